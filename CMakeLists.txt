@@ -1,0 +1,24 @@
+cmake_minimum_required(VERSION 3.22)
+project(fuse DESCRIPTION "Fused column kernels for CPUs and GPUs" LANGUAGES CXX)
+
+include(cmake/library.cmake)
+
+# A project that adds this folder gets the library alone, and enables CUDA itself if it wants it.
+if(NOT PROJECT_IS_TOP_LEVEL)
+  return()
+endif()
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
+endif()
+option(FUSE_SANITIZE "Build only the tests, with ASan and UBSan" OFF)
+
+include(cmake/cuda.cmake)
+include(cmake/programs.cmake)
+enable_testing()
+include(cmake/tests.cmake)
+if(NOT FUSE_SANITIZE)
+  include(cmake/compile_fail_tests.cmake)
+  include(cmake/examples.cmake)
+  include(cmake/benchmarks.cmake)
+endif()

@@ -1,0 +1,22 @@
+# All sources in bench/ link into one program, bench/fuse_bench.
+
+find_package(benchmark CONFIG QUIET)
+if(NOT benchmark_FOUND)
+  message(STATUS "fuse: Google Benchmark was not found, so the benchmarks are left out")
+  return()
+endif()
+
+file(GLOB benchmark_sources CONFIGURE_DEPENDS
+  "${PROJECT_SOURCE_DIR}/bench/*.cpp" "${PROJECT_SOURCE_DIR}/bench/*.cu")
+if(NOT FUSE_CUDA)
+  list(FILTER benchmark_sources EXCLUDE REGEX "\\.cu$")
+endif()
+
+if("${PROJECT_SOURCE_DIR}/bench/main.cpp" IN_LIST benchmark_sources)
+  fuse_add_program(fuse_bench bench/fuse_bench ${benchmark_sources})
+  target_include_directories(fuse_bench PRIVATE "${PROJECT_SOURCE_DIR}/tests")
+  fuse_link_static(fuse_bench benchmark::benchmark)
+  if(TARGET fuse_test_support)
+    target_link_libraries(fuse_bench PRIVATE fuse_test_support)
+  endif()
+endif()

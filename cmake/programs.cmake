@@ -1,0 +1,86 @@
+# What the project's own tests, examples and benchmarks share. None of it reaches users of fuse::fuse.
+
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+find_program(FUSE_CCACHE ccache)
+mark_as_advanced(FUSE_CCACHE)
+foreach(language CXX CUDA)
+  if(FUSE_CCACHE AND NOT DEFINED CMAKE_${language}_COMPILER_LAUNCHER)
+    set(CMAKE_${language}_COMPILER_LAUNCHER "${FUSE_CCACHE}")
+  endif()
+endforeach()
+
+add_library(fuse_program_options INTERFACE)
+target_link_libraries(fuse_program_options INTERFACE fuse::fuse)
+target_include_directories(fuse_program_options INTERFACE "${PROJECT_SOURCE_DIR}/examples")
+
+set(FUSE_HOST_ARCH native CACHE STRING "The value of -march; change it to run the programs on another CPU")
+fuse_host_options(fuse_program_options -march=${FUSE_HOST_ARCH} -Wall -Wextra -Werror)
+# To nvcc, calling a host function from device code can be a mere warning.
+target_compile_options(fuse_program_options INTERFACE $<$<COMPILE_LANGUAGE:CUDA>:--Werror=all-warnings>)
+if(NOT OpenMP_CXX_FOUND)
+  fuse_host_options(fuse_program_options -Wno-unknown-pragmas)
+endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION MATCHES "^12\\.")
+  fuse_host_options(fuse_program_options -Wno-restrict)  # A false alarm on "text" + std::string.
+endif()
+
+if(FUSE_SANITIZE)
+  if(FUSE_CUDA OR NOT CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    message(FATAL_ERROR "FUSE_SANITIZE needs g++ and FUSE_CUDA=OFF.")
+  endif()
+  # Instrumented code misleads the analysis behind -Wmaybe-uninitialized; the ordinary build keeps it.
+  target_compile_options(fuse_program_options INTERFACE
+    -O1 -g1 -UNDEBUG -D_GLIBCXX_ASSERTIONS -fno-omit-frame-pointer -Wno-maybe-uninitialized
+    -fsanitize=address,undefined -fno-sanitize-recover=all)
+  target_link_options(fuse_program_options INTERFACE -fsanitize=address,undefined)
+endif()
+
+# Sets `result` to the comment lines that open a source file, each after a newline.
+function(fuse_opening_comment result source)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${source}")
+  file(READ "${source}" text LIMIT 4096)
+  set(comment "")
+  if(text MATCHES "^(//[^\n]*\n|\n)+")
+    set(comment "${CMAKE_MATCH_0}")
+  endif()
+  set(${result} "\n${comment}" PARENT_SCOPE)
+endfunction()
+
+# With FUSE_CUDA, every source is compiled as CUDA unless it opens with the line "// Host only".
+function(fuse_add_sources target)
+  target_sources(${target} PRIVATE ${ARGN})
+  target_link_libraries(${target} PRIVATE fuse_program_options)
+  foreach(source IN LISTS ARGN)
+    fuse_opening_comment(comment "${source}")
+    if(FUSE_CUDA AND NOT comment MATCHES "\n// Host only\n")
+      set_source_files_properties("${source}" PROPERTIES LANGUAGE CUDA)
+    endif()
+  endforeach()
+endfunction()
+
+# Adds an executable at `path` under the build folder, from the sources that follow.
+function(fuse_add_program target path)
+  cmake_path(GET path PARENT_PATH folder)
+  cmake_path(GET path FILENAME name)
+  add_executable(${target})
+  set_target_properties(${target} PROPERTIES
+    OUTPUT_NAME "${name}" RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${folder}")
+  fuse_add_sources(${target} ${ARGN})
+endfunction()
+
+# Links an imported library, through its static archive if one lies beside it: the program then also runs on
+# machines that lack the library.
+function(fuse_link_static target imported)
+  get_target_property(location ${imported} LOCATION)
+  string(REGEX REPLACE "\\.so[.0-9a-z]*$" ".a" archive "${location}")
+  if(archive STREQUAL location OR NOT EXISTS "${archive}")
+    target_link_libraries(${target} PRIVATE ${imported})
+  else()
+    target_link_libraries(${target} PRIVATE "${archive}")
+    target_include_directories(${target} SYSTEM PRIVATE
+      $<TARGET_PROPERTY:${imported},INTERFACE_INCLUDE_DIRECTORIES>)
+  endif()
+endfunction()

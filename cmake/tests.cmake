@@ -1,0 +1,56 @@
+# Each tests/<folder>/<name>_test.cpp is a GoogleTest executable, and each of its tests is the CTest test
+# <folder>.<name>.<suite>.<test>. An opening line "// CTest label: <label>" labels them all.
+
+find_package(GTest CONFIG QUIET)
+if(NOT GTest_FOUND)
+  message(STATUS "fuse: GoogleTest was not found, so its tests are left out")
+  return()
+endif()
+include(GoogleTest)
+
+file(GLOB support_sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/tests/support/*.cpp")
+list(FILTER support_sources EXCLUDE REGEX "_test\\.cpp$")
+add_library(fuse_test_support STATIC)
+fuse_add_sources(fuse_test_support ${support_sources})
+fuse_link_static(fuse_test_support GTest::gtest)
+target_include_directories(fuse_test_support PUBLIC "${PROJECT_SOURCE_DIR}/tests")
+target_compile_definitions(fuse_test_support PRIVATE
+  FUSE_DEFAULT_REFERENCE_DIR="${PROJECT_SOURCE_DIR}/tests/reference")
+
+add_custom_target(fuse_tests)
+
+# gtest_discover_tests cannot pass on a list of labels, so a script sets them after discovery.
+function(fuse_label_tests target source)
+  fuse_opening_comment(comment "${source}")
+  string(REGEX MATCHALL "\n// CTest label: [A-Za-z0-9_-]+" labels "${comment}")
+  list(TRANSFORM labels REPLACE "^.*: " "")
+  if(labels)
+    set(script "${PROJECT_BINARY_DIR}/${target}_labels.cmake")
+    file(WRITE "${script}" "if(${target}_TESTS)\n"
+                           "  set_tests_properties(\${${target}_TESTS} PROPERTIES LABELS \"${labels}\")\n"
+                           "endif()\n")
+    set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES "${script}")
+  endif()
+endfunction()
+
+function(fuse_add_test source)
+  string(REGEX MATCH "([^/]+)/([^/]+)_test\\.cpp$" match "${source}")
+  set(folder "${CMAKE_MATCH_1}")
+  set(name "${CMAKE_MATCH_2}")
+  set(target "${folder}_${name}_test")
+  fuse_add_program(${target} "tests/${folder}/${name}_test" "${source}")
+  target_link_libraries(${target} PRIVATE fuse_test_support)
+  fuse_link_static(${target} GTest::gtest_main)
+  fuse_link_static(${target} GTest::gtest)
+  add_dependencies(fuse_tests ${target})
+  # "Pretty" names would put a printed parameter where /cpu or /cuda should end the name.
+  gtest_discover_tests(${target} TEST_PREFIX "${folder}.${name}." NO_PRETTY_TYPES NO_PRETTY_VALUES
+                       DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
+  fuse_label_tests(${target} "${source}")
+endfunction()
+
+file(GLOB test_sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/tests/*/*_test.cpp")
+list(FILTER test_sources EXCLUDE REGEX "/compile_fail/[^/]+$")
+foreach(source IN LISTS test_sources)
+  fuse_add_test("${source}")
+endforeach()
