@@ -1,0 +1,102 @@
+# shellcheck shell=bash
+# Installing and building, shared by the scripts in this folder. Source it from the repository's root.
+#
+#   FUSE_BUILD_DIR              where to build (default: build)
+#   CMAKE_BUILD_PARALLEL_LEVEL  how many jobs to run at once (default: one per core)
+#   CMAKE_PREFIX_PATH           further prefixes that hold Boost, GoogleTest or Google Benchmark
+
+build_dir=${FUSE_BUILD_DIR:-build}
+jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
+PATH=$PATH:/usr/local/cuda/bin
+
+say() { echo "fuse: $*" >&2; }
+
+die() {
+  say "$@"
+  exit 1
+}
+
+has_command() { command -v "$1" >/dev/null; }
+
+has_gpu() { [[ $(nvidia-smi -L 2>/dev/null) == GPU* ]]; }
+
+# Asks the compiler rather than dpkg, so that a copy installed any other way counts.
+has_header() {
+  local prefix prefixes flags=()
+  IFS=: read -ra prefixes <<<"${CMAKE_PREFIX_PATH:-}:${BOOST_ROOT:-}"
+  for prefix in "${prefixes[@]}"; do
+    [[ -z $prefix ]] || flags+=("-I$prefix" "-I$prefix/include")
+  done
+  printf '#if !__has_include(<%s>)\n#error\n#endif\n' "$1" |
+    "${CXX:-g++}" "${flags[@]}" -E -x c++ - &>/dev/null
+}
+
+apt_get() {
+  local as_root=()
+  ((EUID == 0)) || as_root=(sudo)
+  # Short timeouts keep a machine without a network from waiting for minutes.
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o Acquire::Retries=1 \
+    -o Acquire::http::Timeout=10 -o DPkg::Lock::Timeout=60 "$@" >/dev/null
+}
+
+# Installs Debian packages, and returns whether that worked.
+try_install() {
+  has_command apt-get || return 1
+  say "installing $*"
+  if [[ -z ${package_lists_updated:-} ]]; then
+    package_lists_updated=yes
+    apt_get update || say "could not update the package lists; trying the old ones"
+  fi
+  apt_get install -y --no-install-recommends "$@"
+}
+
+# require CHECK NAME:PACKAGE...: installs each package for whose NAME the function CHECK fails.
+require() {
+  local check=$1 entry missing=()
+  shift
+  for entry in "$@"; do
+    "$check" "${entry%:*}" || missing+=("${entry#*:}")
+  done
+  ((${#missing[@]} == 0)) || try_install "${missing[@]}" ||
+    die "could not install ${missing[*]}; install what is missing and run this again"
+}
+
+install_library_needs() {
+  require has_command "${CXX:-g++}:g++"
+  require has_header boost/hana.hpp:libboost-dev
+}
+
+install_build_tools() {
+  install_library_needs
+  require has_command cmake:cmake
+  has_command ninja || try_install ninja-build || require has_command make:make
+  has_command ccache || try_install ccache || say "going on without ccache, so rebuilds will be slower"
+}
+
+install_test_libraries() { require has_header gtest/gtest.h:libgtest-dev; }
+
+install_benchmark_libraries() { require has_header benchmark/benchmark.h:libbenchmark-dev; }
+
+# configure NEEDED [CMAKE OPTION...]: NEEDED names the optional CMake packages that must be found this time.
+configure() {
+  local needed=" $1 " package options=(--no-warn-unused-cli)
+  shift
+  for package in GTest benchmark; do
+    if [[ $needed == *" $package "* ]]; then
+      options+=("-DCMAKE_REQUIRE_FIND_PACKAGE_$package=ON")
+    else
+      options+=("-UCMAKE_REQUIRE_FIND_PACKAGE_$package")
+    fi
+  done
+  # A folder that is already configured keeps its generator.
+  if [[ ! -f $build_dir/CMakeCache.txt ]] && has_command ninja; then options+=(-G Ninja); fi
+  cmake -S . -B "$build_dir" "${options[@]}" "$@" >&2
+}
+
+build() { cmake --build "$build_dir" --parallel "$jobs" "$@" >&2; }
+
+# Tests run side by side, so their idle OpenMP threads must sleep rather than spin.
+run_ctest() {
+  OMP_WAIT_POLICY=${OMP_WAIT_POLICY:-passive} \
+    ctest --test-dir "$build_dir" --parallel "$jobs" --output-on-failure --no-tests=error "$@"
+}
