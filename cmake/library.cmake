@@ -7,7 +7,7 @@ target_include_directories(fuse INTERFACE "${PROJECT_SOURCE_DIR}/include")
 target_compile_features(fuse INTERFACE cxx_std_20)
 if(CMAKE_VERSION VERSION_LESS 3.25.2)  # The first version to know that nvcc has C++20.
   target_compile_options(fuse INTERFACE $<$<COMPILE_LANGUAGE:CUDA>:-std=c++20>)
-elseif(PROJECT_IS_TOP_LEVEL OR CMAKE_CUDA_COMPILER_LOADED)
+else()
   target_compile_features(fuse INTERFACE cuda_std_20)
 endif()
 

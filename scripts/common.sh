@@ -79,7 +79,7 @@ install_benchmark_libraries() { require has_header benchmark/benchmark.h:libbenc
 
 # configure NEEDED [CMAKE OPTION...]: NEEDED names the optional CMake packages that must be found this time.
 configure() {
-  local needed=" $1 " package options=(--no-warn-unused-cli)
+  local needed=" $1 " package options=()
   shift
   for package in GTest benchmark; do
     if [[ $needed == *" $package "* ]]; then
