@@ -5,12 +5,14 @@
 #include <stdexcept>
 #include <string>
 
+#include <fuse/core/text.hpp>
+
 namespace fuse {
 
 /// Bad input, or a failed call to the device. Nothing was written.
 class Error : public std::runtime_error {
  public:
-  explicit Error(const std::string& message) : std::runtime_error("fuse: " + message) {}
+  explicit Error(const std::string& message) : std::runtime_error(detail::text({"fuse: ", message})) {}
 };
 
 /// Something that went wrong inside a kernel. The next `synchronize` or host read throws it.
@@ -18,8 +20,7 @@ class KernelError : public Error {
  public:
   /// `level` is -1 for a value that belongs to the whole column.
   KernelError(const std::string& cause, std::int64_t column, int level)
-      : Error(cause + " in column " + std::to_string(column) +
-              (level < 0 ? "" : " at level " + std::to_string(level))),
+      : Error(level < 0 ? detail::text({cause, " in column ", column}) : detail::text({cause, " in column ", column, " at level ", level})),
         column_(column),
         level_(level) {}
 
@@ -30,5 +31,9 @@ class KernelError : public Error {
   std::int64_t column_;
   int level_;
 };
+
+namespace detail {
+[[noreturn]] FUSE_DETAIL_SETUP void refuse(std::initializer_list<Word> message) { throw Error(text(message)); }
+}  // namespace detail
 
 }  // namespace fuse

@@ -1,0 +1,51 @@
+// Dry air, and the state of an atmosphere made of it.
+#pragma once
+
+#include <fuse/fuse.hpp>
+#include <numbers>
+
+namespace atmosphere {
+
+struct Air {
+  double R = 8.3144598 / 0.02897;
+  double cv = R / 0.28571428571 - R;
+  double T_0 = 273.16;
+  double g = 9.81;
+  /// Vertical motion is damped from this height up, at a rate that reaches `sponge_rate` at the top.
+  double sponge_bottom = 15'000;
+  double sponge_rate = 1;
+};
+
+/// Density, total energy per volume, and the covariant wind: horizontal at centres, vertical at faces.
+/// Its members are fields in a state, and expressions in a tendency.
+template <class Density, class Energy, class Horizontal, class Vertical>
+struct Atmosphere {
+  Density rho;
+  Energy rho_e;
+  Horizontal uh;
+  Vertical u3;
+};
+
+template <fuse::AnyGrid Grid>
+auto make_atmosphere(const Grid& grid) {
+  using namespace fuse;
+  return Atmosphere{.rho = make_field(grid, centers, "rho"),
+                    .rho_e = make_field(grid, centers, "rho_e"),
+                    .uh = make_field<Covariant12>(grid, centers, "uh"),
+                    .u3 = make_field<Covariant3>(grid, faces, "u3")};
+}
+
+template <fuse::Expression Energy>
+auto temperature(const Air& air, const Energy& internal_energy) {
+  return air.T_0 + (internal_energy + air.R * air.T_0) * (1 / air.cv);
+}
+
+template <fuse::AnyGrid Grid>
+auto sponge(const Air& air, const Grid& grid) {
+  using namespace fuse;
+  const auto rise = height(grid, faces) - air.sponge_bottom;
+  const double quarter_wave = std::numbers::pi / 2 / (grid.levels().top() - air.sponge_bottom);
+  return where(rise > 0, air.sponge_rate * square(sin(quarter_wave * rise)), 0);
+}
+
+}  // namespace atmosphere

@@ -1,0 +1,49 @@
+// The terms of a dry atmosphere that carry sound and gravity waves vertically, and are stepped implicitly.
+#pragma once
+
+#include <fuse/fuse.hpp>
+
+#include "atmosphere/air.hpp"
+
+namespace atmosphere {
+
+template <class Kinetic, class Pressure, class Enthalpy, class Velocity>
+struct Diagnostics {
+  Kinetic K;
+  Pressure p;
+  Enthalpy h;
+  Velocity U;  // the contravariant velocity across levels
+};
+
+// clang-format off
+template <fuse::State State>
+auto diagnose(const State& Y, const Air& air) {
+  using namespace fuse;
+  const auto& [rho, rho_e, uh, u3] = Y;
+  const auto grid = rho.grid();
+
+  auto uh3 = lazy(contravariant3(uh), "uh3");
+  auto K   = 0.5 * (magnitude_squared(uh) + to_centers(magnitude_squared(u3))) + dot(uh3, to_centers(u3));
+  auto e   = lazy(rho_e / rho, "e");
+  auto RT  = lazy(air.R * temperature(air, e - K - air.g * height(grid, centers)), "RT");
+  auto U   = to_faces(uh3, weight(rho * jacobian(grid, centers)), extrapolate) + contravariant3(u3);
+  return Diagnostics{.K = K, .p = rho * RT, .h = e + RT, .U = U};
+}
+
+template <fuse::State State>
+auto implicit_tendency(const State& Y, const Air& air) {
+  using namespace fuse;
+  const auto [K, p, h, U] = diagnose(Y, air);
+  const auto grid = Y.rho.grid();
+
+  auto Phi  = air.g * height(grid, centers);
+  auto flux = lazy(to_faces(Y.rho, weight(jacobian(grid, centers)), extrapolate) * U, "flux");
+  return Atmosphere{.rho   = -div_z(flux),
+                    .rho_e = -div_z(flux * to_faces(h, extrapolate), zero_flux),
+                    .uh    = zero,
+                    .u3    = -grad_z(p, zero_gradient) / to_faces(Y.rho, extrapolate)
+                             - grad_z(Phi, zero_gradient) - sponge(air, grid) * Y.u3};
+}
+// clang-format on
+
+}  // namespace atmosphere

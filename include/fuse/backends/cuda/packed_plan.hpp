@@ -1,0 +1,182 @@
+// A kernel's steps as the GPU reads them: 32-bit words, in 8-byte units.
+//
+//   transfers: profiles, then columns of levels, then surface values
+//   steps, each: a StepHeader, its slots, its constants, and the transfers that store results after it
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <utility>
+
+#include <fuse/core/list.hpp>
+#include <fuse/backends/stage_table.hpp>
+#include <fuse/core/failure_log.hpp>
+#include <fuse/plan/kernel.hpp>
+
+namespace fuse::detail {
+
+/// One plane's column, to or from a slot.
+struct Transfer {
+  std::byte* memory;
+  int slot;
+  int column_bytes;
+};
+
+/// Codes from 0 up are indices into the kernel's stage types.
+enum BuiltInStep : int { store_only = -1, set_guard = -2, choose_value = -3, check_value = -4 };
+
+/// Positions are in bytes from the start of the plan.
+struct StepHeader {
+  int code;
+  int stores;
+  int next;
+  int unused;
+};
+
+struct GuardArguments {
+  int slot;  // `none` for all columns
+};
+
+struct ChooseArguments {
+  int condition;
+  int taken;
+  int otherwise;
+  int result;
+  int bytes;
+};
+
+struct CheckArguments {
+  int slot;
+  int begin;
+  int end;
+  int message;
+  ScalarType type;
+  bool surface;
+};
+
+struct LaunchHeader {
+  unsigned columns = 0;
+  ColumnRows rows{};
+  int profile_bytes = 0;
+  int column_stride = 0;
+  int level_loads = 0;
+  int surface_loads = 0;
+  int steps = 0;
+  int end = 0;
+  FailureTicket ticket;
+};
+
+/// A small plan travels as the kernel's argument, where reading it is nearly free.
+struct InlinePlan {
+  static constexpr bool on_chip = true;
+  static constexpr int capacity = 4000;
+  LaunchHeader header;
+  alignas(8) std::byte bytes[capacity];
+};
+
+struct PlanInMemory {
+  static constexpr bool on_chip = false;
+  LaunchHeader header;
+  const std::byte* bytes;
+  /// Null if the scratch is in shared memory.
+  std::byte* scratch;
+};
+
+class PackedPlan {
+ public:
+  FUSE_DETAIL_SETUP PackedPlan(const Plan& plan, const Kernel& kernel, const StageTable& table) {
+    header.columns = static_cast<unsigned>(plan.grid->columns.count());
+    header.rows = rows_of(*plan.grid);
+    header.profile_bytes = kernel.profile_bytes;
+    bytes.reserve(InlinePlan::capacity);
+    add_loads(kernel, true, false);
+    header.level_loads = position();
+    add_loads(kernel, false, false);
+    header.surface_loads = position();
+    add_loads(kernel, false, true);
+    header.steps = position();
+    int guard = none;
+    for (int index = 0; index < kernel.steps.size(); ++index) {
+      const Step& step = kernel.steps[index];
+      const List<Slot>& slots = kernel.slots[index];
+      if (step.guard != guard) {
+        guard = step.guard;
+        add_built_in(set_guard, GuardArguments{guard == none ? none : slots.back().offset});
+      }
+      add_step(plan, step, slots, table);
+    }
+    header.end = position();
+  }
+
+  LaunchHeader header;
+  List<std::byte> bytes;
+
+ private:
+  [[nodiscard]] int position() const { return bytes.size(); }
+
+  FUSE_DETAIL_SETUP void append(const void* data, int size, bool pad = true) {
+    bytes.append(static_cast<const std::byte*>(data), size);
+    if (pad) bytes.resize(round_up(bytes.size(), constant_alignment));
+  }
+
+  void add_transfer(const Plane& plane, int slot) {
+    const Transfer transfer{plane.buffer.data(), slot, plane.column_bytes};
+    append(&transfer, sizeof transfer);
+  }
+
+  FUSE_DETAIL_SETUP void add_loads(const Kernel& kernel, bool profile, bool surface) {
+    for (const Load& load : kernel.loads) {
+      const PlaneShape& shape = load.plane->shape;
+      if (shape.profile == profile && (shape.place == Place::surface) == surface) add_transfer(*load.plane, load.offset);
+    }
+  }
+
+  void open_step(int code) {
+    step_start_ = position();
+    step_ = {.code = code, .stores = 0, .next = 0, .unused = 0};
+    append(&step_, sizeof step_);
+  }
+
+  /// Ends the open step here; with `before_stores`, its stores start here too.
+  void extend_step(bool before_stores) {
+    step_.next = position();
+    if (before_stores) step_.stores = step_.next;
+    std::memcpy(&bytes[step_start_], &step_, sizeof step_);
+  }
+
+  template <class Arguments>
+  void add_built_in(BuiltInStep code, const Arguments& arguments) {
+    open_step(code);
+    append(&arguments, sizeof arguments);
+    extend_step(true);
+  }
+
+  FUSE_DETAIL_SETUP void add_step(const Plan& plan, const Step& step, const List<Slot>& slots, const StageTable& table) {
+    if (step.kind == StepKind::compute) {
+      open_step(table.index_of(*step.stage));
+      const int count = step.inputs.size() + step.outputs.size();
+      for (int slot = 0; slot < count; ++slot) append(&slots[slot].offset, sizeof(int), slot + 1 == count);
+      append(step.stage->constants.begin(), step.stage->constants.size());
+      return extend_step(true);
+    }
+    if (step.kind == StepKind::store) {
+      if (step_start_ == none) add_built_in(store_only, GuardArguments{none});
+      add_transfer(*step.plane, slots[0].offset);
+      return extend_step(false);
+    }
+    const PlaneShape shape = plan.program.values[step.inputs.back()].shape;
+    const int rows = plan.grid->rows(shape.place);
+    if (step.kind == StepKind::choose) {
+      return add_built_in(choose_value, ChooseArguments{slots[0].offset, slots[1].offset, slots[2].offset,
+                                                        slots[3].offset, rows * size_of(shape.type)});
+    }
+    add_built_in(check_value, CheckArguments{slots[0].offset, step.undefined_bottom, rows - step.undefined_top,
+                                             step.message, shape.type, shape.place == Place::surface});
+  }
+
+  int step_start_ = none;
+  StepHeader step_{};
+};
+
+}  // namespace fuse::detail

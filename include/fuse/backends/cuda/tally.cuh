@@ -1,0 +1,67 @@
+// Reduces one value for each column to a single one, on the GPU.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <cstdint>
+#include <cub/block/block_reduce.cuh>
+
+#include <fuse/core/cuda_runtime.cuh>
+#include <fuse/grid/grid_data.hpp>
+#include <fuse/values/tally.hpp>
+
+namespace fuse::detail {
+
+inline constexpr int tally_threads = 256;
+
+template <class Real, int Count>
+struct TallyJobs {
+  TallyJob<Real> jobs[Count];
+};
+
+struct HigherKey {
+  __device__ Tally::Word operator()(Tally::Word a, Tally::Word b) const { return a < b ? b : a; }
+};
+
+/// Each row of blocks does one job.
+template <class Real, int Count>
+__global__ void __launch_bounds__(tally_threads)
+    tally_kernel(const __grid_constant__ TallyJobs<Real, Count> all, std::int64_t columns, Tally* tallies) {
+  using BlockReduce = cub::BlockReduce<Tally::Word, tally_threads>;
+  __shared__ typename BlockReduce::TempStorage storage;
+  __shared__ Tally::Word counters[Tally::counter_count];
+  const TallyJob<Real> job = all.jobs[blockIdx.y];
+  Tally& tally = tallies[blockIdx.y];
+
+  if (threadIdx.x < Tally::counter_count) counters[threadIdx.x] = 0;
+  __syncthreads();
+  Tally::Word highest = 0;
+  for (std::int64_t column = blockIdx.x * tally_threads + threadIdx.x; column < columns; column += gridDim.x * tally_threads) {
+    const NumberParts number = take_apart(job.values[column]);
+    if (job.sum) {
+      Tally::spread(number, [&](int counter, Tally::Word amount) { atomicAdd(&counters[counter], amount); });
+    } else {
+      highest = HigherKey{}(highest, number.key);
+    }
+  }
+  highest = BlockReduce(storage).Reduce(highest, HigherKey{});
+  __syncthreads();
+  if (threadIdx.x == 0) atomicMax(&tally.highest_key, highest);
+  if (threadIdx.x < Tally::counter_count && counters[threadIdx.x] != 0) atomicAdd(&tally.counters[threadIdx.x], counters[threadIdx.x]);
+}
+
+template <class Real, int Count>
+void tally_on_gpu(const GridData& grid, const TallyJob<Real> (&jobs)[Count], Tally (&tallies)[Count]) {
+  auto& runtime = static_cast<CudaRuntime&>(*grid.runtime());
+  const CurrentGpu current(runtime.ordinal());
+  TallyJobs<Real, Count> all{};
+  for (int job = 0; job < Count; ++job) all.jobs[job] = jobs[job];
+  const Buffer results(grid.runtime(), sizeof tallies);
+  const dim3 blocks(2 * runtime.properties().multiProcessorCount, Count);
+  tally_kernel<<<blocks, tally_threads, 0, runtime.stream()>>>(all, grid.columns.count(), reinterpret_cast<Tally*>(results.data()));
+  check_cuda(cudaGetLastError(), "launching a reduction");
+  ++runtime.kernels_launched;
+  runtime.download(tallies, results.data(), sizeof tallies);
+}
+
+}  // namespace fuse::detail

@@ -1,0 +1,75 @@
+// Chooses how a block of threads is laid over columns. No result depends on the choice.
+#pragma once
+
+#include <cstdint>
+#include <cstdlib>
+
+#include <fuse/core/macros.hpp>
+#include <fuse/core/runtime.hpp>
+
+namespace fuse::detail {
+
+inline constexpr int warp_size = 32;
+inline constexpr int max_block_threads = 256;
+
+/// What a GPU offers one kernel.
+struct GpuLimits {
+  int shared_per_block;
+  int shared_per_processor;
+  /// Given the kernel's registers.
+  int threads_per_processor;
+};
+
+/// A tile is the columns that one block works on at a time.
+struct TileShape {
+  /// Threads for each column: a power of two. Short columns share a warp, and tall ones take several.
+  int lanes = max_block_threads;
+  int columns = 1;
+  /// Bytes from one column's scratch to the next.
+  int column_stride = 0;
+  /// False if one column does not fit in shared memory, and the scratch is in device memory.
+  bool on_chip = false;
+  int blocks_per_processor = 2;
+
+  [[nodiscard]] std::int64_t scratch_bytes(int profile_bytes) const {
+    return profile_bytes + std::int64_t{columns} * column_stride;
+  }
+};
+
+/// `real_size` is the size of the grid's scalars.
+FUSE_DETAIL_SETUP TileShape choose_tile(const GpuLimits& limits, int rows, int column_bytes, int profile_bytes, int real_size) {
+  constexpr int bank_bytes = 128;
+  constexpr int reserved_per_block = 1024;
+  // The work of entering a stage, in passes of a warp over 32 points.
+  constexpr double entry_cost = 0.7;
+  // With this many warps on a processor, it runs at half the speed that it would with no waiting.
+  constexpr double half_speed_warps = 10;
+
+  TileShape best{.column_stride = round_up(column_bytes, bank_bytes)};
+  double best_time = 0;
+  for (int lanes = 4; lanes <= max_block_threads; lanes *= 2) {
+    // Columns that share a warp start in different banks.
+    const int stride = round_up(column_bytes, bank_bytes) + (lanes < warp_size ? lanes * real_size % bank_bytes : 0);
+    for (int threads = max_block_threads; threads >= lanes && threads >= 2 * warp_size; threads /= 2) {
+      if (getenv("L") && atoi(getenv("L")) != lanes) continue;
+      if (getenv("T") && atoi(getenv("T")) != threads) continue;
+      TileShape shape{.lanes = lanes, .columns = threads / lanes, .column_stride = stride, .on_chip = true};
+      const std::int64_t bytes = shape.scratch_bytes(profile_bytes);
+      if (bytes > limits.shared_per_block) continue;
+      const auto by_memory = static_cast<int>(limits.shared_per_processor / (bytes + reserved_per_block));
+      const int by_threads = limits.threads_per_processor / threads;
+      shape.blocks_per_processor = by_memory < by_threads ? by_memory : by_threads;
+      if (shape.blocks_per_processor == 0) continue;
+      const int warps = shape.blocks_per_processor * threads / warp_size;
+      const int passes = (rows + lanes - 1) / lanes;
+      const double time = lanes * (passes + entry_cost) * (1 + half_speed_warps / warps);
+      if (!best.on_chip || time < best_time) {
+        best = shape;
+        best_time = time;
+      }
+    }
+  }
+  return best;
+}
+
+}  // namespace fuse::detail

@@ -1,0 +1,105 @@
+// Memory and timing on the host.
+#pragma once
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <cstring>
+#include <ctime>
+#include <string>
+
+#ifdef _OPENMP
+#include <omp.h>
+#endif
+
+#include <fuse/core/error.hpp>
+#include <fuse/core/macros.hpp>
+#include <fuse/core/runtime.hpp>
+
+namespace fuse::detail {
+
+/// How many threads a parallel region started now would have.
+inline int cpu_threads() {
+#ifdef _OPENMP
+  return omp_get_max_threads();
+#else
+  return 1;
+#endif
+}
+
+class CpuRuntime final : public Runtime {
+ public:
+  [[nodiscard]] bool is_gpu() const override { return false; }
+
+  [[nodiscard]] std::string name() const override {
+    return text({"CPU, ", cpu_threads(), cpu_threads() == 1 ? " thread" : " threads"});
+  }
+
+  void* allocate(std::size_t bytes) override {
+    const auto installed = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+    // A kernel walks many arrays in step. Staggered starts keep them from competing for the same cache sets.
+    const bool large = bytes >= huge_page;
+    const std::size_t lead = large ? line * (1 + 9 * (allocations_++ % 113)) : line;
+    void* block = nullptr;
+    if (bytes > installed || posix_memalign(&block, large ? huge_page : line, lead + bytes) != 0) {
+      refuse({"out of memory: cannot allocate ", bytes, " bytes on the CPU"});
+    }
+#ifdef MADV_HUGEPAGE
+    if (large) madvise(block, lead + bytes, MADV_HUGEPAGE);  // a hint: small pages do as well if it fails
+#endif
+    char* data = static_cast<char*>(block) + lead;
+    std::memcpy(data - sizeof block, static_cast<const void*>(&block), sizeof block);
+    // Each thread first touches the part that it will work on.
+    in_parts(bytes, [&](std::size_t start, std::size_t size) { std::memset(data + start, 0, size); });
+    return data;
+  }
+
+  void release(void* memory) noexcept override {
+    void* block = nullptr;
+    std::memcpy(static_cast<void*>(&block), static_cast<char*>(memory) - sizeof block, sizeof block);
+    std::free(block);
+  }
+
+  void upload(void* to, const void* from, std::size_t bytes) override { copy(to, from, bytes); }
+  void download(void* to, const void* from, std::size_t bytes) override { copy(to, from, bytes); }
+
+  void copy(void* to, const void* from, std::size_t bytes) override {
+    in_parts(bytes, [&](std::size_t start, std::size_t size) {
+      std::memcpy(static_cast<char*>(to) + start, static_cast<const char*>(from) + start, size);
+    });
+  }
+
+  void wait() override {}
+
+  double seconds(void (*work)(const void*), const void* argument) override {
+    const double start = now();
+    work(argument);
+    return now() - start;
+  }
+
+ private:
+  static constexpr std::size_t line = 64;
+  static constexpr std::size_t huge_page = std::size_t{2} << 20;
+
+  static double now() {
+    timespec time{};
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return static_cast<double>(time.tv_sec) + 1e-9 * static_cast<double>(time.tv_nsec);
+  }
+
+  template <class Work>
+  static void in_parts(std::size_t bytes, const Work& work) {
+    if (bytes == 0) return;
+    const auto parts = static_cast<std::size_t>(bytes >= huge_page ? cpu_threads() : 1);
+    FUSE_DETAIL_OPENMP(parallel for schedule(static) if (parts > 1))
+    for (std::size_t part = 0; part < parts; ++part) {
+      const std::size_t start = bytes / parts * part;
+      work(start, part + 1 == parts ? bytes - start : bytes / parts);
+    }
+  }
+
+  std::atomic<std::size_t> allocations_{0};
+};
+
+}  // namespace fuse::detail

@@ -1,0 +1,107 @@
+// A growing array for the library's own bookkeeping.
+//
+// The planner is compiled anew in every file that uses fuse, and keeps lists of some twenty types. With std::vector
+// those lists alone took a third of the time to compile a tendency.
+#pragma once
+
+#include <cassert>
+#include <cstddef>
+#include <initializer_list>
+#include <new>
+
+namespace fuse::detail {
+
+template <class T>
+class List {
+ public:
+  List() = default;
+  explicit List(int count) { resize(count); }
+  List(std::initializer_list<T> items) { append(items.begin(), static_cast<int>(items.size())); }
+  List(const List& other) { append(other.items_, other.size_); }
+  List(List&& other) noexcept : items_(other.items_), size_(other.size_), capacity_(other.capacity_) {
+    other.items_ = nullptr;
+    other.size_ = other.capacity_ = 0;
+  }
+  List& operator=(List other) noexcept {
+    this->~List();
+    return *new (this) List(static_cast<List&&>(other));
+  }
+  __attribute__((noinline)) ~List() {
+    truncate(0);
+    ::operator delete(items_);
+  }
+
+  [[nodiscard]] int size() const { return size_; }
+  [[nodiscard]] bool empty() const { return size_ == 0; }
+  [[nodiscard]] T* begin() { return items_; }
+  [[nodiscard]] T* end() { return items_ + size_; }
+  [[nodiscard]] const T* begin() const { return items_; }
+  [[nodiscard]] const T* end() const { return items_ + size_; }
+
+  T& operator[](int index) {
+    assert(index >= 0 && index < size_);
+    return items_[index];
+  }
+  const T& operator[](int index) const {
+    assert(index >= 0 && index < size_);
+    return items_[index];
+  }
+  [[nodiscard]] T& back() { return (*this)[size_ - 1]; }
+  [[nodiscard]] const T& back() const { return (*this)[size_ - 1]; }
+
+  /// By value, so that the item may come from this list.
+  T& add(T item = {}) {
+    if (size_ == capacity_) reserve(size_ + 1);
+    return *new (items_ + size_++) T(static_cast<T&&>(item));
+  }
+
+  __attribute__((noinline)) void append(const T* items, int count) {
+    reserve(size_ + count);
+    for (int index = 0; index < count; ++index, ++size_) new (items_ + size_) T(items[index]);
+  }
+
+  /// Removes one item, and puts the last in its place.
+  T take(int index) {
+    T item(static_cast<T&&>(items_[index]));
+    if (index + 1 != size_) items_[index] = static_cast<T&&>(back());
+    truncate(size_ - 1);
+    return item;
+  }
+  T take_last() { return take(size_ - 1); }
+
+  __attribute__((noinline)) void resize(int count) {
+    reserve(count);
+    for (; size_ < count; ++size_) new (items_ + size_) T();
+    truncate(count);
+  }
+
+  void truncate(int count) {
+    while (size_ > count) items_[--size_].~T();
+  }
+
+  __attribute__((noinline, cold)) void reserve(int count) {
+    if (count <= capacity_) return;
+    const int capacity = count + capacity_ / 2 + 4;
+    T* moved = static_cast<T*>(::operator new(sizeof(T) * static_cast<std::size_t>(capacity)));  // NOLINT(bugprone-sizeof-expression)
+    for (int index = 0; index < size_; ++index) {
+      new (moved + index) T(static_cast<T&&>(items_[index]));
+      items_[index].~T();
+    }
+    ::operator delete(items_);
+    items_ = moved;
+    capacity_ = capacity;
+  }
+
+  friend bool operator==(const List& a, const List& b) {
+    bool equal = a.size_ == b.size_;
+    for (int index = 0; equal && index < a.size_; ++index) equal = a.items_[index] == b.items_[index];
+    return equal;
+  }
+
+ private:
+  T* items_ = nullptr;
+  int size_ = 0;
+  int capacity_ = 0;
+};
+
+}  // namespace fuse::detail

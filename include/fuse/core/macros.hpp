@@ -1,0 +1,35 @@
+// What differs between compilers.
+#pragma once
+
+#ifdef __CUDACC__
+/// Marks a function that runs inside kernels, on either device.
+#define FUSE_HD __host__ __device__ __forceinline__
+// Link order decides which copy of an inline function survives, so everything whose body depends on the
+// compiler lives in an inline namespace of this name.
+#define FUSE_DETAIL_COMPILER with_cuda
+// Lets a host-device template be given a host-only callable.
+#define FUSE_DETAIL_ANY_CALLABLE _Pragma("nv_exec_check_disable")
+#else
+#define FUSE_HD __attribute__((always_inline)) inline
+#define FUSE_DETAIL_COMPILER host_only
+#define FUSE_DETAIL_ANY_CALLABLE
+#endif
+
+#ifdef __CUDA_ARCH__
+#define FUSE_DETAIL_UNROLL _Pragma("unroll")
+#else
+#define FUSE_DETAIL_UNROLL
+#endif
+
+// Bookkeeping that runs once per call. Kept out of line and small, it costs little to compile.
+#define FUSE_DETAIL_SETUP __attribute__((noinline, cold)) inline
+
+// A lambda that a stage calls at every point must be inlined for the loop around it to be vectorised.
+#define FUSE_DETAIL_INLINE_LAMBDA __attribute__((always_inline))
+
+#define FUSE_DETAIL_PRAGMA(text) _Pragma(#text)
+#ifdef _OPENMP
+#define FUSE_DETAIL_OPENMP(text) FUSE_DETAIL_PRAGMA(omp text)
+#else
+#define FUSE_DETAIL_OPENMP(text)
+#endif

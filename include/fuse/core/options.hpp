@@ -1,0 +1,51 @@
+// Switches for debugging, which change how a program runs and not what it means.
+#pragma once
+
+#include <cstdlib>
+#include <string>
+
+#include <fuse/core/error.hpp>
+#include <fuse/core/macros.hpp>
+
+namespace fuse {
+
+struct Options {
+  /// One kernel for each `lazy` value and each statement. Also set by FUSE_UNFUSED=1.
+  bool unfused = false;
+  /// Report the first `lazy` value or statement that holds a NaN or infinity. Also set by FUSE_CHECK_FINITE=1.
+  bool check_finite = false;
+};
+
+namespace detail {
+
+FUSE_DETAIL_SETUP bool environment_switch(const char* name) {
+  const char* text = std::getenv(name);
+  const std::string value = text == nullptr ? "" : text;
+  if (value.empty() || value == "0") return false;
+  if (value == "1") return true;
+  refuse({name, " must be 0 or 1, not '", value, "'"});
+}
+
+inline Options& thread_options() {
+  thread_local Options options{.unfused = environment_switch("FUSE_UNFUSED"),
+                               .check_finite = environment_switch("FUSE_CHECK_FINITE")};
+  return options;
+}
+
+}  // namespace detail
+
+/// Replaces the calling thread's options until the end of the scope.
+class ScopedOptions {
+ public:
+  [[nodiscard]] explicit ScopedOptions(Options options) : previous_(detail::thread_options()) {
+    detail::thread_options() = options;
+  }
+  ScopedOptions(const ScopedOptions&) = delete;
+  ScopedOptions& operator=(const ScopedOptions&) = delete;
+  ~ScopedOptions() { detail::thread_options() = previous_; }
+
+ private:
+  Options previous_;
+};
+
+}  // namespace fuse

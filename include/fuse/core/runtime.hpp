@@ -1,0 +1,82 @@
+// What fuse needs from a device, apart from running kernels.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <utility>
+
+namespace fuse::detail {
+
+/// Memory and ordering on one device. Work is done in the order it is asked for, perhaps later.
+class Runtime {
+ public:
+  Runtime() = default;
+  Runtime(const Runtime&) = delete;
+  Runtime& operator=(const Runtime&) = delete;
+  virtual ~Runtime() = default;
+
+  [[nodiscard]] virtual bool is_gpu() const = 0;
+  [[nodiscard]] virtual std::string name() const = 0;
+  /// Zeroed, and aligned to 64 bytes or more.
+  virtual void* allocate(std::size_t bytes) = 0;
+  /// Work that is already queued may go on using the memory.
+  virtual void release(void* memory) noexcept = 0;
+  /// `upload` and `download` are done with the host's memory when they return.
+  virtual void upload(void* to, const void* from, std::size_t bytes) = 0;
+  virtual void download(void* to, const void* from, std::size_t bytes) = 0;
+  virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
+  virtual void wait() = 0;
+  /// The time that the device spends on what `work(argument)` asks of it.
+  virtual double seconds(void (*work)(const void*), const void* argument) = 0;
+
+  template <class Work>
+  double seconds(const Work& work) {
+    return seconds([](const void* argument) { (*static_cast<const Work*>(argument))(); }, &work);
+  }
+
+  // Running totals, by which tests tell what a call cost.
+  std::atomic<std::int64_t> kernels_launched{0};
+  std::atomic<std::int64_t> bytes_allocated{0};
+};
+
+/// Owns one allocation on a device.
+class Buffer {
+ public:
+  Buffer() = default;
+  Buffer(std::shared_ptr<Runtime> runtime, std::size_t bytes)
+      : runtime_(std::move(runtime)), data_(bytes == 0 ? nullptr : runtime_->allocate(bytes)), bytes_(bytes) {
+    runtime_->bytes_allocated += static_cast<std::int64_t>(bytes);
+  }
+  Buffer(Buffer&& other) noexcept { swap(other); }
+  Buffer& operator=(Buffer&& other) noexcept {
+    swap(other);
+    return *this;
+  }
+  ~Buffer() {
+    if (data_ != nullptr) runtime_->release(data_);
+  }
+
+  [[nodiscard]] std::byte* data() const { return static_cast<std::byte*>(data_); }
+  [[nodiscard]] std::size_t bytes() const { return bytes_; }
+
+ private:
+  void swap(Buffer& other) noexcept {
+    runtime_.swap(other.runtime_);
+    std::swap(data_, other.data_);
+    std::swap(bytes_, other.bytes_);
+  }
+
+  std::shared_ptr<Runtime> runtime_;
+  void* data_ = nullptr;
+  std::size_t bytes_ = 0;
+};
+
+template <class Integer>
+constexpr Integer round_up(Integer value, Integer multiple) {
+  return (value + multiple - 1) / multiple * multiple;
+}
+
+}  // namespace fuse::detail

@@ -1,0 +1,112 @@
+// Builds the expression that applies an operation at each point, and refuses what makes no sense.
+#pragma once
+
+#include <type_traits>
+
+#include <fuse/expr/expression.hpp>
+
+namespace fuse::detail {
+
+template <class To>
+struct ConvertTo {
+  static constexpr int cost = 0;
+  template <class From>
+  FUSE_HD To operator()(const From& value) const {
+    return convert_value<To>(value);
+  }
+};
+
+template <class To, class G, class Tree, class Stages>
+auto converted(const Expr<G, Tree, Stages>& x) {
+  if constexpr (std::is_same_v<typename Tree::Value, To>) {
+    return x;
+  } else {
+    return assemble<Apply<ConvertTo<To>, Tree>>(x);
+  }
+}
+
+/// An operand as an `Expr` in which integers have become real.
+template <class G, class X>
+auto lift_real(const X& x) {
+  using Real = typename G::Real;
+  if constexpr (Number<X>) {
+    return constant<G>(static_cast<Real>(x));
+  } else if constexpr (Absent<X>) {
+    return zero_on<Real, Place::anywhere, G>(nullptr);
+  } else if constexpr (std::is_integral_v<typename decltype(lift<G>(x))::Value>) {
+    return converted<Real>(lift<G>(x));
+  } else {
+    return lift<G>(x);
+  }
+}
+
+template <class X>
+inline constexpr bool is_whole = std::is_integral_v<X> || Absent<X>;
+template <Expression X>
+inline constexpr bool is_whole<X> = std::is_integral_v<typename X::Value>;
+
+/// An operand among `Company`: it stays an integer only if they all are.
+template <class G, class... Company, class X>
+auto lift_among(const X& x) {
+  if constexpr (!(is_whole<Company> && ...)) {
+    return lift_real<G>(x);
+  } else if constexpr (Absent<X>) {
+    return zero_on<int, Place::anywhere, G>(nullptr);
+  } else {
+    return lift<G>(x);
+  }
+}
+
+template <class First, class... Rest>
+constexpr void explain_mismatch() {
+  if constexpr (is_vector<First> && sizeof...(Rest) > 0 && (is_vector<Rest> && ...)) {
+    constexpr bool one_basis = ((First::basis == Rest::basis) && ...);
+    static_assert(one_basis,
+                  "fuse: these vectors have different bases; convert one with covariant3(u), contravariant3(u), "
+                  "physical3(u) or their 12 and 123 forms");
+    static_assert(!one_basis, "fuse: two vectors can be added or subtracted; for their product write dot(u, v)");
+  } else if constexpr (is_vector<First> || (is_vector<Rest> || ...)) {
+    static_assert(never<First>,
+                  "fuse: a vector stands where a scalar is needed, or beside one in a sum; take a scalar with "
+                  "component<3>(u), or make a vector with make_vector<Physical3>(w)");
+  } else {
+    static_assert(never<First>,
+                  "fuse: this operation needs numbers; take a record's member with member(x, &Record::name)");
+  }
+}
+
+/// After a refusal the first operand stands in for the result, which keeps further errors out of the message.
+template <class Operation, class First, class... Rest>
+auto apply_at_points(const First& first, const Rest&... rest) {
+  if constexpr (!check_places<typename First::Tree, typename Rest::Tree...>()) {
+    return first;
+  } else if constexpr (!std::is_invocable_v<Operation, const typename First::Value&, const typename Rest::Value&...>) {
+    explain_mismatch<typename First::Value, typename Rest::Value...>();
+    return first;
+  } else {
+    return assemble<Apply<Operation, typename First::Tree, typename Rest::Tree...>>(first, rest...);
+  }
+}
+
+/// Zero of the type and at the place of `like`.
+template <class G, class Tree, class Stages>
+auto zero_like(const Expr<G, Tree, Stages>& like) {
+  return zero_on<typename Tree::Value, Tree::place, G>(like.capture->grid);
+}
+
+/// Whether an operand is known at compile time to be zero.
+template <class X>
+inline constexpr bool is_zero = Absent<X>;
+template <class G, class Tree, class Stages>
+inline constexpr bool is_zero<Expr<G, Tree, Stages>> = is_zero_tree<Tree>;
+
+template <bool Vanishes, class X>
+auto zero_if(const X& x) {
+  if constexpr (Vanishes) {
+    return zero_like(x);
+  } else {
+    return x;
+  }
+}
+
+}  // namespace fuse::detail

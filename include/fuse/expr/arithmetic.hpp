@@ -1,0 +1,154 @@
+// Arithmetic, comparisons and logic on expressions.
+#pragma once
+
+#include <type_traits>
+
+#include <fuse/expr/apply.hpp>
+
+namespace fuse {
+namespace detail {
+
+#define FUSE_DETAIL_OPERATION(Name, symbol, instructions)                            \
+  struct Name {                                                                      \
+    static constexpr int cost = instructions;                                        \
+    template <class A, class B>                                                      \
+    FUSE_HD auto operator()(const A& a, const B& b) const -> decltype(a symbol b) {  \
+      return a symbol b;                                                             \
+    }                                                                                \
+  };
+FUSE_DETAIL_OPERATION(Add, +, 1)
+FUSE_DETAIL_OPERATION(Subtract, -, 1)
+FUSE_DETAIL_OPERATION(Multiply, *, 1)
+FUSE_DETAIL_OPERATION(Divide, /, 12)
+#undef FUSE_DETAIL_OPERATION
+
+struct Negate {
+  static constexpr int cost = 0;
+  template <class A>
+  FUSE_HD auto operator()(const A& a) const -> decltype(-a) {
+    return -a;
+  }
+};
+
+template <class... Operands>
+concept AnySymbol = ((Expression<Operands> || Absent<Operands>) || ...);
+
+template <class Operation, class A, class B>
+auto apply_to_pair(const A& a, const B& b) {
+  using G = GridOf<A, B>;
+  return apply_at_points<Operation>(lift_among<G, A, B>(a), lift_among<G, A, B>(b));
+}
+
+/// `term`, when adding a zero to it leaves its type and place as they are, and otherwise `sum`.
+template <class Sum, class Term>
+auto term_or_sum(const Term& term, const Sum& sum) {
+  if constexpr (Expression<Term> && requires { requires std::is_same_v<typename Term::Value, typename Sum::Value>; }) {
+    return placed<Sum::Tree::place, typename Sum::Grid>(term);
+  } else {
+    return sum;
+  }
+}
+
+template <class X>
+auto as_result(const X& x) {
+  if constexpr (Expression<X>) {
+    return lift(x);
+  } else {
+    return x;
+  }
+}
+
+}  // namespace detail
+
+template <Operand A>
+  requires detail::AnySymbol<A>
+[[nodiscard]] auto operator-(const A& a) {
+  if constexpr (detail::is_zero<A>) {
+    return a;
+  } else {
+    return detail::apply_at_points<detail::Negate>(detail::lift(a));
+  }
+}
+
+template <Operand A, Operand B>
+  requires detail::AnySymbol<A, B>
+[[nodiscard]] auto operator+(const A& a, const B& b) {
+  if constexpr (detail::Absent<A>) {
+    return detail::as_result(b);
+  } else if constexpr (detail::Absent<B>) {
+    return detail::as_result(a);
+  } else if constexpr (detail::is_zero<A>) {
+    return detail::term_or_sum(b, detail::apply_to_pair<detail::Add>(a, b));
+  } else if constexpr (detail::is_zero<B>) {
+    return detail::term_or_sum(a, detail::apply_to_pair<detail::Add>(a, b));
+  } else {
+    return detail::apply_to_pair<detail::Add>(a, b);
+  }
+}
+
+template <Operand A, Operand B>
+  requires detail::AnySymbol<A, B>
+[[nodiscard]] auto operator-(const A& a, const B& b) {
+  if constexpr (detail::is_zero<A> || detail::is_zero<B>) {
+    return a + -b;
+  } else {
+    return detail::apply_to_pair<detail::Subtract>(a, b);
+  }
+}
+
+template <Operand A, Operand B>
+  requires detail::AnySymbol<A, B>
+[[nodiscard]] auto operator*(const A& a, const B& b) {
+  if constexpr (detail::Absent<A> || detail::Absent<B>) {
+    return zero;
+  } else {
+    return detail::zero_if<detail::is_zero<A> || detail::is_zero<B>>(detail::apply_to_pair<detail::Multiply>(a, b));
+  }
+}
+
+/// Always a real division, also between integers.
+template <Operand A, Operand B>
+  requires detail::AnySymbol<A, B>
+[[nodiscard]] auto operator/(const A& a, const B& b) {
+  static_assert(!detail::Absent<B>, "fuse: division by zero, the absent term");
+  if constexpr (detail::Absent<A>) {
+    return zero;
+  } else {
+    using G = detail::GridOf<A, B>;
+    return detail::zero_if<detail::is_zero<A>>(
+        detail::apply_at_points<detail::Divide>(detail::lift_real<G>(a), detail::lift_real<G>(b)));
+  }
+}
+
+// Both sides of && and || are evaluated, which keeps a loop free of branches.
+#define FUSE_DETAIL_RELATION(Name, symbol, at_point, Concept)      \
+  namespace detail {                                               \
+  struct Name {                                                    \
+    static constexpr int cost = 1;                                 \
+    template <Concept A, Concept B>                                \
+    FUSE_HD bool operator()(A a, B b) const {                      \
+      return at_point;                                             \
+    }                                                              \
+  };                                                               \
+  }                                                                \
+  template <Operand A, Operand B>                                  \
+    requires detail::AnyExpression<A, B>                           \
+  [[nodiscard]] auto operator symbol(const A& a, const B& b) {     \
+    return detail::apply_to_pair<detail::Name>(a, b);              \
+  }
+FUSE_DETAIL_RELATION(Less, <, a < b, Number)
+FUSE_DETAIL_RELATION(LessOrEqual, <=, a <= b, Number)
+FUSE_DETAIL_RELATION(Greater, >, a > b, Number)
+FUSE_DETAIL_RELATION(GreaterOrEqual, >=, a >= b, Number)
+FUSE_DETAIL_RELATION(Equal, ==, a == b, Number)
+FUSE_DETAIL_RELATION(NotEqual, !=, a != b, Number)
+FUSE_DETAIL_RELATION(And, &&, (int(a != 0) & int(b != 0)) != 0, Number)
+FUSE_DETAIL_RELATION(Or, ||, (int(a != 0) | int(b != 0)) != 0, Number)
+#undef FUSE_DETAIL_RELATION
+
+template <Expression A>
+[[nodiscard]] auto operator!(const A& a) {
+  return a == false;  // NOLINT(readability-simplify-boolean-expr): builds an expression
+}
+
+}  // namespace fuse

@@ -1,0 +1,182 @@
+// Expressions: a tree type, the data of its leaves, and the stage types that it may reach.
+#pragma once
+
+#include <concepts>
+#include <type_traits>
+
+#include <fuse/core/type_set.hpp>
+#include <fuse/expr/graph.hpp>
+#include <fuse/expr/tree.hpp>
+#include <fuse/field/field.hpp>
+#include <fuse/grid/grid.hpp>
+
+namespace fuse {
+
+/// The type of `zero`.
+struct Zero {};
+/// A term that is absent. It drops out of sums and wipes out products at compile time, and assigns zeros.
+inline constexpr Zero zero;
+
+namespace detail {
+
+template <class G, class T, class S = TypeSet<>>
+class Expr {
+ public:
+  using Grid = G;
+  using Tree = T;
+  using Stages = S;
+  using Value = typename T::Value;
+
+  explicit Expr(const Capture& leaves) : capture(leaves) {}
+
+  /// A `lazy` value fits a variable whose type allows for more kinds of stage.
+  template <SubsetOf<S> Fewer>
+  Expr(const Expr<G, T, Fewer>& other) : capture(other.capture) {}  // NOLINT(google-explicit-constructor)
+
+  [[nodiscard]] G grid() const { return Access::make<G>(capture->grid); }
+
+  Capture capture;
+};
+
+template <class T>
+inline constexpr bool is_expr = false;
+template <class G, class T, class S>
+inline constexpr bool is_expr<Expr<G, T, S>> = true;
+
+template <class T>
+concept Absent = std::same_as<T, Zero>;
+
+}  // namespace detail
+
+/// A field, a profile, or anything built from them.
+template <class T>
+concept Expression = detail::is_expr<T> || detail::is_field<T>;
+
+/// What may stand beside an expression: another, a number, a constant vector, or `zero`.
+template <class T>
+concept Operand = Expression<T> || detail::Number<T> || detail::is_vector<T> || detail::Absent<T>;
+
+namespace detail {
+
+template <class... Operands>
+concept AnyExpression = (Expression<Operands> || ...);
+
+template <class... Operands>
+struct GridOfFirst {};
+template <class First, class... Rest>
+struct GridOfFirst<First, Rest...> : GridOfFirst<Rest...> {};
+template <Expression First, class... Rest>
+struct GridOfFirst<First, Rest...> {
+  using Type = typename First::Grid;
+};
+
+/// The grid type of the first expression among `Operands`.
+template <class... Operands>
+using GridOf = typename GridOfFirst<Operands...>::Type;
+
+template <class G, class T>
+Expr<G, Constant<T>> constant(const T& value) {
+  static_assert(std::is_trivially_copyable_v<T> && alignof(T) <= constant_alignment,
+                "fuse: a parameter or function object is copied into the kernel, so it must be a plain struct, "
+                "with no std::vector, std::string or field in it and no alignment above 8");
+  return Expr<G, Constant<T>>(capture_constant(&value, sizeof value, Constant<T>::bytes));
+}
+
+/// Any operand as an `Expr`. Numbers take the precision of the grid, so that float fields compute in float.
+template <class G, class X>
+auto lift(const X& x) {
+  using Real = typename G::Real;
+  if constexpr (Expression<X> && !requires { requires std::same_as<typename X::Grid, G>; }) {
+    static_assert(never<X>,
+                  "fuse: these fields lie on grids of different precision or geometry; make them from one grid, "
+                  "or copy with to_host and from_host");
+    return constant<G>(Real{});
+  } else if constexpr (is_expr<X>) {
+    return x;
+  } else if constexpr (is_field<X>) {
+    constexpr bool profile = !std::is_same_v<X, BasicField<G, typename X::Location, typename X::Value, false>>;
+    return Expr<G, Read<typename X::Value, X::Location::place, 0, 0, profile>>(capture_field(Access::inside(x)));
+  } else if constexpr (std::is_floating_point_v<X>) {
+    return constant<G>(static_cast<Real>(x));
+  } else if constexpr (std::is_integral_v<X> && !std::is_same_v<X, bool>) {
+    if (static_cast<X>(static_cast<int>(x)) != x || (x > 0) != (static_cast<int>(x) > 0)) {
+      refuse({"an integer in an expression must fit an int; write ", std::to_string(x), " as a real number"});
+    }
+    return constant<G>(static_cast<int>(x));
+  } else if constexpr (is_vector<X>) {
+    return constant<G>(convert_value<Vector<Real, X::basis, X::axes>>(x));
+  } else {
+    return constant<G>(x);
+  }
+}
+
+template <Expression X>
+auto lift(const X& x) {
+  return lift<typename X::Grid, X>(x);
+}
+
+template <Expression X>
+using TreeOf = typename decltype(lift(std::declval<const X&>()))::Tree;
+
+template <Expression X>
+inline constexpr Place place_of = TreeOf<X>::place;
+
+/// The expression with the tree `Tree`, whose leaves are those of `parts` in order.
+template <class Tree, class G, class... Trees, class... Stages>
+Expr<G, Tree, Union<Stages...>> assemble(const Expr<G, Trees, Stages>&... parts) {
+  return Expr<G, Tree, Union<Stages...>>(capture_parts({&parts.capture...}, Tree::cost));
+}
+
+template <class V, Place P, class G>
+Expr<G, ZeroTree<V, P>> zero_on(const GridPointer& grid) {
+  return Expr<G, ZeroTree<V, P>>(capture_nothing(grid));
+}
+
+template <class... Trees>
+constexpr bool check_places() {
+  constexpr bool mixed = ((Trees::place == Place::centers) || ...) && ((Trees::place == Place::faces) || ...);
+  static_assert(!mixed,
+                "fuse: one operand is on centres and another on faces; move one of them with to_faces(x, ...) or "
+                "to_centers(x)");
+  return !mixed;
+}
+
+template <class Tree>
+constexpr bool check_defined() {
+  constexpr bool defined = Tree::undefined_bottom == 0 && Tree::undefined_top == 0;
+  static_assert(defined,
+                "fuse: this expression has no value at an end of the column; give its stencil a boundary "
+                "condition, as in to_faces(x, extrapolate), or use set_boundary");
+  return defined;
+}
+
+/// `x` at the points of `P`: a number or a surface value is broadcast, and anything else must be there already.
+template <Place P, class G, class X>
+auto placed(const X& x) {
+  const auto lifted = lift<G>(x);
+  using Tree = typename decltype(lifted)::Tree;
+  if constexpr (Tree::place == P) {
+    return lifted;
+  } else if constexpr (is_zero_tree<Tree> && !has_levels<Tree::place>) {
+    return zero_on<typename Tree::Value, P, G>(lifted.capture->grid);
+  } else {
+    static_assert(!(Tree::place == Place::faces && P == Place::centers),
+                  "fuse: this needs a value on centres but got one on faces; move it with to_centers(x)");
+    static_assert(!(Tree::place == Place::centers && P == Place::faces),
+                  "fuse: this needs a value on faces but got one on centres; move it with to_faces(x, ...)");
+    static_assert(!(has_levels<Tree::place> && P == Place::surface),
+                  "fuse: this needs one value for each column but got one with levels; use at_bottom(x), "
+                  "at_top(x) or integrate_z(x)");
+    return assemble<Broadcast<P, Tree>>(lifted);
+  }
+}
+
+}  // namespace detail
+
+/// A number or a surface value as an expression on centres or faces.
+template <Location L, Expression X>
+[[nodiscard]] auto broadcast(L /*location*/, const X& x) {
+  return detail::placed<L::place, typename X::Grid>(x);
+}
+
+}  // namespace fuse

@@ -1,0 +1,62 @@
+// `lazy`, which gives a value an identity and hides its tree.
+#pragma once
+
+#include <string>
+#include <typeinfo>
+
+#include <fuse/expr/expression.hpp>
+
+namespace fuse {
+namespace detail {
+
+/// Runs `Stage` on the leaves of `source`, and reads its result through the tree `Result`.
+template <class Stage, class Result, class G, class Tree, class Stages>
+auto add_stage(const Expr<G, Tree, Stages>& source, Role role, const char* name) {
+  const StageKind kind{&typeid(Stage), &scalar_types<typename Result::Value>(), Result::place,
+                       Result::undefined_bottom, Result::undefined_top};
+  return Expr<G, Result, Union<Stages, TypeSet<Stage>>>(capture_stage(source.capture, kind, role, name));
+}
+
+/// Makes `x` a stage, unless it is only read from slots.
+template <class G, class Tree, class Stages>
+auto staged(const Expr<G, Tree, Stages>& x, Role role, const char* name) {
+  using Value = typename Tree::Value;
+  static_assert(Storable<Value>,
+                "fuse: a lazy value is a float, double, int, bool or vector, or a plain struct of these");
+  if constexpr (is_read<Tree> || !Storable<Value>) {
+    return x;
+  } else {
+    constexpr Place place = largest(Tree::place, Place::surface);
+    return add_stage<MapStage<Tree>, Read<Value, place, Tree::undefined_bottom, Tree::undefined_top>>(x, role, name);
+  }
+}
+
+/// About what it costs to give a value a stage of its own, in the units of a tree's `cost`.
+inline constexpr int stage_cost = 12;
+
+/// Makes `x` a stage if that is cheaper than evaluating it `Repeats` more times.
+template <int Repeats, class G, class Tree, class Stages>
+auto staged_if_dear(const Expr<G, Tree, Stages>& x, const char* name) {
+  if constexpr (Repeats * Tree::cost > stage_cost && Storable<typename Tree::Value>) {
+    return staged(x, Role::helper, name);
+  } else {
+    return x;
+  }
+}
+
+}  // namespace detail
+
+/// Names a value. One call computes it once per point however many stencils and statements read it, and again
+/// only after one of its inputs was written. The name appears in `explain` and in messages.
+template <Expression X>
+[[nodiscard]] auto lazy(const X& x, const std::string& name = {}) {
+  if constexpr (detail::is_zero_tree<detail::TreeOf<X>>) {
+    return x;
+  } else {
+    return detail::staged(detail::lift(x), detail::Role::lazy, name.c_str());
+  }
+}
+
+[[nodiscard]] inline Zero lazy(Zero /*absent*/, const std::string& /*name*/ = {}) { return zero; }
+
+}  // namespace fuse

@@ -1,0 +1,83 @@
+// The user's own point functions, and the members of the records that they return.
+#pragma once
+
+#include <type_traits>
+#include <utility>
+
+#include <fuse/expr/apply.hpp>
+#include <fuse/expr/lazy.hpp>
+
+namespace fuse {
+namespace detail {
+
+struct CallFunction {
+  static constexpr int cost = 20;  // a guess: enough that a stencil does not evaluate it twice
+  template <class Function, class... Arguments>
+  FUSE_HD auto operator()(const Function& function, const Arguments&... arguments) const
+      -> decltype(function(arguments...)) {
+    return function(arguments...);
+  }
+};
+
+template <class G, class Value>
+constexpr void check_precision() {
+  static_assert(!std::is_floating_point_v<Value> || std::is_same_v<Value, typename G::Real>,
+                "fuse: this function's result is not in the precision of the grid; write its numbers as T(0.5), "
+                "where T is the type of its arguments");
+}
+
+template <class G, class Function, class... Arguments>
+auto call_at_points(const Function& function, const Arguments&... arguments) {
+  if constexpr (std::is_invocable_v<const Function&, const typename Arguments::Value&...>) {
+    const auto result = apply_at_points<CallFunction>(constant<G>(function), arguments...);
+    check_precision<G, typename decltype(result)::Value>();
+    return result;
+  } else {
+    static_assert(never<Function>,
+                  "fuse::pointwise: the function cannot be called with the values of these arguments; it needs a "
+                  "const FUSE_HD operator() that takes one point's value of each");
+    return constant<G>(typename G::Real{});
+  }
+}
+
+template <class Function>
+struct PointFunction {
+  Function function;
+
+  template <class... Arguments>
+    requires AnyExpression<Arguments...>
+  [[nodiscard]] auto operator()(const Arguments&... arguments) const {
+    using G = GridOf<Arguments...>;
+    return call_at_points<G>(function, lift<G>(arguments)...);
+  }
+};
+
+}  // namespace detail
+
+/// Turns a function object with a `FUSE_HD operator()` into a function of expressions. Numbers and parameter
+/// structs among the arguments are captured by value. It may return a scalar, a vector or a record.
+template <class Function>
+  requires std::is_class_v<Function>
+[[nodiscard]] constexpr detail::PointFunction<Function> pointwise(const Function& function) {
+  return {function};
+}
+
+/// One member of a record. Of a field it is a field that shares the memory, and can be written.
+template <Expression X, class Record, class Member>
+  requires std::is_same_v<typename X::Value, Record>
+[[nodiscard]] auto member(const X& x, Member Record::* which) {
+  using G = typename X::Grid;
+  const int first = detail::first_scalar_of(which);
+  constexpr int count = detail::scalar_count<Member>;
+  const auto whole = detail::staged(detail::lift(x), detail::Role::helper, "record");
+  using Tree = typename decltype(whole)::Tree;
+  if constexpr (detail::is_field<X>) {
+    return detail::Access::make<detail::BasicField<G, typename X::Location, Member, Tree::profile>>(
+        detail::part_of(*detail::Access::inside(x), first, count));
+  } else {
+    using Part = detail::Read<Member, Tree::place, Tree::undefined_bottom, Tree::undefined_top, Tree::profile>;
+    return detail::Expr<G, Part, typename decltype(whole)::Stages>(detail::capture_some(whole.capture, first, count));
+  }
+}
+
+}  // namespace fuse

@@ -1,0 +1,68 @@
+// The data of statements: a tree on the host, with no templates in it.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <utility>
+
+#include <fuse/core/list.hpp>
+#include <fuse/core/macros.hpp>
+#include <fuse/expr/graph.hpp>
+
+namespace fuse::detail {
+
+struct StatementNode;
+using StatementPointer = std::shared_ptr<const StatementNode>;
+
+struct StatementNode {
+  enum class Kind : std::uint8_t { assign, require, plain_list, together, in_order, when };
+
+  Kind kind = Kind::plain_list;
+  /// Null for an empty group.
+  GridPointer grid;
+  /// What is assigned, required, or tested by `when`: a piece that only reads.
+  PiecePointer value;
+  FieldPointer target;
+  /// For `require`: what to say, and the end points that have no value to test.
+  std::string message;
+  int undefined_bottom = 0;
+  int undefined_top = 0;
+  List<StatementPointer> children;
+};
+
+FUSE_DETAIL_SETUP StatementPointer make_assignment(const FieldPointer& target, const Capture& value) {
+  auto node = std::make_shared<StatementNode>();
+  node->kind = StatementNode::Kind::assign;
+  node->grid = common_grid(target->grid, value->grid);
+  node->value = value.piece();
+  node->target = target;
+  return node;
+}
+
+FUSE_DETAIL_SETUP StatementPointer make_requirement(const Capture& condition, std::string message,
+                                                    int undefined_bottom, int undefined_top) {
+  auto node = std::make_shared<StatementNode>();
+  node->kind = StatementNode::Kind::require;
+  node->grid = condition->grid;
+  node->value = condition.piece();
+  node->message = std::move(message);
+  node->undefined_bottom = undefined_bottom;
+  node->undefined_top = undefined_top;
+  return node;
+}
+
+FUSE_DETAIL_SETUP StatementPointer make_group(StatementNode::Kind kind, List<StatementPointer> children,
+                                              const Capture* condition = nullptr) {
+  auto node = std::make_shared<StatementNode>();
+  node->kind = kind;
+  if (condition != nullptr) {
+    node->value = condition->piece();
+    node->grid = node->value->grid;
+  }
+  for (const StatementPointer& child : children) node->grid = common_grid(node->grid, child->grid);
+  node->children = std::move(children);
+  return node;
+}
+
+}  // namespace fuse::detail

@@ -1,0 +1,100 @@
+// Groups of statements, which say what each one sees of the others' results.
+#pragma once
+
+#include <concepts>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <fuse/expr/lazy.hpp>
+#include <fuse/expr/statement_node.hpp>
+#include <fuse/field/state.hpp>
+
+namespace fuse {
+namespace detail {
+
+template <class S>
+class [[nodiscard("a statement does nothing until it is passed to materialize")]] StatementOf {
+ public:
+  using Stages = S;
+  explicit StatementOf(StatementPointer tree) : node(std::move(tree)) {}
+  StatementPointer node;
+};
+
+template <class T>
+inline constexpr bool is_statement = false;
+template <class S>
+inline constexpr bool is_statement<StatementOf<S>> = true;
+template <class T>
+inline constexpr bool is_statement<std::vector<T>> = is_statement<T>;
+
+}  // namespace detail
+
+/// `into(a) = e`, a group of statements, or a std::vector of them.
+template <class T>
+concept Statement = detail::is_statement<T>;
+
+namespace detail {
+
+template <class T>
+struct StagesOfStatement {
+  using Type = typename T::Stages;
+};
+template <class T>
+struct StagesOfStatement<std::vector<T>> : StagesOfStatement<T> {};
+
+template <class T>
+void collect(List<StatementPointer>& nodes, const T& statement) {
+  if constexpr (is_list<T>) {
+    for (const auto& item : statement) collect(nodes, item);
+  } else {
+    nodes.add(statement.node);
+  }
+}
+
+template <class... S>
+auto group(StatementNode::Kind kind, const S&... statements) {
+  List<StatementPointer> nodes;
+  (collect(nodes, statements), ...);
+  return StatementOf<Union<typename StagesOfStatement<S>::Type...>>(make_group(kind, std::move(nodes)));
+}
+
+}  // namespace detail
+
+/// Statements that all read the values from before the group. Increments to one field add up.
+template <Statement... S>
+auto together(const S&... statements) {
+  return detail::group(detail::StatementNode::Kind::together, statements...);
+}
+
+/// Statements that each see the results of those before them.
+template <Statement... S>
+auto in_order(const S&... statements) {
+  return detail::group(detail::StatementNode::Kind::in_order, statements...);
+}
+
+/// Runs the statements, as a plain list, in the columns where `mask` is true. The others are not written.
+template <Expression Mask, Statement... S>
+auto when(const Mask& mask, const S&... statements) {
+  static_assert(std::same_as<typename Mask::Value, bool> && detail::place_of<Mask> == detail::Place::surface,
+                "fuse::when takes one condition for each column, such as land_fraction > 0.5; to choose point by "
+                "point, use where");
+  const auto condition = detail::staged(detail::lift(mask), detail::Role::helper, "mask");
+  const auto body = detail::group(detail::StatementNode::Kind::plain_list, statements...);
+  return detail::StatementOf<detail::Union<typename decltype(condition)::Stages, typename decltype(body)::Stages>>{
+      detail::make_group(detail::StatementNode::Kind::when, {body.node}, &condition.capture)};
+}
+
+/// Where `condition` is false, the next `synchronize` or host read throws `KernelError` with the message, the
+/// column and the level. The other statements still run.
+template <Expression Condition>
+auto require(const Condition& condition, std::string message) {
+  static_assert(std::same_as<typename Condition::Value, bool>,
+                "fuse::require: the first argument must be a condition, such as rho > 0");
+  using Tree = detail::TreeOf<Condition>;
+  const auto test = detail::staged(detail::lift(condition), detail::Role::helper, "requirement");
+  return detail::StatementOf<typename decltype(test)::Stages>{
+      detail::make_requirement(test.capture, std::move(message), Tree::undefined_bottom, Tree::undefined_top)};
+}
+
+}  // namespace fuse

@@ -1,0 +1,202 @@
+// Trees: the part of an expression that runs at a point.
+//
+// A tree is a type with no data. Its inputs arrive in numbered slots and its numbers in a block of bytes, both in
+// the order of its leaves, so one compiled tree serves every expression of the same form. A tree has:
+//
+//   Value, place                 what it gives, and where
+//   slots, bytes                 how many slots and bytes of constants its leaves take
+//   cost                         roughly, instructions per point
+//   undefined_bottom, _top       end points at which it has no value, and is never evaluated
+//   margin_bottom, _top          end points that need the code for boundaries
+//   at(cursor, k)                its value at level k
+//
+// A frame is a back end's view of one stage in one column. It has:
+//
+//   read<T, Profile>(slot, k), write<T>(slot, k, value), constant<T>(byte), rows<Place>()
+//   for_levels<MarginBottom, MarginTop>(begin, end, body)    body(interior, k) for each k, in any order
+//   serially(body)                                           body() once for the column
+#pragma once
+
+#include <cstddef>
+#include <type_traits>
+#include <utility>
+
+#include <fuse/core/macros.hpp>
+#include <fuse/grid/location.hpp>
+#include <fuse/values/scalars.hpp>
+
+namespace fuse::detail {
+
+template <class T, class... Rest>
+FUSE_HD constexpr T largest(T first, Rest... rest) {
+  ((first = rest > first ? rest : first), ...);
+  return first;
+}
+
+template <class... Counts>
+FUSE_HD constexpr int sum_of_first(std::size_t taken, Counts... counts) {
+  std::size_t index = 0;
+  int sum = 0;
+  ((sum += index++ < taken ? counts : 0), ...);
+  return sum;
+}
+
+/// Where a subtree's leaves start. `Interior` promises that the level is clear of the tree's margins.
+template <class Frame, bool Interior>
+struct Cursor {
+  static constexpr bool interior = Interior;
+  const Frame& frame;
+  int slot = 0;
+  int byte = 0;
+
+  /// The cursor of child `Index` among `Trees`.
+  template <std::size_t Index, class... Trees>
+  [[nodiscard]] FUSE_HD Cursor child() const {
+    constexpr int slots = sum_of_first(Index, Trees::slots...);
+    constexpr int bytes = sum_of_first(Index, Trees::bytes...);
+    return {frame, slot + slots, byte + bytes};
+  }
+
+  [[nodiscard]] FUSE_HD Cursor<Frame, false> anywhere() const { return {frame, slot, byte}; }
+
+  template <Place P>
+  [[nodiscard]] FUSE_HD int rows() const {
+    return frame.template rows<P>();
+  }
+};
+
+/// The properties of a tree that reads all its children at its own level.
+template <class... Children>
+struct Pointwise {
+  static constexpr Place place = largest(Place::anywhere, Children::place...);
+  static constexpr int slots = (0 + ... + Children::slots);
+  static constexpr int bytes = (0 + ... + Children::bytes);
+  static constexpr int cost = (0 + ... + Children::cost);
+  static constexpr int undefined_bottom = largest(0, Children::undefined_bottom...);
+  static constexpr int undefined_top = largest(0, Children::undefined_top...);
+  static constexpr int margin_bottom = largest(0, Children::margin_bottom...);
+  static constexpr int margin_top = largest(0, Children::margin_top...);
+};
+
+/// A field or a `lazy` value, in one slot for each of its scalars.
+template <class V, Place P, int UndefinedBottom = 0, int UndefinedTop = 0, bool IsProfile = false>
+struct Read : Pointwise<> {
+  using Value = V;
+  static constexpr Place place = P;
+  static constexpr int slots = scalar_count<V>;
+  static constexpr int cost = slots;
+  static constexpr int undefined_bottom = UndefinedBottom;
+  static constexpr int undefined_top = UndefinedTop;
+  static constexpr bool profile = IsProfile;
+
+  template <class C>
+  FUSE_HD static V at(C cursor, int k) {
+    V value{};
+    for_each_scalar(value, [&](auto& scalar, int index) FUSE_DETAIL_INLINE_LAMBDA {
+      using T = std::remove_reference_t<decltype(scalar)>;
+      scalar = static_cast<T>(
+          cursor.frame.template read<Stored<T>, IsProfile>(cursor.slot + index, P == Place::surface ? 0 : k));
+    });
+    return value;
+  }
+};
+
+template <class Tree>
+inline constexpr bool is_read = false;
+template <class V, Place P, int Bottom, int Top, bool IsProfile>
+inline constexpr bool is_read<Read<V, P, Bottom, Top, IsProfile>> = true;
+
+template <class Frame, class V>
+FUSE_HD void write_value(const Frame& frame, int first_slot, int k, const V& value) {
+  for_each_scalar(value, [&](auto scalar, int index) FUSE_DETAIL_INLINE_LAMBDA {
+    frame.template write<Stored<decltype(scalar)>>(first_slot + index, k, scalar);
+  });
+}
+
+inline constexpr int constant_alignment = 8;
+
+/// A number, a parameter struct or a function object, captured by value.
+template <class T>
+struct Constant : Pointwise<> {
+  using Value = T;
+  static constexpr int bytes =
+      std::is_empty_v<T> ? 0 : (sizeof(T) + constant_alignment - 1) / constant_alignment * constant_alignment;
+
+  template <class C>
+  FUSE_HD static decltype(auto) at(C cursor, int /*k*/) {
+    if constexpr (std::is_empty_v<T>) {
+      return T{};
+    } else {
+      return cursor.frame.template constant<T>(cursor.byte);
+    }
+  }
+};
+
+/// Zero at compile time, as a cross term of the metric is on a flat grid.
+template <class V, Place P>
+struct ZeroTree : Pointwise<> {
+  using Value = V;
+  static constexpr Place place = P;
+
+  template <class C>
+  FUSE_HD static V at(C /*cursor*/, int /*k*/) {
+    return V{};
+  }
+};
+
+template <class Tree>
+inline constexpr bool is_zero_tree = false;
+template <class V, Place P>
+inline constexpr bool is_zero_tree<ZeroTree<V, P>> = true;
+
+/// A number or a surface value, seen at every point of `P`.
+template <Place P, class Child>
+struct Broadcast : Pointwise<Child> {
+  using Value = typename Child::Value;
+  static constexpr Place place = P;
+
+  template <class C>
+  FUSE_HD static decltype(auto) at(C cursor, int k) {
+    return Child::at(cursor, k);
+  }
+};
+
+/// `Operation{}(children...)` at each point.
+template <class Operation, class... Children>
+struct Apply : Pointwise<Children...> {
+  using Value = std::remove_cvref_t<std::invoke_result_t<Operation, const typename Children::Value&...>>;
+  static constexpr int cost = Pointwise<Children...>::cost + Operation::cost;
+
+  template <class C>
+  FUSE_HD static Value at(C cursor, int k) {
+    return expand(cursor, k, std::index_sequence_for<Children...>{});
+  }
+
+ private:
+  template <class C, std::size_t... I>
+  FUSE_HD static Value expand(C cursor, int k, std::index_sequence<I...> /*children*/) {
+    return Operation{}(Children::at(cursor.template child<I, Children...>(), k)...);
+  }
+};
+
+/// The stage that evaluates a tree wherever it is defined. Its output slots follow its input slots.
+template <class Tree>
+struct MapStage {
+  static constexpr int slots = Tree::slots + scalar_count<typename Tree::Value>;
+  static constexpr int bytes = Tree::bytes;
+
+  template <class Frame>
+  FUSE_HD static void run(const Frame& frame) {
+    const auto point = [&](auto interior, int k) FUSE_DETAIL_INLINE_LAMBDA {
+      write_value(frame, Tree::slots, k, Tree::at(Cursor<Frame, decltype(interior)::value>{frame}, k));
+    };
+    if constexpr (has_levels<Tree::place>) {
+      frame.template for_levels<Tree::margin_bottom - Tree::undefined_bottom, Tree::margin_top - Tree::undefined_top>(
+          Tree::undefined_bottom, frame.template rows<Tree::place>() - Tree::undefined_top, point);
+    } else {
+      frame.serially([&]() FUSE_DETAIL_INLINE_LAMBDA { point(std::false_type{}, 0); });
+    }
+  }
+};
+
+}  // namespace fuse::detail

@@ -1,0 +1,149 @@
+// Values stored on a grid.
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include <fuse/core/error.hpp>
+#include <fuse/field/field_data.hpp>
+#include <fuse/grid/grid.hpp>
+#include <fuse/values/scalars.hpp>
+
+namespace fuse {
+namespace detail {
+
+/// A shared handle: copying one copies no values, and `const` refers to the handle alone.
+template <class G, class L, class V, bool IsProfile>
+class BasicField {
+  static_assert(Storable<V>,
+                "fuse: a field holds a float, double, int, bool or vector, or a plain struct of these");
+  static_assert(!(std::is_floating_point_v<V> && !std::is_same_v<V, typename G::Real>),
+                "fuse: a field has the precision of its grid; leave the type out, or use a grid of that precision");
+
+ public:
+  using Grid = G;
+  using Location = L;
+  using Value = V;
+
+  [[nodiscard]] G grid() const { return Access::make<G>(inside_->grid); }
+  [[nodiscard]] const std::string& name() const { return inside_->front().name; }
+  /// How many values `to_host` gives and `from_host` takes.
+  [[nodiscard]] std::size_t size() const {
+    return static_cast<std::size_t>(inside_->front().columns) * inside_->front().rows;
+  }
+
+  /// Sets every value to `function(position)`, which is called on the host.
+  template <std::invocable<const Position&> Function>
+  BasicField fill(Function function) const {
+    Positions positions(*inside_->grid, inside_->front());
+    HostField host(*inside_);
+    for (std::int64_t column = 0; column < inside_->front().columns; ++column) {
+      for (const Position& position : positions.in_column(column)) put(host, column, position.level, function(position));
+    }
+    host.upload();
+    return *this;
+  }
+
+  /// Takes one column after another, each from the bottom up, from anything with `size()` and `[]`.
+  template <class Values = std::vector<V>>
+    requires requires(const Values& values) { values[values.size()]; }
+  BasicField from_host(const Values& values) const {
+    const Plane& plane = inside_->front();
+    if (values.size() != size()) {
+      refuse({"from_host: '", name(), "' has ", size(), " values (", plane.columns, " columns of ", plane.rows, "), but ", values.size(), " were given"});
+    }
+    HostField host(*inside_);
+    for (std::int64_t column = 0; column < plane.columns; ++column) {
+      for (int k = 0; k < plane.rows; ++k) put(host, column, k, values[column * plane.rows + k]);
+    }
+    host.upload();
+    return *this;
+  }
+
+  /// Waits for the device, and throws `KernelError` if anything went wrong in a kernel on this grid.
+  [[nodiscard]] std::vector<V> to_host() const {
+    const Plane& plane = inside_->front();
+    HostField host(*inside_);
+    host.download();
+    std::vector<V> values(size());
+    for (std::int64_t column = 0; column < plane.columns; ++column) {
+      for (int k = 0; k < plane.rows; ++k) {
+        V value{};
+        for_each_scalar(value, [&](auto& scalar, int index) {
+          scalar = static_cast<std::remove_reference_t<decltype(scalar)>>(host[index].get(column, k));
+        });
+        values[column * plane.rows + k] = value;
+      }
+    }
+    return values;
+  }
+
+ private:
+  friend Access;
+  explicit BasicField(FieldPointer data) : inside_(std::move(data)) {}
+
+  template <class Given>
+  static void put(HostField& host, std::int64_t column, int k, const Given& given) {
+    static_assert(converts_to<Given, V>,
+                  "fuse: these values are not of the field's type; a vector needs the field's basis and axes");
+    if constexpr (converts_to<Given, V>) {
+      const V value = convert_value<V>(given);
+      for_each_scalar(value, [&](auto scalar, int index) { host[index].set(column, k, scalar); });
+    }
+  }
+
+  FieldPointer inside_;
+};
+
+template <class T>
+inline constexpr bool is_field = false;
+template <class G, class L, class V, bool IsProfile>
+inline constexpr bool is_field<BasicField<G, L, V, IsProfile>> = true;
+
+template <class V, bool IsProfile, class L, class G>
+BasicField<G, L, V, IsProfile> allocate_field(const G& grid, std::string name) {
+  return Access::make<BasicField<G, L, V, IsProfile>>(
+      make_field_data(Access::inside(grid), scalar_types<V>(), L::place, IsProfile, std::move(name)));
+}
+
+template <class V, class G>
+using RealUnlessGiven = std::conditional_t<std::is_void_v<V>, typename G::Real, V>;
+
+}  // namespace detail
+
+template <AnyGrid G, Location L, class V = typename G::Real>
+using Field = detail::BasicField<G, L, V, false>;
+
+/// One column of values that all columns share.
+template <AnyGrid G, LevelLocation L, class V = typename G::Real>
+using Profile = detail::BasicField<G, L, V, true>;
+
+/// A field of zeros: of scalars in the grid's precision, or of `V`. The name appears in messages.
+template <class V = void, AnyGrid G, Location L>
+[[nodiscard]] Field<G, L, detail::RealUnlessGiven<V, G>> make_field(const G& grid, L /*location*/, std::string name = {}) {
+  return detail::allocate_field<detail::RealUnlessGiven<V, G>, false, L>(grid, std::move(name));
+}
+
+/// A field of `V<Real>`, as in `make_field<Covariant12>(grid, centers)`.
+template <template <class> class V, AnyGrid G, Location L>
+[[nodiscard]] Field<G, L, V<typename G::Real>> make_field(const G& grid, L /*location*/, std::string name = {}) {
+  return detail::allocate_field<V<typename G::Real>, false, L>(grid, std::move(name));
+}
+
+template <class V = void, AnyGrid G, LevelLocation L>
+[[nodiscard]] Profile<G, L, detail::RealUnlessGiven<V, G>> make_profile(const G& grid, L /*location*/,
+                                                                        std::string name = {}) {
+  return detail::allocate_field<detail::RealUnlessGiven<V, G>, true, L>(grid, std::move(name));
+}
+
+template <template <class> class V, AnyGrid G, LevelLocation L>
+[[nodiscard]] Profile<G, L, V<typename G::Real>> make_profile(const G& grid, L /*location*/, std::string name = {}) {
+  return detail::allocate_field<V<typename G::Real>, true, L>(grid, std::move(name));
+}
+
+}  // namespace fuse

@@ -1,0 +1,115 @@
+// The storage behind a field, and its way to and from the host. Nothing here depends on the field's type.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <utility>
+
+#include <fuse/core/list.hpp>
+#include <fuse/core/macros.hpp>
+#include <fuse/grid/grid_data.hpp>
+#include <fuse/grid/point_geometry.hpp>
+
+namespace fuse {
+
+/// Where a value of a field lies. A surface value has the height of the lowest face; a profile has the heights
+/// that the levels would have without terrain, and no latitude or longitude.
+struct Position {
+  double z = 0;
+  /// In degrees.
+  double latitude = 0;
+  double longitude = 0;
+  std::int64_t column = 0;
+  int level = 0;
+};
+
+namespace detail {
+
+struct FieldData {
+  GridPointer grid;
+  /// One for each scalar of the value.
+  List<std::shared_ptr<const Plane>> planes;
+
+  [[nodiscard]] const Plane& front() const { return *planes[0]; }
+};
+
+using FieldPointer = std::shared_ptr<const FieldData>;
+
+FUSE_DETAIL_SETUP FieldPointer make_field_data(const GridPointer& grid, const List<ScalarType>& types,
+                                               Place place, bool profile, std::string name) {
+  static std::atomic<std::int64_t> unnamed{0};
+  if (name.empty()) name = text({"field ", ++unnamed});
+  auto data = std::make_shared<FieldData>();
+  data->grid = grid;
+  for (const ScalarType type : types) data->planes.add(grid->make_plane({type, place, profile}, name));
+  return data;
+}
+
+/// Shares `count` of a field's planes.
+FUSE_DETAIL_SETUP FieldPointer part_of(const FieldData& whole, int first, int count) {
+  auto part = std::make_shared<FieldData>();
+  part->grid = whole.grid;
+  part->planes.append(whole.planes.begin() + first, count);
+  return part;
+}
+
+/// All the planes of a field on the host.
+class HostField {
+ public:
+  FUSE_DETAIL_SETUP explicit HostField(const FieldData& field) : grid_(*field.grid) {
+    for (const auto& plane : field.planes) planes_.add(HostPlane(*plane));
+  }
+
+  FUSE_DETAIL_SETUP void download() {
+    grid_.failures.wait_and_throw();
+    for (HostPlane& plane : planes_) plane.download(grid_);
+  }
+
+  FUSE_DETAIL_SETUP void upload() const {
+    for (const HostPlane& plane : planes_) plane.upload(grid_);
+  }
+
+  HostPlane& operator[](int scalar) { return planes_[scalar]; }
+
+ private:
+  const GridData& grid_;
+  List<HostPlane> planes_;
+};
+
+/// The positions of a plane's values, a column at a time.
+class Positions {
+ public:
+  FUSE_DETAIL_SETUP Positions(const GridData& grid, const Plane& plane)
+      : grid_(grid),
+        place_(plane.shape.place == Place::surface ? Place::faces : plane.shape.place),
+        profile_(plane.shape.profile),
+        column_(plane.rows) {
+    const Plane& heights = *grid.term(place_, Term::height);
+    if (heights.shape.profile || profile_) return;
+    stored_heights_ = std::make_unique<HostPlane>(heights);
+    stored_heights_->download(grid);
+  }
+
+  const List<Position>& in_column(std::int64_t column) {
+    const Site site = profile_ ? Site{} : grid_.columns.site(column);
+    const PointGeometry factors = profile_ ? PointGeometry{} : column_factors(grid_, column);
+    for (int k = 0; k < column_.size(); ++k) {
+      const double z = stored_heights_ ? stored_heights_->get(column, k)
+                                       : expand_factors(factors, reference_level(grid_, place_, k)).height;
+      column_[k] = {z, site.latitude, site.longitude, column, k};
+    }
+    return column_;
+  }
+
+ private:
+  const GridData& grid_;
+  Place place_;
+  bool profile_;
+  List<Position> column_;
+  std::unique_ptr<HostPlane> stored_heights_;
+};
+
+}  // namespace detail
+}  // namespace fuse

@@ -1,0 +1,124 @@
+// A set of columns, their levels and their geometry, on one device.
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <memory>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include <fuse/core/device.hpp>
+#include <fuse/grid/columns.hpp>
+#include <fuse/grid/grid_data.hpp>
+#include <fuse/grid/levels.hpp>
+#include <fuse/grid/location.hpp>
+#include <fuse/grid/point_geometry.hpp>
+#include <fuse/grid/store_geometry.hpp>
+
+namespace fuse {
+
+/// Every column has the same levels, and the metric has no cross terms.
+struct Flat {};
+/// Flat, with the top joined to the bottom: there are as many faces as cells, and no boundary.
+struct Periodic {};
+/// Levels follow the ground and flatten toward the top. Stored as per-column and per-level factors.
+struct Terrain {};
+/// Any geometry, stored at every point.
+struct PerPoint {};
+
+template <class T>
+concept GeometryKind =
+    std::same_as<T, Flat> || std::same_as<T, Periodic> || std::same_as<T, Terrain> || std::same_as<T, PerPoint>;
+
+template <class T>
+concept Precision = std::same_as<T, float> || std::same_as<T, double>;
+
+/// A shared handle. Fields can be mixed only if they were made from copies of one grid.
+template <Precision R, GeometryKind K = Flat>
+class Grid {
+ public:
+  using Real = R;
+  using Geometry = K;
+
+  Grid(Columns columns, Levels levels, Device device)
+    requires std::same_as<K, Flat> || std::same_as<K, Periodic>
+  {
+    auto data = start(std::move(columns), std::move(levels), std::move(device));
+    detail::store_factored_geometry(*data);
+    inside_ = std::move(data);
+  }
+
+  /// Each column's lowest face lies `ground[column].height` above `levels.bottom()`.
+  Grid(Columns columns, Levels levels, std::vector<Ground> ground, Device device)
+    requires std::same_as<K, Terrain>
+  {
+    auto data = start(std::move(columns), std::move(levels), std::move(device));
+    detail::set_ground(*data, std::move(ground));
+    detail::store_factored_geometry(*data);
+    inside_ = std::move(data);
+  }
+
+  /// `at_center(column, k)` and `at_face(column, k)` give each point's geometry; `levels` gives only their number.
+  template <std::invocable<std::int64_t, int> AtCenter, std::invocable<std::int64_t, int> AtFace>
+    requires std::same_as<K, PerPoint>
+  Grid(Columns columns, Levels levels, const AtCenter& at_center, const AtFace& at_face, Device device) {
+    auto data = start(std::move(columns), std::move(levels), std::move(device));
+    detail::store_column_terms(*data, detail::Term::latitude);
+    detail::store_point_geometry(*data, detail::Place::centers, at_center);
+    detail::store_point_geometry(*data, detail::Place::faces, at_face);
+    inside_ = std::move(data);
+  }
+
+  /// A new grid with the geometry of `factored` written out at every point.
+  template <GeometryKind Other>
+    requires std::same_as<K, PerPoint> && (std::same_as<Other, Flat> || std::same_as<Other, Terrain>)
+  explicit Grid(const Grid<R, Other>& factored)
+      : Grid(factored.columns(), factored.levels(), Expand{*detail::Access::inside(factored), detail::Place::centers},
+             Expand{*detail::Access::inside(factored), detail::Place::faces}, factored.device()) {}
+
+  [[nodiscard]] const Columns& columns() const { return inside_->columns; }
+  [[nodiscard]] const Levels& levels() const { return inside_->levels; }
+  [[nodiscard]] const Device& device() const { return inside_->device; }
+
+  /// How many values a column has at `location`.
+  template <Location L>
+  [[nodiscard]] int count(L /*location*/) const {
+    return inside_->rows(L::place);
+  }
+
+ private:
+  friend detail::Access;
+  explicit Grid(detail::GridPointer data) : inside_(std::move(data)) {}
+
+  struct Expand {
+    const detail::GridData& grid;
+    detail::Place place;
+    PointGeometry operator()(std::int64_t column, int k) const {
+      return detail::expand_factors(detail::column_factors(grid, column), detail::reference_level(grid, place, k));
+    }
+  };
+
+  static std::shared_ptr<detail::GridData> start(Columns columns, Levels levels, Device device) {
+    return std::make_shared<detail::GridData>(std::move(columns), std::move(levels), std::is_same_v<K, Periodic>,
+                                              std::move(device), detail::scalar_type<R>);
+  }
+
+  detail::GridPointer inside_;
+};
+
+template <class T>
+concept AnyGrid = std::same_as<T, Grid<typename T::Real, typename T::Geometry>>;
+
+/// Waits for the grid's device, and throws `KernelError` if anything went wrong in a kernel on this grid.
+template <AnyGrid G>
+void synchronize(const G& grid) {
+  detail::Access::inside(grid)->failures.wait_and_throw();
+}
+
+namespace detail {
+template <class G>
+inline constexpr bool is_periodic = std::is_same_v<typename G::Geometry, Periodic>;
+}  // namespace detail
+
+}  // namespace fuse

@@ -1,0 +1,55 @@
+// Integrals along a column.
+#pragma once
+
+#include <type_traits>
+
+#include <fuse/ops/boundary.hpp>
+#include <fuse/ops/scan.hpp>
+
+namespace fuse {
+namespace detail {
+
+/// The horizontal area per unit of xi1 and xi2, at the ground.
+template <class G>
+auto ground_area(const G& grid) {
+  const auto metric = metric_at<Place::faces>(grid);
+  if constexpr (std::is_same_v<typename G::Geometry, PerPoint>) {
+    return at_bottom(metric.jacobian() / metric.thickness());
+  } else {
+    return metric.column(Term::jacobian) * metric.column(Term::inverse_thickness);
+  }
+}
+
+/// x times each cell's volume per unit area of ground, which is its thickness unless the column widens.
+template <class X>
+auto per_cell(const X& x) {
+  using G = typename X::Grid;
+  const auto integrand = placed<Place::centers, G>(x);
+  if constexpr (std::is_same_v<typename G::Geometry, PerPoint>) {
+    return integrand * (jacobian(x.grid(), centers) / ground_area(x.grid()));
+  } else {
+    return integrand * thickness(x.grid(), centers);
+  }
+}
+
+template <Place To, class D, class X, class Start>
+auto running_integral(const char* name, const X& x, const Start& start) {
+  const auto parts = per_cell(x);
+  return make_scan<To, D>(name, Add{}, parts, datum_as<typename decltype(parts)::Value, typename X::Grid>(start));
+}
+
+}  // namespace detail
+
+/// `start` plus the integral of `x`, on centres, over the column's height: a surface value.
+template <Expression X, Operand Start = Zero>
+[[nodiscard]] auto integrate_z(const X& x, const Start& start = {}) {
+  return detail::running_integral<detail::Place::surface, Upward>("integrate_z", x, start);
+}
+
+/// At each face, `start` plus the integral of `x` over the cells below it (`upward`) or above it (`downward`).
+template <Direction D, Expression X, Operand Start = Zero>
+[[nodiscard]] auto integrate_z(D /*direction*/, const X& x, const Start& start = {}) {
+  return detail::running_integral<detail::Place::faces, D>("integrate_z", x, start);
+}
+
+}  // namespace fuse

@@ -1,0 +1,93 @@
+// One level of a column as a surface value.
+#pragma once
+
+#include <string>
+
+#include <fuse/core/error.hpp>
+#include <fuse/expr/apply.hpp>
+#include <fuse/expr/lazy.hpp>
+
+namespace fuse {
+namespace detail {
+
+/// The properties of a tree that has one value for the column, however many levels its children have.
+template <class... Children>
+struct PerColumn : Pointwise<Children...> {
+  static constexpr Place place = Place::surface;
+  static constexpr int undefined_bottom = 0;
+  static constexpr int undefined_top = 0;
+  static constexpr int margin_bottom = 0;
+  static constexpr int margin_top = 0;
+};
+
+template <Side S, class Child>
+struct AtEnd : PerColumn<Child> {
+  using Value = typename Child::Value;
+
+  template <class C>
+  FUSE_HD static Value at(C cursor, int /*k*/) {
+    return Child::at(cursor.anywhere(), S == Side::bottom ? 0 : cursor.template rows<Child::place>() - 1);
+  }
+};
+
+template <class Child>
+struct AtLevel : PerColumn<Child, Constant<int>> {
+  using Value = typename Child::Value;
+
+  template <class C>
+  FUSE_HD static Value at(C cursor, int k) {
+    return Child::at(cursor.anywhere(), Constant<int>::at(cursor.template child<1, Child>(), k));
+  }
+};
+
+/// The value of `x` at an end of the column. Numbers and surface values pass through.
+template <Side S, class G, class Tree, class Stages>
+auto at_end(const Expr<G, Tree, Stages>& x) {
+  if constexpr (!has_levels<Tree::place>) {
+    return x;
+  } else if constexpr (is_zero_tree<Tree>) {
+    return zero_on<typename Tree::Value, Place::surface, G>(x.capture->grid);
+  } else {
+    static_assert((S == Side::bottom ? Tree::undefined_bottom : Tree::undefined_top) == 0,
+                  "fuse: this expression has no value at the end of the column where it is read; give its stencil "
+                  "a boundary condition there, as in to_faces(x, extrapolate), or use set_boundary");
+    return assemble<AtEnd<S, Tree>>(x);
+  }
+}
+
+FUSE_DETAIL_SETUP void check_level(const char* function, int level, int first, int last) {
+  if (level >= first && level <= last) return;
+  refuse({function, ": the expression has no value at level ", level, "; it has values at levels ", first, " to ", last});
+}
+
+template <class Tree>
+void check_level(const char* function, const GridData& grid, int level) {
+  check_level(function, level, Tree::undefined_bottom, grid.rows(Tree::place) - 1 - Tree::undefined_top);
+}
+
+}  // namespace detail
+
+/// The lowest centre or face of `x`.
+template <Expression X>
+[[nodiscard]] auto at_bottom(const X& x) {
+  return detail::staged_if_dear<2>(detail::at_end<detail::Side::bottom>(detail::lift(x)), "at_bottom");
+}
+
+/// The highest centre or face of `x`.
+template <Expression X>
+[[nodiscard]] auto at_top(const X& x) {
+  return detail::staged_if_dear<2>(detail::at_end<detail::Side::top>(detail::lift(x)), "at_top");
+}
+
+/// Centre or face `level` of `x`, counted from 0 at the bottom.
+template <Expression X>
+[[nodiscard]] auto at_level(const X& x, int level) {
+  using Tree = detail::TreeOf<X>;
+  static_assert(detail::has_levels<Tree::place>, "fuse::at_level takes an expression on centres or faces");
+  const auto source = detail::lift(x);
+  detail::check_level<Tree>("at_level", *source.capture->grid, level);
+  return detail::staged_if_dear<2>(
+      detail::assemble<detail::AtLevel<Tree>>(source, detail::constant<typename X::Grid>(level)), "at_level");
+}
+
+}  // namespace fuse

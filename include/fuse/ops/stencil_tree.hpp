@@ -1,0 +1,210 @@
+// The tree of every vertical stencil: a rule applied to windows of neighbouring values, and its closures.
+#pragma once
+
+#include <cstddef>
+#include <type_traits>
+#include <utility>
+
+#include <fuse/expr/tree.hpp>
+
+namespace fuse::detail {
+
+/// An index that the compiler checks, since reading outside a window would give a wrong number silently.
+template <int First, int Last>
+struct WindowIndex {
+  int position;
+  // NOLINTNEXTLINE(google-explicit-constructor): x[-1] should read as it does in a formula
+  FUSE_HD consteval WindowIndex(int index) : position(index - First) {
+    if (index < First || index > Last) this_offset_is_outside_the_stencils_window();
+  }
+  FUSE_HD static void this_offset_is_outside_the_stencils_window() {}
+};
+
+/// The values of one operand around a point.
+template <class V, int First, int Last>
+struct Neighbours {
+  using Value = V;
+  V values[Last - First + 1];
+  FUSE_HD const V& operator[](WindowIndex<First, Last> index) const { return values[index.position]; }
+};
+
+/// An operand that is read at levels k + First to k + Last.
+template <int First, int Last, class Child>
+struct Window : Pointwise<Child> {
+  using Operand = Child;
+  using Value = Neighbours<typename Child::Value, First, Last>;
+  static constexpr int first = First;
+  static constexpr int last = Last;
+  static constexpr int cost = (Last - First + 1) * Child::cost;
+};
+
+/// An operand that is read at the point itself, and reaches the rule as a plain value.
+template <class Child>
+struct Here : Pointwise<Child> {
+  using Operand = Child;
+  using Value = typename Child::Value;
+  static constexpr int first = 0;
+  static constexpr int last = 0;
+};
+
+/// An end without a closure.
+struct Open : Pointwise<> {
+  static constexpr int row = -1;
+};
+
+/// At `Rule::row` points from an end, `Rule{}(inward, datum, operands...)` takes the place of the interior rule.
+/// `inward` is 1 at the bottom and -1 at the top, and windows are indexed from the end, so one formula serves both.
+template <class Rule, class Datum>
+struct Closure : Pointwise<Datum> {
+  using Formula = Rule;
+  using Data = Datum;
+  static constexpr int row = Rule::row;
+};
+
+/// How many more rows `from` has than `to`.
+FUSE_HD constexpr int extra_rows(Place from, Place to, bool periodic) {
+  return periodic || from == to ? 0 : from == Place::faces ? 1 : -1;
+}
+
+/// What a window needs of one end of the column, counting rows of the result and of the operand from that end.
+template <Side S, Place To, bool Periodic, class W>
+struct WindowAtEnd {
+  using Operand = typename W::Operand;
+  static constexpr int extra = has_levels<Operand::place> ? extra_rows(Operand::place, To, Periodic) : 0;
+  /// The result's row r reads the operand's rows r + nearest to r + farthest.
+  static constexpr int nearest = S == Side::bottom ? W::first : extra - W::last;
+  static constexpr int farthest = nearest + W::last - W::first;
+  static constexpr int operand_undefined = S == Side::bottom ? Operand::undefined_bottom : Operand::undefined_top;
+  static constexpr int undefined = Periodic ? 0 : operand_undefined - nearest;
+  static constexpr int margin = (S == Side::bottom ? Operand::margin_bottom : Operand::margin_top) - nearest;
+};
+
+template <Side S, Place To, bool Periodic, class End, class... Windows>
+struct StencilEnd {
+  /// Rows at which the interior rule would read a point that does not exist.
+  static constexpr int uncovered = largest(0, WindowAtEnd<S, To, Periodic, Windows>::undefined...);
+  /// A closure counts if it joins on to the interior and all it reads inside the column is defined.
+  static constexpr bool closed =
+      End::row >= 0 && uncovered <= End::row + 1 &&
+      ((WindowAtEnd<S, To, Periodic, Windows>::operand_undefined <=
+        largest(0, End::row + WindowAtEnd<S, To, Periodic, Windows>::nearest)) && ...);
+  static constexpr int undefined = closed ? End::row : uncovered;
+  /// Rows that the interior rule does not give.
+  static constexpr int special = closed ? End::row + 1 : uncovered;
+  static constexpr int margin = largest(special, WindowAtEnd<S, To, Periodic, Windows>::margin...);
+};
+
+template <class Rule>
+inline constexpr int rule_cost = 20;
+template <class Rule>
+  requires requires { Rule::cost; }
+inline constexpr int rule_cost<Rule> = Rule::cost;
+
+/// Leaves come in the order: rule, windows, bottom datum, top datum.
+template <class Rule, Place To, bool Periodic, class Bottom, class Top, class... Windows>
+struct Stencil : Pointwise<Constant<Rule>, Windows..., Bottom, Top> {
+  using Value = std::remove_cvref_t<std::invoke_result_t<const Rule&, const typename Windows::Value&...>>;
+  using BottomEnd = StencilEnd<Side::bottom, To, Periodic, Bottom, Windows...>;
+  using TopEnd = StencilEnd<Side::top, To, Periodic, Top, Windows...>;
+  static constexpr Place place = To;
+  static constexpr int cost = (rule_cost<Rule> + ... + Windows::cost);
+  static constexpr int undefined_bottom = BottomEnd::undefined;
+  static constexpr int undefined_top = TopEnd::undefined;
+  static constexpr int margin_bottom = BottomEnd::margin;
+  static constexpr int margin_top = TopEnd::margin;
+  /// The two ends must not claim the same row, and an index wraps at most once.
+  static constexpr int fewest_rows =
+      Periodic ? largest(1, (-Windows::first)..., Windows::last...) : BottomEnd::special + TopEnd::special;
+
+  template <Side S, class End>
+  using Closed = Stencil<Rule, To, Periodic, std::conditional_t<S == Side::bottom, End, Bottom>,
+                         std::conditional_t<S == Side::top, End, Top>, Windows...>;
+
+  template <class C>
+  FUSE_HD static Value at(C cursor, int k) {
+    return expand(cursor, k, std::index_sequence_for<Windows...>{});
+  }
+
+ private:
+  template <std::size_t Index, class C>
+  FUSE_HD static C leaves(C cursor) {
+    return cursor.template child<Index, Constant<Rule>, Windows..., Bottom>();
+  }
+
+  template <class C, std::size_t... I>
+  FUSE_HD static Value expand(C cursor, int k, std::index_sequence<I...> /*windows*/) {
+    return combine(cursor, k, read(static_cast<Windows*>(nullptr), leaves<I + 1>(cursor), k)...);
+  }
+
+  // In a closure's row, a level outside the column reads the nearest one inside. The closure ignores it, and every
+  // lane of a warp runs the same loads.
+  template <class W, int Offset, class C>
+  FUSE_HD static int neighbour(C cursor, int k) {
+    constexpr int extra = WindowAtEnd<Side::top, To, Periodic, W>::extra;
+    const int level = k + Offset;
+    const int rows = cursor.template rows<W::Operand::place>();
+    if constexpr (C::interior) {
+      return level;
+    } else if constexpr (Periodic) {
+      return Offset < 0 && level < 0 ? level + rows : (Offset > 0 && level >= rows ? level - rows : level);
+    } else if constexpr (BottomEnd::closed && Bottom::row + Offset < 0) {
+      return level < 0 ? 0 : level;
+    } else if constexpr (TopEnd::closed && Top::row + extra - Offset < 0) {
+      return level < rows ? level : rows - 1;
+    } else {
+      return level;
+    }
+  }
+
+  template <class Child, class C>
+  FUSE_HD static decltype(auto) read(Here<Child>* /*window*/, C cursor, int k) {
+    return Child::at(cursor, k);
+  }
+
+  template <int First, int Last, class Child, class C>
+  FUSE_HD static auto read(Window<First, Last, Child>* /*window*/, C cursor, int k) {
+    return read_each<Window<First, Last, Child>>(cursor, k, std::make_integer_sequence<int, Last - First + 1>{});
+  }
+
+  template <class W, class C, int... I>
+  FUSE_HD static typename W::Value read_each(C cursor, int k, std::integer_sequence<int, I...> /*positions*/) {
+    return {{W::Operand::at(cursor, neighbour<W, W::first + I>(cursor, k))...}};
+  }
+
+  template <class C>
+  FUSE_HD static Value combine(C cursor, int k, const typename Windows::Value&... operands) {
+    Value result = Constant<Rule>::at(cursor, k)(operands...);
+    if constexpr (!C::interior && BottomEnd::closed) {
+      if (k == Bottom::row) result = close<Side::bottom, Bottom>(leaves<sizeof...(Windows) + 1>(cursor), operands...);
+    }
+    if constexpr (!C::interior && TopEnd::closed) {
+      if (k == cursor.template rows<To>() - 1 - Top::row) {
+        result = close<Side::top, Top>(leaves<sizeof...(Windows) + 2>(cursor), operands...);
+      }
+    }
+    return result;
+  }
+
+  template <Side S, class End, class C>
+  FUSE_HD static Value close(C cursor, const typename Windows::Value&... operands) {
+    return typename End::Formula{}(S == Side::bottom ? 1 : -1, End::Data::at(cursor, 0),
+                                   from_end<S, End::row>(static_cast<Windows*>(nullptr), operands)...);
+  }
+
+  template <Side S, int Row, class Child>
+  FUSE_HD static const typename Child::Value& from_end(Here<Child>* /*window*/, const typename Child::Value& value) {
+    return value;
+  }
+
+  template <Side S, int Row, int First, int Last, class Child>
+  FUSE_HD static auto from_end(Window<First, Last, Child>* /*window*/,
+                               const Neighbours<typename Child::Value, First, Last>& x) {
+    using End = WindowAtEnd<S, To, Periodic, Window<First, Last, Child>>;
+    Neighbours<typename Child::Value, Row + End::nearest, Row + End::farthest> inward{};
+    FUSE_DETAIL_UNROLL
+    for (int i = 0; i <= Last - First; ++i) inward.values[i] = x.values[S == Side::bottom ? i : Last - First - i];
+    return inward;
+  }
+};
+
+}  // namespace fuse::detail

@@ -1,0 +1,58 @@
+// What one kernel does in each column, with every value in a slot of the column's scratch memory.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+
+#include <fuse/core/list.hpp>
+#include <fuse/grid/plane.hpp>
+#include <fuse/plan/program.hpp>
+
+namespace fuse::detail {
+
+struct Slot {
+  /// In bytes, within the column's scratch or, for a profile, within the scratch that all columns share.
+  int offset = 0;
+  /// The load that fills it, or `none`.
+  int load = none;
+};
+
+struct Load {
+  int value = none;
+  const Plane* plane = nullptr;
+  int offset = 0;
+  /// The kernel writes the plane before it is done with this value, so it cannot read it where it lies.
+  bool overwritten = false;
+};
+
+struct Kernel {
+  /// All done before the first step.
+  List<Load> loads;
+  List<Step> steps;
+  /// For each step: its inputs, its outputs, and last its guard if it has one.
+  List<List<Slot>> slots;
+  int column_bytes = 0;
+  int profile_bytes = 0;
+  int checks = 0;
+
+  /// Through device memory, counting each value that is read or written once.
+  [[nodiscard]] std::int64_t bytes_moved() const {
+    std::int64_t bytes = 0;
+    for (const Load& load : loads) bytes += load.plane->value_bytes();
+    for (const Step& step : steps) bytes += step.kind == StepKind::store ? step.plane->value_bytes() : 0;
+    return bytes;
+  }
+};
+
+struct Plan {
+  GridPointer grid;
+  /// Its steps have moved into the kernels.
+  Program program;
+  List<Kernel> kernels;
+  /// For values that pass between kernels. They have memory only while the plan runs.
+  List<std::shared_ptr<Plane>> temporaries;
+  bool unfused = false;
+};
+
+}  // namespace fuse::detail

@@ -1,0 +1,154 @@
+// Gives statements their meaning: which version of a field each one reads, and which lists are ambiguous.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <utility>
+
+#include <fuse/core/list.hpp>
+#include <fuse/core/error.hpp>
+#include <fuse/expr/statement_node.hpp>
+#include <fuse/plan/step_builder.hpp>
+
+namespace fuse::detail {
+
+class Lowering {
+ public:
+  FUSE_DETAIL_SETUP static Program run(const StatementNode& root, bool check_finite) {
+    Lowering lowering(check_finite);
+    Versions visible;
+    lowering.lower(root, visible, none);
+    return std::move(lowering.builder_.program);
+  }
+
+ private:
+  using Kind = StatementNode::Kind;
+
+  /// How a statement or group uses one plane.
+  enum Use : int {
+    read = 1,
+    assigned = 2,
+    assigned_under_mask = 4,
+    incremented = 8,
+    written = assigned | assigned_under_mask | incremented,
+    read_after_written = 16,
+  };
+
+  /// `Use` bits, by the plane's number.
+  using Uses = List<int>;
+
+  explicit Lowering(bool check_finite) : builder_(check_finite) {}
+
+  FUSE_DETAIL_SETUP static int& entry(List<int>& table, int plane, int fill) {
+    while (plane >= table.size()) table.add(fill);
+    return table[plane];
+  }
+
+  void publish(Versions& visible, int plane, int value) {
+    entry(latest_, plane, none) = value;
+    entry(visible, plane, none) = value;
+  }
+
+  FUSE_DETAIL_SETUP List<int> evaluate(const StatementNode& node, const Versions& visible, int guard, Uses& uses) {
+    List<int> reads;
+    List<int> values = builder_.evaluate(*node.value, visible, latest_, guard, reads);
+    for (const int plane : reads) entry(uses, plane, 0) |= read;
+    return values;
+  }
+
+  /// Leaves in `visible` what a statement that comes after this one in order would see.
+  FUSE_DETAIL_SETUP Uses lower(const StatementNode& node, Versions& visible, int guard) {
+    if (node.kind == Kind::assign) return lower_assignment(node, visible, guard);
+    if (node.kind == Kind::when) return lower_when(node, visible, guard);
+    if (node.kind != Kind::require) return lower_group(node, visible, guard);
+    Uses uses;
+    const int condition = evaluate(node, visible, guard, uses)[0];
+    builder_.add_check(condition, guard, builder_.new_unit(), node.message, node.undefined_bottom, node.undefined_top);
+    return uses;
+  }
+
+  FUSE_DETAIL_SETUP Uses lower_assignment(const StatementNode& node, Versions& visible, int guard) {
+    Uses uses;
+    const List<int> values = evaluate(node, visible, guard, uses);
+    const StageNode* stage = node.value->inputs.empty() ? nullptr : node.value->inputs[0].stage;
+    const bool increment = stage != nullptr && stage->role == Role::increment;
+    const int unit = builder_.new_unit();
+    for (int scalar = 0; scalar < values.size(); ++scalar) {
+      const Plane* target = node.target->planes[scalar].get();
+      builder_.add_finite_check(values[scalar], guard, unit, text({"the statement into '", target->name, "'"}));
+      builder_.add_step(StepKind::store, guard, unit, {values[scalar]}).plane = target;
+      const int plane = builder_.plane_number(target);
+      publish(visible, plane, values[scalar]);
+      entry(uses, plane, 0) |= increment ? incremented : assigned;
+    }
+    return uses;
+  }
+
+  FUSE_DETAIL_SETUP Uses lower_group(const StatementNode& node, Versions& visible, int guard) {
+    const Versions at_entry = node.kind == Kind::in_order ? Versions{} : visible;
+    Uses all;
+    for (const StatementPointer& child : node.children) {
+      Versions seen = node.kind == Kind::in_order ? visible : at_entry;
+      const Uses uses = lower(*child, seen, guard);
+      for (int plane = 0; plane < uses.size(); ++plane) {
+        int& earlier = entry(all, plane, 0);
+        if ((earlier & written) != 0) {
+          if (node.kind != Kind::in_order) refuse_ambiguity(node.kind, plane, earlier, uses[plane]);
+          if (node.kind == Kind::in_order && (uses[plane] & read) != 0) earlier |= read_after_written;
+        }
+        earlier |= uses[plane];
+        if ((uses[plane] & written) != 0) publish(visible, plane, latest_[plane]);
+      }
+    }
+    return all;
+  }
+
+  /// For a plane that an earlier statement of a plain list or of `together` writes.
+  FUSE_DETAIL_SETUP void refuse_ambiguity(Kind kind, int plane, int earlier, int later) const {
+    if (kind == Kind::plain_list && (later & read) != 0) {
+      refuse({"a statement reads '", builder_.plane(plane).name, "', which an earlier one in the same list writes; say which is meant: together(...), where all "
+                  "read the old values, or in_order(...), where each sees the results before it"});
+    }
+    if ((later & written) == 0) return;
+    const int both = (earlier | later) & (written | read_after_written);
+    if (both == incremented || both == assigned_under_mask) return;
+    refuse({"two statements write '", builder_.plane(plane).name, "' and neither comes first; put them in in_order(...), or make both += or -="});
+  }
+
+  FUSE_DETAIL_SETUP int choose(int condition, int taken, int otherwise, int guard) {
+    const int result = builder_.add_value(builder_.program.values[taken].shape);
+    builder_.add_step(StepKind::choose, guard, none, {condition, taken, otherwise}).outputs = {result};
+    return result;
+  }
+
+  FUSE_DETAIL_SETUP int guard_of(int condition, int parent) {
+    List<Guard>& guards = builder_.program.guards;
+    // Outside the parent's columns the condition was not computed, and the parent's own false stands in for it.
+    const int value = parent == none ? condition : choose(guards[parent].value, condition, guards[parent].value, none);
+    for (int known = 0; known < guards.size(); ++known) {
+      if (guards[known].value == value && guards[known].parent == parent) return known;
+    }
+    guards.add({value, parent});
+    return guards.size() - 1;
+  }
+
+  FUSE_DETAIL_SETUP Uses lower_when(const StatementNode& node, Versions& visible, int parent) {
+    Uses uses;
+    const int condition = evaluate(node, visible, parent, uses)[0];
+    const Versions before = latest_;
+    const Uses body = lower(*node.children[0], visible, guard_of(condition, parent));
+    for (int plane = 0; plane < body.size(); ++plane) {
+      entry(uses, plane, 0) |= (body[plane] & assigned) != 0 ? (body[plane] & ~assigned) | assigned_under_mask : body[plane];
+      if ((body[plane] & written) == 0) continue;
+      publish(visible, plane, choose(condition, latest_[plane], builder_.version(before, plane), parent));
+    }
+    return uses;
+  }
+
+  StepBuilder builder_;
+  /// What memory holds once all the stores so far are done.
+  Versions latest_;
+};
+
+}  // namespace fuse::detail

@@ -1,0 +1,132 @@
+// Deals a program's steps out to kernels, and finds a place in memory for what passes between them.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <utility>
+
+#include <fuse/core/list.hpp>
+#include <fuse/plan/kernel.hpp>
+
+namespace fuse::detail {
+
+class Partition {
+ public:
+  FUSE_DETAIL_SETUP static void run(Plan& plan) {
+    Partition partition(plan);
+    partition.deal_steps();
+    for (int kernel = 0; kernel < plan.kernels.size(); ++kernel) partition.connect(kernel);
+  }
+
+ private:
+  struct ValueState {
+    /// Where a later kernel can find it, or null.
+    const Plane* home = nullptr;
+    bool in_temporary = false;
+    int last_reader = none;
+    /// The last kernel that had it in a slot.
+    int present_in = none;
+  };
+
+  explicit Partition(Plan& plan) : plan_(plan), program_(plan.program), values_(program_.values.size()) {
+    for (int value = 0; value < values_.size(); ++value) values_[value].home = program_.values[value].origin;
+  }
+
+  /// Gives each step without a unit that of its first reader.
+  FUSE_DETAIL_SETUP void inherit_units() {
+    List<int> first_reader(values_.size());
+    for (int& unit : first_reader) unit = none;
+    for (int index = program_.steps.size(); index-- > 0;) {
+      Step& step = program_.steps[index];
+      const auto lower = [](int& unit, int other) {
+        if (other != none && (unit == none || other < unit)) unit = other;
+      };
+      if (step.unit == none) {
+        for (const int output : step.outputs) lower(step.unit, first_reader[output]);
+      }
+      program_.for_each_read(step, [&](int value) { lower(first_reader[value], step.unit); });
+    }
+  }
+
+  FUSE_DETAIL_SETUP void deal_steps() {
+    if (plan_.unfused) inherit_units();
+    List<Kernel> units;
+    for (Step& step : program_.steps) {
+      const int unit = plan_.unfused ? step.unit : 0;
+      if (unit >= units.size()) units.resize(unit + 1);
+      units[unit].steps.add(std::move(step));
+    }
+    program_.steps.truncate(0);
+    for (Kernel& kernel : units) {
+      if (kernel.steps.empty()) continue;
+      for (const Step& step : kernel.steps) {
+        program_.for_each_read(step, [&](int value) { values_[value].last_reader = plan_.kernels.size(); });
+      }
+      plan_.kernels.add(std::move(kernel));
+    }
+  }
+
+  FUSE_DETAIL_SETUP void bring_in(int value, int kernel) {
+    ValueState& state = values_[value];
+    if (state.present_in == kernel) return;
+    state.present_in = kernel;
+    plan_.kernels[kernel].loads.add({.value = value, .plane = state.home});
+  }
+
+  FUSE_DETAIL_SETUP const Plane* temporary_for(int value) {
+    const PlaneShape shape = program_.values[value].shape;
+    for (int index = 0; index < free_temporaries_.size(); ++index) {
+      const PlaneShape& free = free_temporaries_[index]->shape;
+      if (free.type == shape.type && free.place == shape.place) return free_temporaries_.take(index);
+    }
+    const std::string name = text({"temporary ", plan_.temporaries.size() + 1});
+    return plan_.temporaries.add(std::make_shared<Plane>(plan_.grid->describe_plane(shape, name))).get();
+  }
+
+  /// Adds a kernel's loads, and stores of what later kernels need and would not find.
+  FUSE_DETAIL_SETUP void connect(int kernel) {
+    List<Step>& steps = plan_.kernels[kernel].steps;
+    List<int> homeless;
+    for (const Step& step : steps) {
+      program_.for_each_read(step, [&](int value) { bring_in(value, kernel); });
+      for (const int output : step.outputs) {
+        values_[output].present_in = kernel;
+        homeless.add(output);
+      }
+    }
+    if (kernel + 1 == plan_.kernels.size()) return;
+    for (const Step& step : steps) {
+      if (step.kind != StepKind::store) continue;
+      for (int value = 0; value < values_.size(); ++value) {
+        if (values_[value].home != step.plane || values_[value].last_reader <= kernel) continue;
+        bring_in(value, kernel);
+        values_[value].home = nullptr;
+        homeless.add(value);
+      }
+      ValueState& stored = values_[step.inputs[0]];
+      if (step.guard == none && stored.home == nullptr) stored.home = step.plane;
+    }
+    for (const int value : homeless) {
+      ValueState& state = values_[value];
+      if (state.home != nullptr || state.last_reader <= kernel) continue;
+      state.home = temporary_for(value);
+      state.in_temporary = true;
+      Step& spill = steps.add();
+      spill.kind = StepKind::store;
+      spill.inputs = {value};
+      spill.plane = state.home;
+    }
+    for (const Load& load : plan_.kernels[kernel].loads) {
+      const ValueState& state = values_[load.value];
+      if (state.in_temporary && state.last_reader == kernel) free_temporaries_.add(state.home);
+    }
+  }
+
+  Plan& plan_;
+  Program& program_;
+  List<ValueState> values_;
+  List<const Plane*> free_temporaries_;
+};
+
+}  // namespace fuse::detail

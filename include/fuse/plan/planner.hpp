@@ -1,0 +1,33 @@
+// From statements to kernels.
+#pragma once
+
+#include <string>
+
+#include <fuse/core/list.hpp>
+#include <fuse/core/failure_log.hpp>
+#include <fuse/core/options.hpp>
+#include <fuse/plan/kernel.hpp>
+#include <fuse/plan/lower.hpp>
+#include <fuse/plan/partition.hpp>
+#include <fuse/plan/simplify.hpp>
+#include <fuse/plan/slots.hpp>
+
+namespace fuse::detail {
+
+/// Touches no device. The plan refers to the statements' stages and fields, so they must outlive it.
+FUSE_DETAIL_SETUP Plan make_plan(const StatementNode& statements, const Options& options) {
+  Plan plan;
+  plan.grid = statements.grid;
+  plan.unfused = options.unfused;
+  plan.program = Lowering::run(statements, options.check_finite);
+  if (plan.program.messages.size() > FailureRecord::max_checks) {
+    refuse({"one call can make ", FailureRecord::max_checks, " checks, and this one makes ", plan.program.messages.size(), "; materialize it in several calls"});
+  }
+  remove_dead_steps(plan.program, options.unfused);
+  if (plan.program.steps.empty()) return plan;
+  Partition::run(plan);
+  SlotAllocator::run(plan);
+  return plan;
+}
+
+}  // namespace fuse::detail

@@ -1,0 +1,171 @@
+// A plan in words, and as a Graphviz graph.
+#pragma once
+
+#include <cstdint>
+#include <cstdio>
+#include <string>
+
+#include <fuse/core/list.hpp>
+#include <fuse/core/text.hpp>
+#include <fuse/plan/address_table.hpp>
+#include <fuse/plan/kernel.hpp>
+
+namespace fuse::detail {
+
+FUSE_DETAIL_SETUP std::string bytes_text(std::int64_t bytes) {
+  if (bytes < 100'000) return text({bytes, " bytes"});
+  char digits[32];
+  std::snprintf(digits, sizeof digits, "%.1f MB", 1e-6 * static_cast<double>(bytes));
+  return digits;
+}
+
+/// Names joined by commas, each once.
+class NameList {
+ public:
+  FUSE_DETAIL_SETUP void add(const std::string& name) {
+    for (const std::string& known : names_) {
+      if (known == name) return;
+    }
+    names_.add(name);
+  }
+
+  [[nodiscard]] const List<std::string>& names() const { return names_; }
+
+  [[nodiscard]] FUSE_DETAIL_SETUP std::string joined(const char* separator = ", ") const {
+    std::string line;
+    for (const std::string& name : names_) line += text({line.empty() ? "" : separator, name});
+    return line.empty() ? "nothing" : line;
+  }
+
+ private:
+  List<std::string> names_;
+};
+
+class PlanPrinter {
+ public:
+  FUSE_DETAIL_SETUP explicit PlanPrinter(const Plan& plan) : plan_(plan), names_(plan.program.values.size()), nodes_(names_.size()) {
+    for (int value = 0; value < names_.size(); ++value) {
+      const Plane* origin = plan.program.values[value].origin;
+      if (origin == nullptr) continue;
+      names_[value] = origin->name;
+      nodes_[value] = quoted(origin->name);
+    }
+    for_each_step([&](const Step& step, int number) {
+      const bool named = step.stage != nullptr && step.stage->role == Role::lazy && !step.stage->name.empty();
+      for (const int output : step.outputs) {
+        names_[output] = named ? step.stage->name : text({"#", number});
+        nodes_[output] = text({"stage", number});
+      }
+    });
+  }
+
+  /// `resources` has a line for each kernel, from its back end.
+  [[nodiscard]] FUSE_DETAIL_SETUP std::string words(const List<std::string>& resources) const {
+    if (plan_.kernels.empty()) return "nothing to run\n";
+    std::int64_t bytes = 0;
+    for (const Kernel& kernel : plan_.kernels) bytes += kernel.bytes_moved();
+    const int count = plan_.kernels.size();
+    std::string out = text({count, count == 1 ? " kernel for " : " kernels for ", plan_.grid->describe(), ", moving ", bytes_text(bytes), "\n"});
+    if (count > 1) out += "split because the call is unfused: each lazy value and each statement has a kernel\n";
+    int number = 0;
+    for (int index = 0; index < count; ++index) {
+      const Kernel& kernel = plan_.kernels[index];
+      NameList inputs;
+      for (const Load& load : kernel.loads) inputs.add(load.plane->name);
+      out += text({"kernel ", index + 1, ": moves ", bytes_text(kernel.bytes_moved()), "\n  ", resources[index],
+                   "\n  staged inputs: ", inputs.joined(), "\n"});
+      std::string previous;
+      for (const Step& step : kernel.steps) {
+        number += step.outputs.empty() ? 0 : 1;
+        const std::string line = text({"  ", title(step, number), " <- ", reads(step).joined(), "\n"});
+        if (line != previous) out += line;  // a vector's scalars are stored one by one
+        previous = line;
+      }
+    }
+    return text({out, "computed twice: ", repeated_work().joined("; "), "\n"});
+  }
+
+  [[nodiscard]] FUSE_DETAIL_SETUP std::string graphviz() const {
+    NameList lines;
+    for_each_step([&](const Step& step, int number) {
+      const std::string node = step.outputs.empty() ? quoted(title(step, number)) : nodes_[step.outputs[0]];
+      lines.add(text({node, " [label=", quoted(title(step, number)), step.outputs.empty() ? ", shape=ellipse, style=bold]" : ", shape=box]"}));
+      for (const int input : step.inputs) lines.add(text({nodes_[input], " -> ", node}));
+    });
+    return text({"digraph plan {\n  ", lines.names().empty() ? "" : lines.joined(";\n  "), "\n}\n"});
+  }
+
+ private:
+  /// Steps that make values are numbered from 1.
+  template <class Visit>
+  void for_each_step(const Visit& visit) const {
+    int number = 0;
+    for (const Kernel& kernel : plan_.kernels) {
+      for (const Step& step : kernel.steps) visit(step, step.outputs.empty() ? number : ++number);
+    }
+  }
+
+  FUSE_DETAIL_SETUP static std::string quoted(const std::string& name) {
+    std::string escaped = "\"";
+    for (const char letter : name) {
+      if (letter == '"' || letter == '\\') escaped += '\\';
+      escaped += letter;
+    }
+    return escaped += '"';
+  }
+
+  [[nodiscard]] FUSE_DETAIL_SETUP std::string title(const Step& step, int number) const {
+    const std::string mask = step.guard == none ? "" : text({" when ", names_[plan_.program.guards[step.guard].value]});
+    if (step.kind == StepKind::store) return text({"write ", step.plane->name, mask});
+    if (step.kind == StepKind::check) return text({"check for: ", plan_.program.messages[step.message], mask});
+    return text({"#", number, " ", step.stage == nullptr ? "choice by a mask" : describe_stage(*step.stage), mask});
+  }
+
+  [[nodiscard]] FUSE_DETAIL_SETUP NameList reads(const Step& step) const {
+    NameList names;
+    for (const int input : step.inputs) names.add(names_[input]);
+    return names;
+  }
+
+  struct Sighting {
+    int count = 0;
+    const StageNode* first = nullptr;
+  };
+
+  /// Counts the parts of a tree. One that is met again is reported whole, and not its own parts as well.
+  FUSE_DETAIL_SETUP static void find_shared(const Piece& piece, const StageNode& stage, AddressTable& table,
+                                            List<Sighting>& sightings, NameList& found) {
+    if (piece.cost <= worth_a_mention) return;
+    Sighting& sighting = table.item(sightings, &piece);
+    if (sighting.count++ > 0) {
+      return found.add(text({"an expression that is not lazy, in ", describe_stage(*sighting.first), " and again in ", describe_stage(stage)}));
+    }
+    sighting.first = &stage;
+    for (const PiecePointer& part : piece.parts) find_shared(*part, stage, table, sightings, found);
+  }
+
+  [[nodiscard]] FUSE_DETAIL_SETUP NameList repeated_work() const {
+    NameList found;
+    AddressTable table;
+    List<Sighting> sightings;
+    for_each_step([&](const Step& step, int /*number*/) {
+      if (step.stage == nullptr) return;
+      if (table.item(sightings, step.stage).count++ > 0) {
+        found.add(text({describe_stage(*step.stage), ", after one of its inputs was written"}));
+      } else {
+        find_shared(*step.stage->tree, *step.stage, table, sightings, found);
+      }
+    });
+    return found;
+  }
+
+  /// In the units of a tree's cost: anything up to this is cheaper to repeat than to store.
+  static constexpr int worth_a_mention = 12;
+
+  const Plan& plan_;
+  /// For each value: what to call it, and its node in the graph.
+  List<std::string> names_;
+  List<std::string> nodes_;
+};
+
+}  // namespace fuse::detail

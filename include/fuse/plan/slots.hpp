@@ -1,0 +1,138 @@
+// Gives each value a slot, and reuses a slot after its last reader.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <string>
+#include <utility>
+
+#include <fuse/core/list.hpp>
+#include <fuse/core/error.hpp>
+#include <fuse/plan/kernel.hpp>
+
+namespace fuse::detail {
+
+class SlotAllocator {
+ public:
+  FUSE_DETAIL_SETUP static void run(Plan& plan) {
+    SlotAllocator allocator(plan);
+    for (Kernel& kernel : plan.kernels) allocator.allocate(kernel);
+  }
+
+ private:
+  // Slots of one class are alike, whether they hold centres or faces.
+  enum SlotClass : std::uint8_t { wide_rows, narrow_rows, single, class_count };
+
+  struct ValueState {
+    int index = 0;  // within its class; for a profile, its offset
+    int load = none;
+    int last_reader = none;
+  };
+
+  explicit SlotAllocator(const Plan& plan) : program_(plan.program), values_(plan.program.values.size()) {
+    const int rows = plan.grid->rows(Place::faces);
+    sizes_[wide_rows] = round_up(8 * rows, column_alignment);
+    sizes_[narrow_rows] = round_up(4 * rows, column_alignment);
+    sizes_[single] = 8;
+  }
+
+  [[nodiscard]] SlotClass class_of(int value) const {
+    const PlaneShape& shape = program_.values[value].shape;
+    if (shape.place == Place::surface) return single;
+    return size_of(shape.type) == 8 ? wide_rows : narrow_rows;
+  }
+
+  [[nodiscard]] bool is_profile(int value) const { return program_.values[value].shape.profile; }
+
+  FUSE_DETAIL_SETUP void take(int value) {
+    List<int>& free = free_[class_of(value)];
+    if (free.empty()) free.add(counts_[class_of(value)]++);
+    values_[value].index = free.take_last();
+  }
+
+  FUSE_DETAIL_SETUP void release_if_done(int value, int step) {
+    if (values_[value].last_reader != step || is_profile(value)) return;
+    values_[value].last_reader = none;
+    free_[class_of(value)].add(values_[value].index);
+  }
+
+  FUSE_DETAIL_SETUP static int checked_bytes(std::int64_t bytes) {
+    if (bytes <= std::numeric_limits<int>::max() / 2) return static_cast<int>(bytes);
+    refuse({"one column of this call needs ", bytes, " bytes of working memory, and the limit is 1 GiB; materialize it in several calls"});
+  }
+
+  FUSE_DETAIL_SETUP void allocate(Kernel& kernel) {
+    const int steps = kernel.steps.size();
+    for (int index = 0; index < steps; ++index) {
+      const Step& step = kernel.steps[index];
+      program_.for_each_read(step, [&](int value) { values_[value].last_reader = index; });
+      for (const int output : step.outputs) values_[output] = {.last_reader = index};
+      kernel.checks += step.kind == StepKind::check ? 1 : 0;
+    }
+    mark_overwritten_loads(kernel);
+
+    for (int kind = 0; kind < class_count; ++kind) {
+      counts_[kind] = 0;
+      free_[kind].truncate(0);
+    }
+    for (int index = 0; index < kernel.loads.size(); ++index) {
+      const Load& load = kernel.loads[index];
+      values_[load.value].load = index;
+      if (!is_profile(load.value)) {
+        take(load.value);
+      } else {
+        values_[load.value].index = kernel.profile_bytes;
+        kernel.profile_bytes = checked_bytes(std::int64_t{kernel.profile_bytes} + load.plane->column_bytes);
+      }
+    }
+    for (int index = 0; index < steps; ++index) {
+      const Step& step = kernel.steps[index];
+      // Outputs first: a stencil still reads its neighbours' inputs while others write.
+      for (const int output : step.outputs) take(output);
+      program_.for_each_read(step, [&](int value) { release_if_done(value, index); });
+      for (const int output : step.outputs) release_if_done(output, index);
+    }
+    write_offsets(kernel);
+  }
+
+  FUSE_DETAIL_SETUP void mark_overwritten_loads(Kernel& kernel) const {
+    for (int index = 0; index < kernel.steps.size(); ++index) {
+      if (kernel.steps[index].kind != StepKind::store) continue;
+      for (Load& load : kernel.loads) {
+        if (load.plane == kernel.steps[index].plane && values_[load.value].last_reader >= index) load.overwritten = true;
+      }
+    }
+  }
+
+  FUSE_DETAIL_SETUP void write_offsets(Kernel& kernel) const {
+    int starts[class_count] = {};
+    for (int kind = 0; kind < class_count; ++kind) {
+      starts[kind] = kernel.column_bytes;
+      kernel.column_bytes = checked_bytes(kernel.column_bytes + std::int64_t{counts_[kind]} * sizes_[kind]);
+    }
+    kernel.column_bytes = round_up(kernel.column_bytes, column_alignment);
+    const auto slot_of = [&](int value) {
+      const ValueState& state = values_[value];
+      const SlotClass kind = class_of(value);
+      return Slot{is_profile(value) ? state.index : starts[kind] + state.index * sizes_[kind], state.load};
+    };
+    for (Load& load : kernel.loads) load.offset = slot_of(load.value).offset;
+    kernel.slots.reserve(kernel.steps.size());
+    for (const Step& step : kernel.steps) {
+      List<Slot>& slots = kernel.slots.add();
+      slots.reserve(step.inputs.size() + step.outputs.size() + 1);
+      for (const int input : step.inputs) slots.add(slot_of(input));
+      for (const int output : step.outputs) slots.add(slot_of(output));
+      if (step.guard != none) slots.add(slot_of(program_.guards[step.guard].value));
+    }
+  }
+
+  const Program& program_;
+  List<ValueState> values_;
+  int sizes_[class_count] = {};
+  int counts_[class_count] = {};
+  List<int> free_[class_count];
+};
+
+}  // namespace fuse::detail

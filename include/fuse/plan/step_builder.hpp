@@ -1,0 +1,163 @@
+// Turns the graph of an expression into steps, computing each stage once for each set of input values.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <utility>
+
+#include <fuse/core/list.hpp>
+#include <fuse/expr/graph.hpp>
+#include <fuse/plan/address_table.hpp>
+#include <fuse/plan/program.hpp>
+
+namespace fuse::detail {
+
+/// The value that each plane has at some point of a program, by the plane's number. `none`, or no entry, stands
+/// for the one that it had before the call.
+using Versions = List<int>;
+
+class StepBuilder {
+ public:
+  explicit StepBuilder(bool check_finite) : check_finite_(check_finite) {}
+
+  Program program;
+
+  FUSE_DETAIL_SETUP int plane_number(const Plane* plane) {
+    const int number = plane_numbers_.number(plane);
+    if (number == initial_.size()) initial_.add(add_value(plane->shape, plane));
+    return number;
+  }
+
+  [[nodiscard]] const Plane& plane(int number) const { return *program.values[initial_[number]].origin; }
+
+  [[nodiscard]] int version(const Versions& versions, int plane) const {
+    return plane < versions.size() && versions[plane] != none ? versions[plane] : initial_[plane];
+  }
+
+  FUSE_DETAIL_SETUP int add_value(PlaneShape shape, const Plane* origin = nullptr) {
+    program.values.add({shape, origin});
+    return program.values.size() - 1;
+  }
+
+  FUSE_DETAIL_SETUP Step& add_step(StepKind kind, int guard, int unit, List<int> inputs) {
+    Step& step = program.steps.add();
+    step.kind = kind;
+    step.guard = guard;
+    step.unit = unit;
+    step.inputs = std::move(inputs);
+    return step;
+  }
+
+  FUSE_DETAIL_SETUP void add_check(int value, int guard, int unit, const std::string& message, int undefined_bottom,
+                                   int undefined_top) {
+    Step& step = add_step(StepKind::check, guard, unit, {value});
+    step.message = program.messages.size();
+    step.undefined_bottom = undefined_bottom;
+    step.undefined_top = undefined_top;
+    program.messages.add(message);
+  }
+
+  FUSE_DETAIL_SETUP void add_finite_check(int value, int guard, int unit, const std::string& what,
+                                          int undefined_bottom = 0, int undefined_top = 0) {
+    if (!check_finite_ || program.values[value].shape.type == ScalarType::int32) return;
+    add_check(value, guard, unit, text({what, " gave a NaN or infinity"}), undefined_bottom, undefined_top);
+  }
+
+  int new_unit() { return units_++; }
+
+  /// The values of a piece that only reads. Planes are read as `visible` has them, except the target of an
+  /// increment, which is read as `latest` has it. The planes read through `visible` are added to `reads`.
+  FUSE_DETAIL_SETUP List<int> evaluate(const Piece& piece, const Versions& visible, const Versions& latest,
+                                              int guard, List<int>& reads) {
+    const Walk walk{visible, latest, guard, reads};
+    ++walks_;
+    const List<Input> roots = piece.all_inputs();
+    // Depth first, on a stack of its own: a chain of stages can be far longer than the call stack allows.
+    struct Visit {
+      const StageNode* stage;
+      int next;
+    };
+    List<Visit> stack{{nullptr, 0}};
+    while (true) {
+      const StageNode* stage = stack.back().stage;
+      const List<Input>& inputs = stage == nullptr ? roots : stage->inputs;
+      if (stack.back().next < inputs.size()) {
+        const StageNode* child = inputs[stack.back().next++].stage;
+        if (child != nullptr && state_of(child).walk != walks_) stack.add({child, 0});
+      } else if (stage == nullptr) {
+        return values_of(roots, 0, walk);
+      } else {
+        compute(*stage, walk);
+        stack.take_last();
+      }
+    }
+  }
+
+ private:
+  struct Walk {
+    const Versions& visible;
+    const Versions& latest;
+    int guard;
+    List<int>& reads;
+  };
+
+  struct StageState {
+    /// Every step that has computed the stage, and the one that the last walk used.
+    List<int> steps;
+    int step = none;
+    int walk = 0;
+  };
+
+  StageState& state_of(const StageNode* stage) { return stage_numbers_.item(stages_, stage); }
+
+  FUSE_DETAIL_SETUP List<int> values_of(const List<Input>& inputs, int targets, const Walk& walk) {
+    List<int> values;
+    values.reserve(inputs.size());
+    for (const Input& input : inputs) {
+      if (input.stage != nullptr) {
+        values.add(program.steps[state_of(input.stage).step].outputs[input.scalar]);
+      } else if (values.size() < targets) {
+        values.add(version(walk.latest, plane_number(input.plane)));
+      } else {
+        walk.reads.add(plane_number(input.plane));
+        values.add(version(walk.visible, walk.reads.back()));
+      }
+    }
+    return values;
+  }
+
+  FUSE_DETAIL_SETUP void compute(const StageNode& stage, const Walk& walk) {
+    const StageKind& kind = stage.kind;
+    List<int> inputs = values_of(stage.inputs, stage.role == Role::increment ? kind.outputs->size() : 0, walk);
+    StageState& state = state_of(&stage);
+    state.walk = walks_;
+    for (const int earlier : state.steps) {
+      Step& step = program.steps[earlier];
+      if (step.inputs != inputs) continue;
+      // Computed once, for the columns of all its readers.
+      while (!program.encloses(step.guard, walk.guard)) step.guard = program.guards[step.guard].parent;
+      state.step = earlier;
+      return;
+    }
+    state.step = program.steps.size();
+    state.steps.add(state.step);
+    const int unit = stage.role == Role::lazy ? new_unit() : none;
+    Step& step = add_step(StepKind::compute, walk.guard, unit, std::move(inputs));
+    step.stage = &stage;
+    for (const ScalarType type : *kind.outputs) step.outputs.add(add_value({type, kind.place, false}));
+    if (!check_finite_ || stage.role != Role::lazy) return;
+    for (const int output : List<int>(step.outputs)) {
+      add_finite_check(output, walk.guard, unit, describe_stage(stage), kind.undefined_bottom, kind.undefined_top);
+    }
+  }
+
+  bool check_finite_;
+  AddressTable plane_numbers_;
+  AddressTable stage_numbers_;
+  List<int> initial_;
+  List<StageState> stages_;
+  int walks_ = 0;
+  int units_ = 0;
+};
+
+}  // namespace fuse::detail

@@ -1,0 +1,5 @@
+// All of fuse, with whole-field reductions.
+#pragma once
+
+#include <fuse/fuse.hpp>
+#include <fuse/run/reduce.hpp>

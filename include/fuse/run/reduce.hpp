@@ -1,0 +1,60 @@
+// Runs whole-field reductions.
+#pragma once
+
+#include <cstddef>
+#include <tuple>
+#include <utility>
+
+#include <fuse/backends/cpu/tally.hpp>
+#include <fuse/ops/reductions.hpp>
+#include <fuse/run/materialize.hpp>
+
+#ifdef __CUDACC__
+#include <fuse/backends/cuda/tally.cuh>
+#endif
+
+namespace fuse {
+namespace detail {
+inline namespace FUSE_DETAIL_COMPILER {
+
+template <class Real, int Count>
+void run_tallies(const GridData& grid, const TallyJob<Real> (&jobs)[Count], Tally (&tallies)[Count]) {
+#ifdef __CUDACC__
+  if (grid.device.is_gpu()) return tally_on_gpu(grid, jobs, tallies);
+#endif
+  for (int job = 0; job < Count; ++job) tallies[job] = tally_on_cpu(jobs[job], grid.columns.count());
+}
+
+template <class... R, std::size_t... I, class... Columns>
+auto reduce_columns(std::index_sequence<I...> /*reductions*/, const Columns&... per_column) {
+  using G = GridOf<Columns...>;
+  using Real = typename G::Real;
+  const Field<G, Surface> totals[] = {make_field(per_column.grid(), surface, "a reduction")...};
+  materialize(into(totals[I]) = per_column...);
+  const TallyJob<Real> jobs[] = {{reinterpret_cast<const Real*>(Access::inside(totals[I])->front().buffer.data()), R::adds}...};
+  Tally tallies[sizeof...(R)];
+  run_tallies(*Access::inside(totals[0])->grid, jobs, tallies);
+  synchronize(totals[0].grid());
+  return std::tuple{R::result(tallies[I])...};
+}
+
+}  // namespace FUSE_DETAIL_COMPILER
+}  // namespace detail
+
+inline namespace FUSE_DETAIL_COMPILER {
+
+/// Computes `sum(x)`, `integral(x)`, `norm(x)`, `min(x)`, `max(x)`, `any(c)` or `all(c)` in one pass over the fields,
+/// and waits for it. One reduction gives a double or a bool, and several give a std::tuple of them.
+template <Reduction... R>
+  requires(sizeof...(R) > 0)
+[[nodiscard]] auto reduce(const R&... reductions) {
+  auto results = detail::reduce_columns<R...>(std::index_sequence_for<R...>{}, reductions.per_column()...);
+  if constexpr (sizeof...(R) == 1) {
+    return std::get<0>(results);
+  } else {
+    return results;
+  }
+}
+
+}  // namespace FUSE_DETAIL_COMPILER
+}  // namespace fuse

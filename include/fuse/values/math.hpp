@@ -1,0 +1,126 @@
+// The maths functions at one point. Point functions should call these: on the CPU they let a loop vectorise.
+#pragma once
+
+#include <cmath>
+#include <concepts>
+#include <type_traits>
+
+#include <fuse/core/macros.hpp>
+#include <fuse/values/vector.hpp>
+
+// Each entry is X(name, version of glibc 2 whose libmvec has it).
+#define FUSE_DETAIL_UNARY_FUNCTIONS(X)                                                                     \
+  X(sin, 22) X(cos, 22) X(exp, 22) X(log, 22) X(tan, 35) X(asin, 35) X(acos, 35) X(atan, 35) X(sinh, 35) \
+  X(cosh, 35) X(tanh, 35) X(exp2, 35) X(expm1, 35) X(log2, 35) X(log10, 35) X(log1p, 35) X(cbrt, 35)     \
+  X(erf, 35) X(erfc, 35)
+#define FUSE_DETAIL_BINARY_FUNCTIONS(X) X(pow, 22) X(atan2, 35) X(hypot, 35)
+
+// glibc offers its vector functions only under -ffast-math. Private declarations of the same symbols offer them
+// to g++ here, and leave the user's own calls and the rules of arithmetic alone.
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) && !defined(__CUDA_ARCH__)
+#define FUSE_DETAIL_VECTOR_22 __attribute__((const, simd("notinbranch")))
+#if __GLIBC_PREREQ(2, 35)
+#define FUSE_DETAIL_VECTOR_35 FUSE_DETAIL_VECTOR_22
+#else
+#define FUSE_DETAIL_VECTOR_35 __attribute__((const))
+#endif
+#define FUSE_DETAIL_LIBM(name) ::fuse::detail::fuse_libm_##name
+#define FUSE_DETAIL_DECLARE_LIBM(name, version, Type, ...) \
+  extern "C" Type fuse_libm_##name(__VA_ARGS__) noexcept __asm__(#name) FUSE_DETAIL_VECTOR_##version;
+#else
+#define FUSE_DETAIL_LIBM(name) ::name
+#define FUSE_DETAIL_DECLARE_LIBM(name, version, Type, ...)
+#endif
+
+namespace fuse {
+
+#define FUSE_DETAIL_DEFINE(name, version)                   \
+  namespace detail {                                        \
+  FUSE_DETAIL_DECLARE_LIBM(name, version, double, double)   \
+  FUSE_DETAIL_DECLARE_LIBM(name##f, version, float, float)  \
+  }                                                         \
+  template <std::floating_point T>                          \
+  FUSE_HD T name(T x) {                                     \
+    if constexpr (std::is_same_v<T, float>) {               \
+      return FUSE_DETAIL_LIBM(name##f)(x);                  \
+    } else {                                                \
+      return FUSE_DETAIL_LIBM(name)(x);                     \
+    }                                                       \
+  }
+FUSE_DETAIL_UNARY_FUNCTIONS(FUSE_DETAIL_DEFINE)
+#undef FUSE_DETAIL_DEFINE
+
+#define FUSE_DETAIL_DEFINE(name, version)                          \
+  namespace detail {                                               \
+  FUSE_DETAIL_DECLARE_LIBM(name, version, double, double, double)  \
+  FUSE_DETAIL_DECLARE_LIBM(name##f, version, float, float, float)  \
+  }                                                                \
+  template <std::floating_point T>                                 \
+  FUSE_HD T name(T x, std::type_identity_t<T> y) {                 \
+    if constexpr (std::is_same_v<T, float>) {                      \
+      return FUSE_DETAIL_LIBM(name##f)(x, y);                      \
+    } else {                                                       \
+      return FUSE_DETAIL_LIBM(name)(x, y);                         \
+    }                                                              \
+  }
+FUSE_DETAIL_BINARY_FUNCTIONS(FUSE_DETAIL_DEFINE)
+#undef FUSE_DETAIL_DEFINE
+
+template <std::floating_point T>
+FUSE_HD T sqrt(T x) {
+  return std::sqrt(x);
+}
+
+template <std::floating_point T>
+FUSE_HD T floor(T x) {
+  return std::floor(x);
+}
+
+template <std::floating_point T>
+FUSE_HD T ceil(T x) {
+  return std::ceil(x);
+}
+
+template <detail::Number T>
+FUSE_HD T abs(T x) {
+  if constexpr (std::is_floating_point_v<T>) {
+    return std::fabs(x);
+  } else {
+    return x < 0 ? -x : x;
+  }
+}
+
+template <detail::Number T>
+FUSE_HD T square(T x) {
+  return x * x;
+}
+
+/// -1, 0 or 1; a NaN stays one.
+template <detail::Number T>
+FUSE_HD T sign(T x) {
+  const T not_negative = x > 0 ? T(1) : x;
+  return x < 0 ? T(-1) : not_negative;
+}
+
+/// As with `std::min` and `std::max`, the first argument is the result when either is NaN.
+template <detail::Number T>
+FUSE_HD T min(T a, std::type_identity_t<T> b) {
+  return b < a ? b : a;
+}
+
+template <detail::Number T>
+FUSE_HD T max(T a, std::type_identity_t<T> b) {
+  return a < b ? b : a;
+}
+
+template <detail::Number T>
+FUSE_HD T clamp(T x, std::type_identity_t<T> low, std::type_identity_t<T> high) {
+  return fuse::min(fuse::max(x, low), high);
+}
+
+template <std::floating_point T>
+FUSE_HD bool is_finite(T x) {
+  return fuse::abs(x) < T(INFINITY);
+}
+
+}  // namespace fuse

@@ -1,0 +1,140 @@
+// How a value is taken apart into scalars, each of which is stored in an array of its own.
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+#include <fuse/core/list.hpp>
+#include <fuse/core/macros.hpp>
+#include <fuse/values/members.hpp>
+#include <fuse/values/vector.hpp>
+
+namespace fuse::detail {
+
+enum class ScalarType : std::uint8_t { float32, float64, int32 };
+
+FUSE_HD constexpr int size_of(ScalarType type) { return type == ScalarType::float64 ? 8 : 4; }
+
+template <class T>
+concept Scalar =
+    std::is_same_v<T, float> || std::is_same_v<T, double> || std::is_same_v<T, int> || std::is_same_v<T, bool>;
+
+/// A bool takes four bytes, so that a vector of them lines up with a vector of numbers.
+template <Scalar T>
+using Stored = std::conditional_t<std::is_same_v<T, bool>, int, T>;
+
+template <Scalar T>
+inline constexpr ScalarType scalar_type = std::is_same_v<T, double>  ? ScalarType::float64
+                                          : std::is_same_v<T, float> ? ScalarType::float32
+                                                                     : ScalarType::int32;
+
+template <class... Members>
+struct MemberTypes {};
+
+struct ListMemberTypes {
+  template <class... Members>
+  FUSE_HD constexpr MemberTypes<Members...> operator()(Members&... /*members*/) const {
+    return {};
+  }
+};
+
+template <class Value>
+constexpr int count_scalars();
+
+template <class... Members>
+constexpr int count_member_scalars(MemberTypes<Members...> /*types*/) {
+  return ((count_scalars<Members>() > 0) && ...) ? (count_scalars<Members>() + ...) : 0;
+}
+
+template <class Value>
+constexpr int count_scalars() {
+  if constexpr (Scalar<Value>) {
+    return 1;
+  } else if constexpr (is_vector<Value>) {
+    return Value::size;
+  } else if constexpr (PlainStruct<Value> && std::is_trivially_copyable_v<Value>) {
+    return count_member_scalars(decltype(with_members(std::declval<Value&>(), ListMemberTypes{})){});
+  } else {
+    return 0;
+  }
+}
+
+/// Zero for a type that cannot be stored.
+template <class Value>
+inline constexpr int scalar_count = count_scalars<Value>();
+
+/// A float, double, int or bool, a vector, or a plain struct of these (a record).
+template <class Value>
+concept Storable = scalar_count<Value> > 0;
+
+template <class Visit>
+struct VisitScalars;
+
+/// Calls `visit(scalar, index)` for each scalar of `value`, numbering them from `first`.
+FUSE_DETAIL_ANY_CALLABLE
+template <class Value, class Visit>
+FUSE_HD constexpr void for_each_scalar(Value& value, const Visit& visit, int first = 0) {
+  using Plain = std::remove_const_t<Value>;
+  if constexpr (Scalar<Plain>) {
+    visit(value, first);
+  } else if constexpr (is_vector<Plain>) {
+    visit(value[0], first);
+    if constexpr (Plain::size > 1) visit(value[1], first + 1);
+    if constexpr (Plain::size > 2) visit(value[2], first + 2);
+  } else {
+    with_members(value, VisitScalars<Visit>{visit, first});
+  }
+}
+
+template <class Visit>
+struct VisitScalars {
+  const Visit& visit;
+  int first;
+
+  template <class... Members>
+  FUSE_HD constexpr void operator()(Members&... members) const {
+    int next = first;
+    ((for_each_scalar(members, visit, next), next += scalar_count<std::remove_const_t<Members>>), ...);
+  }
+};
+
+template <Storable Value>
+const List<ScalarType>& scalar_types() {
+  static const List<ScalarType> types = [] {
+    List<ScalarType> found(scalar_count<Value>);
+    const Value value{};
+    for_each_scalar(value, [&](auto scalar, int index) { found[index] = scalar_type<decltype(scalar)>; });
+    return found;
+  }();
+  return types;
+}
+
+/// The index of a member's first scalar among those of its record.
+template <class Record, class Member>
+int first_scalar_of(Member Record::* member) {
+  const Record record{};
+  const void* start = &(record.*member);
+  int found = 0;
+  for_each_scalar(record, [&](const auto& scalar, int index) {
+    if (static_cast<const void*>(&scalar) == start) found = index;
+  });
+  return found;
+}
+
+/// Whether a `From` can be stored as a `To`: numbers convert, and vectors keep their basis and their axes.
+template <class From, class To>
+inline constexpr bool converts_to = std::is_same_v<From, To> || (Number<From> && Number<To>);
+template <class T, class U, Basis B, Axes From, Axes To>
+inline constexpr bool converts_to<Vector<T, B, From>, Vector<U, B, To>> = From == To || To == Axes::all;
+
+template <class To, class From>
+FUSE_HD constexpr To convert_value(const From& value) {
+  if constexpr (is_vector<To>) {
+    return vector_from<To>([&](int axis) { return value.along(axis); });
+  } else {
+    return static_cast<To>(value);
+  }
+}
+
+}  // namespace fuse::detail

@@ -1,0 +1,42 @@
+// Runs each test of a suite on the CPU and on the GPU.
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <cstdint>
+#include <fuse/fuse.hpp>
+#include <string>
+
+namespace fuse::testing {
+
+class OnDevice : public ::testing::TestWithParam<const char*> {
+ protected:
+  void SetUp() override {
+    if (std::string(GetParam()) == "cpu") return;
+    if (gpu_count() == 0) GTEST_SKIP() << "no GPU, or not compiled with nvcc";
+    device = gpu();
+  }
+
+  [[nodiscard]] std::int64_t kernels_launched() const { return detail::Access::inside(device)->kernels_launched; }
+  [[nodiscard]] std::int64_t bytes_allocated() const { return detail::Access::inside(device)->bytes_allocated; }
+
+  Device device = cpu();
+};
+
+/// Calls `body()` fused and then unfused.
+template <class Body>
+void fused_and_unfused(const Body& body) {
+  for (const bool unfused : {false, true}) {
+    SCOPED_TRACE(unfused ? "unfused" : "fused");
+    const ScopedOptions options({.unfused = unfused});
+    body();
+  }
+}
+
+}  // namespace fuse::testing
+
+/// Declares a suite for TEST_P whose tests are named `.../cpu` and `.../cuda`, and have a member `device`.
+#define FUSE_DEVICE_SUITE(Suite)                                     \
+  class Suite : public ::fuse::testing::OnDevice {};                 \
+  INSTANTIATE_TEST_SUITE_P(, Suite, ::testing::Values("cpu", "cuda"), \
+                           [](const auto& parameter) { return std::string(parameter.param); })
