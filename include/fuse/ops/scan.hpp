@@ -67,6 +67,9 @@ struct ScanStage {
   }
 };
 
+template <class Function, class State, class Value>
+concept Folds = std::same_as<std::invoke_result_t<const Function&, const State&, const Value&>, State>;
+
 template <class G, class X, class Start>
 auto lift_start(const Start& start) {
   if constexpr (Number<Start> && !std::is_same_v<Start, bool> && !std::is_integral_v<typename X::Value> && Number<typename X::Value>) {
@@ -92,14 +95,12 @@ auto make_scan(const char* name, const Function& function, const X& x, const Sta
   // All lanes share the work of the operand, and one lane sweeps.
   const auto operand = staged_if_dear<4>(lift(x), "operand of a sweep");
   const auto first = lift_start<G, X>(start);
-  using Operand = typename decltype(operand)::Tree;
+  using Source = typename decltype(operand)::Tree;
   using First = typename decltype(first)::Tree;
   static_assert(!has_levels<First::place>, "fuse: the start value of a fold or scan is a number, a record or a surface value");
-  using Stage = ScanStage<std::is_same_v<D, Upward>, To, Constant<Function>, Operand, First>;
+  using Stage = ScanStage<std::is_same_v<D, Upward>, To, Constant<Function>, Source, First>;
   using State = typename Stage::State;
-  if constexpr (requires(const State& state, const typename Operand::Value& value) {
-                  { function(state, value) } -> std::same_as<State>;
-                }) {
+  if constexpr (Folds<Function, State, typename Source::Value>) {
     return add_stage<Stage, Read<State, To>>(assemble<Stage>(constant<G>(function), operand, first),
                                              Role::helper, name);
   } else {
