@@ -1,0 +1,38 @@
+// Tracers that the air carries and mixes vertically.
+#pragma once
+
+#include <fuse/fuse.hpp>
+#include <vector>
+
+namespace atmosphere {
+
+struct Transport {
+  /// The step over which the limiter keeps the tracers monotone.
+  double dt = 30;
+  double diffusivity = 50;
+};
+
+/// The tendency of each tracer's mass per volume, in air of density `rho` with the wind `u` at faces.
+/// Nothing crosses the ground or the top.
+template <fuse::Expression Tracer, fuse::Expression Density, fuse::Expression Wind>
+auto tracer_tendencies(const std::vector<Tracer>& tracers, const Density& rho, const Wind& u,
+                       const Transport& transport) {
+  using namespace fuse;
+  const auto volume = lazy(1 / rho, "volume");
+  const auto rho_f = lazy(to_faces(rho, weight(jacobian(rho.grid(), centers)), extrapolate), "rho_f");
+  const auto U = lazy(contravariant3(u), "U");
+  // The diffusive flux for a unit drop in q across a face: the metric is applied once for all tracers.
+  const auto mixing = lazy(contravariant3(make_vector<Covariant3>(transport.diffusivity * rho_f)), "mixing");
+
+  const auto tendency = [&](const Tracer& rho_q) {
+    const auto q = lazy(rho_q * volume, "q");
+    const auto carried = rho_f * van_leer(U, q, transport.dt, slope::extrema, first_order);
+    return -div_z(carried - mixing * component<3>(grad_z(q)), zero_flux);
+  };
+  std::vector<decltype(tendency(tracers.front()))> tendencies;
+  tendencies.reserve(tracers.size());
+  for (const Tracer& rho_q : tracers) tendencies.push_back(tendency(rho_q));
+  return tendencies;
+}
+
+}  // namespace atmosphere
