@@ -1,0 +1,99 @@
+// Host only
+#include "floor.hpp"
+
+#include <algorithm>
+#include <concepts>
+#include <cstddef>
+#include <stdexcept>
+
+namespace bench {
+namespace {
+
+constexpr int pitch = 64;
+
+/// Output f is the sum of the inputs f, f + outputs and f + 2 outputs, as far as they exist.
+template <std::floating_point Real>
+void move_bytes(const Planes& inputs, const Planes& outputs) {
+  const auto pointers = [](const Planes& planes) {
+    std::vector<Real*> result;
+    for (const auto& plane : planes) result.push_back(reinterpret_cast<Real*>(plane->buffer.data()));
+    return result;
+  };
+  const std::vector<Real*> from = pointers(inputs);
+  const std::vector<Real*> to = pointers(outputs);
+  const std::size_t count = to.size();
+  const std::int64_t columns = outputs.front()->columns;
+#pragma omp parallel for schedule(static)
+  for (std::int64_t column = 0; column < columns; ++column) {
+    const std::int64_t start = column * pitch;
+    for (std::size_t f = 0; f < count; ++f) {
+      const auto write_sum = [out = to[f] + start](const auto*... terms) {
+#pragma omp simd
+        for (int k = 0; k < pitch; ++k) out[k] = (... + terms[k]);
+      };
+      if (f + 2 * count < from.size()) {
+        write_sum(from[f] + start, from[f + count] + start, from[f + 2 * count] + start);
+      } else if (f + count < from.size()) {
+        write_sum(from[f] + start, from[f + count] + start);
+      } else {
+        write_sum(from[f] + start);
+      }
+    }
+  }
+}
+
+Job loop_job(const Scene& scene) {
+  std::vector<Expected> expected(scene.outputs.size());
+  for (std::size_t input = 0; input < scene.inputs.size(); ++input) {
+    const std::size_t output = input % expected.size();
+    const std::vector<double> term =
+        read_sample(*scene.grid, *scene.inputs[input], scene.outputs[output]->rows);
+    std::vector<double>& sum = expected[output].values;
+    sum.resize(term.size());
+    for (std::size_t index = 0; index < term.size(); ++index) sum[index] += term[index];
+  }
+  const auto move = is_double(*scene.grid) ? move_bytes<double> : move_bytes<float>;
+  const auto run = [move, inputs = scene.inputs, outputs = scene.outputs] { move(inputs, outputs); };
+  return {scene.grid, scene.outputs, expected, run, bytes_of(scene.inputs) + bytes_of(scene.outputs)};
+}
+
+/// One copy that reads half of the bytes and writes the other half.
+Job copy_job(const Scene& scene) {
+  const GridData& grid = *scene.grid;
+  const std::size_t arrays = (scene.inputs.size() + scene.outputs.size() + 1) / 2;
+  const auto make_block = [&] {
+    const auto block = std::make_shared<Plane>(grid.describe_plane(scene.outputs.front()->shape, "copy"));
+    block->columns *= static_cast<std::int64_t>(arrays);
+    block->buffer = fuse::detail::Buffer(grid.runtime(), block->bytes());
+    return block;
+  };
+  const auto from = make_block();
+  const auto to = make_block();
+  for (std::size_t index = 0; index < arrays; ++index) {
+    const Plane& input = *scene.inputs[index];
+    grid.runtime()->copy(from->buffer.data() + index * input.bytes(), input.buffer.data(), input.bytes());
+  }
+  const auto run = [runtime = grid.runtime(), from, to] {
+    runtime->copy(to->buffer.data(), from->buffer.data(), from->bytes());
+  };
+  const Expected expected{.values = read_sample(grid, *from, from->rows)};
+  return {scene.grid, {to}, {expected}, run, bytes_of(scene.inputs) + bytes_of(scene.outputs)};
+}
+
+}  // namespace
+
+Job floor_job(const Scene& scene) {
+  const std::size_t inputs = scene.inputs.size();
+  const std::size_t outputs = scene.outputs.size();
+  const auto padded = [](const auto& plane) {
+    return plane->column_bytes == pitch * size_of(plane->shape.type);
+  };
+  if (inputs < outputs || inputs > 3 * outputs || !std::ranges::all_of(scene.inputs, padded) ||
+      !std::ranges::all_of(scene.outputs, padded)) {
+    throw std::invalid_argument(
+        "the floor needs columns of 64 values, and one to three inputs for each output");
+  }
+  return scene.grid->device.is_gpu() ? copy_job(scene) : loop_job(scene);
+}
+
+}  // namespace bench

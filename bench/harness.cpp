@@ -1,0 +1,150 @@
+// Host only
+#include "harness.hpp"
+
+#include <benchmark/benchmark.h>
+
+#include <algorithm>
+#include <concepts>
+#include <cstdio>
+#include <exception>
+#include <limits>
+#include <memory>
+#include <sstream>
+#include <stdexcept>
+
+#include "support/scaled_error.hpp"
+
+namespace bench {
+namespace {
+
+constexpr double double_tolerance = 1e-12;
+constexpr double float_tolerance = 1e-4;
+constexpr int gpu_batch = 20;
+
+using SceneMaker = std::function<Scene(const fuse::Device&)>;
+
+struct Case {
+  std::string name;
+  Target target;
+  std::shared_ptr<const SceneMaker> make_scene;
+  std::function<Job(const Scene&)> prepare;
+};
+
+/// Google Benchmark calls a case many times. Only the latest scene and job are kept, since they take
+/// gigabytes.
+struct Latest {
+  std::shared_ptr<const SceneMaker> make_scene;
+  Scene scene;
+  std::string case_name;
+  Job job;
+  double error = 0;
+};
+
+Latest latest;
+bool any_failed = false;
+
+/// Runs the job on poisoned outputs, and gives its largest scaled error or throws.
+double check(const Job& job) {
+  const GridData& grid = *job.grid;
+  for (const auto& output : job.outputs) {
+    fill_repeating(grid, *output, [](int) { return std::numeric_limits<double>::quiet_NaN(); });
+  }
+  job.run();
+  grid.failures.wait_and_throw();
+  const double tolerance = is_double(grid) ? double_tolerance : float_tolerance;
+  double largest = 0;
+  for (std::size_t index = 0; index < job.outputs.size(); ++index) {
+    const Plane& output = *job.outputs[index];
+    const auto& [values, scale] = job.expected.at(index);
+    const double error = fuse::testing::scaled_error(read_sample(grid, output, output.rows), values,
+                                                     std::max(scale, fuse::testing::max_magnitude(values)));
+    if (error > tolerance) {
+      std::ostringstream message;
+      message << "wrong result: " << output.name << " is off by " << error << ", more than " << tolerance;
+      throw std::runtime_error(message.str());
+    }
+    largest = std::max(largest, error);
+  }
+  return largest;
+}
+
+void set_up(const Case& selected) {
+  if (latest.case_name == selected.name) return;
+  latest.case_name.clear();
+  latest.job = {};
+  if (latest.make_scene != selected.make_scene) {
+    latest = {};
+    latest.scene = (*selected.make_scene)(*selected.target.device);
+    latest.make_scene = selected.make_scene;
+  }
+  latest.job = selected.prepare(latest.scene);
+  latest.error = check(latest.job);
+  latest.case_name = selected.name;
+}
+
+void measure(benchmark::State& state, const Job& job) {
+  auto& runtime = *job.grid->runtime();
+  const int batch = runtime.is_gpu() ? gpu_batch : 1;
+  double total = 0;
+  while (state.KeepRunningBatch(batch)) {
+    // An untimed call keeps the GPU busy while the first timed one is planned, as in a running model.
+    if (runtime.is_gpu()) job.run();
+    const double seconds = runtime.seconds([&] {
+      for (int call = 0; call < batch; ++call) job.run();
+    });
+    state.SetIterationTime(seconds);
+    total += seconds;
+  }
+  const double per_call = total / static_cast<double>(state.iterations());
+  const auto points = static_cast<double>(job.grid->columns.count() * job.grid->levels.count());
+  const auto bytes = static_cast<double>(job.bytes_moved);
+  state.counters["bytes_moved"] = bytes;
+  state.counters["GB_per_s"] = 1e-9 * bytes / per_call;
+  state.counters["ps_per_point"] = 1e12 * per_call / points;
+}
+
+// Before version 1.8, Google Benchmark can only skip with an error.
+template <std::same_as<benchmark::State> State>
+void skip(State& state, const char* reason) {
+  if constexpr (requires { state.SkipWithMessage(reason); }) {
+    state.SkipWithMessage(reason);
+  } else {
+    state.SkipWithError(reason);
+  }
+}
+
+void run_case(benchmark::State& state, const Case& selected) {
+  if (!selected.target.device) return skip(state, "skipped: no GPU, or not compiled with nvcc");
+  try {
+    set_up(selected);
+    measure(state, latest.job);
+    state.counters["error"] = latest.error;
+  } catch (const std::exception& error) {
+    any_failed = true;
+    std::fprintf(stderr, "%s failed: %s\n", selected.name.c_str(), error.what());
+    state.SkipWithError(error.what());
+  }
+}
+
+}  // namespace
+
+void add_cases(const std::string& workload, const Target& target, const std::string& precision,
+               const SceneMaker& make_scene, const std::vector<Variant>& variants) {
+  const auto shared = std::make_shared<const SceneMaker>(make_scene);
+  const std::string prefix = workload + "/" + target.name + "/" + precision + "/";
+  for (const Variant& variant : variants) {
+    const Case added{prefix + variant.name, target, shared, variant.prepare};
+    benchmark::RegisterBenchmark(added.name.c_str(),
+                                 [added](benchmark::State& state) { run_case(state, added); })
+        ->UseManualTime()
+        ->Unit(benchmark::kMicrosecond);
+  }
+}
+
+bool run_cases() {
+  const std::size_t selected = benchmark::RunSpecifiedBenchmarks();
+  latest = {};  // while the CUDA runtime is still up
+  return selected > 0 && !any_failed;
+}
+
+}  // namespace bench

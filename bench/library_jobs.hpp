@@ -1,0 +1,37 @@
+// Runs a workload through the library.
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <fuse/fuse.hpp>
+
+#include "scene.hpp"
+
+namespace bench {
+
+/// Makes `materialize(target, build())` the scene's work.
+template <fuse::State Target, std::invocable Build>
+void set_work(Scene& scene, const Target& target, const Build& build) {
+  scene.materialize = [=] { fuse::materialize(target, build()); };
+  scene.planned_bytes = [=] {
+    const auto statement = (fuse::into(target) = build());
+    const auto plan = fuse::detail::make_plan(*statement.node, fuse::detail::thread_options());
+    std::int64_t bytes = 0;
+    for (const auto& kernel : plan.kernels) bytes += kernel.bytes_moved();
+    return bytes;
+  };
+}
+
+inline Job library_job(const Scene& scene, fuse::Options options) {
+  const auto run = [options, materialize = scene.materialize] {
+    const fuse::ScopedOptions scope(options);
+    materialize();
+  };
+  const fuse::ScopedOptions scope(options);
+  return {scene.grid, scene.outputs, scene.expected, run, scene.planned_bytes()};
+}
+
+inline Job fused_job(const Scene& scene) { return library_job(scene, {}); }
+inline Job unfused_job(const Scene& scene) { return library_job(scene, {.unfused = true}); }
+
+}  // namespace bench

@@ -1,0 +1,77 @@
+// Host only
+#include "planes.hpp"
+
+#include <algorithm>
+#include <concepts>
+#include <cstddef>
+
+namespace bench {
+namespace {
+
+constexpr std::int64_t runs = 48;
+constexpr std::int64_t run_length = 64;
+// A prime, so that reading the wrong tile's columns gives other values.
+constexpr std::int64_t period = 1009;
+
+template <std::floating_point Real>
+std::vector<double> read_sample_as(const GridData& grid, const Plane& plane, int rows) {
+  const std::vector<std::int64_t> columns = sample_columns(plane.columns);
+  const std::size_t pitch = plane.column_bytes / sizeof(Real);
+  std::vector<Real> run(run_length * pitch);
+  std::vector<double> values;
+  values.reserve(columns.size() * rows);
+  for (std::size_t first = 0; first < columns.size(); first += run_length) {
+    const std::size_t count = std::min<std::size_t>(run_length, columns.size() - first);
+    grid.runtime()->download(run.data(), plane.buffer.data() + columns[first] * plane.column_bytes,
+                             count * plane.column_bytes);
+    for (std::size_t column = 0; column < count; ++column) {
+      for (int k = 0; k < rows; ++k) values.push_back(run[column * pitch + k]);
+    }
+  }
+  return values;
+}
+
+template <std::floating_point Real>
+void fill_repeating_as(const GridData& grid, const Plane& plane, const std::function<double(int)>& value) {
+  const std::size_t pitch = plane.column_bytes / sizeof(Real);
+  std::vector<Real> pattern(std::min(period, plane.columns) * pitch);
+  for (std::size_t start = 0; start < pattern.size(); start += pitch) {
+    for (int k = 0; k < plane.rows; ++k) pattern[start + k] = static_cast<Real>(value(k));
+  }
+  std::byte* data = plane.buffer.data();
+  const std::size_t pattern_bytes = pattern.size() * sizeof(Real);
+  grid.runtime()->upload(data, pattern.data(), pattern_bytes);
+  for (std::size_t filled = pattern_bytes; filled < plane.bytes(); filled *= 2) {
+    grid.runtime()->copy(data + filled, data, std::min(filled, plane.bytes() - filled));
+  }
+}
+
+}  // namespace
+
+std::int64_t bytes_of(const Planes& planes) {
+  std::int64_t bytes = 0;
+  for (const auto& plane : planes) bytes += plane->value_bytes();
+  return bytes;
+}
+
+std::vector<std::int64_t> sample_columns(std::int64_t count) {
+  const bool all = count <= runs * run_length;
+  std::vector<std::int64_t> columns(all ? count : runs * run_length);
+  for (std::int64_t index = 0; index < std::ssize(columns); ++index) {
+    columns[index] =
+        all ? index : index / run_length * (count - run_length) / (runs - 1) + index % run_length;
+  }
+  return columns;
+}
+
+std::vector<double> read_sample(const GridData& grid, const Plane& plane, int rows) {
+  return is_double(grid) ? read_sample_as<double>(grid, plane, rows)
+                         : read_sample_as<float>(grid, plane, rows);
+}
+
+void fill_repeating(const GridData& grid, const Plane& plane, const std::function<double(int)>& value) {
+  if (is_double(grid)) return fill_repeating_as<double>(grid, plane, value);
+  fill_repeating_as<float>(grid, plane, value);
+}
+
+}  // namespace bench

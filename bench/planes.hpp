@@ -1,0 +1,44 @@
+// The arrays behind fields, whatever their type and device: filling them quickly and reading samples of them.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <fuse/field/field_data.hpp>
+#include <memory>
+#include <vector>
+
+namespace bench {
+
+using fuse::detail::Access;
+using fuse::detail::GridData;
+using fuse::detail::Plane;
+using Planes = std::vector<std::shared_ptr<const Plane>>;
+
+template <class Field>
+concept StoredField = requires(const Field& field) { field.to_host(); };
+
+template <StoredField... Fields>
+Planes planes_of(const Fields&... fields) {
+  Planes planes;
+  const auto add = [&](const fuse::detail::FieldData& field) {
+    for (const auto& plane : field.planes) planes.push_back(plane);
+  };
+  (add(*Access::inside(fields)), ...);
+  return planes;
+}
+
+inline bool is_double(const GridData& grid) { return grid.real == fuse::detail::ScalarType::float64; }
+
+/// Without the padding, as the planner counts.
+std::int64_t bytes_of(const Planes& planes);
+
+/// A few thousand of `count` columns, in runs that are evenly spread from the first column to the last.
+std::vector<std::int64_t> sample_columns(std::int64_t count);
+
+/// The lowest `rows` values of each sampled column, one column after another.
+std::vector<double> read_sample(const GridData& grid, const Plane& plane, int rows);
+
+/// Calls `value(level)` for about a thousand columns, and repeats those on the device: fast at any size.
+void fill_repeating(const GridData& grid, const Plane& plane, const std::function<double(int)>& value);
+
+}  // namespace bench

@@ -1,0 +1,41 @@
+// The data of a workload on one grid, and a way of computing it that can be checked and timed.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "planes.hpp"
+
+namespace bench {
+
+/// What the sampled columns of an output must hold.
+struct Expected {
+  std::vector<double> values;
+  /// Errors are relative to this, or to the largest value if that is larger.
+  double scale = 0;
+};
+
+struct Job {
+  fuse::detail::GridPointer grid;
+  Planes outputs;
+  std::vector<Expected> expected;
+  std::function<void()> run;
+  std::int64_t bytes_moved = 0;
+};
+
+/// Shared by the variants that follow one another on the same grid.
+struct Scene {
+  fuse::detail::GridPointer grid;
+  /// Every input that has a value at each point.
+  Planes inputs;
+  Planes outputs;
+  std::vector<Expected> expected;
+  /// Builds the expression and materialises it, as a model does at every step.
+  std::function<void()> materialize;
+  /// The traffic of `materialize` under the calling thread's options.
+  std::function<std::int64_t()> planned_bytes;
+};
+
+}  // namespace bench
