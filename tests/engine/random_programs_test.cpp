@@ -86,8 +86,12 @@ class Generator {
   Program group(int depth) {
     std::vector<Program> parts;
     for (int count = 1 + below(4); count > 0; --count) {
-      const bool again = !parts.empty() && below(10) == 0;
-      parts.push_back(again ? parts.front() : (depth > 0 && below(2) == 0 ? group(depth - 1) : assignment()));
+      // One statement may appear several times, under different masks.
+      if (!made_.empty() && below(6) == 0) {
+        parts.push_back(any_of(made_));
+      } else {
+        parts.push_back(depth > 0 && below(2) == 0 ? group(depth - 1) : made_.emplace_back(assignment()));
+      }
     }
     std::vector<AnyStatement> statements;
     statements.reserve(parts.size());
@@ -306,6 +310,7 @@ class Generator {
   std::vector<double> profile_values_;
   std::tuple<Pool<Centers>, Pool<Faces>, Pool<Surface>> pools_;
   std::vector<Mask> masks_;
+  std::vector<Program> made_;
 };
 
 FUSE_DEVICE_SUITE(RandomPrograms);
