@@ -18,7 +18,7 @@ Grid<Real> small_grid(const Device& device, std::int64_t columns = 5, int levels
 }
 
 /// A whole number, different at each point of a small grid, so that sums and halves of it are exact.
-inline double ramp(std::int64_t column, int k) { return static_cast<double>(1 + 200 * column + k * k); }
+inline double ramp(std::int64_t column, int k) { return 1 + 200.0 * column + 1.0 * k * k; }
 
 template <class G, Location L = Centers>
 Field<G, L> ramp_field(const G& grid, const std::string& name = {}, double factor = 1, L location = {}) {
