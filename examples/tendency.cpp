@@ -10,7 +10,8 @@
 
 namespace {
 
-constexpr const char* usage = R"(usage: tendency [--elements N] [--levels N] [--device cpu|cuda] [--explain] [--quick]
+constexpr const char* usage =
+    R"(usage: tendency [--elements N] [--levels N] [--device cpu|cuda] [--explain] [--quick]
   --elements N  elements along each panel's edge, of 4 x 4 columns each (30)
   --levels N    cells in each column (63)
   --device D    cpu or cuda (a GPU if there is one)

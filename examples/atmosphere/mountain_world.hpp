@@ -18,7 +18,8 @@ inline constexpr double radians_per_degree = std::numbers::pi / 180;
 
 template <fuse::Precision Real>
 fuse::Grid<Real, fuse::Flat> flat_world(const Resolution& resolution, const fuse::Device& device) {
-  return {fuse::cubed_sphere({.elements = resolution.elements}), fuse::uniform_levels(resolution.levels, 0, 30'000), device};
+  return {fuse::cubed_sphere({.elements = resolution.elements}),
+          fuse::uniform_levels(resolution.levels, 0, 30'000), device};
 }
 
 template <fuse::Precision Real>
@@ -26,7 +27,8 @@ fuse::Grid<Real, fuse::Terrain> mountain_world(const Resolution& resolution, con
   const fuse::Columns sphere = fuse::cubed_sphere({.elements = resolution.elements});
   const auto mountains = [](const fuse::Site& site) {
     const double latitude = site.latitude * radians_per_degree;
-    return 1500 * (1 + std::sin(6 * site.longitude * radians_per_degree) * std::sin(8 * latitude) * std::cos(latitude));
+    return 1500 * (1 + std::sin(6 * site.longitude * radians_per_degree) * std::sin(8 * latitude) *
+                           std::cos(latitude));
   };
   return {sphere, fuse::uniform_levels(resolution.levels, 0, 30'000), sphere.ground(mountains), device};
 }
@@ -35,18 +37,25 @@ fuse::Grid<Real, fuse::Terrain> mountain_world(const Resolution& resolution, con
 template <fuse::AnyGrid Grid>
 auto restless_atmosphere(const Grid& grid, const Air& air) {
   using namespace fuse;
-  const auto wave = [](const Position& at, double phase) { return std::sin(at.z / 900 + 0.11 * at.latitude + 0.07 * at.longitude + phase); };
-  const auto density = [&](const Position& at) { return 1.2 * std::exp(-at.z / 7300) * (1 + 0.01 * wave(at, 0)); };
+  const auto wave = [](const Position& at, double phase) {
+    return std::sin(at.z / 900 + 0.11 * at.latitude + 0.07 * at.longitude + phase);
+  };
+  const auto density = [&](const Position& at) {
+    return 1.2 * std::exp(-at.z / 7300) * (1 + 0.01 * wave(at, 0));
+  };
   const auto energy = [&](const Position& at) {
     return density(at) * (air.cv * (250 + 20 * wave(at, 1) - air.T_0) - air.R * air.T_0 + air.g * at.z);
   };
   // Covariant components are winds times the lengths of an element's half edge and of a cell.
-  const double half_edge = 6.371e6 * std::numbers::pi / std::sqrt(static_cast<double>(grid.columns().count()) / 6);
+  const double half_edge =
+      6.371e6 * std::numbers::pi / std::sqrt(static_cast<double>(grid.columns().count()) / 6);
   const double cell = grid.levels().top() / grid.levels().count();
   const auto Y = make_atmosphere(grid);
   Y.rho.fill(density);
   Y.rho_e.fill(energy);
-  Y.uh.fill([&](const Position& at) { return half_edge * Covariant12<double>{20 * wave(at, 2), 10 * wave(at, 3)}; });
+  Y.uh.fill([&](const Position& at) {
+    return half_edge * Covariant12<double>{20 * wave(at, 2), 10 * wave(at, 3)};
+  });
   Y.u3.fill([&](const Position& at) { return Covariant3<double>{cell * wave(at, 4)}; });
   return Y;
 }

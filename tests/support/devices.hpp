@@ -17,8 +17,12 @@ class OnDevice : public ::testing::TestWithParam<const char*> {
     device = gpu();
   }
 
-  [[nodiscard]] std::int64_t kernels_launched() const { return detail::Access::inside(device)->kernels_launched; }
-  [[nodiscard]] std::int64_t bytes_allocated() const { return detail::Access::inside(device)->bytes_allocated; }
+  [[nodiscard]] std::int64_t kernels_launched() const {
+    return detail::Access::inside(device)->kernels_launched;
+  }
+  [[nodiscard]] std::int64_t bytes_allocated() const {
+    return detail::Access::inside(device)->bytes_allocated;
+  }
 
   Device device = cpu();
 };
@@ -36,7 +40,7 @@ void fused_and_unfused(const Body& body) {
 }  // namespace fuse::testing
 
 /// Declares a suite for TEST_P whose tests are named `.../cpu` and `.../cuda`, and have a member `device`.
-#define FUSE_DEVICE_SUITE(Suite)                                     \
-  class Suite : public ::fuse::testing::OnDevice {};                 \
+#define FUSE_DEVICE_SUITE(Suite)                                      \
+  class Suite : public ::fuse::testing::OnDevice {};                  \
   INSTANTIATE_TEST_SUITE_P(, Suite, ::testing::Values("cpu", "cuda"), \
                            [](const auto& parameter) { return std::string(parameter.param); })

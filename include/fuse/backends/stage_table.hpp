@@ -20,7 +20,9 @@ struct ColumnRows {
   }
 };
 
-inline ColumnRows rows_of(const GridData& grid) { return {grid.rows(Place::centers), grid.rows(Place::faces)}; }
+inline ColumnRows rows_of(const GridData& grid) {
+  return {grid.rows(Place::centers), grid.rows(Place::faces)};
+}
 
 using CpuStage = void (*)(std::byte* const* slots, const std::byte* constants, ColumnRows rows);
 
@@ -34,7 +36,7 @@ struct StageTable {
   int count = 0;
   /// The two forms of the GPU kernel; null unless nvcc compiled the table.
   const void* on_chip_kernel = nullptr;
-  const void* general_kernel = nullptr;
+  const void* off_chip_kernel = nullptr;
 
   [[nodiscard]] FUSE_DETAIL_SETUP int index_of(const StageNode& stage) const {
     for (int index = 0; index < count; ++index) {

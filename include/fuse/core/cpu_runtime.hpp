@@ -36,29 +36,38 @@ class CpuRuntime final : public Runtime {
     return text({"CPU, ", cpu_threads(), cpu_threads() == 1 ? " thread" : " threads"});
   }
 
+  /// Linux grants more memory than it has and then kills the process, so the library keeps its own count.
+  FUSE_DETAIL_SETUP static void check_room(std::size_t bytes) {
+    static const auto installed = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+    if (bytes > installed || in_use_ > installed - bytes) out_of_memory(bytes);
+  }
+
   void* allocate(std::size_t bytes) override {
-    const auto installed = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+    check_room(bytes);
     // A kernel walks many arrays in step. Staggered starts keep them from competing for the same cache sets.
     const bool large = bytes >= huge_page;
     const std::size_t lead = large ? line * (1 + 9 * (allocations_++ % 113)) : line;
     void* block = nullptr;
-    if (bytes > installed || posix_memalign(&block, large ? huge_page : line, lead + bytes) != 0) {
-      refuse({"out of memory: cannot allocate ", bytes, " bytes on the CPU"});
+    if (posix_memalign(&block, large ? huge_page : line, lead + bytes) != 0) {
+      out_of_memory(bytes);
     }
 #ifdef MADV_HUGEPAGE
     if (large) madvise(block, lead + bytes, MADV_HUGEPAGE);  // a hint: small pages do as well if it fails
 #endif
     char* data = static_cast<char*>(block) + lead;
-    std::memcpy(data - sizeof block, static_cast<const void*>(&block), sizeof block);
+    const Header header{block, bytes};
+    std::memcpy(data - sizeof header, &header, sizeof header);
+    in_use_ += bytes;
     // Each thread first touches the part that it will work on.
     in_parts(bytes, [&](std::size_t start, std::size_t size) { std::memset(data + start, 0, size); });
     return data;
   }
 
   void release(void* memory) noexcept override {
-    void* block = nullptr;
-    std::memcpy(static_cast<void*>(&block), static_cast<char*>(memory) - sizeof block, sizeof block);
-    std::free(block);
+    Header header{};
+    std::memcpy(&header, static_cast<char*>(memory) - sizeof header, sizeof header);
+    in_use_ -= header.bytes;
+    std::free(header.block);
   }
 
   void upload(void* to, const void* from, std::size_t bytes) override { copy(to, from, bytes); }
@@ -82,6 +91,16 @@ class CpuRuntime final : public Runtime {
   static constexpr std::size_t line = 64;
   static constexpr std::size_t huge_page = std::size_t{2} << 20;
 
+  /// Lies just before the memory that is handed out.
+  struct Header {
+    void* block;
+    std::size_t bytes;
+  };
+
+  [[noreturn]] static void out_of_memory(std::size_t bytes) {
+    refuse({"out of memory: cannot allocate ", bytes, " bytes on the CPU"});
+  }
+
   static double now() {
     timespec time{};
     clock_gettime(CLOCK_MONOTONIC, &time);
@@ -99,7 +118,8 @@ class CpuRuntime final : public Runtime {
     }
   }
 
-  std::atomic<std::size_t> allocations_{0};
+  inline static std::atomic<std::size_t> in_use_{0};
+  inline static std::atomic<std::size_t> allocations_{0};
 };
 
 }  // namespace fuse::detail

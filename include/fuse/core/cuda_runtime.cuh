@@ -64,8 +64,8 @@ class CudaRuntime final : public Runtime {
   void* allocate(std::size_t bytes) override {
     const CurrentGpu current(ordinal_);
     void* memory = nullptr;
-    const cudaError_t status =
-        bytes > properties_.totalGlobalMem ? cudaErrorMemoryAllocation : cudaMallocAsync(&memory, bytes, stream_);
+    const cudaError_t status = bytes > properties_.totalGlobalMem ? cudaErrorMemoryAllocation
+                                                                  : cudaMallocAsync(&memory, bytes, stream_);
     if (status == cudaErrorMemoryAllocation) {
       cudaGetLastError();
       refuse({"out of memory: cannot allocate ", bytes, " bytes on ", name()});

@@ -20,7 +20,8 @@ class KernelError : public Error {
  public:
   /// `level` is -1 for a value that belongs to the whole column.
   KernelError(const std::string& cause, std::int64_t column, int level)
-      : Error(level < 0 ? detail::text({cause, " in column ", column}) : detail::text({cause, " in column ", column, " at level ", level})),
+      : Error(level < 0 ? detail::text({cause, " in column ", column})
+                        : detail::text({cause, " in column ", column, " at level ", level})),
         column_(column),
         level_(level) {}
 
@@ -33,7 +34,9 @@ class KernelError : public Error {
 };
 
 namespace detail {
-[[noreturn]] FUSE_DETAIL_SETUP void refuse(std::initializer_list<Word> message) { throw Error(text(message)); }
+[[noreturn]] FUSE_DETAIL_SETUP void refuse(std::initializer_list<Word> message) {
+  throw Error(text(message));
+}
 }  // namespace detail
 
 }  // namespace fuse

@@ -7,8 +7,8 @@
 #include <string>
 #include <utility>
 
-#include <fuse/core/list.hpp>
 #include <fuse/core/error.hpp>
+#include <fuse/core/list.hpp>
 #include <fuse/core/macros.hpp>
 #include <fuse/core/runtime.hpp>
 
@@ -38,8 +38,8 @@ struct FailureRecord {
     __atomic_compare_exchange_n(&launch, &claimed, failed_launch, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
     if (claimed != 0 && claimed != failed_launch) return;
     Word seen = 0;
-    while (seen < failed_rank &&
-           !__atomic_compare_exchange_n(&rank, &seen, failed_rank, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+    while (seen < failed_rank && !__atomic_compare_exchange_n(&rank, &seen, failed_rank, false,
+                                                              __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
     }
 #endif
   }
@@ -55,8 +55,8 @@ class FailureLog {
  public:
   explicit FailureLog(std::shared_ptr<Runtime> runtime) : runtime_(std::move(runtime)) {}
 
-  /// Calls `launch(ticket)` for a kernel whose checks fail with `messages`. No other thread reads or clears the
-  /// record meanwhile.
+  /// Calls `launch(ticket)` for a kernel whose checks fail with `messages`. No other thread reads or clears
+  /// the record meanwhile.
   template <class Launch>
   void with_ticket(const List<std::string>& messages, const Launch& launch) {
     if (messages.empty()) return launch(FailureTicket{});
@@ -77,7 +77,8 @@ class FailureLog {
     runtime_->upload(record_.data(), &clear, sizeof clear);
     const FailureRecord::Word place = ~found.rank;
     const FailureRecord::Word column = place >> FailureRecord::level_bits;
-    throw KernelError(tables[static_cast<int>(low_bits(found.launch, table_bits))][static_cast<int>(column >> FailureRecord::column_bits)],
+    throw KernelError(tables[static_cast<int>(low_bits(found.launch, table_bits))]
+                            [static_cast<int>(column >> FailureRecord::column_bits)],
                       static_cast<std::int64_t>(low_bits(column, FailureRecord::column_bits)),
                       static_cast<int>(low_bits(place, FailureRecord::level_bits)) - 1);
   }

@@ -1,7 +1,7 @@
 // A growing array for the library's own bookkeeping.
 //
-// The planner is compiled anew in every file that uses fuse, and keeps lists of some twenty types. With std::vector
-// those lists alone took a third of the time to compile a tendency.
+// The planner is compiled anew in every file that uses fuse, and keeps lists of some twenty types. With
+// std::vector those lists alone took a third of the time to compile a tendency.
 #pragma once
 
 #include <cassert>
@@ -82,7 +82,8 @@ class List {
   __attribute__((noinline, cold)) void reserve(int count) {
     if (count <= capacity_) return;
     const int capacity = count + capacity_ / 2 + 4;
-    T* moved = static_cast<T*>(::operator new(sizeof(T) * static_cast<std::size_t>(capacity)));  // NOLINT(bugprone-sizeof-expression)
+    T* moved = static_cast<T*>(::operator new(
+        sizeof(T) * static_cast<std::size_t>(capacity)));  // NOLINT(bugprone-sizeof-expression)
     for (int index = 0; index < size_; ++index) {
       new (moved + index) T(static_cast<T&&>(items_[index]));
       items_[index].~T();

@@ -17,7 +17,9 @@
 
 #ifdef __CUDA_ARCH__
 #define FUSE_DETAIL_UNROLL _Pragma("unroll")
+#define FUSE_DETAIL_KEEP_LOOP _Pragma("unroll 1")
 #else
+#define FUSE_DETAIL_KEEP_LOOP
 #define FUSE_DETAIL_UNROLL
 #endif
 

@@ -12,7 +12,8 @@ namespace fuse {
 struct Options {
   /// One kernel for each `lazy` value and each statement. Also set by FUSE_UNFUSED=1.
   bool unfused = false;
-  /// Report the first `lazy` value or statement that holds a NaN or infinity. Also set by FUSE_CHECK_FINITE=1.
+  /// Report the first `lazy` value or statement that holds a NaN or infinity. Also set by
+  /// FUSE_CHECK_FINITE=1.
   bool check_finite = false;
 };
 

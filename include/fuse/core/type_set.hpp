@@ -36,12 +36,13 @@ struct UnionOf<Set> {
 template <class Set, class... Rest>
 struct UnionOf<Set, TypeSet<>, Rest...> : UnionOf<Set, Rest...> {};
 template <class First, class... Others, class... Rest>
-struct UnionOf<TypeSet<>, TypeSet<First, Others...>, Rest...> : UnionOf<TypeSet<First, Others...>, Rest...> {};
+struct UnionOf<TypeSet<>, TypeSet<First, Others...>, Rest...> : UnionOf<TypeSet<First, Others...>, Rest...> {
+};
 template <class Head, class... Tail, class First, class... Others, class... Rest>
 struct UnionOf<TypeSet<Head, Tail...>, TypeSet<First, Others...>, Rest...>
-    : UnionOf<decltype(boost::hana::fold_left(
-                  boost::hana::basic_tuple<boost::hana::basic_type<First>, boost::hana::basic_type<Others>...>{},
-                  TypeSet<Head, Tail...>{}, InsertType{})),
+    : UnionOf<decltype(boost::hana::fold_left(boost::hana::basic_tuple<boost::hana::basic_type<First>,
+                                                                       boost::hana::basic_type<Others>...>{},
+                                              TypeSet<Head, Tail...>{}, InsertType{})),
               Rest...> {};
 
 template <class... Sets>

@@ -25,6 +25,17 @@ auto converted(const Expr<G, Tree, Stages>& x) {
   }
 }
 
+/// `x`, or a copy of it if it is a profile: steps other than stages find their values in the column's own
+/// slots.
+template <class G, class Tree, class Stages>
+auto in_each_column(const Expr<G, Tree, Stages>& x) {
+  if constexpr (std::is_same_v<Tree, Read<typename Tree::Value, Tree::place, 0, 0, true>>) {
+    return assemble<Apply<ConvertTo<typename Tree::Value>, Tree>>(x);
+  } else {
+    return x;
+  }
+}
+
 /// An operand as an `Expr` in which integers have become real.
 template <class G, class X>
 auto lift_real(const X& x) {
@@ -61,14 +72,17 @@ template <class First, class... Rest>
 constexpr void explain_mismatch() {
   if constexpr (is_vector<First> && sizeof...(Rest) > 0 && (is_vector<Rest> && ...)) {
     constexpr bool one_basis = ((First::basis == Rest::basis) && ...);
-    static_assert(one_basis,
-                  "fuse: these vectors have different bases; convert one with covariant3(u), contravariant3(u), "
-                  "physical3(u) or their 12 and 123 forms");
-    static_assert(!one_basis, "fuse: two vectors can be added or subtracted; for their product write dot(u, v)");
+    static_assert(
+        one_basis,
+        "fuse: these vectors have different bases; convert one with covariant3(u), contravariant3(u), "
+        "physical3(u) or their 12 and 123 forms");
+    static_assert(!one_basis,
+                  "fuse: two vectors can be added or subtracted; for their product write dot(u, v)");
   } else if constexpr (is_vector<First> || (is_vector<Rest> || ...)) {
-    static_assert(never<First>,
-                  "fuse: a vector stands where a scalar is needed, or beside one in a sum; take a scalar with "
-                  "component<3>(u), or make a vector with make_vector<Physical3>(w)");
+    static_assert(
+        never<First>,
+        "fuse: a vector stands where a scalar is needed, or beside one in a sum; take a scalar with "
+        "component<3>(u), or make a vector with make_vector<Physical3>(w)");
   } else {
     static_assert(never<First>,
                   "fuse: this operation needs numbers; take a record's member with member(x, &Record::name)");
@@ -80,7 +94,8 @@ template <class Operation, class First, class... Rest>
 auto apply_at_points(const First& first, const Rest&... rest) {
   if constexpr (!check_places<typename First::Tree, typename Rest::Tree...>()) {
     return first;
-  } else if constexpr (!std::is_invocable_v<Operation, const typename First::Value&, const typename Rest::Value&...>) {
+  } else if constexpr (!std::is_invocable_v<Operation, const typename First::Value&,
+                                            const typename Rest::Value&...>) {
     explain_mismatch<typename First::Value, typename Rest::Value...>();
     return first;
   } else {

@@ -8,13 +8,13 @@
 namespace fuse {
 namespace detail {
 
-#define FUSE_DETAIL_OPERATION(Name, symbol, instructions)                            \
-  struct Name {                                                                      \
-    static constexpr int cost = instructions;                                        \
-    template <class A, class B>                                                      \
-    FUSE_HD auto operator()(const A& a, const B& b) const -> decltype(a symbol b) {  \
-      return a symbol b;                                                             \
-    }                                                                                \
+#define FUSE_DETAIL_OPERATION(Name, symbol, instructions)                           \
+  struct Name {                                                                     \
+    static constexpr int cost = instructions;                                       \
+    template <class A, class B>                                                     \
+    FUSE_HD auto operator()(const A& a, const B& b) const -> decltype(a symbol b) { \
+      return a symbol b;                                                            \
+    }                                                                               \
   };
 FUSE_DETAIL_OPERATION(Add, +, 1)
 FUSE_DETAIL_OPERATION(Subtract, -, 1)
@@ -42,7 +42,8 @@ auto apply_to_pair(const A& a, const B& b) {
 /// `term`, when adding a zero to it leaves its type and place as they are, and otherwise `sum`.
 template <class Sum, class Term>
 auto term_or_sum(const Term& term, const Sum& sum) {
-  if constexpr (Expression<Term> && requires { requires std::is_same_v<typename Term::Value, typename Sum::Value>; }) {
+  if constexpr (Expression<Term> &&
+                requires { requires std::is_same_v<typename Term::Value, typename Sum::Value>; }) {
     return placed<Sum::Tree::place, typename Sum::Grid>(term);
   } else {
     return sum;
@@ -102,7 +103,8 @@ template <Operand A, Operand B>
   if constexpr (detail::Absent<A> || detail::Absent<B>) {
     return zero;
   } else {
-    return detail::zero_if<detail::is_zero<A> || detail::is_zero<B>>(detail::apply_to_pair<detail::Multiply>(a, b));
+    return detail::zero_if < detail::is_zero<A> ||
+           detail::is_zero < B >> (detail::apply_to_pair<detail::Multiply>(a, b));
   }
 }
 
@@ -121,20 +123,20 @@ template <Operand A, Operand B>
 }
 
 // Both sides of && and || are evaluated, which keeps a loop free of branches.
-#define FUSE_DETAIL_RELATION(Name, symbol, at_point, Concept)      \
-  namespace detail {                                               \
-  struct Name {                                                    \
-    static constexpr int cost = 1;                                 \
-    template <Concept A, Concept B>                                \
-    FUSE_HD bool operator()(A a, B b) const {                      \
-      return at_point;                                             \
-    }                                                              \
-  };                                                               \
-  }                                                                \
-  template <Operand A, Operand B>                                  \
-    requires detail::AnyExpression<A, B>                           \
-  [[nodiscard]] auto operator symbol(const A& a, const B& b) {     \
-    return detail::apply_to_pair<detail::Name>(a, b);              \
+#define FUSE_DETAIL_RELATION(Name, symbol, at_point, Concept)  \
+  namespace detail {                                           \
+  struct Name {                                                \
+    static constexpr int cost = 1;                             \
+    template <Concept A, Concept B>                            \
+    FUSE_HD bool operator()(A a, B b) const {                  \
+      return at_point;                                         \
+    }                                                          \
+  };                                                           \
+  }                                                            \
+  template <Operand A, Operand B>                              \
+    requires detail::AnyExpression<A, B>                       \
+  [[nodiscard]] auto operator symbol(const A& a, const B& b) { \
+    return detail::apply_to_pair<detail::Name>(a, b);          \
   }
 FUSE_DETAIL_RELATION(Less, <, a < b, Number)
 FUSE_DETAIL_RELATION(LessOrEqual, <=, a <= b, Number)

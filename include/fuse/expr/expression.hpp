@@ -76,9 +76,10 @@ using GridOf = typename GridOfFirst<Operands...>::Type;
 
 template <class G, class T>
 Expr<G, Constant<T>> constant(const T& value) {
-  static_assert(std::is_trivially_copyable_v<T> && alignof(T) <= constant_alignment,
-                "fuse: a parameter or function object is copied into the kernel, so it must be a plain struct, "
-                "with no std::vector, std::string or field in it and no alignment above 8");
+  static_assert(
+      std::is_trivially_copyable_v<T> && alignof(T) <= constant_alignment,
+      "fuse: a parameter or function object is copied into the kernel, so it must be a plain struct, "
+      "with no std::vector, std::string or field in it and no alignment above 8");
   return Expr<G, Constant<T>>(capture_constant(&value, sizeof value, Constant<T>::bytes));
 }
 
@@ -87,15 +88,18 @@ template <class G, class X>
 auto lift(const X& x) {
   using Real = typename G::Real;
   if constexpr (Expression<X> && !requires { requires std::same_as<typename X::Grid, G>; }) {
-    static_assert(never<X>,
-                  "fuse: these fields lie on grids of different precision or geometry; make them from one grid, "
-                  "or copy with to_host and from_host");
+    static_assert(
+        never<X>,
+        "fuse: these fields lie on grids of different precision or geometry; make them from one grid, "
+        "or copy with to_host and from_host");
     return constant<G>(Real{});
   } else if constexpr (is_expr<X>) {
     return x;
   } else if constexpr (is_field<X>) {
-    constexpr bool profile = !std::is_same_v<X, BasicField<G, typename X::Location, typename X::Value, false>>;
-    return Expr<G, Read<typename X::Value, X::Location::place, 0, 0, profile>>(capture_field(Access::inside(x)));
+    constexpr bool profile =
+        !std::is_same_v<X, BasicField<G, typename X::Location, typename X::Value, false>>;
+    return Expr<G, Read<typename X::Value, X::Location::place, 0, 0, profile>>(
+        capture_field(Access::inside(x)));
   } else if constexpr (std::is_floating_point_v<X>) {
     return constant<G>(static_cast<Real>(x));
   } else if constexpr (std::is_integral_v<X> && !std::is_same_v<X, bool>) {
@@ -135,9 +139,10 @@ Expr<G, ZeroTree<V, P>> zero_on(const GridPointer& grid) {
 template <class... Trees>
 constexpr bool check_places() {
   constexpr bool mixed = ((Trees::place == Place::centers) || ...) && ((Trees::place == Place::faces) || ...);
-  static_assert(!mixed,
-                "fuse: one operand is on centres and another on faces; move one of them with to_faces(x, ...) or "
-                "to_centers(x)");
+  static_assert(
+      !mixed,
+      "fuse: one operand is on centres and another on faces; move one of them with to_faces(x, ...) or "
+      "to_centers(x)");
   return !mixed;
 }
 
@@ -150,7 +155,8 @@ constexpr bool check_defined() {
   return defined;
 }
 
-/// `x` at the points of `P`: a number or a surface value is broadcast, and anything else must be there already.
+/// `x` at the points of `P`: a number or a surface value is broadcast, and anything else must be there
+/// already.
 template <Place P, class G, class X>
 auto placed(const X& x) {
   const auto lifted = lift<G>(x);

@@ -10,22 +10,22 @@
 namespace fuse {
 
 // Declares the operation that calls `name` at a point.
-#define FUSE_DETAIL_POINT_CALL(name, instructions)                                   \
-  namespace detail {                                                                 \
-  struct Call_##name { /* NOLINT(readability-identifier-naming) */                   \
-    static constexpr int cost = instructions;                                        \
-    template <Number... T>                                                           \
-    FUSE_HD auto operator()(T... x) const {                                          \
-      return fuse::name(x...);                                                       \
-    }                                                                                \
-  };                                                                                 \
+#define FUSE_DETAIL_POINT_CALL(name, instructions)                 \
+  namespace detail {                                               \
+  struct Call_##name { /* NOLINT(readability-identifier-naming) */ \
+    static constexpr int cost = instructions;                      \
+    template <Number... T>                                         \
+    FUSE_HD auto operator()(T... x) const {                        \
+      return fuse::name(x...);                                     \
+    }                                                              \
+  };                                                               \
   }
 
-#define FUSE_DETAIL_REAL_FUNCTION(name, instructions)                                                \
-  FUSE_DETAIL_POINT_CALL(name, instructions)                                                         \
-  template <Expression X>                                                                            \
-  [[nodiscard]] auto name(const X& x) {                                                              \
-    return detail::apply_at_points<detail::Call_##name>(detail::lift_real<typename X::Grid>(x));     \
+#define FUSE_DETAIL_REAL_FUNCTION(name, instructions)                                            \
+  FUSE_DETAIL_POINT_CALL(name, instructions)                                                     \
+  template <Expression X>                                                                        \
+  [[nodiscard]] auto name(const X& x) {                                                          \
+    return detail::apply_at_points<detail::Call_##name>(detail::lift_real<typename X::Grid>(x)); \
   }
 #define FUSE_DETAIL_DEFINE(name, version) FUSE_DETAIL_REAL_FUNCTION(name, 30)
 FUSE_DETAIL_UNARY_FUNCTIONS(FUSE_DETAIL_DEFINE)
@@ -36,24 +36,25 @@ FUSE_DETAIL_REAL_FUNCTION(ceil, 1)
 FUSE_DETAIL_REAL_FUNCTION(is_finite, 1)
 #undef FUSE_DETAIL_REAL_FUNCTION
 
-#define FUSE_DETAIL_DEFINE(name, version)                                                                   \
-  FUSE_DETAIL_POINT_CALL(name, 60)                                                                          \
-  template <Operand A, Operand B>                                                                           \
-    requires detail::AnyExpression<A, B>                                                                    \
-  [[nodiscard]] auto name(const A& a, const B& b) {                                                         \
-    using G = detail::GridOf<A, B>;                                                                         \
-    return detail::apply_at_points<detail::Call_##name>(detail::lift_real<G>(a), detail::lift_real<G>(b));  \
+#define FUSE_DETAIL_DEFINE(name, version)                                                                  \
+  FUSE_DETAIL_POINT_CALL(name, 60)                                                                         \
+  template <Operand A, Operand B>                                                                          \
+    requires detail::AnyExpression<A, B>                                                                   \
+  [[nodiscard]] auto name(const A& a, const B& b) {                                                        \
+    using G = detail::GridOf<A, B>;                                                                        \
+    return detail::apply_at_points<detail::Call_##name>(detail::lift_real<G>(a), detail::lift_real<G>(b)); \
   }
 FUSE_DETAIL_BINARY_FUNCTIONS(FUSE_DETAIL_DEFINE)
 #undef FUSE_DETAIL_DEFINE
 
 // These keep integers whole.
-#define FUSE_DETAIL_DEFINE(name, count, instructions)                                                       \
-  FUSE_DETAIL_POINT_CALL(name, instructions)                                                                \
-  template <Operand... X>                                                                                   \
-    requires(sizeof...(X) == (count) && detail::AnyExpression<X...>)                                        \
-  [[nodiscard]] auto name(const X&... x) {                                                                  \
-    return detail::apply_at_points<detail::Call_##name>(detail::lift_among<detail::GridOf<X...>, X...>(x)...); \
+#define FUSE_DETAIL_DEFINE(name, count, instructions)                \
+  FUSE_DETAIL_POINT_CALL(name, instructions)                         \
+  template <Operand... X>                                            \
+    requires(sizeof...(X) == (count) && detail::AnyExpression<X...>) \
+  [[nodiscard]] auto name(const X&... x) {                           \
+    return detail::apply_at_points<detail::Call_##name>(             \
+        detail::lift_among<detail::GridOf<X...>, X...>(x)...);       \
   }
 FUSE_DETAIL_DEFINE(abs, 1, 0)
 FUSE_DETAIL_DEFINE(square, 1, 1)
@@ -84,7 +85,15 @@ struct Where : Pointwise<Condition, Then, Else> {
     // A vector loop cannot branch.
     const Value taken = Then::at(then_leaves, k);
     const Value otherwise = Else::at(else_leaves, k);
-    return condition ? taken : otherwise;
+    if constexpr (std::is_floating_point_v<Value>) {
+      return fuse::where(condition, taken, otherwise);
+    } else if constexpr (is_vector<Value>) {
+      return vector_from<Value>([&](int axis) FUSE_DETAIL_INLINE_LAMBDA {
+        return fuse::where(condition, taken.along(axis), otherwise.along(axis));
+      });
+    } else {
+      return condition ? taken : otherwise;
+    }
 #endif
   }
 };
@@ -102,7 +111,8 @@ auto lift_side(const X& x) {
 
 }  // namespace detail
 
-/// `a` where the condition holds and `b` elsewhere. The other side may be evaluated, but never reaches the result.
+/// `a` where the condition holds and `b` elsewhere. The other side may be evaluated, but never reaches the
+/// result.
 template <Operand C, class A, class B>
   requires detail::AnyExpression<C, A, B>
 [[nodiscard]] auto where(const C& condition, const A& a, const B& b) {
@@ -121,9 +131,10 @@ template <Operand C, class A, class B>
                        !std::same_as<typename Then::Value, typename Else::Value>) {
     return where(test, detail::converted<int>(taken), detail::converted<int>(otherwise));
   } else {
-    static_assert(std::same_as<typename Then::Value, typename Else::Value>,
-                  "fuse::where: both sides must be scalars, vectors of one basis and the same axes, or records of "
-                  "one type");
+    static_assert(
+        std::same_as<typename Then::Value, typename Else::Value>,
+        "fuse::where: both sides must be scalars, vectors of one basis and the same axes, or records of "
+        "one type");
     return detail::assemble<detail::Where<Test, Then, Else>>(test, taken, otherwise);
   }
 }

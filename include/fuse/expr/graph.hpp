@@ -58,7 +58,8 @@ struct Piece {
 class Capture {
  public:
   explicit Capture(PiecePointer piece) : piece_(std::move(piece)) {}
-  __attribute__((noinline)) Capture(const Capture& other) : piece_(other.piece_) {}  // NOLINT(*-equals-default)
+  __attribute__((noinline)) Capture(const Capture& other)
+      : piece_(other.piece_) {}  // NOLINT(*-equals-default)
   __attribute__((noinline)) Capture& operator=(const Capture& other) = default;
   __attribute__((noinline)) ~Capture() {}  // NOLINT(*-equals-default): a defaulted one would be inlined
 
@@ -164,7 +165,8 @@ struct StageNode {
 };
 
 /// Makes a stage of `tree`, and gives the capture that reads its result.
-FUSE_DETAIL_SETUP Capture capture_stage(const Capture& tree, const StageKind& kind, Role role, const char* name) {
+FUSE_DETAIL_SETUP Capture capture_stage(const Capture& tree, const StageKind& kind, Role role,
+                                        const char* name) {
   auto stage = std::make_shared<StageNode>();
   stage->kind = kind;
   stage->role = role;

@@ -18,11 +18,13 @@ enum class Assignment { set, add, subtract };
 template <class From, class To>
 constexpr bool check_assignable() {
   if constexpr (is_vector<From> && is_vector<To>) {
-    static_assert(converts_to<From, To>,
-                  "fuse: the field holds vectors of another basis or with fewer axes; convert the right side with "
-                  "covariant3(u), contravariant3(u), physical3(u) or their 12 and 123 forms");
+    static_assert(
+        converts_to<From, To>,
+        "fuse: the field holds vectors of another basis or with fewer axes; convert the right side with "
+        "covariant3(u), contravariant3(u), physical3(u) or their 12 and 123 forms");
   } else if constexpr (std::is_floating_point_v<From> && std::is_integral_v<To>) {
-    static_assert(never<To>, "fuse: an int or bool field cannot hold a real value; assign a condition or an integer");
+    static_assert(never<To>,
+                  "fuse: an int or bool field cannot hold a real value; assign a condition or an integer");
     return false;
   } else {
     static_assert(converts_to<From, To>,
@@ -45,20 +47,20 @@ auto right_side(const X& x) {
     using Tree = typename decltype(value)::Tree;
     if constexpr (!check_assignable<typename Tree::Value, V>() || !check_defined<Tree>()) {
       return nothing;
-    } else if constexpr (is_read<Tree> && !std::is_same_v<Tree, Read<typename Tree::Value, L::place>>) {
-      return assemble<Apply<ConvertTo<V>, Tree>>(value);  // a profile has no slot of its own in each column
     } else {
-      return converted<V>(value);
+      return in_each_column(converted<V>(value));
     }
   }
 }
 
 template <Assignment How, class G, class L, class V, bool IsProfile, class X>
 auto assign_field(const BasicField<G, L, V, IsProfile>& field, const X& x) {
-  static_assert(!IsProfile, "fuse: all columns share a profile, so no statement can write it; use fill or from_host");
+  static_assert(!IsProfile,
+                "fuse: all columns share a profile, so no statement can write it; use fill or from_host");
   const auto finish = [&](const auto& value, Role role) {
     const auto result = staged(value, role, field.name().c_str());
-    return StatementOf<typename decltype(result)::Stages>{make_assignment(Access::inside(field), result.capture)};
+    return StatementOf<typename decltype(result)::Stages>{
+        make_assignment(Access::inside(field), result.capture)};
   };
   if constexpr (How != Assignment::set && is_zero<X>) {
     return together();
@@ -66,7 +68,8 @@ auto assign_field(const BasicField<G, L, V, IsProfile>& field, const X& x) {
     return finish(right_side<G, L, V>(x), Role::statement);
   } else {
     using Operation = std::conditional_t<How == Assignment::add, Add, Subtract>;
-    return finish(converted<V>(apply_at_points<Operation>(lift(field), right_side<G, L, V>(x))), Role::increment);
+    return finish(converted<V>(apply_at_points<Operation>(lift(field), right_side<G, L, V>(x))),
+                  Role::increment);
   }
 }
 
@@ -94,15 +97,18 @@ auto assign_state(const Target& target, const Source& source) {
     for (std::size_t index = 0; index < target.size(); ++index) items.push_back(assign_item(index));
     return together(items);
   } else if constexpr (StateStruct<Target> && to_all) {
-    return with_members(target, [&](const auto&... fields) { return together(assign_state<How>(fields, source)...); });
+    return with_members(
+        target, [&](const auto&... fields) { return together(assign_state<How>(fields, source)...); });
   } else if constexpr (StateStruct<Target> && same_template<Target, Source>) {
     return with_members(target, [&](const auto&... fields) {
-      return with_members(source, [&](const auto&... values) { return together(assign_state<How>(fields, values)...); });
+      return with_members(
+          source, [&](const auto&... values) { return together(assign_state<How>(fields, values)...); });
     });
   } else {
-    static_assert(never<Target>,
-                  "fuse: the two sides do not match; a field takes an expression, and a state takes the same struct "
-                  "filled with expressions");
+    static_assert(
+        never<Target>,
+        "fuse: the two sides do not match; a field takes an expression, and a state takes the same struct "
+        "filled with expressions");
     return together();
   }
 }
@@ -113,7 +119,8 @@ class Into {
   explicit Into(const Target& target) : target_(target) {}
 
   template <class Source>
-  auto operator=(const Source& source) const {  // NOLINT(misc-unconventional-assign-operator): makes a statement
+  auto operator=(
+      const Source& source) const {  // NOLINT(misc-unconventional-assign-operator): makes a statement
     return assign_state<Assignment::set>(target_, source);
   }
   template <class Source>
@@ -131,8 +138,8 @@ class Into {
 
 }  // namespace detail
 
-/// The left side of a statement: `into(a) = e`, `into(a) += e` or `into(a) -= e`. A statement reads all its inputs
-/// before it writes, and a state is assigned at once.
+/// The left side of a statement: `into(a) = e`, `into(a) += e` or `into(a) -= e`. A statement reads all its
+/// inputs before it writes, and a state is assigned at once.
 template <State Target>
 [[nodiscard]] detail::Into<Target> into(const Target& target) {
   return detail::Into<Target>(target);

@@ -27,7 +27,8 @@ auto staged(const Expr<G, Tree, Stages>& x, Role role, const char* name) {
     return x;
   } else {
     constexpr Place place = largest(Tree::place, Place::surface);
-    return add_stage<MapStage<Tree>, Read<Value, place, Tree::undefined_bottom, Tree::undefined_top>>(x, role, name);
+    return add_stage<MapStage<Tree>, Read<Value, place, Tree::undefined_bottom, Tree::undefined_top>>(x, role,
+                                                                                                      name);
   }
 }
 

@@ -21,9 +21,10 @@ struct CallFunction {
 
 template <class G, class Value>
 constexpr void check_precision() {
-  static_assert(!std::is_floating_point_v<Value> || std::is_same_v<Value, typename G::Real>,
-                "fuse: this function's result is not in the precision of the grid; write its numbers as T(0.5), "
-                "where T is the type of its arguments");
+  static_assert(
+      !std::is_floating_point_v<Value> || std::is_same_v<Value, typename G::Real>,
+      "fuse: this function's result is not in the precision of the grid; write its numbers as T(0.5), "
+      "where T is the type of its arguments");
 }
 
 template <class G, class Function, class... Arguments>
@@ -33,9 +34,10 @@ auto call_at_points(const Function& function, const Arguments&... arguments) {
     check_precision<G, typename decltype(result)::Value>();
     return result;
   } else {
-    static_assert(never<Function>,
-                  "fuse::pointwise: the function cannot be called with the values of these arguments; it needs a "
-                  "const FUSE_HD operator() that takes one point's value of each");
+    static_assert(
+        never<Function>,
+        "fuse::pointwise: the function cannot be called with the values of these arguments; it needs a "
+        "const FUSE_HD operator() that takes one point's value of each");
     return constant<G>(typename G::Real{});
   }
 }
@@ -75,8 +77,10 @@ template <Expression X, class Record, class Member>
     return detail::Access::make<detail::BasicField<G, typename X::Location, Member, Tree::profile>>(
         detail::part_of(*detail::Access::inside(x), first, count));
   } else {
-    using Part = detail::Read<Member, Tree::place, Tree::undefined_bottom, Tree::undefined_top, Tree::profile>;
-    return detail::Expr<G, Part, typename decltype(whole)::Stages>(detail::capture_some(whole.capture, first, count));
+    using Part =
+        detail::Read<Member, Tree::place, Tree::undefined_bottom, Tree::undefined_top, Tree::profile>;
+    return detail::Expr<G, Part, typename decltype(whole)::Stages>(
+        detail::capture_some(whole.capture, first, count));
   }
 }
 

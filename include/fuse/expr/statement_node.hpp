@@ -29,7 +29,12 @@ struct StatementNode {
   int undefined_bottom = 0;
   int undefined_top = 0;
   List<StatementPointer> children;
+  /// How many groups deep it goes.
+  int depth = 0;
 };
+
+/// Groups are walked by recursion.
+inline constexpr int max_group_depth = 1000;
 
 FUSE_DETAIL_SETUP StatementPointer make_assignment(const FieldPointer& target, const Capture& value) {
   auto node = std::make_shared<StatementNode>();
@@ -60,7 +65,14 @@ FUSE_DETAIL_SETUP StatementPointer make_group(StatementNode::Kind kind, List<Sta
     node->value = condition->piece();
     node->grid = node->value->grid;
   }
-  for (const StatementPointer& child : children) node->grid = common_grid(node->grid, child->grid);
+  for (const StatementPointer& child : children) {
+    node->grid = common_grid(node->grid, child->grid);
+    if (child->depth >= node->depth) node->depth = child->depth + 1;
+  }
+  if (node->depth > max_group_depth) {
+    refuse({"groups of statements nest at most ", max_group_depth,
+            " deep; pass a std::vector of statements to one group"});
+  }
   node->children = std::move(children);
   return node;
 }

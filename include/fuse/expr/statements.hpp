@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include <fuse/expr/apply.hpp>
 #include <fuse/expr/lazy.hpp>
 #include <fuse/expr/statement_node.hpp>
 #include <fuse/field/state.hpp>
@@ -76,12 +77,14 @@ auto in_order(const S&... statements) {
 /// Runs the statements, as a plain list, in the columns where `mask` is true. The others are not written.
 template <Expression Mask, Statement... S>
 auto when(const Mask& mask, const S&... statements) {
-  static_assert(std::same_as<typename Mask::Value, bool> && detail::place_of<Mask> == detail::Place::surface,
-                "fuse::when takes one condition for each column, such as land_fraction > 0.5; to choose point by "
-                "point, use where");
+  static_assert(
+      std::same_as<typename Mask::Value, bool> && detail::place_of<Mask> == detail::Place::surface,
+      "fuse::when takes one condition for each column, such as land_fraction > 0.5; to choose point by "
+      "point, use where");
   const auto condition = detail::staged(detail::lift(mask), detail::Role::helper, "mask");
   const auto body = detail::group(detail::StatementNode::Kind::plain_list, statements...);
-  return detail::StatementOf<detail::Union<typename decltype(condition)::Stages, typename decltype(body)::Stages>>{
+  return detail::StatementOf<
+      detail::Union<typename decltype(condition)::Stages, typename decltype(body)::Stages>>{
       detail::make_group(detail::StatementNode::Kind::when, {body.node}, &condition.capture)};
 }
 
@@ -92,9 +95,10 @@ auto require(const Condition& condition, std::string message) {
   static_assert(std::same_as<typename Condition::Value, bool>,
                 "fuse::require: the first argument must be a condition, such as rho > 0");
   using Tree = detail::TreeOf<Condition>;
-  const auto test = detail::staged(detail::lift(condition), detail::Role::helper, "requirement");
-  return detail::StatementOf<typename decltype(test)::Stages>{
-      detail::make_requirement(test.capture, std::move(message), Tree::undefined_bottom, Tree::undefined_top)};
+  const auto test =
+      detail::staged(detail::in_each_column(detail::lift(condition)), detail::Role::helper, "requirement");
+  return detail::StatementOf<typename decltype(test)::Stages>{detail::make_requirement(
+      test.capture, std::move(message), Tree::undefined_bottom, Tree::undefined_top)};
 }
 
 }  // namespace fuse

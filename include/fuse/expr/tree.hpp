@@ -1,10 +1,11 @@
 // Trees: the part of an expression that runs at a point.
 //
-// A tree is a type with no data. Its inputs arrive in numbered slots and its numbers in a block of bytes, both in
-// the order of its leaves, so one compiled tree serves every expression of the same form. A tree has:
+// A tree is a type with no data. Its inputs arrive in numbered slots and its numbers in a block of bytes,
+// both in the order of its leaves, so one compiled tree serves every expression of the same form. A tree has:
 //
 //   Value, place                 what it gives, and where
 //   slots, bytes                 how many slots and bytes of constants its leaves take
+//   surface_slots                which slots hold one value for the column
 //   cost                         roughly, instructions per point
 //   undefined_bottom, _top       end points at which it has no value, and is never evaluated
 //   margin_bottom, _top          end points that need the code for boundaries
@@ -65,12 +66,24 @@ struct Cursor {
   }
 };
 
+/// One bit for each of the first 64 slots.
+using SlotSet = unsigned long long;
+
+template <class... Children>
+constexpr SlotSet join_surface_slots() {
+  SlotSet all = 0;
+  [[maybe_unused]] int first = 0;
+  ((all |= first < 64 ? Children::surface_slots << first : 0, first += Children::slots), ...);
+  return all;
+}
+
 /// The properties of a tree that reads all its children at its own level.
 template <class... Children>
 struct Pointwise {
   static constexpr Place place = largest(Place::anywhere, Children::place...);
   static constexpr int slots = (0 + ... + Children::slots);
   static constexpr int bytes = (0 + ... + Children::bytes);
+  static constexpr SlotSet surface_slots = join_surface_slots<Children...>();
   static constexpr int cost = (0 + ... + Children::cost);
   static constexpr int undefined_bottom = largest(0, Children::undefined_bottom...);
   static constexpr int undefined_top = largest(0, Children::undefined_top...);
@@ -84,6 +97,7 @@ struct Read : Pointwise<> {
   using Value = V;
   static constexpr Place place = P;
   static constexpr int slots = scalar_count<V>;
+  static constexpr SlotSet surface_slots = P == Place::surface && slots < 64 ? (SlotSet{1} << slots) - 1 : 0;
   static constexpr int cost = slots;
   static constexpr int undefined_bottom = UndefinedBottom;
   static constexpr int undefined_top = UndefinedTop;
@@ -184,6 +198,7 @@ template <class Tree>
 struct MapStage {
   static constexpr int slots = Tree::slots + scalar_count<typename Tree::Value>;
   static constexpr int bytes = Tree::bytes;
+  static constexpr SlotSet surface_slots = Tree::surface_slots;
 
   template <class Frame>
   FUSE_HD static void run(const Frame& frame) {
@@ -191,7 +206,8 @@ struct MapStage {
       write_value(frame, Tree::slots, k, Tree::at(Cursor<Frame, decltype(interior)::value>{frame}, k));
     };
     if constexpr (has_levels<Tree::place>) {
-      frame.template for_levels<Tree::margin_bottom - Tree::undefined_bottom, Tree::margin_top - Tree::undefined_top>(
+      frame.template for_levels<Tree::margin_bottom - Tree::undefined_bottom,
+                                Tree::margin_top - Tree::undefined_top>(
           Tree::undefined_bottom, frame.template rows<Tree::place>() - Tree::undefined_top, point);
     } else {
       frame.serially([&]() FUSE_DETAIL_INLINE_LAMBDA { point(std::false_type{}, 0); });

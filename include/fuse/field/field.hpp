@@ -22,8 +22,9 @@ template <class G, class L, class V, bool IsProfile>
 class BasicField {
   static_assert(Storable<V>,
                 "fuse: a field holds a float, double, int, bool or vector, or a plain struct of these");
-  static_assert(!(std::is_floating_point_v<V> && !std::is_same_v<V, typename G::Real>),
-                "fuse: a field has the precision of its grid; leave the type out, or use a grid of that precision");
+  static_assert(
+      !(std::is_floating_point_v<V> && !std::is_same_v<V, typename G::Real>),
+      "fuse: a field has the precision of its grid; leave the type out, or use a grid of that precision");
 
  public:
   using Grid = G;
@@ -43,7 +44,8 @@ class BasicField {
     Positions positions(*inside_->grid, inside_->front());
     HostField host(*inside_);
     for (std::int64_t column = 0; column < inside_->front().columns; ++column) {
-      for (const Position& position : positions.in_column(column)) put(host, column, position.level, function(position));
+      for (const Position& position : positions.in_column(column))
+        put(host, column, position.level, function(position));
     }
     host.upload();
     return *this;
@@ -55,7 +57,8 @@ class BasicField {
   BasicField from_host(const Values& values) const {
     const Plane& plane = inside_->front();
     if (values.size() != size()) {
-      refuse({"from_host: '", name(), "' has ", size(), " values (", plane.columns, " columns of ", plane.rows, "), but ", values.size(), " were given"});
+      refuse({"from_host: '", name(), "' has ", size(), " values (", plane.columns, " columns of ",
+              plane.rows, "), but ", values.size(), " were given"});
     }
     HostField host(*inside_);
     for (std::int64_t column = 0; column < plane.columns; ++column) {
@@ -89,8 +92,9 @@ class BasicField {
 
   template <class Given>
   static void put(HostField& host, std::int64_t column, int k, const Given& given) {
-    static_assert(converts_to<Given, V>,
-                  "fuse: these values are not of the field's type; a vector needs the field's basis and axes");
+    static_assert(
+        converts_to<Given, V>,
+        "fuse: these values are not of the field's type; a vector needs the field's basis and axes");
     if constexpr (converts_to<Given, V>) {
       const V value = convert_value<V>(given);
       for_each_scalar(value, [&](auto scalar, int index) { host[index].set(column, k, scalar); });
@@ -125,13 +129,15 @@ using Profile = detail::BasicField<G, L, V, true>;
 
 /// A field of zeros: of scalars in the grid's precision, or of `V`. The name appears in messages.
 template <class V = void, AnyGrid G, Location L>
-[[nodiscard]] Field<G, L, detail::RealUnlessGiven<V, G>> make_field(const G& grid, L /*location*/, std::string name = {}) {
+[[nodiscard]] Field<G, L, detail::RealUnlessGiven<V, G>> make_field(const G& grid, L /*location*/,
+                                                                    std::string name = {}) {
   return detail::allocate_field<detail::RealUnlessGiven<V, G>, false, L>(grid, std::move(name));
 }
 
 /// A field of `V<Real>`, as in `make_field<Covariant12>(grid, centers)`.
 template <template <class> class V, AnyGrid G, Location L>
-[[nodiscard]] Field<G, L, V<typename G::Real>> make_field(const G& grid, L /*location*/, std::string name = {}) {
+[[nodiscard]] Field<G, L, V<typename G::Real>> make_field(const G& grid, L /*location*/,
+                                                          std::string name = {}) {
   return detail::allocate_field<V<typename G::Real>, false, L>(grid, std::move(name));
 }
 
@@ -142,7 +148,8 @@ template <class V = void, AnyGrid G, LevelLocation L>
 }
 
 template <template <class> class V, AnyGrid G, LevelLocation L>
-[[nodiscard]] Profile<G, L, V<typename G::Real>> make_profile(const G& grid, L /*location*/, std::string name = {}) {
+[[nodiscard]] Profile<G, L, V<typename G::Real>> make_profile(const G& grid, L /*location*/,
+                                                              std::string name = {}) {
   return detail::allocate_field<V<typename G::Real>, true, L>(grid, std::move(name));
 }
 

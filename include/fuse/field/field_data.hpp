@@ -14,8 +14,8 @@
 
 namespace fuse {
 
-/// Where a value of a field lies. A surface value has the height of the lowest face; a profile has the heights
-/// that the levels would have without terrain, and no latitude or longitude.
+/// Where a value of a field lies. A surface value has the height of the lowest face; a profile has the
+/// heights that the levels would have without terrain, and no latitude or longitude.
 struct Position {
   double z = 0;
   /// In degrees.

@@ -24,9 +24,10 @@ concept StateStruct = PlainStruct<T> && !std::is_trivially_copyable_v<T>;
 /// The same struct template with one argument for each of the new member types.
 template <class Struct, class... Members>
 struct WithMembers {
-  static_assert(never<Struct>,
-                "fuse: to make fields from a state of expressions, its struct needs one template parameter for "
-                "each member");
+  static_assert(
+      never<Struct>,
+      "fuse: to make fields from a state of expressions, its struct needs one template parameter for "
+      "each member");
 };
 template <template <class...> class Struct, class... Old, class... Members>
   requires(sizeof...(Old) == sizeof...(Members))
@@ -71,11 +72,12 @@ concept State = detail::is_field<T> || detail::is_list<T> || detail::StateStruct
 template <State S>
 [[nodiscard]] S make_like(const S& state, const std::string& suffix = "'") {
   return detail::map_state(state, [&]<class F>(const F& field) {
-    static_assert(detail::is_field<F>, "fuse::make_like takes fields; materialize makes fields from expressions");
+    static_assert(detail::is_field<F>,
+                  "fuse::make_like takes fields; materialize makes fields from expressions");
     const auto& data = *detail::Access::inside(field);
-    return detail::Access::make<F>(detail::make_field_data(data.grid, detail::scalar_types<typename F::Value>(),
-                                                           F::Location::place, data.front().shape.profile,
-                                                           field.name() + suffix));
+    return detail::Access::make<F>(
+        detail::make_field_data(data.grid, detail::scalar_types<typename F::Value>(), F::Location::place,
+                                data.front().shape.profile, field.name() + suffix));
   });
 }
 

@@ -28,8 +28,8 @@ struct Terrain {};
 struct PerPoint {};
 
 template <class T>
-concept GeometryKind =
-    std::same_as<T, Flat> || std::same_as<T, Periodic> || std::same_as<T, Terrain> || std::same_as<T, PerPoint>;
+concept GeometryKind = std::same_as<T, Flat> || std::same_as<T, Periodic> || std::same_as<T, Terrain> ||
+                       std::same_as<T, PerPoint>;
 
 template <class T>
 concept Precision = std::same_as<T, float> || std::same_as<T, double>;
@@ -59,7 +59,8 @@ class Grid {
     inside_ = std::move(data);
   }
 
-  /// `at_center(column, k)` and `at_face(column, k)` give each point's geometry; `levels` gives only their number.
+  /// `at_center(column, k)` and `at_face(column, k)` give each point's geometry; `levels` gives only their
+  /// number.
   template <std::invocable<std::int64_t, int> AtCenter, std::invocable<std::int64_t, int> AtFace>
     requires std::same_as<K, PerPoint>
   Grid(Columns columns, Levels levels, const AtCenter& at_center, const AtFace& at_face, Device device) {
@@ -74,7 +75,8 @@ class Grid {
   template <GeometryKind Other>
     requires std::same_as<K, PerPoint> && (std::same_as<Other, Flat> || std::same_as<Other, Terrain>)
   explicit Grid(const Grid<R, Other>& factored)
-      : Grid(factored.columns(), factored.levels(), Expand{*detail::Access::inside(factored), detail::Place::centers},
+      : Grid(factored.columns(), factored.levels(),
+             Expand{*detail::Access::inside(factored), detail::Place::centers},
              Expand{*detail::Access::inside(factored), detail::Place::faces}, factored.device()) {}
 
   [[nodiscard]] const Columns& columns() const { return inside_->columns; }
@@ -95,13 +97,15 @@ class Grid {
     const detail::GridData& grid;
     detail::Place place;
     PointGeometry operator()(std::int64_t column, int k) const {
-      return detail::expand_factors(detail::column_factors(grid, column), detail::reference_level(grid, place, k));
+      return detail::expand_factors(detail::column_factors(grid, column),
+                                    detail::reference_level(grid, place, k));
     }
   };
 
   static std::shared_ptr<detail::GridData> start(Columns columns, Levels levels, Device device) {
-    return std::make_shared<detail::GridData>(std::move(columns), std::move(levels), std::is_same_v<K, Periodic>,
-                                              std::move(device), detail::scalar_type<R>);
+    return std::make_shared<detail::GridData>(std::move(columns), std::move(levels),
+                                              std::is_same_v<K, Periodic>, std::move(device),
+                                              detail::scalar_type<R>);
   }
 
   detail::GridPointer inside_;

@@ -75,7 +75,8 @@ class GridData {
   }
 
   /// A plane of zeros.
-  [[nodiscard]] FUSE_DETAIL_SETUP std::shared_ptr<const Plane> make_plane(PlaneShape shape, std::string name) const {
+  [[nodiscard]] FUSE_DETAIL_SETUP std::shared_ptr<const Plane> make_plane(PlaneShape shape,
+                                                                          std::string name) const {
     auto plane = std::make_shared<Plane>(describe_plane(shape, std::move(name)));
     plane->buffer = Buffer(runtime(), plane->bytes());
     return plane;
@@ -103,7 +104,8 @@ class GridData {
  private:
   static constexpr int term_count = static_cast<int>(Term::count);
   static int index_of(Place place, Term which) {
-    return (static_cast<int>(place) - static_cast<int>(Place::surface)) * term_count + static_cast<int>(which);
+    return (static_cast<int>(place) - static_cast<int>(Place::surface)) * term_count +
+           static_cast<int>(which);
   }
 
   std::shared_ptr<const Plane> terms_[3 * term_count];
@@ -114,7 +116,8 @@ using GridPointer = std::shared_ptr<const GridData>;
 /// The grid of two things that meet. Null stands for a number, which suits any grid.
 FUSE_DETAIL_SETUP const GridPointer& common_grid(const GridPointer& a, const GridPointer& b) {
   if (a && b && a != b) {
-    refuse({"fields of different grids cannot be mixed: one has ", a->describe(), ", the other ", b->describe(), "; make both from one Grid, or copy with to_host and from_host"});
+    refuse({"fields of different grids cannot be mixed: one has ", a->describe(), ", the other ",
+            b->describe(), "; make both from one Grid, or copy with to_host and from_host"});
   }
   return a ? a : b;
 }
@@ -122,13 +125,13 @@ FUSE_DETAIL_SETUP const GridPointer& common_grid(const GridPointer& a, const Gri
 /// A plane's contents on the host, in the plane's own layout.
 class HostPlane {
  public:
-  explicit HostPlane(const Plane& plane) : plane_(&plane), bytes_(plane.bytes()) {}
+  explicit HostPlane(const Plane& plane) : plane_(&plane), bytes_(Access::inside(cpu()), plane.bytes()) {}
 
   FUSE_DETAIL_SETUP void download(const GridData& grid) {
-    grid.runtime()->download(bytes_.data(), plane_->buffer.data(), bytes_.size());
+    grid.runtime()->download(bytes_.data(), plane_->buffer.data(), bytes_.bytes());
   }
   FUSE_DETAIL_SETUP void upload(const GridData& grid) const {
-    grid.runtime()->upload(plane_->buffer.data(), bytes_.data(), bytes_.size());
+    grid.runtime()->upload(plane_->buffer.data(), bytes_.data(), bytes_.bytes());
   }
 
   /// Every stored type fits in a double.
@@ -148,16 +151,16 @@ class HostPlane {
   template <class T>
   [[nodiscard]] T load(std::int64_t column, int row) const {
     T value;
-    std::memcpy(&value, &bytes_[column * plane_->column_bytes + row * sizeof(T)], sizeof(T));
+    std::memcpy(&value, bytes_.data() + column * plane_->column_bytes + row * sizeof(T), sizeof(T));
     return value;
   }
   template <class T>
   void store(std::int64_t column, int row, T value) {
-    std::memcpy(&bytes_[column * plane_->column_bytes + row * sizeof(T)], &value, sizeof(T));
+    std::memcpy(bytes_.data() + column * plane_->column_bytes + row * sizeof(T), &value, sizeof(T));
   }
 
   const Plane* plane_;
-  std::vector<std::byte> bytes_;
+  Buffer bytes_;
 };
 
 }  // namespace fuse::detail

@@ -45,7 +45,8 @@ concept Location = LevelLocation<T> || std::same_as<T, Surface>;
 namespace detail {
 
 template <Place P>
-using LocationAt = std::conditional_t<P == Place::centers, Centers, std::conditional_t<P == Place::faces, Faces, Surface>>;
+using LocationAt =
+    std::conditional_t<P == Place::centers, Centers, std::conditional_t<P == Place::faces, Faces, Surface>>;
 
 template <Place P>
 inline constexpr bool has_levels = P == Place::centers || P == Place::faces;

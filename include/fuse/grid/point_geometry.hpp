@@ -88,7 +88,8 @@ inline ReferenceLevel reference_level(const GridData& grid, Place place, int k) 
   return level;
 }
 
-/// The per-column factors of a factored grid: the geometry at the ground, for a cell of unit reference thickness.
+/// The per-column factors of a factored grid: the geometry at the ground, for a cell of unit reference
+/// thickness.
 inline PointGeometry column_factors(const GridData& grid, std::int64_t column) {
   const Ground ground = grid.ground.empty() ? Ground{} : grid.ground[column];
   return {.height = ground.height,

@@ -16,13 +16,15 @@
 namespace fuse::detail {
 
 FUSE_DETAIL_SETUP std::string term_name(Place place, Term term) {
-  static constexpr const char* names[] = {
-      "height",   "decay",    "thickness", "1/thickness", "jacobian", "frame11", "frame12", "frame21",
-      "frame22",  "frame^11", "frame^12",  "frame^21",    "frame^22", "slope1",  "slope2",  "g11",
-      "g12",      "g22",      "g13",       "g23",         "g33",      "g33_slope", "latitude", "longitude",
-      "weight"};
+  static constexpr const char* names[] = {"height",   "decay",     "thickness", "1/thickness", "jacobian",
+                                          "frame11",  "frame12",   "frame21",   "frame22",     "frame^11",
+                                          "frame^12", "frame^21",  "frame^22",  "slope1",      "slope2",
+                                          "g11",      "g12",       "g22",       "g13",         "g23",
+                                          "g33",      "g33_slope", "latitude",  "longitude",   "weight"};
   static_assert(sizeof names / sizeof *names == static_cast<int>(Term::count));
-  const char* where = place == Place::surface ? "[column]" : place == Place::centers ? "[centers]" : "[faces]";
+  const char* where = place == Place::surface   ? "[column]"
+                      : place == Place::centers ? "[centers]"
+                                                : "[faces]";
   return names[static_cast<int>(term)] + std::string(where);
 }
 
@@ -32,6 +34,9 @@ class TermWriter {
   TermWriter(GridData& grid, Place place, bool profile) : grid_(grid), shape_{grid.real, place, profile} {}
 
   FUSE_DETAIL_SETUP void add(Term first, Term last) {
+    const std::size_t copies = grid_.device.is_gpu() ? 1 : 2;
+    CpuRuntime::check_room(copies * (static_cast<int>(last) - static_cast<int>(first) + 1) *
+                           grid_.describe_plane(shape_, {}).bytes());
     for (Term term = first; term <= last; term = entry_of(term, 1)) {
       grid_.term(shape_.place, term) = grid_.make_plane(shape_, term_name(shape_.place, term));
       terms_.push_back(term);
@@ -40,7 +45,8 @@ class TermWriter {
   }
 
   void set(std::int64_t column, int row, PointTerms& values) {
-    for (std::size_t index = 0; index < terms_.size(); ++index) planes_[index].set(column, row, values[terms_[index]]);
+    for (std::size_t index = 0; index < terms_.size(); ++index)
+      planes_[index].set(column, row, values[terms_[index]]);
   }
 
   void upload() const {
@@ -56,7 +62,8 @@ class TermWriter {
 
 FUSE_DETAIL_SETUP void set_ground(GridData& grid, std::vector<Ground> ground) {
   if (std::cmp_not_equal(ground.size(), grid.columns.count())) {
-    refuse({"the terrain has ", ground.size(), " values, but the grid has ", grid.columns.count(), " columns"});
+    refuse(
+        {"the terrain has ", ground.size(), " values, but the grid has ", grid.columns.count(), " columns"});
   }
   const double depth = grid.levels.top() - grid.levels.bottom();
   for (std::size_t column = 0; column < ground.size(); ++column) {
@@ -107,7 +114,8 @@ FUSE_DETAIL_SETUP void store_factored_geometry(GridData& grid) {
 }
 
 FUSE_DETAIL_SETUP void throw_bad_point(const char* cause, Place place, std::int64_t column, int k) {
-  refuse({"the geometry of ", (place == Place::centers ? "centre " : "face "), k, " in column ", column, " has ", cause});
+  refuse({"the geometry of ", (place == Place::centers ? "centre " : "face "), k, " in column ", column,
+          " has ", cause});
 }
 
 /// `geometry(column, k)` gives a `PointGeometry`.
@@ -121,11 +129,13 @@ void store_point_geometry(GridData& grid, Place place, const Geometry& geometry)
   for (std::int64_t column = 0; column < grid.columns.count(); ++column) {
     for (int k = 0; k < grid.rows(place); ++k) {
       const PointGeometry point = geometry(column, k);
-      if (!std::isfinite(point.height + point.thickness + frame_area(point) + point.slope[0] + point.slope[1])) {
+      if (!std::isfinite(point.height + point.thickness + frame_area(point) + point.slope[0] +
+                         point.slope[1])) {
         throw_bad_point("a value that is not finite", place, column, k);
       }
       if (point.thickness <= 0) throw_bad_point("a thickness that is not positive", place, column, k);
-      if (frame_area(point) <= 0) throw_bad_point("a frame whose determinant is not positive", place, column, k);
+      if (frame_area(point) <= 0)
+        throw_bad_point("a frame whose determinant is not positive", place, column, k);
       PointTerms terms(point);
       terms[Term::g33] += terms[Term::g33_slope];
       writer.set(column, k, terms);

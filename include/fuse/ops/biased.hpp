@@ -9,7 +9,7 @@ namespace detail {
 /// The third-order value between `near` and `opposite`; `far` lies beyond `near`.
 template <class V>
 FUSE_HD V third_order_value(const V& far, const V& near, const V& opposite) {
-  return (5 * near + 2 * opposite - far) / 6;
+  return (5 * near + 2 * opposite - far) * (RealOf<V>(1) / 6);
 }
 
 template <Side From>
@@ -35,9 +35,11 @@ auto biased(const char* name, const X& x, const Conditions&... conditions) {
   constexpr int near = (to == Place::faces ? -1 : 0) + (From == Side::top ? 1 : 0);
   static_assert(Kinds<Kind::value>::cover<Conditions...> && (Conditions::template acts_at<From> && ...),
                 "fuse: from_below takes set_value(b) for the bottom, and from_above takes it for the top");
-  static_assert(Reach == 0 || to == Place::centers || sizeof...(Conditions) == 0,
-                "fuse: from centres to faces, from_below3 and from_above3 take no condition; use set_boundary");
-  const auto inner = make_stencil<to>(name, Biased<From>{}, window<near - Reach, near + Reach>(lift_real<G>(x)));
+  static_assert(
+      Reach == 0 || to == Place::centers || sizeof...(Conditions) == 0,
+      "fuse: from centres to faces, from_below3 and from_above3 take no condition; use set_boundary");
+  const auto inner =
+      make_stencil<to>(name, Biased<From>{}, window<near - Reach, near + Reach>(lift_real<G>(x)));
   if constexpr (sizeof...(Conditions) == 0 || is_periodic<G>) {
     return inner;
   } else {

@@ -15,8 +15,10 @@ struct WithEndRow : Pointwise<Child, Others...> {
   using Value = typename Child::Value;
   static constexpr Place place = Child::place;
   static constexpr int cost = Child::cost + 1;
-  static constexpr int undefined_bottom = S == Side::bottom && Child::undefined_bottom == Row + 1 ? Row : Child::undefined_bottom;
-  static constexpr int undefined_top = S == Side::top && Child::undefined_top == Row + 1 ? Row : Child::undefined_top;
+  static constexpr int undefined_bottom =
+      S == Side::bottom && Child::undefined_bottom == Row + 1 ? Row : Child::undefined_bottom;
+  static constexpr int undefined_top =
+      S == Side::top && Child::undefined_top == Row + 1 ? Row : Child::undefined_top;
   static constexpr int margin_bottom = largest(Child::margin_bottom, S == Side::bottom ? Row + 1 : 0);
   static constexpr int margin_top = largest(Child::margin_top, S == Side::top ? Row + 1 : 0);
 
@@ -29,7 +31,8 @@ struct WithEndRow : Pointwise<Child, Others...> {
 /// `Datum` at one row near an end, where `Child` is not evaluated.
 template <Side S, int Row, class Child, class Datum>
 struct SetEnd : WithEndRow<S, Row, Child, Datum> {
-  static constexpr int fewest_rows = Row + 1 + (S == Side::bottom ? Child::undefined_top : Child::undefined_bottom);
+  static constexpr int fewest_rows =
+      Row + 1 + (S == Side::bottom ? Child::undefined_top : Child::undefined_bottom);
 
   template <class C>
   FUSE_HD static typename Child::Value at(C cursor, int k) {
@@ -59,9 +62,10 @@ auto datum_as(const Datum& datum) {
     if constexpr (converts_to<typename decltype(given)::Value, V>) {
       return converted<V>(given);
     } else {
-      static_assert(never<V>,
-                    "fuse: this boundary value must be of the operand's type: a scalar, or a vector of the same "
-                    "basis, such as Covariant3<double>{0}");
+      static_assert(
+          never<V>,
+          "fuse: this boundary value must be of the operand's type: a scalar, or a vector of the same "
+          "basis, such as Covariant3<double>{0}");
       return zero_on<V, Place::anywhere, G>(nullptr);
     }
   }
@@ -70,7 +74,8 @@ auto datum_as(const Datum& datum) {
 template <Side S, int Row = 0, class X, class Datum>
 auto set_end(const char* name, const X& x, const Datum& datum) {
   const auto value = at_end<S>(datum_as<typename X::Value, typename X::Grid>(datum));
-  return with_enough_levels(name, assemble<SetEnd<S, Row, typename X::Tree, typename decltype(value)::Tree>>(x, value));
+  return with_enough_levels(
+      name, assemble<SetEnd<S, Row, typename X::Tree, typename decltype(value)::Tree>>(x, value));
 }
 
 /// Puts the datum of a condition of the kind `K` into the end row. `Name::name` is for messages.
@@ -107,7 +112,8 @@ template <class Name, Kind K, int Row = 0, class X, class... Conditions>
 auto close_result(const X& x, const Conditions&... conditions) {
   if constexpr (!is_periodic<typename X::Grid>) {
     // The two ends must not claim the same row, and extrapolation needs a row between them.
-    constexpr int ends = (0 + ... + (Conditions::kind == K || Conditions::kind == Kind::extrapolate ? Conditions::ends : 0));
+    constexpr int ends =
+        (0 + ... + (Conditions::kind == K || Conditions::kind == Kind::extrapolate ? Conditions::ends : 0));
     constexpr bool extrapolates = ((Conditions::kind == Kind::extrapolate) || ...);
     check_rows(Name::name, *x.capture->grid, X::Tree::place, ends * (Row + 1) + int{extrapolates});
   }
@@ -131,9 +137,12 @@ template <int Row = 0, Expression X, BoundaryCondition... Conditions>
   requires(Row >= 0)
 [[nodiscard]] auto set_boundary(const X& x, const Conditions&... conditions) {
   using detail::Kind;
-  using Allowed = std::conditional_t<Row == 0, detail::Kinds<Kind::value, Kind::extrapolate>, detail::Kinds<Kind::value>>;
-  static_assert(detail::has_levels<detail::place_of<X>>, "fuse::set_boundary takes an expression on centres or faces");
-  static_assert(Allowed::template cover<Conditions...>, "fuse::set_boundary takes set_value(b), or extrapolate for the end points");
+  using Allowed =
+      std::conditional_t<Row == 0, detail::Kinds<Kind::value, Kind::extrapolate>, detail::Kinds<Kind::value>>;
+  static_assert(detail::has_levels<detail::place_of<X>>,
+                "fuse::set_boundary takes an expression on centres or faces");
+  static_assert(Allowed::template cover<Conditions...>,
+                "fuse::set_boundary takes set_value(b), or extrapolate for the end points");
   return detail::close_result<detail::SetBoundary, Kind::value, Row>(detail::lift(x), conditions...);
 }
 

@@ -9,7 +9,16 @@
 namespace fuse {
 namespace detail {
 
-enum class Kind : std::uint8_t { none, value, gradient, divergence, curl, extrapolate, first_order, third_order };
+enum class Kind : std::uint8_t {
+  none,
+  value,
+  gradient,
+  divergence,
+  curl,
+  extrapolate,
+  first_order,
+  third_order
+};
 
 template <Kind R, class Datum = Zero, bool Bottom = true, bool Top = true>
 struct Condition {
@@ -31,8 +40,8 @@ inline constexpr bool is_condition<Condition<R, Datum, Bottom, Top>> = true;
 template <class T>
 concept BoundaryCondition = detail::is_condition<T>;
 
-// A datum is a number, a surface value, or an expression with levels, which is read at its own end. Where a vector
-// is needed, a scalar stands for the physical upward component.
+// A datum is a number, a surface value, or an expression with levels, which is read at its own end. Where a
+// vector is needed, a scalar stands for the physical upward component.
 
 /// The operand's value at the boundary.
 template <Operand Datum>
@@ -46,7 +55,8 @@ template <Operand Datum>
 }
 /// The result of `div_z` at its end point.
 template <Operand Datum>
-[[nodiscard]] constexpr detail::Condition<detail::Kind::divergence, Datum> set_divergence(const Datum& divergence) {
+[[nodiscard]] constexpr detail::Condition<detail::Kind::divergence, Datum> set_divergence(
+    const Datum& divergence) {
   return {divergence};
 }
 /// The result of `curl_z` at the boundary.
@@ -64,12 +74,14 @@ inline constexpr detail::Condition<detail::Kind::first_order> first_order{};
 inline constexpr detail::Condition<detail::Kind::third_order> third_order{};
 
 template <detail::Kind R, class Datum>
-[[nodiscard]] constexpr detail::Condition<R, Datum, true, false> bottom(const detail::Condition<R, Datum>& condition) {
+[[nodiscard]] constexpr detail::Condition<R, Datum, true, false> bottom(
+    const detail::Condition<R, Datum>& condition) {
   return {condition.datum};
 }
 
 template <detail::Kind R, class Datum>
-[[nodiscard]] constexpr detail::Condition<R, Datum, false, true> top(const detail::Condition<R, Datum>& condition) {
+[[nodiscard]] constexpr detail::Condition<R, Datum, false, true> top(
+    const detail::Condition<R, Datum>& condition) {
   return {condition.datum};
 }
 
@@ -99,8 +111,8 @@ constexpr auto condition_at(const First& first, const Rest&... rest) {
   }
 }
 
-/// Passes `x` through `Closer::close<Side>(x, condition)` for each end that has a condition, the bottom first.
-/// A periodic grid has no ends, so conditions do nothing there.
+/// Passes `x` through `Closer::close<Side>(x, condition)` for each end that has a condition, the bottom
+/// first. A periodic grid has no ends, so conditions do nothing there.
 template <class Closer, class X, class... Conditions>
 auto close_ends(const X& x, const Conditions&... conditions) {
   if constexpr (is_periodic<typename X::Grid>) {
@@ -126,8 +138,9 @@ auto vector_datum(const G& grid, const Datum& datum) {
     if constexpr (is_vector<typename decltype(given)::Value>) {
       return in_basis<B, A>(given, grid);
     } else {
-      static_assert(A == Axes::vertical,
-                    "fuse: this boundary value must be a horizontal vector, such as Covariant12<double>{1, 2}");
+      static_assert(
+          A == Axes::vertical,
+          "fuse: this boundary value must be a horizontal vector, such as Covariant12<double>{1, 2}");
       return in_basis<B, A>(make_vector<Physical3>(given), grid);
     }
   }

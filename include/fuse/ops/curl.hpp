@@ -31,9 +31,11 @@ struct QuarterTurn {
 template <Expression U, BoundaryCondition... Conditions>
 [[nodiscard]] auto curl_z(const U& u, const Conditions&... conditions) {
   using detail::Kind;
-  static_assert(detail::Kinds<Kind::value, Kind::curl>::cover<Conditions...>, "fuse::curl_z takes set_value(b) or set_curl(b)");
+  static_assert(detail::Kinds<Kind::value, Kind::curl>::cover<Conditions...>,
+                "fuse::curl_z takes set_value(b) or set_curl(b)");
   const auto wind = covariant12(detail::placed<detail::Place::centers, typename U::Grid>(u));
-  const auto turned = detail::apply_at_points<detail::QuarterTurn>(detail::difference<detail::Curl>(wind, conditions...));
+  const auto turned =
+      detail::apply_at_points<detail::QuarterTurn>(detail::difference<detail::Curl>(wind, conditions...));
   return detail::close_result<detail::Curl, Kind::curl>(turned / jacobian(u.grid(), faces), conditions...);
 }
 

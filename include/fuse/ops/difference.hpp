@@ -22,8 +22,8 @@ struct DifferenceToBoundary {
   }
 };
 
-/// Lets `set_value` give the operand at the boundary. `Operator::boundary_value<Side>(grid, datum)` puts the datum
-/// into the terms of what is differenced.
+/// Lets `set_value` give the operand at the boundary. `Operator::boundary_value<Side>(grid, datum)` puts the
+/// datum into the terms of what is differenced.
 template <class Operator>
 struct DifferenceCloser {
   template <Side S, class X, class C>
@@ -49,9 +49,11 @@ auto difference(const X& x, const Conditions&... conditions) {
   using Closer = DifferenceCloser<Operator>;
   constexpr Place to = Operator::to;
   if constexpr (to == Place::faces) {
-    return close_ends<Closer>(make_stencil<to>(Operator::name, Difference{}, pair_around<to, G>(x)), conditions...);
+    return close_ends<Closer>(make_stencil<to>(Operator::name, Difference{}, pair_around<to, G>(x)),
+                              conditions...);
   } else {
-    return make_stencil<to>(Operator::name, Difference{}, pair_around<to, G>(close_ends<Closer>(x, conditions...)));
+    return make_stencil<to>(Operator::name, Difference{},
+                            pair_around<to, G>(close_ends<Closer>(x, conditions...)));
   }
 }
 

@@ -22,8 +22,9 @@ struct Divergence {
 
 /// (J v^3 above - J v^3 below) / J, from centres to faces or from faces to centres.
 ///
-/// `set_value(b)` gives the vector at the boundary and `zero_flux` closes it; `set_divergence(b)` gives the result at
-/// the end point. From faces to centres no condition is needed, and `extrapolate` repeats the result in cell 1.
+/// `set_value(b)` gives the vector at the boundary and `zero_flux` closes it; `set_divergence(b)` gives the
+/// result at the end point. From faces to centres no condition is needed, and `extrapolate` repeats the
+/// result in cell 1.
 template <Expression V, BoundaryCondition... Conditions>
 [[nodiscard]] auto div_z(const V& v, const Conditions&... conditions) {
   using detail::Kind;
@@ -33,12 +34,15 @@ template <Expression V, BoundaryCondition... Conditions>
     static_assert(detail::Kinds<Kind::value, Kind::divergence>::cover<Conditions...>,
                   "fuse::div_z from centres to faces takes set_value(b), zero_flux or set_divergence(b)");
   } else {
-    static_assert(detail::Kinds<Kind::value, Kind::divergence, Kind::extrapolate>::cover<Conditions...>,
-                  "fuse::div_z from faces to centres takes set_value(b), zero_flux, set_divergence(b) or extrapolate");
+    static_assert(
+        detail::Kinds<Kind::value, Kind::divergence, Kind::extrapolate>::cover<Conditions...>,
+        "fuse::div_z from faces to centres takes set_value(b), zero_flux, set_divergence(b) or extrapolate");
   }
   const auto grid = v.grid();
-  const auto flux = detail::metric_at<detail::other_place<to>>(grid).relative_jacobian() * detail::flow_across_levels(v);
-  const auto inner = detail::metric_at<to>(grid).over_relative_jacobian(detail::difference<Operator>(flux, conditions...));
+  const auto flux =
+      detail::metric_at<detail::other_place<to>>(grid).relative_jacobian() * detail::flow_across_levels(v);
+  const auto inner =
+      detail::metric_at<to>(grid).over_relative_jacobian(detail::difference<Operator>(flux, conditions...));
   return detail::close_result<Operator, Kind::divergence>(inner, conditions...);
 }
 

@@ -15,7 +15,8 @@ auto flow_on_faces(const V& v) {
 /// The cells within `Reach` of each face: x[-Reach] to x[Reach - 1].
 template <int Reach, class G, class X>
 auto cells_around_face(const X& x) {
-  static_assert(!is_vector<typename X::Value>, "fuse: a flux carries a scalar; take one with component<1>(u)");
+  static_assert(!is_vector<typename X::Value>,
+                "fuse: a flux carries a scalar; take one with component<1>(u)");
   return window_at<Place::centers, -Reach, Reach - 1, G>(lift_real<G>(x));
 }
 
@@ -34,8 +35,8 @@ FUSE_HD Upstream<T> upstream_of(T v, const Neighbours<T, -2, 1>& x) {
   return {rising ? lowest : highest, rising ? below : above, rising ? above : below};
 }
 
-/// At the face next to an end: third order from the inner side, except that with `FirstOrder` a flow that comes from
-/// the end takes the end cell's value.
+/// At the face next to an end: third order from the inner side, except that with `FirstOrder` a flow that
+/// comes from the end takes the end cell's value.
 template <bool FirstOrder>
 struct NextToEnd {
   static constexpr int row = 1;

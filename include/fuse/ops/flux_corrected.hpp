@@ -22,7 +22,8 @@ struct Zalesak {
   static constexpr int cost = 90;
 
   template <class T>
-  FUSE_HD T operator()(const Neighbours<T, -1, 1>& A, const Neighbours<T, -2, 1>& x, const Neighbours<T, -2, 1>& y) const {
+  FUSE_HD T operator()(const Neighbours<T, -1, 1>& A, const Neighbours<T, -2, 1>& x,
+                       const Neighbours<T, -2, 1>& y) const {
     const T s = fuse::sign(A[0]);
     const T across = s * (y[0] - y[-1]);
     const T beside = fuse::min(s * (y[1] - y[0]), s * (y[-1] - y[-2]));
@@ -30,7 +31,8 @@ struct Zalesak {
 
     // A rising flux drains the cell below and fills the one above.
     const bool rising = flux >= 0;
-    const T below = allowed(!rising, A[-1], flux, y[-1], extreme(!rising, x[-2], x[-1], x[0], y[-2], y[-1], y[0]));
+    const T below =
+        allowed(!rising, A[-1], flux, y[-1], extreme(!rising, x[-2], x[-1], x[0], y[-2], y[-1], y[0]));
     const T above = allowed(rising, flux, A[1], y[0], extreme(rising, x[-1], x[0], x[1], y[-1], y[0], y[1]));
     return flux * fuse::min(below, above);
   }
@@ -56,26 +58,30 @@ struct Zalesak {
 
 }  // namespace detail
 
-/// s max(0, min(|A|, s (x[k+1] - x[k]), s (x[k-1] - x[k-2]))), where s is the sign of the flux A and `x` is the
-/// low-order update over the time step. It has no value at the end faces; `first_order` makes it 0 next to them.
+/// s max(0, min(|A|, s (x[k+1] - x[k]), s (x[k-1] - x[k-2]))), where s is the sign of the flux A and `x` is
+/// the low-order update over the time step. It has no value at the end faces; `first_order` makes it 0 next
+/// to them.
 template <Expression A, Expression X, BoundaryCondition... Conditions>
 [[nodiscard]] auto boris_book(const A& flux, const X& x, const Conditions&... conditions) {
   using detail::BorisBook;
   using G = typename X::Grid;
   return detail::close_correction<BorisBook>(
-      detail::make_stencil<detail::Place::faces>(BorisBook::name, BorisBook{}, detail::flow_on_faces<G>(flux), detail::cells_around_face<2, G>(x)),
+      detail::make_stencil<detail::Place::faces>(BorisBook::name, BorisBook{}, detail::flow_on_faces<G>(flux),
+                                                 detail::cells_around_face<2, G>(x)),
       conditions...);
 }
 
-/// The share of the flux that keeps each cell within the extremes of its neighbours in the old field and in the
-/// low-order update, both over the time step (Zalesak 1979). Its ends are those of `boris_book`.
+/// The share of the flux that keeps each cell within the extremes of its neighbours in the old field and in
+/// the low-order update, both over the time step (Zalesak 1979). Its ends are those of `boris_book`.
 template <Expression A, Expression X, Expression Y, BoundaryCondition... Conditions>
-[[nodiscard]] auto zalesak(const A& flux, const X& old_field, const Y& update, const Conditions&... conditions) {
+[[nodiscard]] auto zalesak(const A& flux, const X& old_field, const Y& update,
+                           const Conditions&... conditions) {
   using detail::Zalesak;
   using G = typename X::Grid;
   return detail::close_correction<Zalesak>(
-      detail::make_stencil<detail::Place::faces>(Zalesak::name, Zalesak{}, window<-1, 1>(detail::flow_on_faces<G>(flux)),
-                                                 detail::cells_around_face<2, G>(old_field), detail::cells_around_face<2, G>(update)),
+      detail::make_stencil<detail::Place::faces>(
+          Zalesak::name, Zalesak{}, window<-1, 1>(detail::flow_on_faces<G>(flux)),
+          detail::cells_around_face<2, G>(old_field), detail::cells_around_face<2, G>(update)),
       conditions...);
 }
 

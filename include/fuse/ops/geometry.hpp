@@ -161,7 +161,8 @@ template <AnyGrid G, LevelLocation L>
   return detail::metric_at<L::place>(grid).height();
 }
 
-/// dz/dxi3: a cell's depth, or the distance between the centres beside a face. An end face has its cell's depth.
+/// dz/dxi3: a cell's depth, or the distance between the centres beside a face. An end face has its cell's
+/// depth.
 template <AnyGrid G, LevelLocation L>
 [[nodiscard]] auto thickness(const G& grid, L /*location*/) {
   return detail::metric_at<L::place>(grid).thickness();

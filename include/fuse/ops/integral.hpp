@@ -35,7 +35,8 @@ auto per_cell(const X& x) {
 template <Place To, class D, class X, class Start>
 auto running_integral(const char* name, const X& x, const Start& start) {
   const auto parts = per_cell(x);
-  return make_scan<To, D>(name, Add{}, parts, datum_as<typename decltype(parts)::Value, typename X::Grid>(start));
+  return make_scan<To, D>(name, Add{}, parts,
+                          datum_as<typename decltype(parts)::Value, typename X::Grid>(start));
 }
 
 }  // namespace detail
@@ -46,7 +47,8 @@ template <Expression X, Operand Start = Zero>
   return detail::running_integral<detail::Place::surface, Upward>("integrate_z", x, start);
 }
 
-/// At each face, `start` plus the integral of `x` over the cells below it (`upward`) or above it (`downward`).
+/// At each face, `start` plus the integral of `x` over the cells below it (`upward`) or above it
+/// (`downward`).
 template <Direction D, Expression X, Operand Start = Zero>
 [[nodiscard]] auto integrate_z(D /*direction*/, const X& x, const Start& start = {}) {
   return detail::running_integral<detail::Place::faces, D>("integrate_z", x, start);

@@ -22,7 +22,8 @@ struct Mean {
 struct WeightedMean {
   static constexpr int cost = 16;
   template <class V, class Q, int First>
-  FUSE_HD auto operator()(const Neighbours<V, First, First + 1>& x, const Neighbours<Q, First, First + 1>& q) const {
+  FUSE_HD auto operator()(const Neighbours<V, First, First + 1>& x,
+                          const Neighbours<Q, First, First + 1>& q) const {
     return (q[First] * x[First] + q[First + 1] * x[First + 1]) / (q[First] + q[First + 1]);
   }
 };
@@ -48,12 +49,14 @@ struct InterpolationCloser {
   static constexpr const char* name = "to_faces";
   template <Side S, class X, class C>
   static auto close(const X& x, const C& condition) {
-    if constexpr (C::kind == Kind::extrapolate || (C::kind == Kind::gradient && is_zero<decltype(C::datum)>)) {
+    if constexpr (C::kind == Kind::extrapolate ||
+                  (C::kind == Kind::gradient && is_zero<decltype(C::datum)>)) {
       return with_closure<S, NearestCell>(name, x, zero);
     } else if constexpr (C::kind == Kind::gradient) {
       static_assert(!is_vector<typename X::Value>, "fuse::to_faces: set_gradient(b) needs a scalar operand");
       return with_closure<S, HalfCellAlongGradient>(
-          name, x, component<3>(vector_datum<S, Basis::covariant, Axes::vertical>(x.grid(), condition.datum)));
+          name, x,
+          component<3>(vector_datum<S, Basis::covariant, Axes::vertical>(x.grid(), condition.datum)));
     } else {
       return x;
     }
@@ -65,8 +68,8 @@ auto close_interpolation(const Stencil& interior, const Conditions&... condition
   static_assert(Kinds<Kind::value, Kind::gradient, Kind::extrapolate>::cover<Conditions...>,
                 "fuse::to_faces takes set_value(b), set_gradient(b) or extrapolate");
   const auto closed = close_ends<InterpolationCloser>(interior, conditions...);
-  return zero_if<is_zero<X> && homogeneous<Conditions...>>(
-      close_ends<ValueCloser<InterpolationCloser>>(closed, conditions...));
+  return zero_if < is_zero<X> &&
+         homogeneous < Conditions... >> (close_ends<ValueCloser<InterpolationCloser>>(closed, conditions...));
 }
 
 template <Place To, class X>
@@ -78,7 +81,8 @@ auto mean_at(const char* name, const X& x) {
 template <Place To, class X, class Q>
 auto weighted_mean_at(const char* name, const X& x, const Q& q) {
   using G = typename X::Grid;
-  return make_stencil<To>(name, WeightedMean{}, pair_around<To, G>(lift_real<G>(x)), pair_around<To, G>(lift_real<G>(q)));
+  return make_stencil<To>(name, WeightedMean{}, pair_around<To, G>(lift_real<G>(x)),
+                          pair_around<To, G>(lift_real<G>(q)));
 }
 
 }  // namespace detail
@@ -100,8 +104,8 @@ template <Expression X, BoundaryCondition... Conditions>
 /// (q[k-1] x[k-1] + q[k] x[k]) / (q[k-1] + q[k]). The weight plays no part at the ends.
 template <Expression X, Expression Q, BoundaryCondition... Conditions>
 [[nodiscard]] auto to_faces(const X& x, const detail::Weight<Q>& q, const Conditions&... conditions) {
-  return detail::close_interpolation<X>(detail::weighted_mean_at<detail::Place::faces>("to_faces", x, q.weight),
-                                        conditions...);
+  return detail::close_interpolation<X>(
+      detail::weighted_mean_at<detail::Place::faces>("to_faces", x, q.weight), conditions...);
 }
 
 /// (x[k] + x[k+1]) / 2.
@@ -113,7 +117,8 @@ template <Expression X>
 /// (q[k] x[k] + q[k+1] x[k+1]) / (q[k] + q[k+1]).
 template <Expression X, Expression Q>
 [[nodiscard]] auto to_centers(const X& x, const detail::Weight<Q>& q) {
-  return detail::zero_if<detail::is_zero<X>>(detail::weighted_mean_at<detail::Place::centers>("to_centers", x, q.weight));
+  return detail::zero_if<detail::is_zero<X>>(
+      detail::weighted_mean_at<detail::Place::centers>("to_centers", x, q.weight));
 }
 
 }  // namespace fuse

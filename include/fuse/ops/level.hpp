@@ -48,16 +48,18 @@ auto at_end(const Expr<G, Tree, Stages>& x) {
   } else if constexpr (is_zero_tree<Tree>) {
     return zero_on<typename Tree::Value, Place::surface, G>(x.capture->grid);
   } else {
-    static_assert((S == Side::bottom ? Tree::undefined_bottom : Tree::undefined_top) == 0,
-                  "fuse: this expression has no value at the end of the column where it is read; give its stencil "
-                  "a boundary condition there, as in to_faces(x, extrapolate), or use set_boundary");
+    static_assert(
+        (S == Side::bottom ? Tree::undefined_bottom : Tree::undefined_top) == 0,
+        "fuse: this expression has no value at the end of the column where it is read; give its stencil "
+        "a boundary condition there, as in to_faces(x, extrapolate), or use set_boundary");
     return assemble<AtEnd<S, Tree>>(x);
   }
 }
 
 FUSE_DETAIL_SETUP void check_level(const char* function, int level, int first, int last) {
   if (level >= first && level <= last) return;
-  refuse({function, ": the expression has no value at level ", level, "; it has values at levels ", first, " to ", last});
+  refuse({function, ": the expression has no value at level ", level, "; it has values at levels ", first,
+          " to ", last});
 }
 
 template <class Tree>

@@ -1,4 +1,5 @@
-// What `reduce` can be asked for. Each is a fold of every column in a fixed order, and then a tally of the columns.
+// What `reduce` can be asked for. Each is a fold of every column in a fixed order, and then a tally of the
+// columns.
 #pragma once
 
 #include <cmath>
@@ -19,7 +20,8 @@ enum class Total : std::uint8_t { sum, norm, max, min, any, all };
 struct HighestOrNan {
   template <class T>
   FUSE_HD T operator()(T highest, T value) const {
-    return highest < value || value != value ? value : highest;  // NOLINT(misc-redundant-expression): tests for NaN
+    return highest < value || value != value ? value
+                                             : highest;  // NOLINT(misc-redundant-expression): tests for NaN
   }
 };
 
@@ -72,7 +74,9 @@ inline constexpr bool is_reduction<ReductionOf<T, X>> = true;
 
 template <Total T, class X>
 auto reduction_of(const X& x) {
-  static_assert(Number<typename X::Value>, "fuse: this reduction takes a scalar; take one with component<1>(u) or member(x, &Record::name)");
+  static_assert(
+      Number<typename X::Value>,
+      "fuse: this reduction takes a scalar; take one with component<1>(u) or member(x, &Record::name)");
   const auto terms = lift_real<typename X::Grid>(x);
   if constexpr (T == Total::min || T == Total::all) {
     return ReductionOf<T, decltype(-terms)>(-terms);
@@ -88,7 +92,9 @@ auto measure(const G& grid) {
   if constexpr (P == Place::centers) {
     return weight * jacobian(grid, centers);
   } else if constexpr (P == Place::faces) {
-    return weight * jacobian(grid, faces) * set_boundary(placed<Place::faces, G>(1.0 + zero_on<typename G::Real, P, G>(Access::inside(grid))), set_value(0.5));
+    return weight * jacobian(grid, faces) *
+           set_boundary(placed<Place::faces, G>(1.0 + zero_on<typename G::Real, P, G>(Access::inside(grid))),
+                        set_value(0.5));
   } else {
     return weight * ground_area(grid);
   }
@@ -105,7 +111,8 @@ auto sum(const X& x) {
   return detail::reduction_of<detail::Total::sum>(x);
 }
 
-/// The integral over the grid's volume, or over its area for a surface value. An end face counts for half a cell.
+/// The integral over the grid's volume, or over its area for a surface value. An end face counts for half a
+/// cell.
 template <Expression X>
 auto integral(const X& x) {
   return sum(x * detail::measure<detail::place_of<X>>(x.grid()));

@@ -30,6 +30,7 @@ struct ScanStage {
   using Leaves = Pointwise<Function, X, Start>;
   static constexpr int slots = Leaves::slots + scalar_count<State>;
   static constexpr int bytes = Leaves::bytes;
+  static constexpr SlotSet surface_slots = Leaves::surface_slots;
   // With these it can stand for its tree while its leaves are gathered.
   using Value = State;
   static constexpr int cost = 0;
@@ -46,7 +47,8 @@ struct ScanStage {
     const int count = cursor.template rows<X::place>();
     // Steps count from the end where the sweep starts. After it reads its i-th value it writes point i + lag.
     constexpr int lag = To == X::place || To == Place::surface ? 0 : (To == Place::faces ? 1 : -1);
-    const auto read = [&](int step) FUSE_DETAIL_INLINE_LAMBDA { return X::at(operand, Up ? step : count - 1 - step); };
+    const auto read = [&](int step)
+                          FUSE_DETAIL_INLINE_LAMBDA { return X::at(operand, Up ? step : count - 1 - step); };
     const auto write = [&](int step, const State& state) FUSE_DETAIL_INLINE_LAMBDA {
       if (To != Place::surface && step + lag >= 0) {
         write_value(cursor.frame, Leaves::slots, Up ? step + lag : count - 1 - step, state);
@@ -72,7 +74,8 @@ concept Folds = std::same_as<std::invoke_result_t<const Function&, const State&,
 
 template <class G, class X, class Start>
 auto lift_start(const Start& start) {
-  if constexpr (Number<Start> && !std::is_same_v<Start, bool> && !std::is_integral_v<typename X::Value> && Number<typename X::Value>) {
+  if constexpr (Number<Start> && !std::is_same_v<Start, bool> && !std::is_integral_v<typename X::Value> &&
+                Number<typename X::Value>) {
     return lift_real<G>(start);
   } else if constexpr (Absent<Start>) {
     return zero_on<typename X::Value, Place::anywhere, G>(nullptr);
@@ -85,10 +88,12 @@ template <Place To, class D, class Function, class X, class Start>
 auto make_scan(const char* name, const Function& function, const X& x, const Start& start) {
   using G = typename X::Grid;
   constexpr Place from = place_of<X>;
-  static_assert(has_levels<from>, "fuse: a fold, scan or column integral takes an expression on centres or faces; "
+  static_assert(has_levels<from>,
+                "fuse: a fold, scan or column integral takes an expression on centres or faces; "
                 "use broadcast(centers, x)");
-  static_assert(!is_periodic<G> || To == from || To == Place::surface,
-                "fuse: a periodic column has no end face to start from, so a scan must stay on centres or on faces");
+  static_assert(
+      !is_periodic<G> || To == from || To == Place::surface,
+      "fuse: a periodic column has no end face to start from, so a scan must stay on centres or on faces");
   static_assert(!(from == Place::centers && To == Place::faces && std::is_same_v<Start, FirstValue>),
                 "fuse: a scan from centres to faces needs a start value for its first face");
   check_defined<TreeOf<X>>();
@@ -97,33 +102,37 @@ auto make_scan(const char* name, const Function& function, const X& x, const Sta
   const auto first = lift_start<G, X>(start);
   using Source = typename decltype(operand)::Tree;
   using First = typename decltype(first)::Tree;
-  static_assert(!has_levels<First::place>, "fuse: the start value of a fold or scan is a number, a record or a surface value");
+  static_assert(!has_levels<First::place>,
+                "fuse: the start value of a fold or scan is a number, a record or a surface value");
   using Stage = ScanStage<std::is_same_v<D, Upward>, To, Constant<Function>, Source, First>;
   using State = typename Stage::State;
   if constexpr (Folds<Function, State, typename Source::Value>) {
     return add_stage<Stage, Read<State, To>>(assemble<Stage>(constant<G>(function), operand, first),
                                              Role::helper, name);
   } else {
-    static_assert(never<Function>,
-                  "fuse: the function of a fold or scan needs a const FUSE_HD operator()(state, value) that returns "
-                  "the next state, of the same type as the start value");
+    static_assert(
+        never<Function>,
+        "fuse: the function of a fold or scan needs a const FUSE_HD operator()(state, value) that returns "
+        "the next state, of the same type as the start value");
     return zero_on<State, To, G>(nullptr);
   }
 }
 
 }  // namespace detail
 
-/// The last state of `state = function(state, x)` through the column, as a surface value. It starts from `start`
-/// (a number, a record or a surface value), or else from the first x.
+/// The last state of `state = function(state, x)` through the column, as a surface value. It starts from
+/// `start` (a number, a record or a surface value), or else from the first x.
 template <Direction D, class Function, Expression X, class Start = detail::FirstValue>
 [[nodiscard]] auto fold(D /*direction*/, const Function& function, const X& x, const Start& start = {}) {
   return detail::make_scan<detail::Place::surface, D>("fold", function, x, start);
 }
 
-/// Every state of the same fold, at `location`: each point has the fold of all of `x` that the sweep has passed. From
-/// centres to faces the first face has `start`; from faces to centres a cell includes both its faces.
+/// Every state of the same fold, at `location`: each point has the fold of all of `x` that the sweep has
+/// passed. From centres to faces the first face has `start`; from faces to centres a cell includes both its
+/// faces.
 template <LevelLocation L, Direction D, class Function, Expression X, class Start = detail::FirstValue>
-[[nodiscard]] auto scan(L /*location*/, D /*direction*/, const Function& function, const X& x, const Start& start = {}) {
+[[nodiscard]] auto scan(L /*location*/, D /*direction*/, const Function& function, const X& x,
+                        const Start& start = {}) {
   return detail::make_scan<L::place, D>("scan", function, x, start);
 }
 

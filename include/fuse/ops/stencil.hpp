@@ -46,7 +46,8 @@ auto stencil_window(const WindowOf<First, Last, X>& window) {
 FUSE_DETAIL_SETUP void check_rows(const char* name, const GridData& grid, Place place, int fewest_rows) {
   const int missing = fewest_rows - grid.rows(place);
   if (missing <= 0) return;
-  refuse({name, " needs at least ", grid.levels.count() + missing, " levels with these operands and boundary conditions, but the grid has ", grid.levels.count()});
+  refuse({name, " needs at least ", grid.levels.count() + missing,
+          " levels with these operands and boundary conditions, but the grid has ", grid.levels.count()});
 }
 
 template <class G, class Tree, class Stages>
@@ -112,19 +113,20 @@ constexpr Place staggered_from() {
 
 }  // namespace detail
 
-/// An operand of `stencil` that the rule reads as `x[First]` to `x[Last]`. At the result's index k, `x[i]` is the
-/// operand's index k + i; face k lies below centre k.
+/// An operand of `stencil` that the rule reads as `x[First]` to `x[Last]`. At the result's index k, `x[i]` is
+/// the operand's index k + i; face k lies below centre k.
 template <int First, int Last, Expression X>
   requires(First <= Last)
 [[nodiscard]] detail::WindowOf<First, Last, X> window(const X& x) {
-  static_assert(detail::has_levels<detail::place_of<X>>,
-                "fuse::window takes an expression on centres or faces; pass a surface value without a window");
+  static_assert(
+      detail::has_levels<detail::place_of<X>>,
+      "fuse::window takes an expression on centres or faces; pass a surface value without a window");
   return {x};
 }
 
-/// The user's own stencil: `rule(operands...)` at each point of `location`. An operand is a `window`, or anything
-/// that `pointwise` takes. Points at which a window would leave the column have no value until `set_boundary`
-/// gives them one; on a periodic grid windows wrap.
+/// The user's own stencil: `rule(operands...)` at each point of `location`. An operand is a `window`, or
+/// anything that `pointwise` takes. Points at which a window would leave the column have no value until
+/// `set_boundary` gives them one; on a periodic grid windows wrap.
 template <LevelLocation L, class Rule, class... Operands>
   requires(detail::is_window<Operands> || ...)
 [[nodiscard]] auto stencil(L /*location*/, const Rule& rule, const Operands&... operands) {

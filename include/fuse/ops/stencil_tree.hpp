@@ -52,8 +52,9 @@ struct Open : Pointwise<> {
   static constexpr int row = -1;
 };
 
-/// At `Rule::row` points from an end, `Rule{}(inward, datum, operands...)` takes the place of the interior rule.
-/// `inward` is 1 at the bottom and -1 at the top, and windows are indexed from the end, so one formula serves both.
+/// At `Rule::row` points from an end, `Rule{}(inward, datum, operands...)` takes the place of the interior
+/// rule. `inward` is 1 at the bottom and -1 at the top, and windows are indexed from the end, so one formula
+/// serves both.
 template <class Rule, class Datum>
 struct Closure : Pointwise<Datum> {
   using Formula = Rule;
@@ -66,7 +67,8 @@ FUSE_HD constexpr int extra_rows(Place from, Place to, bool periodic) {
   return periodic || from == to ? 0 : from == Place::faces ? 1 : -1;
 }
 
-/// What a window needs of one end of the column, counting rows of the result and of the operand from that end.
+/// What a window needs of one end of the column, counting rows of the result and of the operand from that
+/// end.
 template <Side S, Place To, bool Periodic, class W>
 struct WindowAtEnd {
   using Operand = typename W::Operand;
@@ -74,7 +76,8 @@ struct WindowAtEnd {
   /// The result's row r reads the operand's rows r + nearest to r + farthest.
   static constexpr int nearest = S == Side::bottom ? W::first : extra - W::last;
   static constexpr int farthest = nearest + W::last - W::first;
-  static constexpr int operand_undefined = S == Side::bottom ? Operand::undefined_bottom : Operand::undefined_top;
+  static constexpr int operand_undefined =
+      S == Side::bottom ? Operand::undefined_bottom : Operand::undefined_top;
   static constexpr int undefined = Periodic ? 0 : operand_undefined - nearest;
   static constexpr int margin = (S == Side::bottom ? Operand::margin_bottom : Operand::margin_top) - nearest;
 };
@@ -84,10 +87,10 @@ struct StencilEnd {
   /// Rows at which the interior rule would read a point that does not exist.
   static constexpr int uncovered = largest(0, WindowAtEnd<S, To, Periodic, Windows>::undefined...);
   /// A closure counts if it joins on to the interior and all it reads inside the column is defined.
-  static constexpr bool closed =
-      End::row >= 0 && uncovered <= End::row + 1 &&
-      ((WindowAtEnd<S, To, Periodic, Windows>::operand_undefined <=
-        largest(0, End::row + WindowAtEnd<S, To, Periodic, Windows>::nearest)) && ...);
+  static constexpr bool closed = End::row >= 0 && uncovered <= End::row + 1 &&
+                                 ((WindowAtEnd<S, To, Periodic, Windows>::operand_undefined <=
+                                   largest(0, End::row + WindowAtEnd<S, To, Periodic, Windows>::nearest)) &&
+                                  ...);
   static constexpr int undefined = closed ? End::row : uncovered;
   /// Rows that the interior rule does not give.
   static constexpr int special = closed ? End::row + 1 : uncovered;
@@ -136,8 +139,8 @@ struct Stencil : Pointwise<Constant<Rule>, Windows..., Bottom, Top> {
     return combine(cursor, k, read(static_cast<Windows*>(nullptr), leaves<I + 1>(cursor), k)...);
   }
 
-  // In a closure's row, a level outside the column reads the nearest one inside. The closure ignores it, and every
-  // lane of a warp runs the same loads.
+  // In a closure's row, a level outside the column reads the nearest one inside. The closure ignores it, and
+  // every lane of a warp runs the same loads.
   template <class W, int Offset, class C>
   FUSE_HD static int neighbour(C cursor, int k) {
     constexpr int extra = WindowAtEnd<Side::top, To, Periodic, W>::extra;
@@ -163,11 +166,13 @@ struct Stencil : Pointwise<Constant<Rule>, Windows..., Bottom, Top> {
 
   template <int First, int Last, class Child, class C>
   FUSE_HD static auto read(Window<First, Last, Child>* /*window*/, C cursor, int k) {
-    return read_each<Window<First, Last, Child>>(cursor, k, std::make_integer_sequence<int, Last - First + 1>{});
+    return read_each<Window<First, Last, Child>>(cursor, k,
+                                                 std::make_integer_sequence<int, Last - First + 1>{});
   }
 
   template <class W, class C, int... I>
-  FUSE_HD static typename W::Value read_each(C cursor, int k, std::integer_sequence<int, I...> /*positions*/) {
+  FUSE_HD static typename W::Value read_each(C cursor, int k,
+                                             std::integer_sequence<int, I...> /*positions*/) {
     return {{W::Operand::at(cursor, neighbour<W, W::first + I>(cursor, k))...}};
   }
 
@@ -175,7 +180,8 @@ struct Stencil : Pointwise<Constant<Rule>, Windows..., Bottom, Top> {
   FUSE_HD static Value combine(C cursor, int k, const typename Windows::Value&... operands) {
     Value result = Constant<Rule>::at(cursor, k)(operands...);
     if constexpr (!C::interior && BottomEnd::closed) {
-      if (k == Bottom::row) result = close<Side::bottom, Bottom>(leaves<sizeof...(Windows) + 1>(cursor), operands...);
+      if (k == Bottom::row)
+        result = close<Side::bottom, Bottom>(leaves<sizeof...(Windows) + 1>(cursor), operands...);
     }
     if constexpr (!C::interior && TopEnd::closed) {
       if (k == cursor.template rows<To>() - 1 - Top::row) {
@@ -192,7 +198,8 @@ struct Stencil : Pointwise<Constant<Rule>, Windows..., Bottom, Top> {
   }
 
   template <Side S, int Row, class Child>
-  FUSE_HD static const typename Child::Value& from_end(Here<Child>* /*window*/, const typename Child::Value& value) {
+  FUSE_HD static const typename Child::Value& from_end(Here<Child>* /*window*/,
+                                                       const typename Child::Value& value) {
     return value;
   }
 
@@ -202,7 +209,8 @@ struct Stencil : Pointwise<Constant<Rule>, Windows..., Bottom, Top> {
     using End = WindowAtEnd<S, To, Periodic, Window<First, Last, Child>>;
     Neighbours<typename Child::Value, Row + End::nearest, Row + End::farthest> inward{};
     FUSE_DETAIL_UNROLL
-    for (int i = 0; i <= Last - First; ++i) inward.values[i] = x.values[S == Side::bottom ? i : Last - First - i];
+    for (int i = 0; i <= Last - First; ++i)
+      inward.values[i] = x.values[S == Side::bottom ? i : Last - First - i];
     return inward;
   }
 };

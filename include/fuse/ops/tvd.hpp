@@ -65,7 +65,8 @@ struct Tvd {
 
 }  // namespace detail
 
-/// The share C(r) of an antidiffusive flux that is kept, r being the ratio of the upstream difference to the local one.
+/// The share C(r) of an antidiffusive flux that is kept, r being the ratio of the upstream difference to the
+/// local one.
 namespace limiter {
 /// 0, 1/2 and 1.
 inline constexpr detail::FixedShare<0> none_kept;
@@ -81,17 +82,18 @@ inline constexpr detail::MonotonizedCentral monotonized_central;
 inline constexpr detail::Superbee superbee;
 }  // namespace limiter
 
-/// C(r) times the flux, where r compares differences of `x` on the side that `v` comes from. It has no value at the
-/// end faces; `first_order` makes it 0 next to them.
+/// C(r) times the flux, where r compares differences of `x` on the side that `v` comes from. It has no value
+/// at the end faces; `first_order` makes it 0 next to them.
 template <Expression A, Expression X, Expression V, class Limiter, BoundaryCondition... Conditions>
   requires std::invocable<const Limiter&, typename X::Grid::Real>
-[[nodiscard]] auto tvd(const A& flux, const X& x, const V& v, const Limiter& kept_share, const Conditions&... conditions) {
+[[nodiscard]] auto tvd(const A& flux, const X& x, const V& v, const Limiter& kept_share,
+                       const Conditions&... conditions) {
   using Rule = detail::Tvd<Limiter>;
   using G = typename X::Grid;
-  return detail::close_correction<Rule>(
-      detail::make_stencil<detail::Place::faces>(Rule::name, Rule{kept_share}, detail::flow_on_faces<G>(flux),
-                                                 detail::cells_around_face<2, G>(x), detail::flow_on_faces<G>(v)),
-      conditions...);
+  return detail::close_correction<Rule>(detail::make_stencil<detail::Place::faces>(
+                                            Rule::name, Rule{kept_share}, detail::flow_on_faces<G>(flux),
+                                            detail::cells_around_face<2, G>(x), detail::flow_on_faces<G>(v)),
+                                        conditions...);
 }
 
 }  // namespace fuse

@@ -47,28 +47,31 @@ struct Upwind3 {
 
 }  // namespace detail
 
-/// v^3 times the value of `x` in the cell upstream. At an end face, `set_value(b)` is the value that flows in, and
-/// `extrapolate` repeats the flux through the next face.
+/// v^3 times the value of `x` in the cell upstream. At an end face, `set_value(b)` is the value that flows
+/// in, and `extrapolate` repeats the flux through the next face.
 template <Expression V, Expression X, BoundaryCondition... Conditions>
 [[nodiscard]] auto upwind1(const V& v, const X& x, const Conditions&... conditions) {
   using detail::Kind;
   using detail::Upwind1;
   using G = typename X::Grid;
-  static_assert(detail::Kinds<Kind::value, Kind::extrapolate>::cover<Conditions...>, "fuse::upwind1 takes set_value(b) or extrapolate");
-  const auto inner = detail::make_stencil<detail::Place::faces>(Upwind1::name, Upwind1{}, detail::flow_on_faces<G>(v),
-                                                                detail::cells_around_face<1, G>(x));
-  return make_vector<Contravariant3>(
-      detail::close_result<Upwind1, Kind::extrapolate>(detail::close_ends<Upwind1>(inner, conditions...), conditions...));
+  static_assert(detail::Kinds<Kind::value, Kind::extrapolate>::cover<Conditions...>,
+                "fuse::upwind1 takes set_value(b) or extrapolate");
+  const auto inner = detail::make_stencil<detail::Place::faces>(
+      Upwind1::name, Upwind1{}, detail::flow_on_faces<G>(v), detail::cells_around_face<1, G>(x));
+  return make_vector<Contravariant3>(detail::close_result<Upwind1, Kind::extrapolate>(
+      detail::close_ends<Upwind1>(inner, conditions...), conditions...));
 }
 
-/// v^3 times `from_below3(x)` where v^3 >= 0, and `from_above3(x)` elsewhere. It has no value at the end faces. At
-/// the faces next to them, `third_order` leans inward always, and `first_order` only when the flow comes from there.
+/// v^3 times `from_below3(x)` where v^3 >= 0, and `from_above3(x)` elsewhere. It has no value at the end
+/// faces. At the faces next to them, `third_order` leans inward always, and `first_order` only when the flow
+/// comes from there.
 template <Expression V, Expression X, BoundaryCondition... Conditions>
 [[nodiscard]] auto upwind3(const V& v, const X& x, const Conditions&... conditions) {
   using detail::Upwind3;
   using G = typename X::Grid;
   return detail::close_wide_flux<Upwind3>(
-      detail::make_stencil<detail::Place::faces>(Upwind3::name, Upwind3{}, detail::flow_on_faces<G>(v), detail::cells_around_face<2, G>(x)),
+      detail::make_stencil<detail::Place::faces>(Upwind3::name, Upwind3{}, detail::flow_on_faces<G>(v),
+                                                 detail::cells_around_face<2, G>(x)),
       conditions...);
 }
 

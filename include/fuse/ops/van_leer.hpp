@@ -47,7 +47,8 @@ struct ExtremaSlope {
   FUSE_HD T operator()(T before, T middle, T after) const {
     const T first = middle - before;
     const T second = after - middle;
-    const T limited = no_steeper_than((first + second) / 2, 2 * fuse::min(fuse::abs(first), fuse::abs(second)));
+    const T limited =
+        no_steeper_than((first + second) / 2, 2 * fuse::min(fuse::abs(first), fuse::abs(second)));
     return (first > 0) == (second > 0) ? limited : 0;
   }
 };
@@ -79,17 +80,19 @@ inline constexpr detail::HarmonicSlope harmonic;
 inline constexpr detail::ExtremaSlope extrema;
 }  // namespace slope
 
-/// v^3 (x + (1 - |v^3| dt) S / 2), with x and its slope S taken in the cell upstream, along the flow. Its ends are
-/// those of `upwind3`.
+/// v^3 (x + (1 - |v^3| dt) S / 2), with x and its slope S taken in the cell upstream, along the flow. Its
+/// ends are those of `upwind3`.
 template <Expression V, Expression X, Operand Step, class Slope, BoundaryCondition... Conditions>
-  requires std::invocable<const Slope&, typename X::Grid::Real, typename X::Grid::Real, typename X::Grid::Real>
-[[nodiscard]] auto van_leer(const V& v, const X& x, const Step& dt, const Slope& limited_slope, const Conditions&... conditions) {
+  requires std::invocable<const Slope&, typename X::Grid::Real, typename X::Grid::Real,
+                          typename X::Grid::Real>
+[[nodiscard]] auto van_leer(const V& v, const X& x, const Step& dt, const Slope& limited_slope,
+                            const Conditions&... conditions) {
   using Rule = detail::VanLeer<Slope>;
   using G = typename X::Grid;
-  return detail::close_wide_flux<Rule>(
-      detail::make_stencil<detail::Place::faces>(Rule::name, Rule{limited_slope}, detail::flow_on_faces<G>(v),
-                                                 detail::cells_around_face<2, G>(x), detail::lift_real<G>(dt)),
-      conditions...);
+  return detail::close_wide_flux<Rule>(detail::make_stencil<detail::Place::faces>(
+                                           Rule::name, Rule{limited_slope}, detail::flow_on_faces<G>(v),
+                                           detail::cells_around_face<2, G>(x), detail::lift_real<G>(dt)),
+                                       conditions...);
 }
 
 }  // namespace fuse

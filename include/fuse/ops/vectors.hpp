@@ -68,13 +68,15 @@ struct Contract {
   template <class A, class B>
   FUSE_HD auto operator()(const A& a, const B& b) const {
     auto sum = -typename A::Component(0);
-    if constexpr (has_axis(A::axes, 1) && has_axis(B::axes, 1)) sum += a.along(1) * b.along(1) + a.along(2) * b.along(2);
+    if constexpr (has_axis(A::axes, 1) && has_axis(B::axes, 1))
+      sum += a.along(1) * b.along(1) + a.along(2) * b.along(2);
     if constexpr (has_axis(A::axes, 3) && has_axis(B::axes, 3)) sum += a.along(3) * b.along(3);
     return sum;
   }
 };
 
-/// u.G u for a symmetric G: its entries 11, 12, 22 if u is horizontal, 33 if vertical, else 11, 12, 22, 13, 23, 33.
+/// u.G u for a symmetric G: its entries 11, 12, 22 if u is horizontal, 33 if vertical, else 11, 12, 22, 13,
+/// 23, 33.
 struct QuadraticForm {
   static constexpr int cost = 4;
   template <class V, class... T>
@@ -119,14 +121,16 @@ auto transform(const X& x, const Entries&... entries) {
     ((bits |= is_zero<Entries> ? 0 : bit, bit <<= 1), ...);
     return bits;
   }();
-  return zero_if<present == 0 || is_zero<X>>(apply_at_points<Transform<Result, present>>(x, entries...));
+  return zero_if < present == 0 ||
+         is_zero < X >> (apply_at_points<Transform<Result, present>>(x, entries...));
 }
 
 template <class Result, class X, class M, int... Entry>
 auto change_basis(const X& x, const M& metric, std::integer_sequence<int, Entry...> /*entries*/) {
   using V = typename X::Value;
   return transform<Result>(
-      x, basis_entry<V::basis, Result::basis, Result::first + Entry / V::size, V::first + Entry % V::size>(metric)...);
+      x, basis_entry<V::basis, Result::basis, Result::first + Entry / V::size, V::first + Entry % V::size>(
+             metric)...);
 }
 
 template <class V>
@@ -137,7 +141,8 @@ constexpr bool check_vector() {
   return is_vector<V>;
 }
 
-/// The components of `x` along the axes `A` in the basis `B`. A surface vector uses the metric of the lowest face.
+/// The components of `x` along the axes `A` in the basis `B`. A surface vector uses the metric of the lowest
+/// face.
 template <Basis B, Axes A, class G, class Tree, class Stages>
 auto in_basis(const Expr<G, Tree, Stages>& x, const G& grid) {
   using V = typename Tree::Value;
@@ -148,11 +153,12 @@ auto in_basis(const Expr<G, Tree, Stages>& x, const G& grid) {
     return x;
   } else if constexpr (V::basis == B) {
     constexpr bool disjoint = A != Axes::all && V::axes != Axes::all;
-    return zero_if<disjoint || is_zero_tree<Tree>>(apply_at_points<Project<Result>>(x));
+    return zero_if < disjoint || is_zero_tree < Tree >> (apply_at_points<Project<Result>>(x));
   } else if constexpr (!has_levels<Tree::place>) {
     return at_end<Side::bottom>(in_basis<B, A>(placed<Place::faces, G>(x), grid));
   } else {
-    return change_basis<Result>(x, metric_at<Tree::place>(grid), std::make_integer_sequence<int, Result::size * V::size>{});
+    return change_basis<Result>(x, metric_at<Tree::place>(grid),
+                                std::make_integer_sequence<int, Result::size * V::size>{});
   }
 }
 
@@ -176,7 +182,8 @@ template <template <class> class V, Operand... X>
 [[nodiscard]] auto make_vector(const X&... components) {
   using G = detail::GridOf<X...>;
   using Result = V<typename G::Real>;
-  static_assert(sizeof...(X) == Result::size, "fuse::make_vector takes one scalar for each axis of the vector");
+  static_assert(sizeof...(X) == Result::size,
+                "fuse::make_vector takes one scalar for each axis of the vector");
   return detail::zero_if<(detail::is_zero<X> && ...)>(
       detail::apply_at_points<detail::MakeVector<Result>>(detail::lift_real<G>(components)...));
 }
@@ -187,20 +194,22 @@ template <int Axis, Expression X>
 [[nodiscard]] auto component(const X& x) {
   using V = typename X::Value;
   if constexpr (detail::check_vector<V>()) {
-    static_assert(detail::has_axis(V::axes, Axis),
-                  "fuse::component: the vector does not have this axis; convert it first, as in physical123(u)");
-    return detail::zero_if<detail::is_zero<X>>(detail::apply_at_points<detail::TakeComponent<Axis>>(detail::lift(x)));
+    static_assert(
+        detail::has_axis(V::axes, Axis),
+        "fuse::component: the vector does not have this axis; convert it first, as in physical123(u)");
+    return detail::zero_if<detail::is_zero<X>>(
+        detail::apply_at_points<detail::TakeComponent<Axis>>(detail::lift(x)));
   } else {
     return x;
   }
 }
 
-// Each gives the named components of a vector, with the metric where the vector lives. Components that the vector
-// lacks are zero in the basis that it is held in.
-#define FUSE_DETAIL_CONVERSION(name, basis, axes)                           \
-  template <Expression X>                                                   \
-  [[nodiscard]] auto name(const X& x) {                                     \
-    return detail::in_basis<detail::Basis::basis, detail::Axes::axes>(x);   \
+// Each gives the named components of a vector, with the metric where the vector lives. Components that the
+// vector lacks are zero in the basis that it is held in.
+#define FUSE_DETAIL_CONVERSION(name, basis, axes)                         \
+  template <Expression X>                                                 \
+  [[nodiscard]] auto name(const X& x) {                                   \
+    return detail::in_basis<detail::Basis::basis, detail::Axes::axes>(x); \
   }
 FUSE_DETAIL_CONVERSION(covariant12, covariant, horizontal)
 FUSE_DETAIL_CONVERSION(covariant3, covariant, vertical)
@@ -237,8 +246,8 @@ template <Operand A, Operand B>
       constexpr detail::Place place = detail::largest(Left::place, Right::place);
       const G grid = detail::Access::make<G>(detail::common_grid(left.capture->grid, right.capture->grid));
       const auto partner = detail::in_basis<dual, V::axes>(detail::placed<place, G>(left), grid);
-      return detail::zero_if<detail::is_zero<std::remove_const_t<decltype(partner)>> || detail::is_zero<B>>(
-          detail::apply_at_points<detail::Contract>(partner, right));
+      return detail::zero_if < detail::is_zero<std::remove_const_t<decltype(partner)>> ||
+             detail::is_zero < B >> (detail::apply_at_points<detail::Contract>(partner, right));
     }
   }
 }
@@ -256,9 +265,11 @@ template <Expression X>
     const auto metric = detail::metric_at<detail::place_of<X>>(x.grid());
     const auto form = [&]<int... Entry>(std::integer_sequence<int, Entry...> /*row and column as digits*/) {
       if constexpr (V::basis == detail::Basis::physical) {
-        return detail::apply_at_points<detail::QuadraticForm>(detail::lift(x), detail::lift_real<G>(Entry % 11 == 0)...);
+        return detail::apply_at_points<detail::QuadraticForm>(detail::lift(x),
+                                                              detail::lift_real<G>(Entry % 11 == 0)...);
       } else {
-        constexpr auto dual = V::basis == detail::Basis::covariant ? detail::Basis::contravariant : detail::Basis::covariant;
+        constexpr auto dual =
+            V::basis == detail::Basis::covariant ? detail::Basis::contravariant : detail::Basis::covariant;
         return detail::apply_at_points<detail::QuadraticForm>(
             detail::lift(x), detail::basis_entry<V::basis, dual, Entry / 10, Entry % 10>(metric)...);
       }

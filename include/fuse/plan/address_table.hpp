@@ -42,7 +42,8 @@ class AddressTable {
   };
 
   Entry& find(const void* address) {
-    int index = static_cast<int>(reinterpret_cast<std::uintptr_t>(address) * 0x9E3779B97F4A7C15ULL >> 33) % entries_.size();
+    int index = static_cast<int>(reinterpret_cast<std::uintptr_t>(address) * 0x9E3779B97F4A7C15ULL >> 33) %
+                entries_.size();
     while (entries_[index].address != nullptr && entries_[index].address != address) {
       index = index + 1 == entries_.size() ? 0 : index + 1;
     }

@@ -24,10 +24,13 @@ struct Load {
   int offset = 0;
   /// The kernel writes the plane before it is done with this value, so it cannot read it where it lies.
   bool overwritten = false;
+  /// The step after which it starts, or `none` for before the first. It has arrived by the time that the next
+  /// loads start, and by its first reader.
+  int after_step = none;
 };
 
 struct Kernel {
-  /// All done before the first step.
+  /// In the order of their first readers.
   List<Load> loads;
   List<Step> steps;
   /// For each step: its inputs, its outputs, and last its guard if it has one.
@@ -35,6 +38,8 @@ struct Kernel {
   int column_bytes = 0;
   int profile_bytes = 0;
   int checks = 0;
+  /// The steps after which loads are waited for, in order.
+  List<int> waits;
 
   /// Through device memory, counting each value that is read or written once.
   [[nodiscard]] std::int64_t bytes_moved() const {

@@ -6,8 +6,8 @@
 #include <string>
 #include <utility>
 
-#include <fuse/core/list.hpp>
 #include <fuse/core/error.hpp>
+#include <fuse/core/list.hpp>
 #include <fuse/expr/statement_node.hpp>
 #include <fuse/plan/step_builder.hpp>
 
@@ -50,7 +50,8 @@ class Lowering {
     entry(visible, plane, none) = value;
   }
 
-  FUSE_DETAIL_SETUP List<int> evaluate(const StatementNode& node, const Versions& visible, int guard, Uses& uses) {
+  FUSE_DETAIL_SETUP List<int> evaluate(const StatementNode& node, const Versions& visible, int guard,
+                                       Uses& uses) {
     List<int> reads;
     List<int> values = builder_.evaluate(*node.value, visible, latest_, guard, reads);
     for (const int plane : reads) entry(uses, plane, 0) |= read;
@@ -64,7 +65,8 @@ class Lowering {
     if (node.kind != Kind::require) return lower_group(node, visible, guard);
     Uses uses;
     const int condition = evaluate(node, visible, guard, uses)[0];
-    builder_.add_check(condition, guard, builder_.new_unit(), node.message, node.undefined_bottom, node.undefined_top);
+    builder_.add_check(condition, guard, builder_.new_unit(), node.message, node.undefined_bottom,
+                       node.undefined_top);
     return uses;
   }
 
@@ -76,7 +78,8 @@ class Lowering {
     const int unit = builder_.new_unit();
     for (int scalar = 0; scalar < values.size(); ++scalar) {
       const Plane* target = node.target->planes[scalar].get();
-      builder_.add_finite_check(values[scalar], guard, unit, text({"the statement into '", target->name, "'"}));
+      builder_.add_finite_check(values[scalar], guard, unit,
+                                text({"the statement into '", target->name, "'"}));
       builder_.add_step(StepKind::store, guard, unit, {values[scalar]}).plane = target;
       const int plane = builder_.plane_number(target);
       publish(visible, plane, values[scalar]);
@@ -107,13 +110,15 @@ class Lowering {
   /// For a plane that an earlier statement of a plain list or of `together` writes.
   FUSE_DETAIL_SETUP void refuse_ambiguity(Kind kind, int plane, int earlier, int later) const {
     if (kind == Kind::plain_list && (later & read) != 0) {
-      refuse({"a statement reads '", builder_.plane(plane).name, "', which an earlier one in the same list writes; say which is meant: together(...), where all "
-                  "read the old values, or in_order(...), where each sees the results before it"});
+      refuse({"a statement reads '", builder_.plane(plane).name,
+              "', which an earlier one in the same list writes; say which is meant: together(...), where all "
+              "read the old values, or in_order(...), where each sees the results before it"});
     }
     if ((later & written) == 0) return;
     const int both = (earlier | later) & (written | read_after_written);
     if (both == incremented || both == assigned_under_mask) return;
-    refuse({"two statements write '", builder_.plane(plane).name, "' and neither comes first; put them in in_order(...), or make both += or -="});
+    refuse({"two statements write '", builder_.plane(plane).name,
+            "' and neither comes first; put them in in_order(...), or make both += or -="});
   }
 
   FUSE_DETAIL_SETUP int choose(int condition, int taken, int otherwise, int guard) {
@@ -124,8 +129,10 @@ class Lowering {
 
   FUSE_DETAIL_SETUP int guard_of(int condition, int parent) {
     List<Guard>& guards = builder_.program.guards;
-    // Outside the parent's columns the condition was not computed, and the parent's own false stands in for it.
-    const int value = parent == none ? condition : choose(guards[parent].value, condition, guards[parent].value, none);
+    // Outside the parent's columns the condition was not computed, and the parent's own false stands in for
+    // it.
+    const int value =
+        parent == none ? condition : choose(guards[parent].value, condition, guards[parent].value, none);
     for (int known = 0; known < guards.size(); ++known) {
       if (guards[known].value == value && guards[known].parent == parent) return known;
     }
@@ -139,7 +146,8 @@ class Lowering {
     const Versions before = latest_;
     const Uses body = lower(*node.children[0], visible, guard_of(condition, parent));
     for (int plane = 0; plane < body.size(); ++plane) {
-      entry(uses, plane, 0) |= (body[plane] & assigned) != 0 ? (body[plane] & ~assigned) | assigned_under_mask : body[plane];
+      entry(uses, plane, 0) |=
+          (body[plane] & assigned) != 0 ? (body[plane] & ~assigned) | assigned_under_mask : body[plane];
       if ((body[plane] & written) == 0) continue;
       publish(visible, plane, choose(condition, latest_[plane], builder_.version(before, plane), parent));
     }

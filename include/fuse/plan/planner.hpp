@@ -3,8 +3,8 @@
 
 #include <string>
 
-#include <fuse/core/list.hpp>
 #include <fuse/core/failure_log.hpp>
+#include <fuse/core/list.hpp>
 #include <fuse/core/options.hpp>
 #include <fuse/plan/kernel.hpp>
 #include <fuse/plan/lower.hpp>
@@ -21,7 +21,8 @@ FUSE_DETAIL_SETUP Plan make_plan(const StatementNode& statements, const Options&
   plan.unfused = options.unfused;
   plan.program = Lowering::run(statements, options.check_finite);
   if (plan.program.messages.size() > FailureRecord::max_checks) {
-    refuse({"one call can make ", FailureRecord::max_checks, " checks, and this one makes ", plan.program.messages.size(), "; materialize it in several calls"});
+    refuse({"one call can make ", FailureRecord::max_checks, " checks, and this one makes ",
+            plan.program.messages.size(), "; materialize it in several calls"});
   }
   remove_dead_steps(plan.program, options.unfused);
   if (plan.program.steps.empty()) return plan;

@@ -43,7 +43,8 @@ class NameList {
 
 class PlanPrinter {
  public:
-  FUSE_DETAIL_SETUP explicit PlanPrinter(const Plan& plan) : plan_(plan), names_(plan.program.values.size()), nodes_(names_.size()) {
+  FUSE_DETAIL_SETUP explicit PlanPrinter(const Plan& plan)
+      : plan_(plan), names_(plan.program.values.size()), nodes_(names_.size()) {
     for (int value = 0; value < names_.size(); ++value) {
       const Plane* origin = plan.program.values[value].origin;
       if (origin == nullptr) continue;
@@ -65,15 +66,17 @@ class PlanPrinter {
     std::int64_t bytes = 0;
     for (const Kernel& kernel : plan_.kernels) bytes += kernel.bytes_moved();
     const int count = plan_.kernels.size();
-    std::string out = text({count, count == 1 ? " kernel for " : " kernels for ", plan_.grid->describe(), ", moving ", bytes_text(bytes), "\n"});
-    if (count > 1) out += "split because the call is unfused: each lazy value and each statement has a kernel\n";
+    std::string out = text({count, count == 1 ? " kernel for " : " kernels for ", plan_.grid->describe(),
+                            ", moving ", bytes_text(bytes), "\n"});
+    if (count > 1)
+      out += "split because the call is unfused: each lazy value and each statement has a kernel\n";
     int number = 0;
     for (int index = 0; index < count; ++index) {
       const Kernel& kernel = plan_.kernels[index];
       NameList inputs;
       for (const Load& load : kernel.loads) inputs.add(load.plane->name);
-      out += text({"kernel ", index + 1, ": moves ", bytes_text(kernel.bytes_moved()), "\n  ", resources[index],
-                   "\n  staged inputs: ", inputs.joined(), "\n"});
+      out += text({"kernel ", index + 1, ": moves ", bytes_text(kernel.bytes_moved()), "\n  ",
+                   resources[index], "\n  staged inputs: ", inputs.joined(), "\n"});
       std::string previous;
       for (const Step& step : kernel.steps) {
         number += step.outputs.empty() ? 0 : 1;
@@ -89,7 +92,8 @@ class PlanPrinter {
     NameList lines;
     for_each_step([&](const Step& step, int number) {
       const std::string node = step.outputs.empty() ? quoted(title(step, number)) : nodes_[step.outputs[0]];
-      lines.add(text({node, " [label=", quoted(title(step, number)), step.outputs.empty() ? ", shape=ellipse, style=bold]" : ", shape=box]"}));
+      lines.add(text({node, " [label=", quoted(title(step, number)),
+                      step.outputs.empty() ? ", shape=ellipse, style=bold]" : ", shape=box]"}));
       for (const int input : step.inputs) lines.add(text({nodes_[input], " -> ", node}));
     });
     return text({"digraph plan {\n  ", lines.names().empty() ? "" : lines.joined(";\n  "), "\n}\n"});
@@ -115,10 +119,13 @@ class PlanPrinter {
   }
 
   [[nodiscard]] FUSE_DETAIL_SETUP std::string title(const Step& step, int number) const {
-    const std::string mask = step.guard == none ? "" : text({" when ", names_[plan_.program.guards[step.guard].value]});
+    const std::string mask =
+        step.guard == none ? "" : text({" when ", names_[plan_.program.guards[step.guard].value]});
     if (step.kind == StepKind::store) return text({"write ", step.plane->name, mask});
-    if (step.kind == StepKind::check) return text({"check for: ", plan_.program.messages[step.message], mask});
-    return text({"#", number, " ", step.stage == nullptr ? "choice by a mask" : describe_stage(*step.stage), mask});
+    if (step.kind == StepKind::check)
+      return text({"check for: ", plan_.program.messages[step.message], mask});
+    return text(
+        {"#", number, " ", step.stage == nullptr ? "choice by a mask" : describe_stage(*step.stage), mask});
   }
 
   [[nodiscard]] FUSE_DETAIL_SETUP NameList reads(const Step& step) const {
@@ -138,7 +145,8 @@ class PlanPrinter {
     if (piece.cost <= worth_a_mention) return;
     Sighting& sighting = table.item(sightings, &piece);
     if (sighting.count++ > 0) {
-      return found.add(text({"an expression that is not lazy, in ", describe_stage(*sighting.first), " and again in ", describe_stage(stage)}));
+      return found.add(text({"an expression that is not lazy, in ", describe_stage(*sighting.first),
+                             " and again in ", describe_stage(stage)}));
     }
     sighting.first = &stage;
     for (const PiecePointer& part : piece.parts) find_shared(*part, stage, table, sightings, found);

@@ -1,4 +1,5 @@
-// A call as a list of steps on values that are each set once. Nothing in plan/ is a template over expressions.
+// A call as a list of steps on values that are each set once. Nothing in plan/ is a template over
+// expressions.
 #pragma once
 
 #include <cstdint>
@@ -69,9 +70,11 @@ struct Program {
 };
 
 FUSE_DETAIL_SETUP std::string describe_stage(const StageNode& stage) {
-  if (stage.role == Role::lazy) return stage.name.empty() ? text({"an unnamed lazy value"}) : text({"lazy '", stage.name, "'"});
+  if (stage.role == Role::lazy)
+    return stage.name.empty() ? text({"an unnamed lazy value"}) : text({"lazy '", stage.name, "'"});
   if (stage.role == Role::helper) return stage.name;
-  return text({stage.role == Role::increment ? "the increment to '" : "the statement into '", stage.name, "'"});
+  return text(
+      {stage.role == Role::increment ? "the increment to '" : "the statement into '", stage.name, "'"});
 }
 
 }  // namespace fuse::detail

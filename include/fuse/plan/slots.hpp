@@ -7,9 +7,10 @@
 #include <string>
 #include <utility>
 
-#include <fuse/core/list.hpp>
 #include <fuse/core/error.hpp>
+#include <fuse/core/list.hpp>
 #include <fuse/plan/kernel.hpp>
+#include <fuse/plan/load_schedule.hpp>
 
 namespace fuse::detail {
 
@@ -28,9 +29,11 @@ class SlotAllocator {
     int index = 0;  // within its class; for a profile, its offset
     int load = none;
     int last_reader = none;
+    bool holds_slot = false;
   };
 
-  explicit SlotAllocator(const Plan& plan) : program_(plan.program), values_(plan.program.values.size()) {
+  explicit SlotAllocator(const Plan& plan)
+      : program_(plan.program), on_gpu_(plan.grid->device.is_gpu()), values_(plan.program.values.size()) {
     const int rows = plan.grid->rows(Place::faces);
     sizes_[wide_rows] = round_up(8 * rows, column_alignment);
     sizes_[narrow_rows] = round_up(4 * rows, column_alignment);
@@ -49,58 +52,85 @@ class SlotAllocator {
     List<int>& free = free_[class_of(value)];
     if (free.empty()) free.add(counts_[class_of(value)]++);
     values_[value].index = free.take_last();
+    values_[value].holds_slot = true;
   }
 
   FUSE_DETAIL_SETUP void release_if_done(int value, int step) {
-    if (values_[value].last_reader != step || is_profile(value)) return;
-    values_[value].last_reader = none;
+    if (values_[value].last_reader != step || !values_[value].holds_slot) return;
+    values_[value].holds_slot = false;
     free_[class_of(value)].add(values_[value].index);
   }
 
   FUSE_DETAIL_SETUP static int checked_bytes(std::int64_t bytes) {
     if (bytes <= std::numeric_limits<int>::max() / 2) return static_cast<int>(bytes);
-    refuse({"one column of this call needs ", bytes, " bytes of working memory, and the limit is 1 GiB; materialize it in several calls"});
+    refuse({"one column of this call needs ", bytes,
+            " bytes of working memory, and the limit is 1 GiB; materialize it in several calls"});
   }
 
   FUSE_DETAIL_SETUP void allocate(Kernel& kernel) {
-    const int steps = kernel.steps.size();
-    for (int index = 0; index < steps; ++index) {
+    find_last_readers(kernel);
+    mark_overwritten_loads(kernel);
+    const std::int64_t bytes_at_once = deal_slots(kernel);
+    // With everything loaded first, a column waits for memory once. That is given up only for much smaller
+    // columns, which let a GPU keep more of them at hand.
+    if (on_gpu_ && kernel.loads.size() > 2) {
+      stream_loads(program_, kernel);
+      if (3 * deal_slots(kernel) > 2 * bytes_at_once) {
+        load_everything_first(kernel);
+        deal_slots(kernel);
+      }
+    }
+    write_offsets(kernel);
+    for (const Step& step : kernel.steps) kernel.checks += step.kind == StepKind::check ? 1 : 0;
+  }
+
+  FUSE_DETAIL_SETUP void find_last_readers(const Kernel& kernel) {
+    for (int index = 0; index < kernel.steps.size(); ++index) {
       const Step& step = kernel.steps[index];
       program_.for_each_read(step, [&](int value) { values_[value].last_reader = index; });
       for (const int output : step.outputs) values_[output] = {.last_reader = index};
-      kernel.checks += step.kind == StepKind::check ? 1 : 0;
     }
-    mark_overwritten_loads(kernel);
+  }
 
+  /// Returns the bytes that one column takes.
+  FUSE_DETAIL_SETUP std::int64_t deal_slots(Kernel& kernel) {
     for (int kind = 0; kind < class_count; ++kind) {
       counts_[kind] = 0;
       free_[kind].truncate(0);
     }
+    kernel.profile_bytes = 0;
     for (int index = 0; index < kernel.loads.size(); ++index) {
       const Load& load = kernel.loads[index];
       values_[load.value].load = index;
-      if (!is_profile(load.value)) {
-        take(load.value);
-      } else {
+      if (is_profile(load.value)) {
         values_[load.value].index = kernel.profile_bytes;
         kernel.profile_bytes = checked_bytes(std::int64_t{kernel.profile_bytes} + load.plane->column_bytes);
+      } else if (load.after_step == none) {
+        take(load.value);
       }
     }
-    for (int index = 0; index < steps; ++index) {
+    int next_load = 0;
+    for (int index = 0; index < kernel.steps.size(); ++index) {
       const Step& step = kernel.steps[index];
       // Outputs first: a stencil still reads its neighbours' inputs while others write.
       for (const int output : step.outputs) take(output);
       program_.for_each_read(step, [&](int value) { release_if_done(value, index); });
       for (const int output : step.outputs) release_if_done(output, index);
+      for (; next_load < kernel.loads.size() && kernel.loads[next_load].after_step <= index; ++next_load) {
+        if (kernel.loads[next_load].after_step != none) take(kernel.loads[next_load].value);
+      }
     }
-    write_offsets(kernel);
+    std::int64_t bytes = 0;
+    for (int kind = 0; kind < class_count; ++kind) bytes += std::int64_t{counts_[kind]} * sizes_[kind];
+    return bytes;
   }
 
   FUSE_DETAIL_SETUP void mark_overwritten_loads(Kernel& kernel) const {
     for (int index = 0; index < kernel.steps.size(); ++index) {
       if (kernel.steps[index].kind != StepKind::store) continue;
       for (Load& load : kernel.loads) {
-        if (load.plane == kernel.steps[index].plane && values_[load.value].last_reader >= index) load.overwritten = true;
+        if (load.plane == kernel.steps[index].plane && values_[load.value].last_reader >= index)
+          load.overwritten = true;
       }
     }
   }
@@ -129,6 +159,7 @@ class SlotAllocator {
   }
 
   const Program& program_;
+  bool on_gpu_;
   List<ValueState> values_;
   int sizes_[class_count] = {};
   int counts_[class_count] = {};

@@ -12,8 +12,8 @@
 
 namespace fuse::detail {
 
-/// The value that each plane has at some point of a program, by the plane's number. `none`, or no entry, stands
-/// for the one that it had before the call.
+/// The value that each plane has at some point of a program, by the plane's number. `none`, or no entry,
+/// stands for the one that it had before the call.
 using Versions = List<int>;
 
 class StepBuilder {
@@ -48,8 +48,8 @@ class StepBuilder {
     return step;
   }
 
-  FUSE_DETAIL_SETUP void add_check(int value, int guard, int unit, const std::string& message, int undefined_bottom,
-                                   int undefined_top) {
+  FUSE_DETAIL_SETUP void add_check(int value, int guard, int unit, const std::string& message,
+                                   int undefined_bottom, int undefined_top) {
     Step& step = add_step(StepKind::check, guard, unit, {value});
     step.message = program.messages.size();
     step.undefined_bottom = undefined_bottom;
@@ -68,7 +68,7 @@ class StepBuilder {
   /// The values of a piece that only reads. Planes are read as `visible` has them, except the target of an
   /// increment, which is read as `latest` has it. The planes read through `visible` are added to `reads`.
   FUSE_DETAIL_SETUP List<int> evaluate(const Piece& piece, const Versions& visible, const Versions& latest,
-                                              int guard, List<int>& reads) {
+                                       int guard, List<int>& reads) {
     const Walk walk{visible, latest, guard, reads};
     ++walks_;
     const List<Input> roots = piece.all_inputs();
@@ -101,7 +101,13 @@ class StepBuilder {
     List<int>& reads;
   };
 
+  struct Checked {
+    int step;
+    int guard;
+  };
+
   struct StageState {
+    List<Checked> checked;
     /// Every step that has computed the stage, and the one that the last walk used.
     List<int> steps;
     int step = none;
@@ -128,7 +134,8 @@ class StepBuilder {
 
   FUSE_DETAIL_SETUP void compute(const StageNode& stage, const Walk& walk) {
     const StageKind& kind = stage.kind;
-    List<int> inputs = values_of(stage.inputs, stage.role == Role::increment ? kind.outputs->size() : 0, walk);
+    List<int> inputs =
+        values_of(stage.inputs, stage.role == Role::increment ? kind.outputs->size() : 0, walk);
     StageState& state = state_of(&stage);
     state.walk = walks_;
     for (const int earlier : state.steps) {
@@ -137,7 +144,7 @@ class StepBuilder {
       // Computed once, for the columns of all its readers.
       while (!program.encloses(step.guard, walk.guard)) step.guard = program.guards[step.guard].parent;
       state.step = earlier;
-      return;
+      return check_lazy(stage, state, walk.guard, none);
     }
     state.step = program.steps.size();
     state.steps.add(state.step);
@@ -145,9 +152,20 @@ class StepBuilder {
     Step& step = add_step(StepKind::compute, walk.guard, unit, std::move(inputs));
     step.stage = &stage;
     for (const ScalarType type : *kind.outputs) step.outputs.add(add_value({type, kind.place, false}));
+    check_lazy(stage, state, walk.guard, unit);
+  }
+
+  /// A value is checked in the columns of each reader, and not in others that it happens to be computed for.
+  FUSE_DETAIL_SETUP void check_lazy(const StageNode& stage, StageState& state, int guard, int unit) {
     if (!check_finite_ || stage.role != Role::lazy) return;
-    for (const int output : List<int>(step.outputs)) {
-      add_finite_check(output, walk.guard, unit, describe_stage(stage), kind.undefined_bottom, kind.undefined_top);
+    for (const Checked& checked : state.checked) {
+      if (checked.step == state.step && program.encloses(checked.guard, guard)) return;
+    }
+    state.checked.add({state.step, guard});
+    if (unit == none) unit = new_unit();
+    for (const int output : List<int>(program.steps[state.step].outputs)) {
+      add_finite_check(output, guard, unit, describe_stage(stage), stage.kind.undefined_bottom,
+                       stage.kind.undefined_top);
     }
   }
 

@@ -35,7 +35,8 @@ class SavedOutputs {
   ~SavedOutputs() {
     try {
       restore();
-    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the device has failed, which its next call reports
+    } catch (
+        const Error&) {  // NOLINT(bugprone-empty-catch): the device has failed, which its next call reports
     }
   }
 
@@ -61,7 +62,8 @@ class SavedOutputs {
   List<Buffer> copies_;
 };
 
-FUSE_DETAIL_SETUP double relative_difference(const Plane& plane, const HostPlane& first, const HostPlane& second) {
+FUSE_DETAIL_SETUP double relative_difference(const Plane& plane, const HostPlane& first,
+                                             const HostPlane& second) {
   double difference = 0;
   double magnitude = 0;
   for (std::int64_t column = 0; column < plane.columns; ++column) {
@@ -102,14 +104,17 @@ FUSE_DETAIL_SETUP double copy_bandwidth(const GridData& grid) {
   const Buffer from(grid.runtime(), bytes);
   const Buffer to(grid.runtime(), bytes);
   Runtime& runtime = *grid.runtime();
-  return 2.0 * bytes / median_seconds(runtime, runtime.is_gpu() ? 10 : 1, [] {}, [&] { runtime.copy(to.data(), from.data(), bytes); });
+  return 2.0 * bytes /
+         median_seconds(
+             runtime, runtime.is_gpu() ? 10 : 1, [] {}, [&] { runtime.copy(to.data(), from.data(), bytes); });
 }
 
 inline namespace FUSE_DETAIL_COMPILER {
 
 FUSE_DETAIL_SETUP Comparison compare_plans(const StatementNode& statements, const StageTable& table) {
   const Plan fused = make_plan(statements, {});
-  if (fused.kernels.empty() || fused.grid->columns.count() == 0) refuse({"compare: these statements do nothing"});
+  if (fused.kernels.empty() || fused.grid->columns.count() == 0)
+    refuse({"compare: these statements do nothing"});
   const GridData& grid = *fused.grid;
   check_reachable(grid);
   const SavedOutputs outputs(fused);
@@ -136,7 +141,8 @@ FUSE_DETAIL_SETUP Comparison compare_plans(const StatementNode& statements, cons
   }
   for (int index = 0; index < outputs.planes.size(); ++index) {
     const Plane& plane = *outputs.planes[index];
-    if (result.outputs.empty() || result.outputs.back().name != plane.name) result.outputs.push_back({plane.name, 0});
+    if (result.outputs.empty() || result.outputs.back().name != plane.name)
+      result.outputs.push_back({plane.name, 0});
     double& difference = result.outputs.back().difference;
     difference = std::fmax(difference, relative_difference(plane, values[0][index], values[1][index]));
   }
@@ -148,7 +154,8 @@ FUSE_DETAIL_SETUP Comparison compare_plans(const StatementNode& statements, cons
 
 inline namespace FUSE_DETAIL_COMPILER {
 
-/// Takes what `materialize` takes, and runs it fused and unfused, several times. Every field is left as it was.
+/// Takes what `materialize` takes, and runs it fused and unfused, several times. Every field is left as it
+/// was.
 template <class... Arguments>
   requires detail::Runnable<Arguments...>
 [[nodiscard]] Comparison compare(const Arguments&... arguments) {

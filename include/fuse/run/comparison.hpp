@@ -24,8 +24,8 @@ struct Comparison {
 
   struct Output {
     std::string name;
-    /// The largest difference between fused and unfused, over the largest magnitude. Infinite if only one of them
-    /// has a NaN or infinity somewhere.
+    /// The largest difference between fused and unfused, over the largest magnitude. Infinite if only one of
+    /// them has a NaN or infinity somewhere.
     double difference = 0;
   };
 
@@ -45,14 +45,15 @@ struct Comparison {
   /// A table to print.
   [[nodiscard]] FUSE_DETAIL_SETUP std::string report() const {
     char line[160];
-    std::snprintf(line, sizeof line, "; a plain copy moves %.1f GB/s\n%-8s %14s %8s %13s %16s\n", 1e-9 * copy_bandwidth, "",
-                  "time", "kernels", "moved", "copy bandwidth");
+    std::snprintf(line, sizeof line, "; a plain copy moves %.1f GB/s\n%-8s %14s %8s %13s %16s\n",
+                  1e-9 * copy_bandwidth, "", "time", "kernels", "moved", "copy bandwidth");
     std::string table = detail::text({device, line});
     for (const Run* run : {&fused, &unfused}) {
       const bool brief = fused.seconds < 2e-3;
-      std::snprintf(line, sizeof line, "%-8s %11.1f %s %8d %10.1f MB %15.0f%%\n", run == &fused ? "fused" : "unfused",
-                    run->seconds * (brief ? 1e6 : 1e3), brief ? "us" : "ms", run->kernels,
-                    1e-6 * static_cast<double>(run->bytes_moved), 100 * run->bandwidth_share);
+      std::snprintf(line, sizeof line, "%-8s %11.1f %s %8d %10.1f MB %15.0f%%\n",
+                    run == &fused ? "fused" : "unfused", run->seconds * (brief ? 1e6 : 1e3),
+                    brief ? "us" : "ms", run->kernels, 1e-6 * static_cast<double>(run->bytes_moved),
+                    100 * run->bandwidth_share);
       table += line;
     }
     for (const Output& output : outputs) {

@@ -5,10 +5,10 @@
 #include <typeinfo>
 #include <utility>
 
-#include <fuse/core/list.hpp>
 #include <fuse/backends/cpu/executor.hpp>
 #include <fuse/backends/cpu/frame.hpp>
 #include <fuse/backends/stage_table.hpp>
+#include <fuse/core/list.hpp>
 #include <fuse/core/type_set.hpp>
 #include <fuse/plan/planner.hpp>
 
@@ -45,8 +45,8 @@ const StageTable& stage_table(TypeSet<Stages...> /*stages*/) {
       .entries = entries,
       .count = sizeof...(Stages),
 #ifdef __CUDACC__
-      .on_chip_kernel = reinterpret_cast<const void*>(&column_kernel<InlinePlan, Stages...>),
-      .general_kernel = reinterpret_cast<const void*>(&column_kernel<PlanInMemory, Stages...>),
+      .on_chip_kernel = reinterpret_cast<const void*>(&column_kernel<true, Stages...>),
+      .off_chip_kernel = reinterpret_cast<const void*>(&column_kernel<false, Stages...>),
 #endif
   };
   return table;
@@ -55,7 +55,9 @@ const StageTable& stage_table(TypeSet<Stages...> /*stages*/) {
 inline void check_reachable([[maybe_unused]] const GridData& grid) {
 #ifndef __CUDACC__
   if (grid.device.is_gpu()) {
-    throw Error("these fields are on a GPU, but the file that computes with them was compiled without CUDA; compile it with nvcc");
+    throw Error(
+        "these fields are on a GPU, but the file that computes with them was compiled without CUDA; compile "
+        "it with nvcc");
   }
 #endif
 }
@@ -68,17 +70,19 @@ FUSE_DETAIL_SETUP void run_plan(const Plan& plan, const StageTable& table) {
   const BorrowedTemporaries temporaries(plan);
   const List<std::string> no_messages;
   for (const Kernel& kernel : plan.kernels) {
-    grid.failures.with_ticket(kernel.checks > 0 ? plan.program.messages : no_messages, [&](FailureTicket ticket) {
+    grid.failures.with_ticket(kernel.checks > 0 ? plan.program.messages : no_messages,
+                              [&](FailureTicket ticket) {
 #ifdef __CUDACC__
-      if (grid.device.is_gpu()) return CudaLaunch(plan, kernel, table).run(ticket);
+                                if (grid.device.is_gpu()) return CudaLaunch(plan, kernel, table).run(ticket);
 #endif
-      CpuExecutor(plan, kernel, table, ticket).run();
-    });
+                                CpuExecutor(plan, kernel, table, ticket).run();
+                              });
     ++grid.runtime()->kernels_launched;
   }
 }
 
-FUSE_DETAIL_SETUP void execute(const StatementNode& statements, const StageTable& table, const Options& options) {
+FUSE_DETAIL_SETUP void execute(const StatementNode& statements, const StageTable& table,
+                               const Options& options) {
   run_plan(make_plan(statements, options), table);
 }
 

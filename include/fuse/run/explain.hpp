@@ -10,16 +10,18 @@ namespace fuse {
 namespace detail {
 inline namespace FUSE_DETAIL_COMPILER {
 
-FUSE_DETAIL_SETUP std::string describe_resources(const Plan& plan, const Kernel& kernel, [[maybe_unused]] const StageTable& table) {
+FUSE_DETAIL_SETUP std::string describe_resources(const Plan& plan, const Kernel& kernel,
+                                                 [[maybe_unused]] const StageTable& table) {
   check_reachable(*plan.grid);
 #ifdef __CUDACC__
   if (plan.grid->device.is_gpu()) {
     const CudaLaunch launch(plan, kernel, table);
     const TileShape& tile = launch.tile;
-    return text({tile.columns, " columns x ", tile.lanes, " threads per block, ", launch.registers, " registers, ",
-                 bytes_text(launch.block_bytes()),
-                 tile.on_chip ? " of shared memory" : " of scratch in device memory, since one column does not fit in shared memory",
-                 tile.on_chip && !launch.plan_is_argument ? "; the plan is too long for a kernel argument, and is read from device memory" : ""});
+    return text({tile.columns, " columns x ", tile.lanes, " threads per block, ", launch.registers,
+                 " registers, ", bytes_text(launch.block_bytes()),
+                 tile.on_chip
+                     ? " of shared memory"
+                     : " of scratch in device memory, since one column does not fit in shared memory"});
   }
 #endif
   return text({bytes_text(kernel.column_bytes), " of scratch per thread"});
@@ -37,8 +39,8 @@ FUSE_DETAIL_SETUP std::string explain_plan(const StatementNode& statements, cons
 
 inline namespace FUSE_DETAIL_COMPILER {
 
-/// Takes what `materialize` takes, and describes its kernels: their stages, inputs, resources and traffic, what is
-/// computed twice, and why the work is split or runs from slower memory.
+/// Takes what `materialize` takes, and describes its kernels: their stages, inputs, resources and traffic,
+/// what is computed twice, and why the work is split or runs from slower memory.
 template <class... Arguments>
   requires detail::Runnable<Arguments...>
 [[nodiscard]] std::string explain(const Arguments&... arguments) {

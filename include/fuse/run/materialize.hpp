@@ -24,13 +24,15 @@ auto as_statements(const Target& target, const Source& source) {
 
 /// A list of statements, or a field or state and what to assign to it.
 template <class... Arguments>
-concept Runnable = sizeof...(Arguments) > 0 && requires(const Arguments&... arguments) { as_statements(arguments...); };
+concept Runnable =
+    sizeof...(Arguments) > 0 && requires(const Arguments&... arguments) { as_statements(arguments...); };
 
 template <class X>
 auto field_for(const X& x, const std::string& name) {
-  static_assert(Expression<X>,
-                "fuse::materialize cannot tell what field to make for a number or zero; make the fields first and "
-                "write materialize(fields, expressions)");
+  static_assert(
+      Expression<X>,
+      "fuse::materialize cannot tell what field to make for a number or zero; make the fields first and "
+      "write materialize(fields, expressions)");
   return allocate_field<typename X::Value, false, LocationAt<place_of<X>>>(x.grid(), name);
 }
 
@@ -38,8 +40,9 @@ auto field_for(const X& x, const std::string& name) {
 
 inline namespace FUSE_DETAIL_COMPILER {
 
-/// Runs statements in one kernel. If one reads what an earlier one writes, this throws before anything is written:
-/// say what is meant with `together` or `in_order`. On a GPU the work is queued, and the call returns at once.
+/// Runs statements in one kernel. If one reads what an earlier one writes, this throws before anything is
+/// written: say what is meant with `together` or `in_order`. On a GPU the work is queued, and the call
+/// returns at once.
 template <Statement... S>
   requires(sizeof...(S) > 0)
 void materialize(const S&... statements) {

@@ -31,7 +31,8 @@ auto reduce_columns(std::index_sequence<I...> /*reductions*/, const Columns&... 
   using Real = typename G::Real;
   const Field<G, Surface> totals[] = {make_field(per_column.grid(), surface, "a reduction")...};
   materialize(into(totals[I]) = per_column...);
-  const TallyJob<Real> jobs[] = {{reinterpret_cast<const Real*>(Access::inside(totals[I])->front().buffer.data()), R::adds}...};
+  const TallyJob<Real> jobs[] = {
+      {reinterpret_cast<const Real*>(Access::inside(totals[I])->front().buffer.data()), R::adds}...};
   Tally tallies[sizeof...(R)];
   run_tallies(*Access::inside(totals[0])->grid, jobs, tallies);
   synchronize(totals[0].grid());
@@ -43,8 +44,8 @@ auto reduce_columns(std::index_sequence<I...> /*reductions*/, const Columns&... 
 
 inline namespace FUSE_DETAIL_COMPILER {
 
-/// Computes `sum(x)`, `integral(x)`, `norm(x)`, `min(x)`, `max(x)`, `any(c)` or `all(c)` in one pass over the fields,
-/// and waits for it. One reduction gives a double or a bool, and several give a std::tuple of them.
+/// Computes `sum(x)`, `integral(x)`, `norm(x)`, `min(x)`, `max(x)`, `any(c)` or `all(c)` in one pass over the
+/// fields, and waits for it. One reduction gives a double or a bool, and several give a std::tuple of them.
 template <Reduction... R>
   requires(sizeof...(R) > 0)
 [[nodiscard]] auto reduce(const R&... reductions) {

@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <concepts>
+#include <cstdint>
 #include <type_traits>
 
 #include <fuse/core/macros.hpp>
@@ -10,13 +11,14 @@
 
 // Each entry is X(name, version of glibc 2 whose libmvec has it).
 #define FUSE_DETAIL_UNARY_FUNCTIONS(X)                                                                     \
-  X(sin, 22) X(cos, 22) X(exp, 22) X(log, 22) X(tan, 35) X(asin, 35) X(acos, 35) X(atan, 35) X(sinh, 35) \
-  X(cosh, 35) X(tanh, 35) X(exp2, 35) X(expm1, 35) X(log2, 35) X(log10, 35) X(log1p, 35) X(cbrt, 35)     \
-  X(erf, 35) X(erfc, 35)
+  X(sin, 22)                                                                                               \
+  X(cos, 22)                                                                                               \
+  X(exp, 22) X(log, 22) X(tan, 35) X(asin, 35) X(acos, 35) X(atan, 35) X(sinh, 35) X(cosh, 35) X(tanh, 35) \
+      X(exp2, 35) X(expm1, 35) X(log2, 35) X(log10, 35) X(log1p, 35) X(cbrt, 35) X(erf, 35) X(erfc, 35)
 #define FUSE_DETAIL_BINARY_FUNCTIONS(X) X(pow, 22) X(atan2, 35) X(hypot, 35)
 
-// glibc offers its vector functions only under -ffast-math. Private declarations of the same symbols offer them
-// to g++ here, and leave the user's own calls and the rules of arithmetic alone.
+// glibc offers its vector functions only under -ffast-math. Private declarations of the same symbols offer
+// them to g++ here, and leave the user's own calls and the rules of arithmetic alone.
 #if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) && !defined(__CUDA_ARCH__)
 #define FUSE_DETAIL_VECTOR_22 __attribute__((const, simd("notinbranch")))
 #if __GLIBC_PREREQ(2, 35)
@@ -34,34 +36,34 @@
 
 namespace fuse {
 
-#define FUSE_DETAIL_DEFINE(name, version)                   \
-  namespace detail {                                        \
-  FUSE_DETAIL_DECLARE_LIBM(name, version, double, double)   \
-  FUSE_DETAIL_DECLARE_LIBM(name##f, version, float, float)  \
-  }                                                         \
-  template <std::floating_point T>                          \
-  FUSE_HD T name(T x) {                                     \
-    if constexpr (std::is_same_v<T, float>) {               \
-      return FUSE_DETAIL_LIBM(name##f)(x);                  \
-    } else {                                                \
-      return FUSE_DETAIL_LIBM(name)(x);                     \
-    }                                                       \
+#define FUSE_DETAIL_DEFINE(name, version)                  \
+  namespace detail {                                       \
+  FUSE_DETAIL_DECLARE_LIBM(name, version, double, double)  \
+  FUSE_DETAIL_DECLARE_LIBM(name##f, version, float, float) \
+  }                                                        \
+  template <std::floating_point T>                         \
+  FUSE_HD T name(T x) {                                    \
+    if constexpr (std::is_same_v<T, float>) {              \
+      return FUSE_DETAIL_LIBM(name##f)(x);                 \
+    } else {                                               \
+      return FUSE_DETAIL_LIBM(name)(x);                    \
+    }                                                      \
   }
 FUSE_DETAIL_UNARY_FUNCTIONS(FUSE_DETAIL_DEFINE)
 #undef FUSE_DETAIL_DEFINE
 
-#define FUSE_DETAIL_DEFINE(name, version)                          \
-  namespace detail {                                               \
-  FUSE_DETAIL_DECLARE_LIBM(name, version, double, double, double)  \
-  FUSE_DETAIL_DECLARE_LIBM(name##f, version, float, float, float)  \
-  }                                                                \
-  template <std::floating_point T>                                 \
-  FUSE_HD T name(T x, std::type_identity_t<T> y) {                 \
-    if constexpr (std::is_same_v<T, float>) {                      \
-      return FUSE_DETAIL_LIBM(name##f)(x, y);                      \
-    } else {                                                       \
-      return FUSE_DETAIL_LIBM(name)(x, y);                         \
-    }                                                              \
+#define FUSE_DETAIL_DEFINE(name, version)                         \
+  namespace detail {                                              \
+  FUSE_DETAIL_DECLARE_LIBM(name, version, double, double, double) \
+  FUSE_DETAIL_DECLARE_LIBM(name##f, version, float, float, float) \
+  }                                                               \
+  template <std::floating_point T>                                \
+  FUSE_HD T name(T x, std::type_identity_t<T> y) {                \
+    if constexpr (std::is_same_v<T, float>) {                     \
+      return FUSE_DETAIL_LIBM(name##f)(x, y);                     \
+    } else {                                                      \
+      return FUSE_DETAIL_LIBM(name)(x, y);                        \
+    }                                                             \
   }
 FUSE_DETAIL_BINARY_FUNCTIONS(FUSE_DETAIL_DEFINE)
 #undef FUSE_DETAIL_DEFINE
@@ -116,6 +118,19 @@ FUSE_HD T max(T a, std::type_identity_t<T> b) {
 template <detail::Number T>
 FUSE_HD T clamp(T x, std::type_identity_t<T> low, std::type_identity_t<T> high) {
   return fuse::min(fuse::max(x, low), high);
+}
+
+/// `condition ? a : b`, but on bits. g++ moves the work for one side of a `?:` into a branch, and gives up
+/// vectorising if that work calls a maths function.
+template <std::floating_point T>
+FUSE_HD T where(bool condition, T a, std::type_identity_t<T> b) {
+#ifdef __CUDA_ARCH__
+  return condition ? a : b;
+#else
+  using Bits = std::conditional_t<std::is_same_v<T, float>, std::uint32_t, std::uint64_t>;
+  const Bits mask = condition ? ~Bits{0} : Bits{0};
+  return __builtin_bit_cast(T, (__builtin_bit_cast(Bits, a) & mask) | (__builtin_bit_cast(Bits, b) & ~mask));
+#endif
 }
 
 template <std::floating_point T>

@@ -43,10 +43,10 @@ inline constexpr std::size_t member_count = count_members<std::remove_const_t<St
 template <class T>
 concept PlainStruct = std::is_class_v<T> && std::is_aggregate_v<T> && !std::is_empty_v<T>;
 
-#define FUSE_DETAIL_VISIT_MEMBERS(z, count, unused)                           \
-  if constexpr (member_count<Struct> == (count)) {                            \
-    auto& [BOOST_PP_ENUM_PARAMS_Z(z, count, member)] = value;                 \
-    return visit(BOOST_PP_ENUM_PARAMS_Z(z, count, member));                   \
+#define FUSE_DETAIL_VISIT_MEMBERS(z, count, unused)           \
+  if constexpr (member_count<Struct> == (count)) {            \
+    auto& [BOOST_PP_ENUM_PARAMS_Z(z, count, member)] = value; \
+    return visit(BOOST_PP_ENUM_PARAMS_Z(z, count, member));   \
   } else
 
 /// Calls `visit` once, with all the members of `value`.

@@ -17,8 +17,8 @@ enum class ScalarType : std::uint8_t { float32, float64, int32 };
 FUSE_HD constexpr int size_of(ScalarType type) { return type == ScalarType::float64 ? 8 : 4; }
 
 template <class T>
-concept Scalar =
-    std::is_same_v<T, float> || std::is_same_v<T, double> || std::is_same_v<T, int> || std::is_same_v<T, bool>;
+concept Scalar = std::is_same_v<T, float> || std::is_same_v<T, double> || std::is_same_v<T, int> ||
+                 std::is_same_v<T, bool>;
 
 /// A bool takes four bytes, so that a vector of them lines up with a vector of numbers.
 template <Scalar T>

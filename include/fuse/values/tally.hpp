@@ -63,7 +63,8 @@ struct Tally {
     const Word upper = number.mantissa >> (limb_bits - shift);
     const Word pieces[] = {(number.mantissa << shift) & 0xFFFFFFFFU, upper & 0xFFFFFFFFU, upper >> limb_bits};
     for (int piece = 0; piece < 3; ++piece) {
-      if (pieces[piece] != 0) add(number.position / limb_bits + piece, number.negative ? -pieces[piece] : pieces[piece]);
+      if (pieces[piece] != 0)
+        add(number.position / limb_bits + piece, number.negative ? -pieces[piece] : pieces[piece]);
     }
   }
 

@@ -16,7 +16,9 @@ enum class Axes { horizontal = 1, vertical = 2, all = 3 };
 
 FUSE_HD constexpr int first_axis(Axes axes) { return axes == Axes::vertical ? 3 : 1; }
 FUSE_HD constexpr int last_axis(Axes axes) { return axes == Axes::horizontal ? 2 : 3; }
-FUSE_HD constexpr bool has_axis(Axes axes, int axis) { return first_axis(axes) <= axis && axis <= last_axis(axes); }
+FUSE_HD constexpr bool has_axis(Axes axes, int axis) {
+  return first_axis(axes) <= axis && axis <= last_axis(axes);
+}
 FUSE_HD constexpr Axes either_axes(Axes a, Axes b) { return a == b ? a : Axes::all; }
 
 template <class T>
@@ -49,6 +51,19 @@ inline constexpr bool is_vector = false;
 template <class T, Basis B, Axes A>
 inline constexpr bool is_vector<Vector<T, B, A>> = true;
 
+template <class V>
+struct ComponentOf {
+  using Type = V;
+};
+template <class T, Basis B, Axes A>
+struct ComponentOf<Vector<T, B, A>> {
+  using Type = T;
+};
+
+/// The number type of a scalar or a vector.
+template <class V>
+using RealOf = typename ComponentOf<V>::Type;
+
 /// The vector whose component along each of its axes is `component(axis)`.
 template <class Result, class Function>
 FUSE_HD constexpr Result vector_from(const Function& component) {
@@ -68,7 +83,8 @@ FUSE_HD constexpr Vector<T, B, A> operator-(const Vector<T, B, A>& a) {
 }
 
 template <class T, Basis B, Axes A, Axes C>
-FUSE_HD constexpr Vector<T, B, either_axes(A, C)> operator+(const Vector<T, B, A>& a, const Vector<T, B, C>& b) {
+FUSE_HD constexpr Vector<T, B, either_axes(A, C)> operator+(const Vector<T, B, A>& a,
+                                                            const Vector<T, B, C>& b) {
   return vector_from<Vector<T, B, either_axes(A, C)>>([&](int axis) {
     if (!has_axis(A, axis)) return b.along(axis);
     return has_axis(C, axis) ? a.along(axis) + b.along(axis) : a.along(axis);
@@ -76,7 +92,8 @@ FUSE_HD constexpr Vector<T, B, either_axes(A, C)> operator+(const Vector<T, B, A
 }
 
 template <class T, Basis B, Axes A, Axes C>
-FUSE_HD constexpr Vector<T, B, either_axes(A, C)> operator-(const Vector<T, B, A>& a, const Vector<T, B, C>& b) {
+FUSE_HD constexpr Vector<T, B, either_axes(A, C)> operator-(const Vector<T, B, A>& a,
+                                                            const Vector<T, B, C>& b) {
   return a + -b;
 }
 

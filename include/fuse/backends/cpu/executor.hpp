@@ -6,18 +6,19 @@
 #include <cstring>
 #include <utility>
 
-#include <fuse/core/list.hpp>
 #include <fuse/backends/check.hpp>
 #include <fuse/backends/cpu/memory_hints.hpp>
 #include <fuse/backends/stage_table.hpp>
 #include <fuse/core/cpu_runtime.hpp>
+#include <fuse/core/list.hpp>
 #include <fuse/plan/kernel.hpp>
 
 namespace fuse::detail {
 
 class CpuExecutor {
  public:
-  FUSE_DETAIL_SETUP CpuExecutor(const Plan& plan, const Kernel& kernel, const StageTable& table, FailureTicket ticket)
+  FUSE_DETAIL_SETUP CpuExecutor(const Plan& plan, const Kernel& kernel, const StageTable& table,
+                                FailureTicket ticket)
       : grid_(*plan.grid), kernel_(kernel), ticket_(ticket), rows_(rows_of(grid_)) {
     const bool from_memory = kernel.bytes_moved() > cached_bytes;
     for (int index = 0; index < kernel.steps.size(); ++index) {
@@ -32,7 +33,8 @@ class CpuExecutor {
         const PlaneShape shape = plan.program.values[step.inputs.back()].shape;
         action.type = shape.type;
         action.place = shape.place;
-        action.streaming = from_memory && step.kind == StepKind::store && shape.place != Place::surface && !is_loaded(step.plane);
+        action.streaming = from_memory && step.kind == StepKind::store && shape.place != Place::surface &&
+                           !is_loaded(step.plane);
       }
       actions_.add(action);
     }
@@ -46,10 +48,12 @@ class CpuExecutor {
   void run() const {
     const std::int64_t columns = grid_.columns.count();
     const std::int64_t work = columns * rows_.faces * static_cast<std::int64_t>(actions_.size());
-    const int threads = work < least_parallel_work ? 1 : static_cast<int>(columns < cpu_threads() ? columns : cpu_threads());
+    const int threads =
+        work < least_parallel_work ? 1 : static_cast<int>(columns < cpu_threads() ? columns : cpu_threads());
     // Allocated here, since an exception must not leave a parallel region.
     const std::size_t scratch_bytes = round_up<std::size_t>(kernel_.column_bytes, cache_line);
-    const std::size_t thread_bytes = scratch_bytes + round_up<std::size_t>(slots_.size() * sizeof(void*), 2 * cache_line);
+    const std::size_t thread_bytes =
+        scratch_bytes + round_up<std::size_t>(slots_.size() * sizeof(void*), 2 * cache_line);
     const Buffer memory(grid_.runtime(), threads * thread_bytes);
     FUSE_DETAIL_OPENMP(parallel for schedule(static) num_threads(threads) if (threads > 1))
     for (int thread = 0; thread < threads; ++thread) {
@@ -101,13 +105,15 @@ class CpuExecutor {
     return false;
   }
 
-  __attribute__((noinline)) void run_columns(std::int64_t begin, std::int64_t end, std::byte* scratch, std::byte** slots) const {
+  __attribute__((noinline)) void run_columns(std::int64_t begin, std::int64_t end, std::byte* scratch,
+                                             std::byte** slots) const {
     for (int slot = 0; slot < slots_.size(); ++slot) slots[slot] = scratch + slots_[slot];
     // The next column is fetched a few planes before each stage, so that memory and arithmetic overlap.
     const int planes_per_stage = stages_ == 0 ? 0 : (prefetched_.size() + stages_ - 1) / stages_;
     for (std::int64_t column = begin; column < end; ++column) {
       for (const Stream& input : in_place_) slots[input.target] = input.start + column * input.stride;
-      for (const Stream& input : copied_) std::memcpy(scratch + input.target, input.start + column * input.stride, input.stride);
+      for (const Stream& input : copied_)
+        std::memcpy(scratch + input.target, input.start + column * input.stride, input.stride);
       int fetched = column + 1 < end ? 0 : prefetched_.size();
       for (const Action& action : actions_) {
         if (action.guard_slot != none && !is_true(slots[action.guard_slot])) continue;
@@ -135,11 +141,14 @@ class CpuExecutor {
       if (action.streaming) return copy_streaming(target, slots[0], bytes);
       std::memcpy(target, slots[0], bytes);
     } else if (step.kind == StepKind::choose) {
-      std::memcpy(slots[3], slots[is_true(slots[0]) ? 1 : 2], static_cast<std::size_t>(grid_.rows(action.place)) * size_of(action.type));
+      std::memcpy(slots[3], slots[is_true(slots[0]) ? 1 : 2],
+                  static_cast<std::size_t>(grid_.rows(action.place)) * size_of(action.type));
     } else {
       for (int k = step.undefined_bottom; k < grid_.rows(action.place) - step.undefined_top; ++k) {
         if (!fails_check(action.type, slots[0], k)) continue;
-        ticket_.record->report(ticket_.launch, FailureRecord::rank_of(step.message, column, action.place == Place::surface ? -1 : k));
+        ticket_.record->report(
+            ticket_.launch,
+            FailureRecord::rank_of(step.message, column, action.place == Place::surface ? -1 : k));
         return;
       }
     }

@@ -57,7 +57,8 @@ struct CpuFrame {
     int first = begin + (MarginBottom > 0 ? MarginBottom : 0);
     int last = end - (MarginTop > 0 ? MarginTop : 0);
     if (last - first < width) first = last = end;
-    // Whole vectors only, so that no scalar remainder is compiled or run: the last one overlaps those before it.
+    // Whole vectors only, so that no scalar remainder is compiled or run: the last one overlaps those before
+    // it.
     for (int start = first; start < last;) {
       if (last - start < width) start = last - width;
       const int count = (last - start) & -width;
@@ -65,12 +66,14 @@ struct CpuFrame {
       for (int i = 0; i < count; ++i) body(std::true_type{}, start + i);
       start += count;
     }
-    for (int k = begin == first ? last : begin; k < end; k = k + 1 == first ? last : k + 1) body(std::false_type{}, k);
+    for (int k = begin == first ? last : begin; k < end; k = k + 1 == first ? last : k + 1)
+      body(std::false_type{}, k);
   }
 };
 
 template <class Stage>
-__attribute__((flatten)) void run_stage_on_cpu(std::byte* const* slots, const std::byte* constants, ColumnRows rows) {
+__attribute__((flatten)) void run_stage_on_cpu(std::byte* const* slots, const std::byte* constants,
+                                               ColumnRows rows) {
   // In a local copy, the compiler can see that no store changes the addresses.
   CpuFrame<Stage::slots> frame;
   std::memcpy(static_cast<void*>(frame.slots), static_cast<const void*>(slots), sizeof frame.slots);

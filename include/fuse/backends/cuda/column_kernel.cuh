@@ -14,78 +14,101 @@
 namespace fuse::detail {
 
 template <class... Stages>
-__device__ __forceinline__ bool run_stage([[maybe_unused]] int code, [[maybe_unused]] const CudaColumn& column,
+__device__ __forceinline__ bool run_stage([[maybe_unused]] int code,
+                                          [[maybe_unused]] const CudaColumn& column,
                                           [[maybe_unused]] const std::byte* arguments) {
   [[maybe_unused]] int index = 0;
-  return ((code == index++ && (Stages::run(CudaFrame<Stages::slots>{column, arguments}), true)) || ...);
+  return ((code == index++ && (Stages::run(CudaFrame<Stages>(column, arguments)), true)) || ...);
 }
 
 __device__ __forceinline__ bool slot_is_true(const CudaColumn& column, int slot) {
   return *reinterpret_cast<const int*>(column.scratch + slot) != 0;
 }
 
-__device__ __forceinline__ void run_built_in(int code, const LaunchHeader& header, CudaColumn& column, const std::byte* arguments) {
+__device__ __forceinline__ void run_built_in(int code, const LaunchHeader& header, CudaColumn& column,
+                                             const std::byte* arguments) {
   if (code == set_guard) {
     const int slot = reinterpret_cast<const GuardArguments*>(arguments)->slot;
-    const bool active = column.index < header.columns && (slot == none || slot_is_true(column, slot));
+    const bool active = column.lane != CudaColumn::idle && (slot == none || slot_is_true(column, slot));
     column.start = active ? column.lane : CudaColumn::idle;
   } else if (code == choose_value) {
     const auto& choice = *reinterpret_cast<const ChooseArguments*>(arguments);
 #pragma unroll 1
     for (int byte = 4 * column.start; byte < choice.bytes; byte += 4 * column.lanes) {
       const int source = slot_is_true(column, choice.condition) ? choice.taken : choice.otherwise;
-      *reinterpret_cast<int*>(column.scratch + choice.result + byte) = *reinterpret_cast<const int*>(column.scratch + source + byte);
+      *reinterpret_cast<int*>(column.scratch + choice.result + byte) =
+          *reinterpret_cast<const int*>(column.scratch + source + byte);
     }
   } else if (code == check_value) {
     const auto& check = *reinterpret_cast<const CheckArguments*>(arguments);
 #pragma unroll 1
     for (int k = check.begin + column.start; k < check.end; k += column.lanes) {
       if (!fails_check(check.type, column.scratch + check.slot, k)) continue;
-      header.ticket.record->report(header.ticket.launch, FailureRecord::rank_of(check.message, column.index, check.surface ? -1 : k));
+      header.ticket.record->report(
+          header.ticket.launch, FailureRecord::rank_of(check.message, column.index, check.surface ? -1 : k));
       break;
     }
   }
 }
 
-/// With an `InlinePlan` the compiler knows which memory everything is in. With a `PlanInMemory` the plan and the
-/// scratch can be of any size.
-template <class Packed, class... Stages>
-__global__ void __launch_bounds__(max_block_threads) column_kernel(const __grid_constant__ Packed packed) {
-  extern __shared__ __align__(16) std::byte shared_scratch[];
-  const LaunchHeader& header = packed.header;
-  const std::byte* plan = packed.bytes;
+/// Hides how an address in shared memory came about, which the compiler would otherwise work out again in
+/// each stage.
+__device__ __forceinline__ std::byte* kept_in_register(std::byte* shared) {
+  const auto address = static_cast<unsigned>(__cvta_generic_to_shared(shared));
+  return static_cast<std::byte*>(__cvta_shared_to_generic(__shfl_sync(~0U, address, 0, 1)));
+}
+
+/// On chip, shared memory holds the plan, the profiles and the columns. Otherwise they are all in device
+/// memory.
+template <bool OnChip, class... Stages>
+__global__ void __launch_bounds__(max_block_threads)
+    column_kernel(const __grid_constant__ KernelArgument argument) {
+  extern __shared__ __align__(16) std::byte shared_memory[];
+  const LaunchHeader& header = argument.header;
+  const std::byte* plan = argument.plan_in_memory == nullptr ? argument.bytes : argument.plan_in_memory;
 
   CudaColumn column;
-  column.profiles = shared_scratch;
-  if constexpr (!Packed::on_chip) {
-    const std::size_t block_bytes = header.profile_bytes + std::size_t{blockDim.y} * header.column_stride;
-    if (packed.scratch != nullptr) column.profiles = packed.scratch + blockIdx.x * block_bytes;
+  const unsigned column_start = header.profile_bytes + threadIdx.y * header.column_stride;
+  if constexpr (OnChip) {
+    load_plan(plan, header.plan_bytes, shared_memory);
+    plan = kept_in_register(shared_memory);
+    column.profiles = kept_in_register(shared_memory + header.plan_bytes);
+    column.scratch = kept_in_register(shared_memory + header.plan_bytes + column_start);
+  } else {
+    column.profiles = argument.scratch_in_memory +
+                      blockIdx.x * (header.profile_bytes + std::size_t{blockDim.y} * header.column_stride);
+    column.scratch = column.profiles + column_start;
   }
-  column.scratch = column.profiles + (header.profile_bytes + threadIdx.y * header.column_stride);
-  column.lane = threadIdx.x;
   column.lanes = blockDim.x;
   column.rows = header.rows;
-  load_profiles<Packed::on_chip>(plan, header, column.profiles);
+  load_profiles<OnChip>(plan, header, column.profiles);
 
   // Every thread of a block takes the same path through these loops; one with nothing to do has empty ranges.
 #pragma unroll 1
   for (unsigned first = blockIdx.x * blockDim.y; first < header.columns; first += gridDim.x * blockDim.y) {
     column.index = first + threadIdx.y;
-    column.start = column.index < header.columns ? column.lane : CudaColumn::idle;
-    load_column<Packed::on_chip>(plan, header, column);
+    column.lane = column.start = column.index < header.columns ? threadIdx.x : CudaColumn::idle;
+    load_column<OnChip>(plan, header, column);
     column.barrier();
+    int position = header.steps;
+    StepHeader coming = unit_at<StepHeader>(plan, position);
 #pragma unroll 1
-    for (int position = header.steps; position < header.end;) {
-      const StepHeader step = *reinterpret_cast<const StepHeader*>(plan + position);
+    do {
+      // The next header is read now, so that the stage hides the wait for it.
+      const StepHeader step = coming;
+      coming = unit_at<StepHeader>(plan, step.next);
       const std::byte* arguments = plan + position + sizeof(StepHeader);
-      if (!run_stage<Stages...>(step.code, column, arguments)) run_built_in(step.code, header, column, arguments);
-      column.barrier();
       position = step.next;
-      if (step.stores == step.next) continue;
-#pragma unroll 1
-      for (int store = step.stores; store < step.next; store += sizeof(Transfer)) store_column(transfer_at(plan, store), column);
+      if (!run_stage<Stages...>(step.code, column, arguments))
+        run_built_in(step.code, header, column, arguments);
       column.barrier();
-    }
+      if (step.stores == step.next && step.loads == none) continue;
+      store_column(plan, step.stores, step.loads == none ? step.next : step.loads, column);
+      if (step.loads != none) finish_copies();
+      column.barrier();
+      if (step.loads != none)
+        start_loads<OnChip, 1>(plan, step.loads, step.next, header.longest_load, column);
+    } while (position < header.end);
   }
 }
 

@@ -1,7 +1,8 @@
-// A kernel's steps as the GPU reads them: 32-bit words, in 8-byte units.
+// A kernel's steps as the GPU reads them: in units of 16 bytes, which one instruction loads.
 //
 //   transfers: profiles, then columns of levels, then surface values
-//   steps, each: a StepHeader, its slots, its constants, and the transfers that store results after it
+//   steps, each: a StepHeader, its slots, its constants, the transfers that store results after it, and
+//   those that then start loading later inputs
 #pragma once
 
 #include <cstddef>
@@ -9,29 +10,31 @@
 #include <cstring>
 #include <utility>
 
-#include <fuse/core/list.hpp>
 #include <fuse/backends/stage_table.hpp>
 #include <fuse/core/failure_log.hpp>
+#include <fuse/core/list.hpp>
+#include <fuse/expr/tree.hpp>
 #include <fuse/plan/kernel.hpp>
 
 namespace fuse::detail {
 
 /// One plane's column, to or from a slot.
-struct Transfer {
+struct alignas(16) Transfer {
   std::byte* memory;
   int slot;
-  int column_bytes;
+  unsigned column_bytes;
 };
 
 /// Codes from 0 up are indices into the kernel's stage types.
 enum BuiltInStep : int { store_only = -1, set_guard = -2, choose_value = -3, check_value = -4 };
 
 /// Positions are in bytes from the start of the plan.
-struct StepHeader {
+struct alignas(16) StepHeader {
   int code;
   int stores;
+  /// `none` if the step neither waits for loads nor starts any.
+  int loads;
   int next;
-  int unused;
 };
 
 struct GuardArguments {
@@ -60,27 +63,24 @@ struct LaunchHeader {
   ColumnRows rows{};
   int profile_bytes = 0;
   int column_stride = 0;
+  /// The most bytes in a column of any plane that is loaded.
+  int longest_load = 0;
   int level_loads = 0;
   int surface_loads = 0;
   int steps = 0;
   int end = 0;
+  int plan_bytes = 0;
   FailureTicket ticket;
 };
 
-/// A small plan travels as the kernel's argument, where reading it is nearly free.
-struct InlinePlan {
-  static constexpr bool on_chip = true;
+struct KernelArgument {
   static constexpr int capacity = 4000;
   LaunchHeader header;
-  alignas(8) std::byte bytes[capacity];
-};
-
-struct PlanInMemory {
-  static constexpr bool on_chip = false;
-  LaunchHeader header;
-  const std::byte* bytes;
+  /// Null if the plan is small enough to travel in `bytes`.
+  const std::byte* plan_in_memory;
   /// Null if the scratch is in shared memory.
-  std::byte* scratch;
+  std::byte* scratch_in_memory;
+  alignas(16) std::byte bytes[capacity];
 };
 
 class PackedPlan {
@@ -89,7 +89,9 @@ class PackedPlan {
     header.columns = static_cast<unsigned>(plan.grid->columns.count());
     header.rows = rows_of(*plan.grid);
     header.profile_bytes = kernel.profile_bytes;
-    bytes.reserve(InlinePlan::capacity);
+    bytes.reserve(KernelArgument::capacity);
+    for (const Load& load : kernel.loads)
+      header.longest_load = largest(header.longest_load, load.plane->column_bytes);
     add_loads(kernel, true, false);
     header.level_loads = position();
     add_loads(kernel, false, false);
@@ -97,6 +99,8 @@ class PackedPlan {
     add_loads(kernel, false, true);
     header.steps = position();
     int guard = none;
+    int next_wait = 0;
+    int next_load = 0;
     for (int index = 0; index < kernel.steps.size(); ++index) {
       const Step& step = kernel.steps[index];
       const List<Slot>& slots = kernel.slots[index];
@@ -105,8 +109,19 @@ class PackedPlan {
         add_built_in(set_guard, GuardArguments{guard == none ? none : slots.back().offset});
       }
       add_step(plan, step, slots, table);
+      if (next_wait == kernel.waits.size() || kernel.waits[next_wait] != index) continue;
+      ++next_wait;
+      step_.loads = position();
+      for (; next_load < kernel.loads.size() && kernel.loads[next_load].after_step <= index; ++next_load) {
+        const Load& load = kernel.loads[next_load];
+        if (load.after_step != none) add_transfer(*load.plane, load.offset);
+      }
+      extend_step(false);
+      step_start_ = none;  // a store that comes next may be of what was waited for
     }
     header.end = position();
+    open_step(store_only);  // read ahead, and never run
+    header.plan_bytes = position();
   }
 
   LaunchHeader header;
@@ -117,24 +132,26 @@ class PackedPlan {
 
   FUSE_DETAIL_SETUP void append(const void* data, int size, bool pad = true) {
     bytes.append(static_cast<const std::byte*>(data), size);
-    if (pad) bytes.resize(round_up(bytes.size(), constant_alignment));
+    if (pad) bytes.resize(round_up(bytes.size(), 16));
   }
 
   void add_transfer(const Plane& plane, int slot) {
-    const Transfer transfer{plane.buffer.data(), slot, plane.column_bytes};
+    const Transfer transfer{plane.buffer.data(), slot, static_cast<unsigned>(plane.column_bytes)};
     append(&transfer, sizeof transfer);
   }
 
   FUSE_DETAIL_SETUP void add_loads(const Kernel& kernel, bool profile, bool surface) {
     for (const Load& load : kernel.loads) {
       const PlaneShape& shape = load.plane->shape;
-      if (shape.profile == profile && (shape.place == Place::surface) == surface) add_transfer(*load.plane, load.offset);
+      if (shape.profile != profile || (shape.place == Place::surface) != surface || load.after_step != none)
+        continue;
+      add_transfer(*load.plane, load.offset);
     }
   }
 
   void open_step(int code) {
     step_start_ = position();
-    step_ = {.code = code, .stores = 0, .next = 0, .unused = 0};
+    step_ = {.code = code, .stores = 0, .loads = none, .next = 0};
     append(&step_, sizeof step_);
   }
 
@@ -152,7 +169,8 @@ class PackedPlan {
     extend_step(true);
   }
 
-  FUSE_DETAIL_SETUP void add_step(const Plan& plan, const Step& step, const List<Slot>& slots, const StageTable& table) {
+  FUSE_DETAIL_SETUP void add_step(const Plan& plan, const Step& step, const List<Slot>& slots,
+                                  const StageTable& table) {
     if (step.kind == StepKind::compute) {
       open_step(table.index_of(*step.stage));
       const int count = step.inputs.size() + step.outputs.size();
@@ -171,8 +189,9 @@ class PackedPlan {
       return add_built_in(choose_value, ChooseArguments{slots[0].offset, slots[1].offset, slots[2].offset,
                                                         slots[3].offset, rows * size_of(shape.type)});
     }
-    add_built_in(check_value, CheckArguments{slots[0].offset, step.undefined_bottom, rows - step.undefined_top,
-                                             step.message, shape.type, shape.place == Place::surface});
+    add_built_in(check_value,
+                 CheckArguments{slots[0].offset, step.undefined_bottom, rows - step.undefined_top,
+                                step.message, shape.type, shape.place == Place::surface});
   }
 
   int step_start_ = none;

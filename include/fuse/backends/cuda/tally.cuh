@@ -36,7 +36,8 @@ __global__ void __launch_bounds__(tally_threads)
   if (threadIdx.x < Tally::counter_count) counters[threadIdx.x] = 0;
   __syncthreads();
   Tally::Word highest = 0;
-  for (std::int64_t column = blockIdx.x * tally_threads + threadIdx.x; column < columns; column += gridDim.x * tally_threads) {
+  for (std::int64_t column = blockIdx.x * tally_threads + threadIdx.x; column < columns;
+       column += gridDim.x * tally_threads) {
     const NumberParts number = take_apart(job.values[column]);
     if (job.sum) {
       Tally::spread(number, [&](int counter, Tally::Word amount) { atomicAdd(&counters[counter], amount); });
@@ -47,7 +48,8 @@ __global__ void __launch_bounds__(tally_threads)
   highest = BlockReduce(storage).Reduce(highest, HigherKey{});
   __syncthreads();
   if (threadIdx.x == 0) atomicMax(&tally.highest_key, highest);
-  if (threadIdx.x < Tally::counter_count && counters[threadIdx.x] != 0) atomicAdd(&tally.counters[threadIdx.x], counters[threadIdx.x]);
+  if (threadIdx.x < Tally::counter_count && counters[threadIdx.x] != 0)
+    atomicAdd(&tally.counters[threadIdx.x], counters[threadIdx.x]);
 }
 
 template <class Real, int Count>
@@ -58,7 +60,8 @@ void tally_on_gpu(const GridData& grid, const TallyJob<Real> (&jobs)[Count], Tal
   for (int job = 0; job < Count; ++job) all.jobs[job] = jobs[job];
   const Buffer results(grid.runtime(), sizeof tallies);
   const dim3 blocks(2 * runtime.properties().multiProcessorCount, Count);
-  tally_kernel<<<blocks, tally_threads, 0, runtime.stream()>>>(all, grid.columns.count(), reinterpret_cast<Tally*>(results.data()));
+  tally_kernel<<<blocks, tally_threads, 0, runtime.stream()>>>(all, grid.columns.count(),
+                                                               reinterpret_cast<Tally*>(results.data()));
   check_cuda(cudaGetLastError(), "launching a reduction");
   ++runtime.kernels_launched;
   runtime.download(tallies, results.data(), sizeof tallies);

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <cstdlib>
 
 #include <fuse/core/macros.hpp>
 #include <fuse/core/runtime.hpp>
@@ -36,8 +35,11 @@ struct TileShape {
   }
 };
 
-/// `real_size` is the size of the grid's scalars.
-FUSE_DETAIL_SETUP TileShape choose_tile(const GpuLimits& limits, int rows, int column_bytes, int profile_bytes, int real_size) {
+/// Fewer lanes spread the cost of entering each stage over more points, but leave fewer warps to hide waits.
+/// `profile_bytes` is all that a block needs besides its columns, and `real_size` the size of the grid's
+/// scalars.
+FUSE_DETAIL_SETUP TileShape choose_tile(const GpuLimits& limits, int rows, int column_bytes,
+                                        int profile_bytes, int real_size) {
   constexpr int bank_bytes = 128;
   constexpr int reserved_per_block = 1024;
   // The work of entering a stage, in passes of a warp over 32 points.
@@ -49,10 +51,9 @@ FUSE_DETAIL_SETUP TileShape choose_tile(const GpuLimits& limits, int rows, int c
   double best_time = 0;
   for (int lanes = 4; lanes <= max_block_threads; lanes *= 2) {
     // Columns that share a warp start in different banks.
-    const int stride = round_up(column_bytes, bank_bytes) + (lanes < warp_size ? lanes * real_size % bank_bytes : 0);
-    for (int threads = max_block_threads; threads >= lanes && threads >= 2 * warp_size; threads /= 2) {
-      if (getenv("L") && atoi(getenv("L")) != lanes) continue;
-      if (getenv("T") && atoi(getenv("T")) != threads) continue;
+    const int stride =
+        round_up(column_bytes, bank_bytes) + (lanes < warp_size ? lanes * real_size % bank_bytes : 0);
+    for (int threads = max_block_threads; threads >= lanes && threads >= 4 * warp_size; threads /= 2) {
       TileShape shape{.lanes = lanes, .columns = threads / lanes, .column_stride = stride, .on_chip = true};
       const std::int64_t bytes = shape.scratch_bytes(profile_bytes);
       if (bytes > limits.shared_per_block) continue;
@@ -63,7 +64,8 @@ FUSE_DETAIL_SETUP TileShape choose_tile(const GpuLimits& limits, int rows, int c
       const int warps = shape.blocks_per_processor * threads / warp_size;
       const int passes = (rows + lanes - 1) / lanes;
       const double time = lanes * (passes + entry_cost) * (1 + half_speed_warps / warps);
-      if (!best.on_chip || time < best_time) {
+      // On a tie the smaller block wins: it frees its memory sooner.
+      if (!best.on_chip || time <= best_time) {
         best = shape;
         best_time = time;
       }
