@@ -6,8 +6,10 @@
 
 #include <cassert>
 #include <cstddef>
+#include <cstring>
 #include <initializer_list>
 #include <new>
+#include <type_traits>
 
 namespace fuse::detail {
 
@@ -27,6 +29,7 @@ class List {
     return *new (this) List(static_cast<List&&>(other));
   }
   __attribute__((noinline)) ~List() {
+    if (items_ == nullptr) return;
     truncate(0);
     ::operator delete(items_);
   }
@@ -57,7 +60,13 @@ class List {
 
   __attribute__((noinline)) void append(const T* items, int count) {
     reserve(size_ + count);
-    for (int index = 0; index < count; ++index, ++size_) new (items_ + size_) T(items[index]);
+    if constexpr (std::is_trivially_copyable_v<T>) {
+      if (count > 0)
+        std::memcpy(static_cast<void*>(items_ + size_), static_cast<const void*>(items), bytes_of(count));
+      size_ += count;
+    } else {
+      for (int index = 0; index < count; ++index, ++size_) new (items_ + size_) T(items[index]);
+    }
   }
 
   /// Removes one item, and puts the last in its place.
@@ -81,9 +90,8 @@ class List {
 
   __attribute__((noinline, cold)) void reserve(int count) {
     if (count <= capacity_) return;
-    const int capacity = count + capacity_ / 2 + 4;
-    T* moved = static_cast<T*>(::operator new(
-        sizeof(T) * static_cast<std::size_t>(capacity)));  // NOLINT(bugprone-sizeof-expression)
+    const int capacity = count + capacity_ + 4;
+    T* moved = static_cast<T*>(::operator new(bytes_of(capacity)));
     for (int index = 0; index < size_; ++index) {
       new (moved + index) T(static_cast<T&&>(items_[index]));
       items_[index].~T();
@@ -100,6 +108,9 @@ class List {
   }
 
  private:
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): T may be a pointer
+  static std::size_t bytes_of(int count) { return sizeof(T) * static_cast<std::size_t>(count); }
+
   T* items_ = nullptr;
   int size_ = 0;
   int capacity_ = 0;

@@ -94,8 +94,7 @@ template <class Operation, class First, class... Rest>
 auto apply_at_points(const First& first, const Rest&... rest) {
   if constexpr (!check_places<typename First::Tree, typename Rest::Tree...>()) {
     return first;
-  } else if constexpr (!std::is_invocable_v<Operation, const typename First::Value&,
-                                            const typename Rest::Value&...>) {
+  } else if constexpr (!CallableWith<Operation, typename First::Value, typename Rest::Value...>) {
     explain_mismatch<typename First::Value, typename Rest::Value...>();
     return first;
   } else {

@@ -41,8 +41,8 @@ struct Piece {
   int cost = 0;
 
   FUSE_DETAIL_SETUP void gather(List<Input>& all_inputs, List<std::byte>& all_constants) const {
-    all_inputs.append(inputs.begin(), inputs.size());
-    all_constants.append(constants.begin(), constants.size());
+    if (!inputs.empty()) all_inputs.append(inputs.begin(), inputs.size());
+    if (!constants.empty()) all_constants.append(constants.begin(), constants.size());
     for (const PiecePointer& part : parts) part->gather(all_inputs, all_constants);
   }
 
@@ -77,9 +77,11 @@ FUSE_DETAIL_SETUP Capture capture_nothing(const GridPointer& grid) {
 }
 
 FUSE_DETAIL_SETUP Capture capture_constant(const void* value, std::size_t size, int padded_size) {
+  static const PiecePointer empty = std::make_shared<Piece>();
+  if (padded_size == 0) return Capture(empty);
   auto piece = std::make_shared<Piece>();
   piece->constants.resize(padded_size);
-  if (padded_size > 0) std::memcpy(piece->constants.begin(), value, size);
+  std::memcpy(piece->constants.begin(), value, size);
   return Capture(std::move(piece));
 }
 
@@ -100,10 +102,12 @@ FUSE_DETAIL_SETUP Capture capture_term(const GridPointer& grid, Place place, Ter
 
 /// Throws if the parts lie on different grids.
 FUSE_DETAIL_SETUP Capture capture_parts(std::initializer_list<const Capture*> parts, int cost) {
+  // Most nodes with one child only change how it is seen, and need no piece of their own.
+  if (parts.size() == 1 && cost <= (**parts.begin())->cost + 2) return **parts.begin();
   auto piece = std::make_shared<Piece>();
   piece->cost = cost;
   for (const Capture* part : parts) {
-    piece->grid = common_grid(piece->grid, (*part)->grid);
+    if (piece->grid != (*part)->grid) piece->grid = common_grid(piece->grid, (*part)->grid);
     piece->parts.add(part->piece());
   }
   return Capture(std::move(piece));

@@ -29,7 +29,7 @@ constexpr void check_precision() {
 
 template <class G, class Function, class... Arguments>
 auto call_at_points(const Function& function, const Arguments&... arguments) {
-  if constexpr (std::is_invocable_v<const Function&, const typename Arguments::Value&...>) {
+  if constexpr (CallableWith<Function, typename Arguments::Value...>) {
     const auto result = apply_at_points<CallFunction>(constant<G>(function), arguments...);
     check_precision<G, typename decltype(result)::Value>();
     return result;

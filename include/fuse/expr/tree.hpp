@@ -7,6 +7,7 @@
 //   slots, bytes                 how many slots and bytes of constants its leaves take
 //   surface_slots                which slots hold one value for the column
 //   cost                         roughly, instructions per point
+//   calls_user                   whether it holds a user's point function
 //   undefined_bottom, _top       end points at which it has no value, and is never evaluated
 //   margin_bottom, _top          end points that need the code for boundaries
 //   at(cursor, k)                its value at level k
@@ -14,8 +15,8 @@
 // A frame is a back end's view of one stage in one column. It has:
 //
 //   read<T, Profile>(slot, k), write<T>(slot, k, value), constant<T>(byte), rows<Place>()
-//   for_levels<MarginBottom, MarginTop>(begin, end, body)    body(interior, k) for each k, in any order
-//   serially(body)                                           body() once for the column
+//   for_levels<Tree>(begin, end, body)    body(interior, k) for each k, in any order
+//   serially(body)                        body() once for the column
 #pragma once
 
 #include <cstddef>
@@ -66,6 +67,15 @@ struct Cursor {
   }
 };
 
+// Lighter than std::invocable, in compile time and in the length of error messages.
+template <class Function, class... Arguments>
+concept CallableWith =
+    requires(const Function& function, const Arguments&... arguments) { function(arguments...); };
+
+template <class Function, class... Arguments>
+using ResultOf =
+    std::remove_cvref_t<decltype(std::declval<const Function&>()(std::declval<const Arguments&>()...))>;
+
 /// One bit for each of the first 64 slots.
 using SlotSet = unsigned long long;
 
@@ -85,6 +95,7 @@ struct Pointwise {
   static constexpr int bytes = (0 + ... + Children::bytes);
   static constexpr SlotSet surface_slots = join_surface_slots<Children...>();
   static constexpr int cost = (0 + ... + Children::cost);
+  static constexpr bool calls_user = (Children::calls_user || ...);
   static constexpr int undefined_bottom = largest(0, Children::undefined_bottom...);
   static constexpr int undefined_top = largest(0, Children::undefined_top...);
   static constexpr int margin_bottom = largest(0, Children::margin_bottom...);
@@ -175,11 +186,15 @@ struct Broadcast : Pointwise<Child> {
   }
 };
 
+struct CallFunction;
+
 /// `Operation{}(children...)` at each point.
 template <class Operation, class... Children>
 struct Apply : Pointwise<Children...> {
-  using Value = std::remove_cvref_t<std::invoke_result_t<Operation, const typename Children::Value&...>>;
+  using Value = ResultOf<Operation, typename Children::Value...>;
   static constexpr int cost = Pointwise<Children...>::cost + Operation::cost;
+  static constexpr bool calls_user =
+      Pointwise<Children...>::calls_user || std::is_same_v<Operation, CallFunction>;
 
   template <class C>
   FUSE_HD static Value at(C cursor, int k) {
@@ -206,9 +221,8 @@ struct MapStage {
       write_value(frame, Tree::slots, k, Tree::at(Cursor<Frame, decltype(interior)::value>{frame}, k));
     };
     if constexpr (has_levels<Tree::place>) {
-      frame.template for_levels<Tree::margin_bottom - Tree::undefined_bottom,
-                                Tree::margin_top - Tree::undefined_top>(
-          Tree::undefined_bottom, frame.template rows<Tree::place>() - Tree::undefined_top, point);
+      frame.template for_levels<Tree>(Tree::undefined_bottom,
+                                      frame.template rows<Tree::place>() - Tree::undefined_top, point);
     } else {
       frame.serially([&]() FUSE_DETAIL_INLINE_LAMBDA { point(std::false_type{}, 0); });
     }

@@ -95,6 +95,8 @@ class BasicField {
     static_assert(
         converts_to<Given, V>,
         "fuse: these values are not of the field's type; a vector needs the field's basis and axes");
+    static_assert(!(std::is_floating_point_v<Given> && std::is_integral_v<V>),
+                  "fuse: an int or bool field cannot hold real values; round them first");
     if constexpr (converts_to<Given, V>) {
       const V value = convert_value<V>(given);
       for_each_scalar(value, [&](auto scalar, int index) { host[index].set(column, k, scalar); });

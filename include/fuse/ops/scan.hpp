@@ -70,7 +70,7 @@ struct ScanStage {
 };
 
 template <class Function, class State, class Value>
-concept Folds = std::same_as<std::invoke_result_t<const Function&, const State&, const Value&>, State>;
+concept Folds = std::same_as<ResultOf<Function, State, Value>, State>;
 
 template <class G, class X, class Start>
 auto lift_start(const Start& start) {

@@ -106,7 +106,7 @@ inline constexpr int rule_cost<Rule> = Rule::cost;
 /// Leaves come in the order: rule, windows, bottom datum, top datum.
 template <class Rule, Place To, bool Periodic, class Bottom, class Top, class... Windows>
 struct Stencil : Pointwise<Constant<Rule>, Windows..., Bottom, Top> {
-  using Value = std::remove_cvref_t<std::invoke_result_t<const Rule&, const typename Windows::Value&...>>;
+  using Value = ResultOf<Rule, typename Windows::Value...>;
   using BottomEnd = StencilEnd<Side::bottom, To, Periodic, Bottom, Windows...>;
   using TopEnd = StencilEnd<Side::top, To, Periodic, Top, Windows...>;
   static constexpr Place place = To;

@@ -7,6 +7,7 @@
 
 #include <fuse/backends/stage_table.hpp>
 #include <fuse/core/macros.hpp>
+#include <fuse/expr/tree.hpp>
 
 // A stage's outputs never overlap its inputs.
 #if defined(__CUDA_ARCH__)
@@ -51,14 +52,15 @@ struct CpuFrame {
     body();
   }
 
-  template <int MarginBottom, int MarginTop, class Body>
+  template <class Tree, class Body>
   FUSE_HD void for_levels(int begin, int end, const Body& body) const {
-    constexpr int width = 8;
-    int first = begin + (MarginBottom > 0 ? MarginBottom : 0);
-    int last = end - (MarginTop > 0 ? MarginTop : 0);
-    if (last - first < width) first = last = end;
     // Whole vectors only, so that no scalar remainder is compiled or run: the last one overlaps those before
-    // it.
+    // it. Nobody can tell, except a user's function, which is therefore left to the compiler's own remainder
+    // loops.
+    constexpr int width = Tree::calls_user ? 1 : 8;
+    int first = begin + largest(Tree::margin_bottom - Tree::undefined_bottom, 0);
+    int last = end - largest(Tree::margin_top - Tree::undefined_top, 0);
+    if (last - first < width) first = last = end;
     for (int start = first; start < last;) {
       if (last - start < width) start = last - width;
       const int count = (last - start) & -width;

@@ -122,7 +122,7 @@ struct CudaFrame {
     if (column.start == 0) body();
   }
 
-  template <int MarginBottom, int MarginTop, class Body>
+  template <class Tree, class Body>
   FUSE_HD void for_levels(int begin, int end, const Body& body) const {
     FUSE_DETAIL_KEEP_LOOP
     for (int k = begin + column.start; k < end; k += column.lanes) body(std::false_type{}, k);
