@@ -24,15 +24,11 @@ auto tracer_tendencies(const std::vector<Tracer>& tracers, const Density& rho, c
   // The diffusive flux for a unit drop in q across a face: the metric is applied once for all tracers.
   const auto mixing = lazy(contravariant3(make_vector<Covariant3>(transport.diffusivity * rho_f)), "mixing");
 
-  const auto tendency = [&](const Tracer& rho_q) {
+  return map_state(tracers, [&](const Tracer& rho_q) {
     const auto q = lazy(rho_q * volume, "q");
     const auto carried = rho_f * van_leer(U, q, transport.dt, slope::extrema, first_order);
     return -div_z(carried - mixing * component<3>(grad_z(q)), zero_flux);
-  };
-  std::vector<decltype(tendency(tracers.front()))> tendencies;
-  tendencies.reserve(tracers.size());
-  for (const Tracer& rho_q : tracers) tendencies.push_back(tendency(rho_q));
-  return tendencies;
+  });
 }
 
 }  // namespace atmosphere

@@ -187,6 +187,8 @@ TEST_P(AbsentTerms, VanishAtCompileTimeAndAssignZeros) {
   static_assert(std::is_same_v<decltype(zero * exp(a) + term - zero / a), Term>);
   static_assert(std::is_same_v<decltype(zero - term), decltype(-term)>);
   static_assert(std::is_same_v<decltype(lazy(-zero + 3.0 * zero)), Zero>);
+  static_assert(std::is_same_v<decltype(term - div_z(a * grad_z(zero, zero_gradient), zero_flux)), Term>);
+  static_assert(std::is_same_v<decltype(to_centers(to_faces(curl_z(zero), extrapolate))), Zero>);
   static_assert(std::is_same_v<decltype(into(a) += zero)::Stages, detail::TypeSet<>>);
 
   materialize(into(a) += zero * b, into(b) -= zero);

@@ -58,10 +58,10 @@ struct Counted {
 FUSE_DEVICE_SUITE(Lazy);
 
 TEST_P(Lazy, IsComputedOncePerPointAndAgainOnlyAfterAnInputIsWritten) {
-  // Whole vectors of levels, since the CPU covers a remainder by overlapping the vector before it.
-  const auto grid = small_grid(device, 3, 16);
+  // 23 levels leave a remainder after the CPU's whole vectors, and are padded to 24 counters.
+  const auto grid = small_grid(device, 3, 23);
   const auto index =
-      make_field(grid, centers).fill([](const Position& p) { return 16 * p.column + p.level; });
+      make_field(grid, centers).fill([](const Position& p) { return 24 * p.column + p.level; });
   const auto copy = materialize(index);
   const auto a = make_like(index);
   const auto f = make_field(grid, faces);
@@ -73,9 +73,9 @@ TEST_P(Lazy, IsComputedOncePerPointAndAgainOnlyAfterAnInputIsWritten) {
     const auto readers =
         in_order(when(nowhere, into(a) = x), into(a) += x, into(f) += to_faces(x, extrapolate));
     materialize(in_order(readers, readers));
-    EXPECT_EQ(calls.to_host(), std::vector<int>(48, 1));
+    EXPECT_EQ(calls.to_host(), std::vector<int>(69, 1));
     materialize(in_order(readers, into(index) = copy, readers));
-    EXPECT_EQ(calls.to_host(), std::vector<int>(48, 1 + 2));
+    EXPECT_EQ(calls.to_host(), std::vector<int>(69, 1 + 2));
   });
 }
 

@@ -102,6 +102,8 @@ TEST_P(Reductions, LeaveOutMaskedColumnsAndPointsWhateverTheyHold) {
     land.from_host({false, false, false});
     EXPECT_EQ(masked(), std::tuple(0.0, 0.0, infinity, -infinity, false, true));
   });
+  const ScopedOptions checking({.check_finite = true});
+  EXPECT_EQ(masked(), std::tuple(0.0, 0.0, infinity, -infinity, false, true));
 }
 
 TEST_P(Reductions, TakeSurfaceFieldsProfilesStencilsAndVectors) {

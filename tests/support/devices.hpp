@@ -40,7 +40,9 @@ void fused_and_unfused(const Body& body) {
 }  // namespace fuse::testing
 
 /// Declares a suite for TEST_P whose tests are named `.../cpu` and `.../cuda`, and have a member `device`.
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is the name of a class
 #define FUSE_DEVICE_SUITE(Suite)                                      \
   class Suite : public ::fuse::testing::OnDevice {};                  \
   INSTANTIATE_TEST_SUITE_P(, Suite, ::testing::Values("cpu", "cuda"), \
                            [](const auto& parameter) { return std::string(parameter.param); })
+// NOLINTEND(bugprone-macro-parentheses)

@@ -31,6 +31,7 @@ Field<G, L> ramp_field(const G& grid, const std::string& name = {}, double facto
 template <class F, class Function>
 std::vector<typename F::Value> table_like(const F& field, const Function& value) {
   std::vector<typename F::Value> values;
+  values.reserve(field.size());
   const int rows = field.grid().count(typename F::Location{});
   for (std::size_t index = 0; index < field.size(); ++index) {
     values.push_back(static_cast<typename F::Value>(

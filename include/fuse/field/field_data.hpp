@@ -31,14 +31,17 @@ struct FieldData {
   GridPointer grid;
   /// One for each scalar of the value.
   List<std::shared_ptr<const Plane>> planes;
+  /// False for the library's own fields, in which an infinity can be meant.
+  bool checked = true;
 
   [[nodiscard]] const Plane& front() const { return *planes[0]; }
 };
 
 using FieldPointer = std::shared_ptr<const FieldData>;
 
-FUSE_DETAIL_SETUP FieldPointer make_field_data(const GridPointer& grid, const List<ScalarType>& types,
-                                               Place place, bool profile, std::string name) {
+FUSE_DETAIL_SETUP std::shared_ptr<FieldData> make_field_data(const GridPointer& grid,
+                                                             const List<ScalarType>& types, Place place,
+                                                             bool profile, std::string name) {
   static std::atomic<std::int64_t> unnamed{0};
   if (name.empty()) name = text({"field ", ++unnamed});
   auto data = std::make_shared<FieldData>();

@@ -26,7 +26,7 @@ template <class Struct, class... Members>
 struct WithMembers {
   static_assert(
       never<Struct>,
-      "fuse: to make fields from a state of expressions, its struct needs one template parameter for "
+      "fuse: to hold members of other types, the struct of a state needs one template parameter for "
       "each member");
 };
 template <template <class...> class Struct, class... Old, class... Members>
@@ -42,19 +42,19 @@ inline constexpr bool same_template<Struct<A...>, Struct<B...>> = true;
 
 /// The state that holds `function(leaf)` in place of each of its fields or expressions.
 template <class State, class Function>
-auto map_state(const State& state, const Function& function) {
+auto map_leaves(const State& state, const Function& function) {
   if constexpr (is_list<State>) {
-    std::vector<decltype(map_state(state.front(), function))> mapped;
+    std::vector<decltype(map_leaves(state.front(), function))> mapped;
     mapped.reserve(state.size());
-    for (const auto& item : state) mapped.push_back(map_state(item, function));
+    for (const auto& item : state) mapped.push_back(map_leaves(item, function));
     return mapped;
   } else if constexpr (StateStruct<State>) {
     return with_members(state, [&]<class... Members>(const Members&... members) {
-      if constexpr ((std::is_same_v<decltype(map_state(members, function)), Members> && ...)) {
-        return State{map_state(members, function)...};
+      if constexpr ((std::is_same_v<decltype(map_leaves(members, function)), Members> && ...)) {
+        return State{map_leaves(members, function)...};
       } else {
-        using Mapped = typename WithMembers<State, decltype(map_state(members, function))...>::Type;
-        return Mapped{map_state(members, function)...};
+        using Mapped = typename WithMembers<State, decltype(map_leaves(members, function))...>::Type;
+        return Mapped{map_leaves(members, function)...};
       }
     });
   } else {
@@ -68,10 +68,17 @@ auto map_state(const State& state, const Function& function) {
 template <class T>
 concept State = detail::is_field<T> || detail::is_list<T> || detail::StateStruct<T>;
 
+/// The same struct or list with `function(member)` in place of each field or expression: the way to give
+/// every tracer its tendency.
+template <State S, class Function>
+[[nodiscard]] auto map_state(const S& state, const Function& function) {
+  return detail::map_leaves(state, function);
+}
+
 /// New fields of zeros, shaped like those of `state`. Their names are its names with `suffix` added.
 template <State S>
 [[nodiscard]] S make_like(const S& state, const std::string& suffix = "'") {
-  return detail::map_state(state, [&]<class F>(const F& field) {
+  return map_state(state, [&]<class F>(const F& field) {
     static_assert(detail::is_field<F>,
                   "fuse::make_like takes fields; materialize makes fields from expressions");
     const auto& data = *detail::Access::inside(field);

@@ -128,6 +128,16 @@ auto close_ends(const X& x, const Conditions&... conditions) {
 template <class... Conditions>
 inline constexpr bool homogeneous = (is_zero<decltype(Conditions::datum)> && ...);
 
+/// What a linear operator gives for an absent operand.
+template <class... Conditions>
+constexpr Zero absent_result() {
+  static_assert(
+      homogeneous<Conditions...>,
+      "fuse: the operand is zero, the absent term, but a boundary condition is not; write 0 * x for a "
+      "field x, so that the operator knows its grid");
+  return zero;
+}
+
 /// A datum's components in a basis, by the metric of the end face. A scalar is the physical upward component.
 template <Side S, Basis B, Axes A, class G, class Datum>
 auto vector_datum(const G& grid, const Datum& datum) {

@@ -39,4 +39,9 @@ template <Expression U, BoundaryCondition... Conditions>
   return detail::close_result<detail::Curl, Kind::curl>(turned / jacobian(u.grid(), faces), conditions...);
 }
 
+template <BoundaryCondition... Conditions>
+[[nodiscard]] constexpr Zero curl_z(Zero /*absent*/, const Conditions&... /*conditions*/) {
+  return detail::absent_result<Conditions...>();
+}
+
 }  // namespace fuse

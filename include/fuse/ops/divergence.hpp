@@ -46,4 +46,9 @@ template <Expression V, BoundaryCondition... Conditions>
   return detail::close_result<Operator, Kind::divergence>(inner, conditions...);
 }
 
+template <BoundaryCondition... Conditions>
+[[nodiscard]] constexpr Zero div_z(Zero /*absent*/, const Conditions&... /*conditions*/) {
+  return detail::absent_result<Conditions...>();
+}
+
 }  // namespace fuse

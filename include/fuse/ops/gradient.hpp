@@ -42,4 +42,9 @@ template <Expression X, BoundaryCondition... Conditions>
   return detail::close_result<Operator, Kind::gradient>(inner, conditions...);
 }
 
+template <BoundaryCondition... Conditions>
+[[nodiscard]] constexpr Zero grad_z(Zero /*absent*/, const Conditions&... /*conditions*/) {
+  return detail::absent_result<Conditions...>();
+}
+
 }  // namespace fuse

@@ -121,4 +121,11 @@ template <Expression X, Expression Q>
       detail::weighted_mean_at<detail::Place::centers>("to_centers", x, q.weight));
 }
 
+template <BoundaryCondition... Conditions>
+[[nodiscard]] constexpr Zero to_faces(Zero /*absent*/, const Conditions&... /*conditions*/) {
+  return detail::absent_result<Conditions...>();
+}
+
+[[nodiscard]] constexpr Zero to_centers(Zero /*absent*/) { return zero; }
+
 }  // namespace fuse

@@ -198,8 +198,7 @@ struct Stencil : Pointwise<Constant<Rule>, Windows..., Bottom, Top> {
   }
 
   template <Side S, int Row, class Child>
-  FUSE_HD static const typename Child::Value& from_end(Here<Child>* /*window*/,
-                                                       const typename Child::Value& value) {
+  FUSE_HD static typename Child::Value from_end(Here<Child>* /*window*/, const typename Child::Value& value) {
     return value;
   }
 

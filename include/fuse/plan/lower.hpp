@@ -78,8 +78,10 @@ class Lowering {
     const int unit = builder_.new_unit();
     for (int scalar = 0; scalar < values.size(); ++scalar) {
       const Plane* target = node.target->planes[scalar].get();
-      builder_.add_finite_check(values[scalar], guard, unit,
-                                text({"the statement into '", target->name, "'"}));
+      if (node.target->checked) {
+        builder_.add_finite_check(values[scalar], guard, unit,
+                                  text({"the statement into '", target->name, "'"}));
+      }
       builder_.add_step(StepKind::store, guard, unit, {values[scalar]}).plane = target;
       const int plane = builder_.plane_number(target);
       publish(visible, plane, values[scalar]);

@@ -35,8 +35,8 @@ class SavedOutputs {
   ~SavedOutputs() {
     try {
       restore();
-    } catch (
-        const Error&) {  // NOLINT(bugprone-empty-catch): the device has failed, which its next call reports
+      // NOLINTNEXTLINE(bugprone-empty-catch): the device has failed, which its next call reports
+    } catch (const Error&) {
     }
   }
 

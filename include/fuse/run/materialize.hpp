@@ -61,7 +61,7 @@ void materialize(const Target& target, const Source& source) {
 template <class Source>
   requires((Expression<Source> || State<Source>) && !Statement<Source>)
 [[nodiscard]] auto materialize(const Source& source) {
-  const auto result = detail::map_state(source, [](const auto& x) { return detail::field_for(x, {}); });
+  const auto result = detail::map_leaves(source, [](const auto& x) { return detail::field_for(x, {}); });
   materialize(result, source);
   return result;
 }

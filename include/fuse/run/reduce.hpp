@@ -15,6 +15,15 @@
 
 namespace fuse {
 namespace detail {
+
+template <class G>
+Field<G, Surface> column_totals(const G& grid) {
+  const auto data = make_field_data(Access::inside(grid), scalar_types<typename G::Real>(), Place::surface,
+                                    false, "a reduction");
+  data->checked = false;  // the highest value of a masked column is minus infinity
+  return Access::make<Field<G, Surface>>(data);
+}
+
 inline namespace FUSE_DETAIL_COMPILER {
 
 template <class Real, int Count>
@@ -29,7 +38,7 @@ template <class... R, std::size_t... I, class... Columns>
 auto reduce_columns(std::index_sequence<I...> /*reductions*/, const Columns&... per_column) {
   using G = GridOf<Columns...>;
   using Real = typename G::Real;
-  const Field<G, Surface> totals[] = {make_field(per_column.grid(), surface, "a reduction")...};
+  const Field<G, Surface> totals[] = {column_totals(per_column.grid())...};
   materialize(into(totals[I]) = per_column...);
   const TallyJob<Real> jobs[] = {
       {reinterpret_cast<const Real*>(Access::inside(totals[I])->front().buffer.data()), R::adds}...};
