@@ -31,9 +31,9 @@ if(FUSE_SANITIZE)
   if(FUSE_CUDA OR NOT CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
     message(FATAL_ERROR "FUSE_SANITIZE needs g++ and FUSE_CUDA=OFF.")
   endif()
-  # Instrumented code misleads the analysis behind -Wmaybe-uninitialized; the ordinary build keeps it.
+  # Without optimisation, instrumented stages compile in less than half the time.
   target_compile_options(fuse_program_options INTERFACE
-    -O1 -g1 -UNDEBUG -D_GLIBCXX_ASSERTIONS -fno-omit-frame-pointer -Wno-maybe-uninitialized
+    -O0 -g1 -UNDEBUG -D_GLIBCXX_ASSERTIONS -fno-omit-frame-pointer
     -fsanitize=address,undefined -fno-sanitize-recover=all)
   target_link_options(fuse_program_options INTERFACE -fsanitize=address,undefined)
 endif()

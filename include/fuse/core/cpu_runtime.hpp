@@ -32,7 +32,7 @@ class CpuRuntime final : public Runtime {
  public:
   [[nodiscard]] bool is_gpu() const override { return false; }
 
-  [[nodiscard]] std::string name() const override {
+  [[nodiscard]] FUSE_DETAIL_SETUP std::string name() const override {
     return text({"CPU, ", cpu_threads(), cpu_threads() == 1 ? " thread" : " threads"});
   }
 
@@ -42,7 +42,7 @@ class CpuRuntime final : public Runtime {
     if (bytes > installed || in_use_ > installed - bytes) out_of_memory(bytes);
   }
 
-  void* allocate(std::size_t bytes) override {
+  FUSE_DETAIL_SETUP void* allocate(std::size_t bytes) override {
     check_room(bytes);
     // A kernel walks many arrays in step. Staggered starts keep them from competing for the same cache sets.
     const bool large = bytes >= huge_page;
@@ -63,25 +63,29 @@ class CpuRuntime final : public Runtime {
     return data;
   }
 
-  void release(void* memory) noexcept override {
+  FUSE_DETAIL_SETUP void release(void* memory) noexcept override {
     Header header{};
     std::memcpy(&header, static_cast<char*>(memory) - sizeof header, sizeof header);
     in_use_ -= header.bytes;
     std::free(header.block);
   }
 
-  void upload(void* to, const void* from, std::size_t bytes) override { copy(to, from, bytes); }
-  void download(void* to, const void* from, std::size_t bytes) override { copy(to, from, bytes); }
+  FUSE_DETAIL_SETUP void upload(void* to, const void* from, std::size_t bytes) override {
+    copy(to, from, bytes);
+  }
+  FUSE_DETAIL_SETUP void download(void* to, const void* from, std::size_t bytes) override {
+    copy(to, from, bytes);
+  }
 
-  void copy(void* to, const void* from, std::size_t bytes) override {
+  FUSE_DETAIL_SETUP void copy(void* to, const void* from, std::size_t bytes) override {
     in_parts(bytes, [&](std::size_t start, std::size_t size) {
       std::memcpy(static_cast<char*>(to) + start, static_cast<const char*>(from) + start, size);
     });
   }
 
-  void wait() override {}
+  FUSE_DETAIL_SETUP void wait() override {}
 
-  double seconds(void (*work)(const void*), const void* argument) override {
+  FUSE_DETAIL_SETUP double seconds(void (*work)(const void*), const void* argument) override {
     const double start = now();
     work(argument);
     return now() - start;

@@ -59,9 +59,9 @@ class CudaRuntime final : public Runtime {
   [[nodiscard]] cudaStream_t stream() const { return stream_; }
   [[nodiscard]] const cudaDeviceProp& properties() const { return properties_; }
   [[nodiscard]] bool is_gpu() const override { return true; }
-  [[nodiscard]] std::string name() const override { return properties_.name; }
+  [[nodiscard]] FUSE_DETAIL_SETUP std::string name() const override { return properties_.name; }
 
-  void* allocate(std::size_t bytes) override {
+  FUSE_DETAIL_SETUP void* allocate(std::size_t bytes) override {
     const CurrentGpu current(ordinal_);
     void* memory = nullptr;
     const cudaError_t status = bytes > properties_.totalGlobalMem ? cudaErrorMemoryAllocation
@@ -78,7 +78,7 @@ class CudaRuntime final : public Runtime {
   }
 
   // A destructor has nobody to tell. This fails only at exit, or after a fault that the next call reports.
-  void release(void* memory) noexcept override {
+  FUSE_DETAIL_SETUP void release(void* memory) noexcept override {
     try {
       const CurrentGpu current(ordinal_);
       FUSE_DETAIL_CUDA(cudaFreeAsync(memory, stream_));
@@ -87,25 +87,25 @@ class CudaRuntime final : public Runtime {
   }
 
   // From pageable memory the copy is staged before the call returns.
-  void upload(void* to, const void* from, std::size_t bytes) override {
+  FUSE_DETAIL_SETUP void upload(void* to, const void* from, std::size_t bytes) override {
     transfer(to, from, bytes, cudaMemcpyHostToDevice);
   }
 
-  void download(void* to, const void* from, std::size_t bytes) override {
+  FUSE_DETAIL_SETUP void download(void* to, const void* from, std::size_t bytes) override {
     transfer(to, from, bytes, cudaMemcpyDeviceToHost);
     wait();
   }
 
-  void copy(void* to, const void* from, std::size_t bytes) override {
+  FUSE_DETAIL_SETUP void copy(void* to, const void* from, std::size_t bytes) override {
     transfer(to, from, bytes, cudaMemcpyDeviceToDevice);
   }
 
-  void wait() override {
+  FUSE_DETAIL_SETUP void wait() override {
     const CurrentGpu current(ordinal_);
     FUSE_DETAIL_CUDA(cudaStreamSynchronize(stream_));
   }
 
-  double seconds(void (*work)(const void*), const void* argument) override {
+  FUSE_DETAIL_SETUP double seconds(void (*work)(const void*), const void* argument) override {
     const CurrentGpu current(ordinal_);
     const CudaEvent start;
     const CudaEvent stop;

@@ -1,6 +1,14 @@
 // What differs between compilers.
 #pragma once
 
+// What a stage calls at every point must be inlined for the loop around it to be vectorised. In a build
+// without optimisation that would only be slow to compile.
+#ifdef __OPTIMIZE__
+#define FUSE_DETAIL_FORCE_INLINE __attribute__((always_inline))
+#else
+#define FUSE_DETAIL_FORCE_INLINE
+#endif
+
 #ifdef __CUDACC__
 /// Marks a function that runs inside kernels, on either device.
 #define FUSE_HD __host__ __device__ __forceinline__
@@ -10,7 +18,7 @@
 // Lets a host-device template be given a host-only callable.
 #define FUSE_DETAIL_ANY_CALLABLE _Pragma("nv_exec_check_disable")
 #else
-#define FUSE_HD __attribute__((always_inline)) inline
+#define FUSE_HD FUSE_DETAIL_FORCE_INLINE inline
 #define FUSE_DETAIL_COMPILER host_only
 #define FUSE_DETAIL_ANY_CALLABLE
 #endif
@@ -25,9 +33,6 @@
 
 // Bookkeeping that runs once per call. Kept out of line and small, it costs little to compile.
 #define FUSE_DETAIL_SETUP __attribute__((noinline, cold)) inline
-
-// A lambda that a stage calls at every point must be inlined for the loop around it to be vectorised.
-#define FUSE_DETAIL_INLINE_LAMBDA __attribute__((always_inline))
 
 #define FUSE_DETAIL_PRAGMA(text) _Pragma(#text)
 #ifdef _OPENMP

@@ -88,7 +88,7 @@ struct Where : Pointwise<Condition, Then, Else> {
     if constexpr (std::is_floating_point_v<Value>) {
       return fuse::where(condition, taken, otherwise);
     } else if constexpr (is_vector<Value>) {
-      return vector_from<Value>([&](int axis) FUSE_DETAIL_INLINE_LAMBDA {
+      return vector_from<Value>([&](int axis) FUSE_DETAIL_FORCE_INLINE {
         return fuse::where(condition, taken.along(axis), otherwise.along(axis));
       });
     } else {

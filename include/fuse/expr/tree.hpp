@@ -117,7 +117,7 @@ struct Read : Pointwise<> {
   template <class C>
   FUSE_HD static V at(C cursor, int k) {
     V value{};
-    for_each_scalar(value, [&](auto& scalar, int index) FUSE_DETAIL_INLINE_LAMBDA {
+    for_each_scalar(value, [&](auto& scalar, int index) FUSE_DETAIL_FORCE_INLINE {
       using T = std::remove_reference_t<decltype(scalar)>;
       scalar = static_cast<T>(
           cursor.frame.template read<Stored<T>, IsProfile>(cursor.slot + index, P == Place::surface ? 0 : k));
@@ -133,7 +133,7 @@ inline constexpr bool is_read<Read<V, P, Bottom, Top, IsProfile>> = true;
 
 template <class Frame, class V>
 FUSE_HD void write_value(const Frame& frame, int first_slot, int k, const V& value) {
-  for_each_scalar(value, [&](auto scalar, int index) FUSE_DETAIL_INLINE_LAMBDA {
+  for_each_scalar(value, [&](auto scalar, int index) FUSE_DETAIL_FORCE_INLINE {
     frame.template write<Stored<decltype(scalar)>>(first_slot + index, k, scalar);
   });
 }
@@ -217,14 +217,14 @@ struct MapStage {
 
   template <class Frame>
   FUSE_HD static void run(const Frame& frame) {
-    const auto point = [&](auto interior, int k) FUSE_DETAIL_INLINE_LAMBDA {
+    const auto point = [&](auto interior, int k) FUSE_DETAIL_FORCE_INLINE {
       write_value(frame, Tree::slots, k, Tree::at(Cursor<Frame, decltype(interior)::value>{frame}, k));
     };
     if constexpr (has_levels<Tree::place>) {
       frame.template for_levels<Tree>(Tree::undefined_bottom,
                                       frame.template rows<Tree::place>() - Tree::undefined_top, point);
     } else {
-      frame.serially([&]() FUSE_DETAIL_INLINE_LAMBDA { point(std::false_type{}, 0); });
+      frame.serially([&]() FUSE_DETAIL_FORCE_INLINE { point(std::false_type{}, 0); });
     }
   }
 };

@@ -37,7 +37,7 @@ struct ScanStage {
 
   template <class Frame>
   FUSE_HD static void run(const Frame& frame) {
-    frame.serially([&]() FUSE_DETAIL_INLINE_LAMBDA { sweep(Cursor<Frame, false>{frame}); });
+    frame.serially([&]() FUSE_DETAIL_FORCE_INLINE { sweep(Cursor<Frame, false>{frame}); });
   }
 
  private:
@@ -48,8 +48,8 @@ struct ScanStage {
     // Steps count from the end where the sweep starts. After it reads its i-th value it writes point i + lag.
     constexpr int lag = To == X::place || To == Place::surface ? 0 : (To == Place::faces ? 1 : -1);
     const auto read = [&](int step)
-                          FUSE_DETAIL_INLINE_LAMBDA { return X::at(operand, Up ? step : count - 1 - step); };
-    const auto write = [&](int step, const State& state) FUSE_DETAIL_INLINE_LAMBDA {
+                          FUSE_DETAIL_FORCE_INLINE { return X::at(operand, Up ? step : count - 1 - step); };
+    const auto write = [&](int step, const State& state) FUSE_DETAIL_FORCE_INLINE {
       if (To != Place::surface && step + lag >= 0) {
         write_value(cursor.frame, Leaves::slots, Up ? step + lag : count - 1 - step, state);
       }

@@ -37,7 +37,7 @@ struct Transform {
   FUSE_HD Result operator()(const V& vector, T... entries) const {
     using Real = typename Result::Component;
     const Real matrix[] = {entries...};
-    return vector_from<Result>([&](int axis) FUSE_DETAIL_INLINE_LAMBDA {
+    return vector_from<Result>([&](int axis) FUSE_DETAIL_FORCE_INLINE {
       const int row = (axis - Result::first) * V::size;
       Real sum = -Real(0);  // the one value whose addition the compiler may drop
       if ((Present >> row & 1U) != 0) sum += matrix[row] * vector[0];
