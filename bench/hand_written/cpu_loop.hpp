@@ -18,7 +18,7 @@ void compute_column(const Arrays<Real>& arrays, int column) {
   if constexpr (Factored) {
     for (int f = 0; f < column_factor_count; ++f) factors[f] = a.column[f][column];
   }
-  const auto x = [&](int f, int k) FUSE_DETAIL_INLINE_LAMBDA {
+  const auto x = [&](int f, int k) FUSE_DETAIL_FORCE_INLINE {
     return Factored && f >= state_count ? expand(f, factors, a.level, k) : a.in[f][start + k];
   };
   constexpr Real half = 0.5, quarter = 0.25;
