@@ -10,6 +10,7 @@
 #include "support/scaled_error.hpp"
 #include "support/small_grid.hpp"
 #include "support/throws_with.hpp"
+#include "support/without_cuda.hpp"
 
 namespace fuse::testing {
 namespace {
@@ -148,6 +149,42 @@ TEST_P(Shapes, SurfaceFieldsAndProfilesUnderStencils) {
       return (ramp(column, 0) + 1) * smoothed_ramp(0, k, 40) + ramp(column, 0);
     }));
   });
+}
+
+// Each field is done with before the next is needed, so a GPU loads them as it goes.
+TEST_P(Shapes, ManyTracersUpdatedInPlaceUnderAMask) {
+  for (const int levels : {10, 63, 300}) {
+    const auto grid = small_grid(device, 70, levels);
+    const auto even =
+        make_field<bool>(grid, surface).fill([](const Position& p) { return p.column % 2 == 0; });
+    std::vector<Scalars> tracers;
+    tracers.reserve(12);
+    for (int index = 1; index <= 12; ++index) tracers.push_back(ramp_field(grid, {}, index));
+    const auto update = when(
+        even, into(tracers) += map_state(tracers, [](const Scalars& q) { return smoothed(lazy(q + q)); }));
+    EXPECT_EQ(detail::make_plan(*update.node, {}).kernels[0].waits.empty(), !device.is_gpu());
+    materialize(update);
+    for (int index = 1; index <= 12; ++index) {
+      EXPECT_TRUE(holds(tracers[index - 1], [&](int column, int k) {
+        return index * (ramp(column, k) + (column % 2 == 0 ? 2 * smoothed_ramp(column, k, levels) : 0));
+      }));
+    }
+  }
+}
+
+FUSE_DEVICE_SUITE(Compilers);
+
+TEST_P(Compilers, ShareFieldsAndSayWhenAFileCannotReachTheGpu) {
+  const auto a = ramp_field(small_grid(device));
+  if (device.is_gpu()) {
+    EXPECT_TRUE(throws_with([&] { double_without_cuda(a); }, "compiled without CUDA"));
+  } else {
+    double_without_cuda(a);
+  }
+  // The same statement, whose code both files hold.
+  materialize(a, a + a);
+  EXPECT_TRUE(holds_ramp(a, device.is_gpu() ? 2 : 4));
+  EXPECT_EQ(first_value_without_cuda(a), device.is_gpu() ? 2 : 4);
 }
 
 /// A float or double whose bytes are all 0xFF is a NaN.

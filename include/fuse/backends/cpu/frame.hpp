@@ -57,7 +57,8 @@ struct CpuFrame {
     // Whole vectors only, so that no scalar remainder is compiled or run: the last one overlaps those before
     // it. Nobody can tell, except a user's function, which is therefore left to the compiler's own remainder
     // loops.
-    constexpr int width = Tree::calls_user ? 1 : 8;
+    constexpr int width =
+        Tree::calls_user ? 1 : (std::is_same_v<RealOf<typename Tree::Value>, double> ? 4 : 8);
     int first = begin + largest(Tree::margin_bottom - Tree::undefined_bottom, 0);
     int last = end - largest(Tree::margin_top - Tree::undefined_top, 0);
     if (last - first < width) first = last = end;
