@@ -10,11 +10,12 @@
 #include <fuse/values/vector.hpp>
 
 // Each entry is X(name, version of glibc 2 whose libmvec has it).
-#define FUSE_DETAIL_UNARY_FUNCTIONS(X)                                                                     \
-  X(sin, 22)                                                                                               \
-  X(cos, 22)                                                                                               \
-  X(exp, 22) X(log, 22) X(tan, 35) X(asin, 35) X(acos, 35) X(atan, 35) X(sinh, 35) X(cosh, 35) X(tanh, 35) \
-      X(exp2, 35) X(expm1, 35) X(log2, 35) X(log10, 35) X(log1p, 35) X(cbrt, 35) X(erf, 35) X(erfc, 35)
+// clang-format off
+#define FUSE_DETAIL_UNARY_FUNCTIONS(X)                                                                   \
+  X(sin, 22) X(cos, 22) X(exp, 22) X(log, 22) X(tan, 35) X(asin, 35) X(acos, 35) X(atan, 35) X(sinh, 35) \
+  X(cosh, 35) X(tanh, 35) X(exp2, 35) X(expm1, 35) X(log2, 35) X(log10, 35) X(log1p, 35) X(cbrt, 35)     \
+  X(erf, 35) X(erfc, 35)
+// clang-format on
 #define FUSE_DETAIL_BINARY_FUNCTIONS(X) X(pow, 22) X(atan2, 35) X(hypot, 35)
 
 // glibc offers its vector functions only under -ffast-math. Private declarations of the same symbols offer
