@@ -4,6 +4,7 @@
 #include <fuse/expr/arithmetic.hpp>
 #include <fuse/expr/functions.hpp>
 #include <fuse/expr/lazy.hpp>
+#include <fuse/expr/loops.hpp>
 #include <fuse/expr/pointwise.hpp>
 #include <fuse/grid/cubed_sphere.hpp>
 #include <fuse/grid/stretched_levels.hpp>
@@ -16,6 +17,7 @@
 #include <fuse/ops/integral.hpp>
 #include <fuse/ops/interpolate.hpp>
 #include <fuse/ops/scan.hpp>
+#include <fuse/ops/search.hpp>
 #include <fuse/ops/tvd.hpp>
 #include <fuse/ops/upwind.hpp>
 #include <fuse/ops/van_leer.hpp>

@@ -34,6 +34,7 @@ FUSE_DETAIL_REAL_FUNCTION(sqrt, 12)
 FUSE_DETAIL_REAL_FUNCTION(floor, 1)
 FUSE_DETAIL_REAL_FUNCTION(ceil, 1)
 FUSE_DETAIL_REAL_FUNCTION(is_finite, 1)
+FUSE_DETAIL_REAL_FUNCTION(to_int, 4)
 #undef FUSE_DETAIL_REAL_FUNCTION
 
 #define FUSE_DETAIL_DEFINE(name, version)                                                                  \

@@ -16,13 +16,15 @@ struct StatementNode;
 using StatementPointer = std::shared_ptr<const StatementNode>;
 
 struct StatementNode {
-  enum class Kind : std::uint8_t { assign, require, plain_list, together, in_order, when };
+  enum class Kind : std::uint8_t { assign, require, plain_list, together, in_order, when, loop };
 
   Kind kind = Kind::plain_list;
   /// Null for an empty group.
   GridPointer grid;
-  /// What is assigned, required, or tested by `when`: a piece that only reads.
+  /// What is assigned, required, tested by `when`, or counted down by a loop: a piece that only reads.
   PiecePointer value;
+  /// What must hold for a loop to make another pass, or null.
+  PiecePointer proceed;
   FieldPointer target;
   /// For `require`: what to say, and the end points that have no value to test.
   std::string message;
@@ -58,12 +60,17 @@ FUSE_DETAIL_SETUP StatementPointer make_requirement(const Capture& condition, st
 }
 
 FUSE_DETAIL_SETUP StatementPointer make_group(StatementNode::Kind kind, List<StatementPointer> children,
-                                              const Capture* condition = nullptr) {
+                                              const Capture* condition = nullptr,
+                                              const Capture* proceed = nullptr) {
   auto node = std::make_shared<StatementNode>();
   node->kind = kind;
   if (condition != nullptr) {
     node->value = condition->piece();
     node->grid = node->value->grid;
+  }
+  if (proceed != nullptr) {
+    node->proceed = proceed->piece();
+    node->grid = common_grid(node->grid, node->proceed->grid);
   }
   for (const StatementPointer& child : children) {
     node->grid = common_grid(node->grid, child->grid);

@@ -3,6 +3,7 @@
 
 #include <concepts>
 #include <string>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -19,6 +20,11 @@ class [[nodiscard("a statement does nothing until it is passed to materialize")]
  public:
   using Stages = S;
   explicit StatementOf(StatementPointer tree) : node(std::move(tree)) {}
+
+  /// A statement fits a list whose type allows for more kinds of stage.
+  template <SubsetOf<S> Fewer>
+  StatementOf(const StatementOf<Fewer>& other) : node(other.node) {}  // NOLINT(google-explicit-constructor)
+
   StatementPointer node;
 };
 
@@ -33,7 +39,7 @@ inline constexpr bool is_statement<std::vector<T>> = is_statement<T>;
 
 /// `into(a) = e`, a group of statements, or a std::vector of them.
 template <class T>
-concept Statement = detail::is_statement<T>;
+concept Statement = detail::is_statement<std::remove_const_t<T>>;
 
 namespace detail {
 
@@ -61,6 +67,12 @@ auto group(StatementNode::Kind kind, const S&... statements) {
 }
 
 }  // namespace detail
+
+/// A std::vector to which statements of any of these types can be added, so that routines chosen at run time
+/// share one kernel. The kernel holds the code of them all.
+template <Statement... S>
+using StatementList = std::vector<
+    detail::StatementOf<detail::Union<typename detail::StagesOfStatement<std::remove_const_t<S>>::Type...>>>;
 
 /// Statements that all read the values from before the group. Increments to one field add up.
 template <Statement... S>

@@ -112,9 +112,10 @@ template <class G, class L, class V, bool IsProfile>
 inline constexpr bool is_field<BasicField<G, L, V, IsProfile>> = true;
 
 template <class V, bool IsProfile, class L, class G>
-BasicField<G, L, V, IsProfile> allocate_field(const G& grid, std::string name) {
+BasicField<G, L, V, IsProfile> allocate_field(const G& grid, std::string name, bool local = false) {
   return Access::make<BasicField<G, L, V, IsProfile>>(
-      make_field_data(Access::inside(grid), scalar_types<V>(), L::place, IsProfile, std::move(name)));
+      make_field_data(Access::inside(grid), scalar_types<V>(),
+                      {.place = L::place, .profile = IsProfile, .local = local}, std::move(name)));
 }
 
 template <class V, class G>
@@ -153,6 +154,19 @@ template <template <class> class V, AnyGrid G, LevelLocation L>
 [[nodiscard]] Profile<G, L, V<typename G::Real>> make_profile(const G& grid, L /*location*/,
                                                               std::string name = {}) {
   return detail::allocate_field<V<typename G::Real>, true, L>(grid, std::move(name));
+}
+
+/// A variable that statements assign and read as they do a field, but that takes no device memory. Each call
+/// must assign it before reading it.
+template <class V = void, AnyGrid G, Location L>
+[[nodiscard]] Field<G, L, detail::RealUnlessGiven<V, G>> make_local(const G& grid, L /*location*/,
+                                                                    std::string name = {}) {
+  return detail::allocate_field<detail::RealUnlessGiven<V, G>, false, L>(grid, std::move(name), true);
+}
+
+template <template <class> class V, AnyGrid G, Location L>
+[[nodiscard]] Field<G, L, V<typename G::Real>> make_local(const G& grid, L location, std::string name = {}) {
+  return make_local<V<typename G::Real>>(grid, location, std::move(name));
 }
 
 }  // namespace fuse

@@ -39,14 +39,18 @@ struct FieldData {
 
 using FieldPointer = std::shared_ptr<const FieldData>;
 
+/// The planes have the `types`, and are otherwise of `shape`.
 FUSE_DETAIL_SETUP std::shared_ptr<FieldData> make_field_data(const GridPointer& grid,
-                                                             const List<ScalarType>& types, Place place,
-                                                             bool profile, std::string name) {
+                                                             const List<ScalarType>& types, PlaneShape shape,
+                                                             std::string name) {
   static std::atomic<std::int64_t> unnamed{0};
   if (name.empty()) name = text({"field ", ++unnamed});
   auto data = std::make_shared<FieldData>();
   data->grid = grid;
-  for (const ScalarType type : types) data->planes.add(grid->make_plane({type, place, profile}, name));
+  for (const ScalarType type : types) {
+    shape.type = type;
+    data->planes.add(grid->make_plane(shape, name));
+  }
   return data;
 }
 
@@ -62,6 +66,10 @@ FUSE_DETAIL_SETUP FieldPointer part_of(const FieldData& whole, int first, int co
 class HostField {
  public:
   FUSE_DETAIL_SETUP explicit HostField(const FieldData& field) : grid_(*field.grid) {
+    if (field.front().shape.local) {
+      refuse({"'", field.front().name,
+              "' is a local variable, which has values only within a call; use make_field"});
+    }
     for (const auto& plane : field.planes) planes_.add(HostPlane(*plane));
   }
 

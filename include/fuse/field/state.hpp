@@ -82,9 +82,8 @@ template <State S>
     static_assert(detail::is_field<F>,
                   "fuse::make_like takes fields; materialize makes fields from expressions");
     const auto& data = *detail::Access::inside(field);
-    return detail::Access::make<F>(
-        detail::make_field_data(data.grid, detail::scalar_types<typename F::Value>(), F::Location::place,
-                                data.front().shape.profile, field.name() + suffix));
+    return detail::Access::make<F>(detail::make_field_data(
+        data.grid, detail::scalar_types<typename F::Value>(), data.front().shape, field.name() + suffix));
   });
 }
 

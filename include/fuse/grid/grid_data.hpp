@@ -78,7 +78,7 @@ class GridData {
   [[nodiscard]] FUSE_DETAIL_SETUP std::shared_ptr<const Plane> make_plane(PlaneShape shape,
                                                                           std::string name) const {
     auto plane = std::make_shared<Plane>(describe_plane(shape, std::move(name)));
-    plane->buffer = Buffer(runtime(), plane->bytes());
+    if (!shape.local) plane->buffer = Buffer(runtime(), plane->bytes());
     return plane;
   }
 

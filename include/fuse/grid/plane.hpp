@@ -19,6 +19,8 @@ struct PlaneShape {
   Place place = Place::centers;
   /// One column of values that all columns share.
   bool profile = false;
+  /// A local variable, which has values only within a call and no memory.
+  bool local = false;
 };
 
 /// Levels are contiguous, and columns follow one another `column_bytes` apart.

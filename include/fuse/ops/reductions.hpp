@@ -9,6 +9,7 @@
 
 #include <fuse/expr/functions.hpp>
 #include <fuse/ops/integral.hpp>
+#include <fuse/ops/search.hpp>
 #include <fuse/values/tally.hpp>
 
 namespace fuse {
@@ -16,14 +17,6 @@ namespace detail {
 
 /// `min` and `all` are the highest value of the negated operand.
 enum class Total : std::uint8_t { sum, norm, max, min, any, all };
-
-struct HighestOrNan {
-  template <class T>
-  FUSE_HD T operator()(T highest, T value) const {
-    return highest < value || value != value ? value
-                                             : highest;  // NOLINT(misc-redundant-expression): tests for NaN
-  }
-};
 
 template <Total T, class X>
 class [[nodiscard("a reduction does nothing until it is passed to reduce")]] ReductionOf {
@@ -48,7 +41,7 @@ class [[nodiscard("a reduction does nothing until it is passed to reduce")]] Red
     } else if constexpr (adds) {
       return fold(upward, Add{}, terms_);
     } else {
-      return fold(upward, HighestOrNan{}, terms_);
+      return column_max(terms_);
     }
   }
 

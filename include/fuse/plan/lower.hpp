@@ -50,10 +50,9 @@ class Lowering {
     entry(visible, plane, none) = value;
   }
 
-  FUSE_DETAIL_SETUP List<int> evaluate(const StatementNode& node, const Versions& visible, int guard,
-                                       Uses& uses) {
+  FUSE_DETAIL_SETUP List<int> evaluate(const Piece& piece, const Versions& visible, int guard, Uses& uses) {
     List<int> reads;
-    List<int> values = builder_.evaluate(*node.value, visible, latest_, guard, reads);
+    List<int> values = builder_.evaluate(piece, visible, latest_, guard, reads);
     for (const int plane : reads) entry(uses, plane, 0) |= read;
     return values;
   }
@@ -62,17 +61,24 @@ class Lowering {
   FUSE_DETAIL_SETUP Uses lower(const StatementNode& node, Versions& visible, int guard) {
     if (node.kind == Kind::assign) return lower_assignment(node, visible, guard);
     if (node.kind == Kind::when) return lower_when(node, visible, guard);
+    if (node.kind == Kind::loop) return lower_loop(node, visible, guard);
     if (node.kind != Kind::require) return lower_group(node, visible, guard);
     Uses uses;
-    const int condition = evaluate(node, visible, guard, uses)[0];
+    const int condition = evaluate(*node.value, visible, guard, uses)[0];
     builder_.add_check(condition, guard, builder_.new_unit(), node.message, node.undefined_bottom,
                        node.undefined_top);
     return uses;
   }
 
+  /// A loop stores its results once, when it has ended.
+  FUSE_DETAIL_SETUP void store(const Plane& target, int value, int guard, int unit) {
+    if (target.shape.local || builder_.in_loop()) return;
+    builder_.add_step(StepKind::store, guard, unit, {value}).plane = &target;
+  }
+
   FUSE_DETAIL_SETUP Uses lower_assignment(const StatementNode& node, Versions& visible, int guard) {
     Uses uses;
-    const List<int> values = evaluate(node, visible, guard, uses);
+    const List<int> values = evaluate(*node.value, visible, guard, uses);
     const StageNode* stage = node.value->inputs.empty() ? nullptr : node.value->inputs[0].stage;
     const bool increment = stage != nullptr && stage->role == Role::increment;
     const int unit = builder_.new_unit();
@@ -82,7 +88,7 @@ class Lowering {
         builder_.add_finite_check(values[scalar], guard, unit,
                                   text({"the statement into '", target->name, "'"}));
       }
-      builder_.add_step(StepKind::store, guard, unit, {values[scalar]}).plane = target;
+      store(*target, values[scalar], guard, unit);
       const int plane = builder_.plane_number(target);
       publish(visible, plane, values[scalar]);
       entry(uses, plane, 0) |= increment ? incremented : assigned;
@@ -144,7 +150,7 @@ class Lowering {
 
   FUSE_DETAIL_SETUP Uses lower_when(const StatementNode& node, Versions& visible, int parent) {
     Uses uses;
-    const int condition = evaluate(node, visible, parent, uses)[0];
+    const int condition = evaluate(*node.value, visible, parent, uses)[0];
     const Versions before = latest_;
     const Uses body = lower(*node.children[0], visible, guard_of(condition, parent));
     for (int plane = 0; plane < body.size(); ++plane) {
@@ -154,6 +160,78 @@ class Lowering {
       publish(visible, plane, choose(condition, latest_[plane], builder_.version(before, plane), parent));
     }
     return uses;
+  }
+
+  FUSE_DETAIL_SETUP int copy(int value, int guard, int unit) {
+    const int result = builder_.add_value(builder_.program.values[value].shape);
+    builder_.add_step(StepKind::copy, guard, unit, {value}).outputs = {result};
+    return result;
+  }
+
+  FUSE_DETAIL_SETUP void find_targets(const StatementNode& node, Uses& uses) {
+    for (const StatementPointer& child : node.children) find_targets(*child, uses);
+    if (node.kind != Kind::assign) return;
+    for (const auto& target : node.target->planes)
+      entry(uses, builder_.plane_number(target.get()), 0) |= assigned;
+  }
+
+  /// A plane that a loop writes, and the value whose slot takes it from one pass to the next.
+  struct Carried {
+    int plane;
+    int value;
+    int next = none;
+  };
+
+  FUSE_DETAIL_SETUP Uses lower_loop(const StatementNode& node, Versions& visible, int parent) {
+    Program& program = builder_.program;
+    Uses uses;
+    find_targets(node, uses);
+    const int count = evaluate(*node.value, visible, parent, uses)[0];
+    const int unit = builder_.new_unit();
+    const int counter = copy(count, parent, unit);
+    List<Carried> carried;
+    for (int plane = 0; plane < uses.size(); ++plane) {
+      if ((uses[plane] & assigned) == 0) continue;
+      const int value = carried.add({plane, copy(builder_.version(visible, plane), parent, unit)}).value;
+      ++program.values[value].depth;
+      publish(visible, plane, value);
+    }
+
+    builder_.open_loop(parent, unit);
+    // Where there is no condition or no mask, the counter stands in for it.
+    const int proceed = node.proceed ? evaluate(*node.proceed, visible, parent, uses)[0] : counter;
+    const int active = builder_.add_value(program.values[counter].shape);
+    builder_
+        .add_step(StepKind::loop_test, none, unit,
+                  {counter, proceed, parent == none ? counter : program.guards[parent].value})
+        .outputs = {active};
+    const int guard = program.guards.size();
+    program.guards.add({active, parent});
+    const Uses body = lower(*node.children[0], visible, guard);
+    carry(carried, guard, unit);
+    builder_.close_loop();
+
+    for (int plane = 0; plane < body.size(); ++plane) {
+      if ((body[plane] & (read | incremented)) != 0) entry(uses, plane, 0) |= read;
+    }
+    // A new value, so that nothing computed from the carried one in the last pass is taken to be current.
+    for (const Carried& variable : carried) {
+      publish(visible, variable.plane, copy(variable.value, parent, unit));
+      store(builder_.plane(variable.plane), latest_[variable.plane], parent, unit);
+    }
+    return uses;
+  }
+
+  FUSE_DETAIL_SETUP void carry(List<Carried>& carried, int guard, int unit) {
+    // One variable may take another's old value, as in a swap, which must be saved before it is overwritten.
+    for (Carried& variable : carried) {
+      variable.next = latest_[variable.plane];
+      for (const Carried& other : carried) {
+        if (other.value == variable.next) variable.next = copy(variable.next, guard, unit);
+      }
+    }
+    for (const Carried& variable : carried)
+      builder_.add_step(StepKind::carry, guard, unit, {variable.next, variable.value});
   }
 
   StepBuilder builder_;

@@ -70,6 +70,10 @@ class Partition {
   FUSE_DETAIL_SETUP void bring_in(int value, int kernel) {
     ValueState& state = values_[value];
     if (state.present_in == kernel) return;
+    if (state.home->shape.local) {
+      refuse({"the local variable '", state.home->name,
+              "' is read before this call has assigned it in every column"});
+    }
     state.present_in = kernel;
     plan_.kernels[kernel].loads.add({.value = value, .plane = state.home});
   }

@@ -7,6 +7,7 @@
 #include <fuse/core/list.hpp>
 #include <fuse/core/options.hpp>
 #include <fuse/plan/kernel.hpp>
+#include <fuse/plan/loops.hpp>
 #include <fuse/plan/lower.hpp>
 #include <fuse/plan/partition.hpp>
 #include <fuse/plan/simplify.hpp>
@@ -24,6 +25,7 @@ FUSE_DETAIL_SETUP Plan make_plan(const StatementNode& statements, const Options&
     refuse({"one call can make ", FailureRecord::max_checks, " checks, and this one makes ",
             plan.program.messages.size(), "; materialize it in several calls"});
   }
+  hoist_steps(plan.program);
   remove_dead_steps(plan.program, options.unfused);
   if (plan.program.steps.empty()) return plan;
   Partition::run(plan);

@@ -69,7 +69,7 @@ class PlanPrinter {
     std::string out = text({count, count == 1 ? " kernel for " : " kernels for ", plan_.grid->describe(),
                             ", moving ", bytes_text(bytes), "\n"});
     if (count > 1)
-      out += "split because the call is unfused: each lazy value and each statement has a kernel\n";
+      out += "split because the call is unfused: each lazy value, statement and loop has a kernel\n";
     int number = 0;
     for (int index = 0; index < count; ++index) {
       const Kernel& kernel = plan_.kernels[index];
@@ -122,6 +122,11 @@ class PlanPrinter {
     const std::string mask =
         step.guard == none ? "" : text({" when ", names_[plan_.program.guards[step.guard].value]});
     if (step.kind == StepKind::store) return text({"write ", step.plane->name, mask});
+    if (step.kind == StepKind::loop_start) return "start of a loop";
+    if (step.kind == StepKind::loop_end) return "end of the loop";
+    if (step.kind == StepKind::carry) return text({"carry into ", names_[step.inputs[1]], mask});
+    if (step.kind == StepKind::copy) return text({"#", number, " copy for a loop", mask});
+    if (step.kind == StepKind::loop_test) return text({"#", number, " whether to make another pass"});
     if (step.kind == StepKind::check)
       return text({"check for: ", plan_.program.messages[step.message], mask});
     return text(

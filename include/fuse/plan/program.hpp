@@ -1,5 +1,5 @@
-// A call as a list of steps on values that are each set once. Nothing in plan/ is a template over
-// expressions.
+// A call as a list of steps on values that are each set once, apart from those that a loop carries. Nothing
+// in plan/ is a template over expressions.
 #pragma once
 
 #include <cstdint>
@@ -19,6 +19,8 @@ struct PlanValue {
   PlaneShape shape;
   /// The plane that holds it when the call starts, or null.
   const Plane* origin = nullptr;
+  /// How many loops lie around the step that makes it.
+  int depth = 0;
 };
 
 /// A set of columns: those where `value` is true. It lies within its parent's.
@@ -32,6 +34,13 @@ enum class StepKind : std::uint8_t {
   store,    // writes inputs[0] to `plane`
   choose,   // outputs[0] is inputs[1] in columns where inputs[0] is true, else inputs[2]
   check,    // reports `message` where inputs[0] is false, or is a NaN or infinity
+  copy,     // outputs[0] is inputs[0]
+  // A loop is: loop_start, the steps of its condition, loop_test, its body, its carry steps, loop_end.
+  loop_start,
+  loop_test,  // outputs[0] says whether inputs[0] > 0 and the other two are true; if so, counts inputs[0]
+              // down
+  carry,      // overwrites inputs[1] with inputs[0], for the next pass
+  loop_end,   // its inputs are what the loop reads from outside, which must last until here
 };
 
 struct Step {
@@ -48,6 +57,10 @@ struct Step {
   int message = none;
   int undefined_bottom = 0;
   int undefined_top = 0;
+  /// The `loop_start` ahead of which it belongs, because no pass changes its inputs.
+  int ahead_of = none;
+  /// For `loop_test`, the step after the loop; for `loop_end`, the loop's start. An index within the kernel.
+  int jump = none;
 };
 
 struct Program {

@@ -1,7 +1,6 @@
 // Drops the steps whose results nobody sees.
 #pragma once
 
-#include <cstddef>
 #include <utility>
 
 #include <fuse/core/list.hpp>
@@ -10,26 +9,48 @@
 
 namespace fuse::detail {
 
-/// Unless `keep_stores`, a store goes too if a later one overwrites it.
-FUSE_DETAIL_SETUP void remove_dead_steps(Program& program, bool keep_stores) {
-  List<int> needed(program.values.size());
+/// For each step, whether it has an effect of its own. Unless `keep_stores`, a store that a later one
+/// overwrites has none.
+FUSE_DETAIL_SETUP List<int> find_effects(const Program& program, bool keep_stores) {
+  List<int> effects(program.steps.size());
   AddressTable planes;
   List<List<int>> later_store_guards;
-  List<Step> kept;
-  while (!program.steps.empty()) {
-    Step step = program.steps.take_last();
-    bool live = step.outputs.empty();
-    for (const int output : step.outputs) live = live || needed[output] != 0;
+  for (int index = program.steps.size(); index-- > 0;) {
+    const Step& step = program.steps[index];
+    bool effect = step.kind == StepKind::loop_test || (step.outputs.empty() && step.kind != StepKind::carry);
     if (step.kind == StepKind::store && !keep_stores) {
       List<int>& later = planes.item(later_store_guards, step.plane);
-      for (const int guard : later) live = live && !program.encloses(guard, step.guard);
-      if (live) later.add(step.guard);
+      for (const int guard : later) effect = effect && !program.encloses(guard, step.guard);
+      if (effect) later.add(step.guard);
     }
-    if (!live) continue;
-    program.for_each_read(step, [&](int value) { needed[value] = 1; });
-    kept.add(std::move(step));
+    effects[index] = effect ? 1 : 0;
   }
-  while (!kept.empty()) program.steps.add(kept.take_last());
+  return effects;
+}
+
+FUSE_DETAIL_SETUP void remove_dead_steps(Program& program, bool keep_stores) {
+  List<int> live = find_effects(program, keep_stores);
+  List<int> needed(program.values.size());
+  // A carry step is needed by steps before it, so loops can take several sweeps.
+  for (bool again = true; again;) {
+    for (int index = program.steps.size(); index-- > 0;) {
+      const Step& step = program.steps[index];
+      for (const int output : step.outputs) live[index] |= needed[output];
+      if (live[index] != 0) program.for_each_read(step, [&](int value) { needed[value] = 1; });
+    }
+    again = false;
+    for (int index = 0; index < program.steps.size(); ++index) {
+      const Step& step = program.steps[index];
+      if (step.kind != StepKind::carry || live[index] != 0 || needed[step.inputs[1]] == 0) continue;
+      live[index] = 1;
+      again = true;
+    }
+  }
+  int kept = 0;
+  for (int index = 0; index < program.steps.size(); ++index) {
+    if (live[index] != 0 && kept++ != index) program.steps[kept - 1] = std::move(program.steps[index]);
+  }
+  program.steps.truncate(kept);
 }
 
 }  // namespace fuse::detail

@@ -11,6 +11,7 @@
 #include <fuse/core/list.hpp>
 #include <fuse/plan/kernel.hpp>
 #include <fuse/plan/load_schedule.hpp>
+#include <fuse/plan/loops.hpp>
 
 namespace fuse::detail {
 
@@ -68,12 +69,13 @@ class SlotAllocator {
   }
 
   FUSE_DETAIL_SETUP void allocate(Kernel& kernel) {
+    const bool has_loops = link_loops(program_, kernel);
     find_last_readers(kernel);
     mark_overwritten_loads(kernel);
     const std::int64_t bytes_at_once = deal_slots(kernel);
     // With everything loaded first, a column waits for memory once. That is given up only for much smaller
     // columns, which let a GPU keep more of them at hand.
-    if (on_gpu_ && kernel.loads.size() > 2) {
+    if (on_gpu_ && !has_loops && kernel.loads.size() > 2) {
       stream_loads(program_, kernel);
       if (3 * deal_slots(kernel) > 2 * bytes_at_once) {
         load_everything_first(kernel);

@@ -35,7 +35,8 @@ class StepBuilder {
   }
 
   FUSE_DETAIL_SETUP int add_value(PlaneShape shape, const Plane* origin = nullptr) {
-    program.values.add({shape, origin});
+    shape.local = false;
+    program.values.add({shape, origin, origin == nullptr ? loops_.size() : 0});
     return program.values.size() - 1;
   }
 
@@ -43,7 +44,7 @@ class StepBuilder {
     Step& step = program.steps.add();
     step.kind = kind;
     step.guard = guard;
-    step.unit = unit;
+    step.unit = loops_.empty() ? unit : loop_unit_;
     step.inputs = std::move(inputs);
     return step;
   }
@@ -64,6 +65,20 @@ class StepBuilder {
   }
 
   int new_unit() { return units_++; }
+
+  /// Unfused, a loop is one kernel with all that it holds.
+  FUSE_DETAIL_SETUP void open_loop(int guard, int unit) {
+    if (loops_.empty()) loop_unit_ = unit;
+    loops_.add({program.steps.size(), guard});
+    add_step(StepKind::loop_start, none, none, {});
+  }
+
+  FUSE_DETAIL_SETUP void close_loop() {
+    add_step(StepKind::loop_end, none, none, {});
+    loops_.take_last();
+  }
+
+  [[nodiscard]] bool in_loop() const { return !loops_.empty(); }
 
   /// The values of a piece that only reads. Planes are read as `visible` has them, except the target of an
   /// increment, which is read as `latest` has it. The planes read through `visible` are added to `reads`.
@@ -99,6 +114,11 @@ class StepBuilder {
     const Versions& latest;
     int guard;
     List<int>& reads;
+  };
+
+  struct OpenLoop {
+    int start;
+    int guard;
   };
 
   struct Checked {
@@ -152,7 +172,19 @@ class StepBuilder {
     Step& step = add_step(StepKind::compute, walk.guard, unit, std::move(inputs));
     step.stage = &stage;
     for (const ScalarType type : *kind.outputs) step.outputs.add(add_value({type, kind.place, false}));
+    hoist(step);
     check_lazy(stage, state, walk.guard, unit);
+  }
+
+  /// Marks a step to go ahead of the loops that change none of its inputs.
+  FUSE_DETAIL_SETUP void hoist(Step& step) {
+    int depth = 0;
+    for (const int input : step.inputs)
+      depth = program.values[input].depth > depth ? program.values[input].depth : depth;
+    if (depth >= loops_.size()) return;
+    step.ahead_of = loops_[depth].start;
+    step.guard = loops_[depth].guard;
+    for (const int output : step.outputs) program.values[output].depth = depth;
   }
 
   /// A value is checked in the columns of each reader, and not in others that it happens to be computed for.
@@ -174,6 +206,8 @@ class StepBuilder {
   AddressTable stage_numbers_;
   List<int> initial_;
   List<StageState> stages_;
+  List<OpenLoop> loops_;
+  int loop_unit_ = none;
   int walks_ = 0;
   int units_ = 0;
 };

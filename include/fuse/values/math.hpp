@@ -134,6 +134,13 @@ FUSE_HD T where(bool condition, T a, std::type_identity_t<T> b) {
 #endif
 }
 
+/// Rounds toward zero. Beyond a billion either way it stops there, and a NaN gives 0.
+template <std::floating_point T>
+FUSE_HD int to_int(T x) {
+  return static_cast<int>(x == x ? fuse::clamp(x, T(-1e9), T(1e9))
+                                 : T(0));  // NOLINT(misc-redundant-expression)
+}
+
 template <std::floating_point T>
 FUSE_HD bool is_finite(T x) {
   return fuse::abs(x) < T(INFINITY);

@@ -29,7 +29,7 @@ class CpuExecutor {
       if (step.kind == StepKind::compute) {
         action.stage = table.entries[table.index_of(*step.stage)].run_on_cpu;
         ++stages_;
-      } else {
+      } else if (!step.inputs.empty()) {
         const PlaneShape shape = plan.program.values[step.inputs.back()].shape;
         action.type = shape.type;
         action.place = shape.place;
@@ -115,10 +115,16 @@ class CpuExecutor {
       for (const Stream& input : copied_)
         std::memcpy(scratch + input.target, input.start + column * input.stride, input.stride);
       int fetched = column + 1 < end ? 0 : prefetched_.size();
-      for (const Action& action : actions_) {
+      for (int index = 0; index < actions_.size();) {
+        const Action& action = actions_[index++];
         if (action.guard_slot != none && !is_true(slots[action.guard_slot])) continue;
         if (action.stage == nullptr) {
-          run_built_in(action, slots + action.first_slot, column);
+          if (action.step->jump == none) {
+            run_built_in(action, slots + action.first_slot, column);
+          } else if (action.step->kind == StepKind::loop_end ||
+                     !passes_loop_test(slots + action.first_slot)) {
+            index = action.step->jump;
+          }
           continue;
         }
         for (int count = 0; count < planes_per_stage && fetched < prefetched_.size(); ++count) {
@@ -131,7 +137,19 @@ class CpuExecutor {
     finish_streaming();
   }
 
+  [[nodiscard]] std::size_t value_bytes(const Action& action) const {
+    return static_cast<std::size_t>(grid_.rows(action.place)) * size_of(action.type);
+  }
+
   static bool is_true(const std::byte* slot) { return !fails_check(ScalarType::int32, slot, 0); }
+
+  static bool passes_loop_test(std::byte* const* slots) {
+    int& counter = *reinterpret_cast<int*>(slots[0]);
+    const bool active = is_true(slots[2]) && counter > 0 && is_true(slots[1]);
+    counter -= active ? 1 : 0;
+    *reinterpret_cast<int*>(slots[3]) = active ? 1 : 0;
+    return active;
+  }
 
   void run_built_in(const Action& action, std::byte* const* slots, std::int64_t column) const {
     const Step& step = *action.step;
@@ -141,9 +159,10 @@ class CpuExecutor {
       if (action.streaming) return copy_streaming(target, slots[0], bytes);
       std::memcpy(target, slots[0], bytes);
     } else if (step.kind == StepKind::choose) {
-      std::memcpy(slots[3], slots[is_true(slots[0]) ? 1 : 2],
-                  static_cast<std::size_t>(grid_.rows(action.place)) * size_of(action.type));
-    } else {
+      std::memcpy(slots[3], slots[is_true(slots[0]) ? 1 : 2], value_bytes(action));
+    } else if (step.kind == StepKind::copy || step.kind == StepKind::carry) {
+      std::memcpy(slots[1], slots[0], value_bytes(action));
+    } else if (step.kind == StepKind::check) {
       for (int k = step.undefined_bottom; k < grid_.rows(action.place) - step.undefined_top; ++k) {
         if (!fails_check(action.type, slots[0], k)) continue;
         ticket_.record->report(

@@ -5,7 +5,7 @@
 
 #include <cstddef>
 
-#include <fuse/backends/check.hpp>
+#include <fuse/backends/cuda/built_in_steps.cuh>
 #include <fuse/backends/cuda/frame.cuh>
 #include <fuse/backends/cuda/packed_plan.hpp>
 #include <fuse/backends/cuda/tile_shape.hpp>
@@ -19,36 +19,6 @@ __device__ __forceinline__ bool run_stage([[maybe_unused]] int code,
                                           [[maybe_unused]] const std::byte* arguments) {
   [[maybe_unused]] int index = 0;
   return ((code == index++ && (Stages::run(CudaFrame<Stages>(column, arguments)), true)) || ...);
-}
-
-__device__ __forceinline__ bool slot_is_true(const CudaColumn& column, int slot) {
-  return *reinterpret_cast<const int*>(column.scratch + slot) != 0;
-}
-
-__device__ __forceinline__ void run_built_in(int code, const LaunchHeader& header, CudaColumn& column,
-                                             const std::byte* arguments) {
-  if (code == set_guard) {
-    const int slot = reinterpret_cast<const GuardArguments*>(arguments)->slot;
-    const bool active = column.lane != CudaColumn::idle && (slot == none || slot_is_true(column, slot));
-    column.start = active ? column.lane : CudaColumn::idle;
-  } else if (code == choose_value) {
-    const auto& choice = *reinterpret_cast<const ChooseArguments*>(arguments);
-#pragma unroll 1
-    for (int byte = 4 * column.start; byte < choice.bytes; byte += 4 * column.lanes) {
-      const int source = slot_is_true(column, choice.condition) ? choice.taken : choice.otherwise;
-      *reinterpret_cast<int*>(column.scratch + choice.result + byte) =
-          *reinterpret_cast<const int*>(column.scratch + source + byte);
-    }
-  } else if (code == check_value) {
-    const auto& check = *reinterpret_cast<const CheckArguments*>(arguments);
-#pragma unroll 1
-    for (int k = check.begin + column.start; k < check.end; k += column.lanes) {
-      if (!fails_check(check.type, column.scratch + check.slot, k)) continue;
-      header.ticket.record->report(
-          header.ticket.launch, FailureRecord::rank_of(check.message, column.index, check.surface ? -1 : k));
-      break;
-    }
-  }
 }
 
 /// Hides how an address in shared memory came about, which the compiler would otherwise work out again in
@@ -83,7 +53,8 @@ __global__ void __launch_bounds__(max_block_threads)
   column.rows = header.rows;
   load_profiles<OnChip>(plan, header, column.profiles);
 
-  // Every thread of a block takes the same path through these loops; one with nothing to do has empty ranges.
+  // Threads that share a barrier take the same path through these loops; one with nothing to do has empty
+  // ranges.
 #pragma unroll 1
   for (unsigned first = blockIdx.x * blockDim.y; first < header.columns; first += gridDim.x * blockDim.y) {
     column.index = first + threadIdx.y;
@@ -99,8 +70,12 @@ __global__ void __launch_bounds__(max_block_threads)
       coming = unit_at<StepHeader>(plan, step.next);
       const std::byte* arguments = plan + position + sizeof(StepHeader);
       position = step.next;
-      if (!run_stage<Stages...>(step.code, column, arguments))
-        run_built_in(step.code, header, column, arguments);
+      if (!run_stage<Stages...>(step.code, column, arguments)) {
+        if (const int target = run_built_in(step.code, header, column, arguments); target != none) {
+          position = target;
+          coming = unit_at<StepHeader>(plan, target);
+        }
+      }
       column.barrier();
       if (step.stores == step.next && step.loads == none) continue;
       store_column(plan, step.stores, step.loads == none ? step.next : step.loads, column);

@@ -26,7 +26,14 @@ struct alignas(16) Transfer {
 };
 
 /// Codes from 0 up are indices into the kernel's stage types.
-enum BuiltInStep : int { store_only = -1, set_guard = -2, choose_value = -3, check_value = -4 };
+enum BuiltInStep : int {
+  store_only = -1,
+  set_guard = -2,
+  choose_value = -3,
+  check_value = -4,
+  test_loop = -5,
+  repeat_loop = -6
+};
 
 /// Positions are in bytes from the start of the plan.
 struct alignas(16) StepHeader {
@@ -42,11 +49,20 @@ struct GuardArguments {
 };
 
 struct ChooseArguments {
-  int condition;
+  int condition;  // `none` to take `taken` always
   int taken;
   int otherwise;
   int result;
   int bytes;
+};
+
+struct LoopArguments {
+  /// Where to go when no column makes another pass or, at a loop's end, to start one.
+  int target;
+  int counter;
+  int proceed;
+  int enclosing;
+  int active;
 };
 
 struct CheckArguments {
@@ -99,11 +115,14 @@ class PackedPlan {
     add_loads(kernel, false, true);
     header.steps = position();
     int guard = none;
+    List<int> starts(kernel.steps.size() + 1);
     int next_wait = 0;
     int next_load = 0;
     for (int index = 0; index < kernel.steps.size(); ++index) {
       const Step& step = kernel.steps[index];
       const List<Slot>& slots = kernel.slots[index];
+      // Jumps leave steps that have no mask, and so arrive with none set.
+      starts[index] = position();
       if (step.guard != guard) {
         guard = step.guard;
         add_built_in(set_guard, GuardArguments{guard == none ? none : slots.back().offset});
@@ -119,7 +138,12 @@ class PackedPlan {
       extend_step(false);
       step_start_ = none;  // a store that comes next may be of what was waited for
     }
-    header.end = position();
+    header.end = starts.back() = position();
+    for (const int jump : jumps_) {
+      int step = 0;
+      std::memcpy(&step, &bytes[jump], sizeof step);
+      std::memcpy(&bytes[jump], &starts[step], sizeof step);
+    }
     open_step(store_only);  // read ahead, and never run
     header.plan_bytes = position();
   }
@@ -183,8 +207,13 @@ class PackedPlan {
       add_transfer(*step.plane, slots[0].offset);
       return extend_step(false);
     }
+    if (step.jump != none || step.kind == StepKind::loop_start) return add_loop_step(step, slots);
     const PlaneShape shape = plan.program.values[step.inputs.back()].shape;
     const int rows = plan.grid->rows(shape.place);
+    if (step.kind == StepKind::copy || step.kind == StepKind::carry) {
+      return add_built_in(choose_value, ChooseArguments{none, slots[0].offset, none, slots[1].offset,
+                                                        rows * size_of(shape.type)});
+    }
     if (step.kind == StepKind::choose) {
       return add_built_in(choose_value, ChooseArguments{slots[0].offset, slots[1].offset, slots[2].offset,
                                                         slots[3].offset, rows * size_of(shape.type)});
@@ -194,6 +223,19 @@ class PackedPlan {
                                 step.message, shape.type, shape.place == Place::surface});
   }
 
+  FUSE_DETAIL_SETUP void add_loop_step(const Step& step, const List<Slot>& slots) {
+    if (step.jump != none) jumps_.add(position() + static_cast<int>(sizeof(StepHeader)));
+    if (step.kind == StepKind::loop_test) {
+      add_built_in(test_loop, LoopArguments{step.jump, slots[0].offset, slots[1].offset, slots[2].offset,
+                                            slots[3].offset});
+    } else if (step.kind == StepKind::loop_end) {
+      add_built_in(repeat_loop, LoopArguments{step.jump, none, none, none, none});
+    }
+    step_start_ = none;  // no store may ride on a step that jumps
+  }
+
+  /// The places that hold a step's index until all steps have their positions.
+  List<int> jumps_;
   int step_start_ = none;
   StepHeader step_{};
 };

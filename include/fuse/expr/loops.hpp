@@ -1,0 +1,55 @@
+// Loops over statements, which each column leaves in its own time.
+#pragma once
+
+#include <concepts>
+
+#include <fuse/expr/arithmetic.hpp>
+#include <fuse/expr/statements.hpp>
+
+namespace fuse {
+namespace detail {
+
+/// A number of passes as an int in each column.
+template <class Count>
+auto pass_count(const Count& count) {
+  if constexpr (Expression<Count>) {
+    static_assert(
+        std::same_as<typename Count::Value, int> && place_of<Count> == Place::surface,
+        "fuse: the count of a loop is an int, or one int for each column; round a real one with to_int(x)");
+    return staged(lift(count), Role::helper, "count");
+  } else {
+    static_assert(std::integral<Count>, "fuse: the count of a loop is an int, or one int for each column");
+    // An int constant is the same on every type of grid.
+    return staged(lift<Grid<double>>(count), Role::helper, "count");
+  }
+}
+
+template <class ExtraStages, class Count, class... S>
+auto make_loop(const Count& count, const Capture* proceed, const S&... statements) {
+  const auto passes = pass_count(count);
+  const auto body = group(StatementNode::Kind::plain_list, statements...);
+  return StatementOf<Union<typename decltype(passes)::Stages, ExtraStages, typename decltype(body)::Stages>>(
+      make_group(StatementNode::Kind::loop, {body.node}, &passes.capture, proceed));
+}
+
+}  // namespace detail
+
+/// Runs the statements, as a plain list, `count` times: an int, or an int for each column, which is read once
+/// before the first pass. Each pass sees the results of the one before.
+template <Operand Count, Statement... S>
+auto repeat(const Count& count, const S&... statements) {
+  return detail::make_loop<detail::TypeSet<>>(count, nullptr, statements...);
+}
+
+/// The same, but a column stops as soon as `done` holds there, which is tested before each pass. Reaching
+/// `cap` is no error: follow the loop with `require(done, ...)` to make it one.
+template <Expression Done, Operand Count, Statement... S>
+auto repeat_until(const Done& done, const Count& cap, const S&... statements) {
+  static_assert(
+      std::same_as<typename Done::Value, bool> && detail::place_of<Done> == detail::Place::surface,
+      "fuse::repeat_until takes one condition for each column, such as column_max(abs(change)) < 1e-9");
+  const auto proceed = detail::staged(!done, detail::Role::helper, "loop condition");
+  return detail::make_loop<typename decltype(proceed)::Stages>(cap, &proceed.capture, statements...);
+}
+
+}  // namespace fuse

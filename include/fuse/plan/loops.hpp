@@ -1,0 +1,47 @@
+// Puts loops in order: what runs ahead of them, what must outlast them, and where they jump.
+#pragma once
+
+#include <utility>
+
+#include <fuse/core/list.hpp>
+#include <fuse/plan/kernel.hpp>
+
+namespace fuse::detail {
+
+/// Moves the steps that are marked to go ahead of a loop.
+FUSE_DETAIL_SETUP void hoist_steps(Program& program) {
+  List<Step> old = std::move(program.steps);
+  for (int index = 0; index < old.size(); ++index) {
+    if (old[index].kind == StepKind::loop_start) {
+      for (int later = index + 1; later < old.size(); ++later) {
+        if (old[later].ahead_of == index) program.steps.add(std::move(old[later]));
+      }
+    }
+    if (old[index].ahead_of == none) program.steps.add(std::move(old[index]));
+  }
+}
+
+/// Links each loop's steps, and makes its end a reader of all that it takes from outside. Returns whether the
+/// kernel has a loop.
+FUSE_DETAIL_SETUP bool link_loops(const Program& program, Kernel& kernel) {
+  List<int> open;
+  bool any = false;
+  for (int index = 0; index < kernel.steps.size(); ++index) {
+    Step& step = kernel.steps[index];
+    if (step.kind == StepKind::loop_start || step.kind == StepKind::loop_test) open.add(index);
+    if (step.kind != StepKind::loop_end) continue;
+    any = true;
+    kernel.steps[open.take_last()].jump = index + 1;
+    step.jump = open.take_last();
+    List<int> known(program.values.size());
+    for (int inside = step.jump; inside < index; ++inside) {
+      program.for_each_read(kernel.steps[inside], [&](int value) {
+        if (known[value]++ == 0) step.inputs.add(value);
+      });
+      for (const int output : kernel.steps[inside].outputs) known[output] = 1;
+    }
+  }
+  return any;
+}
+
+}  // namespace fuse::detail
