@@ -78,14 +78,18 @@ struct Where : Pointwise<Condition, Then, Else> {
     const bool condition = Condition::at(cursor, k);
     const C then_leaves = cursor.template child<1, Condition, Then>();
     const C else_leaves = cursor.template child<2, Condition, Then>();
-#ifdef __CUDA_ARCH__
-    // A warp whose lanes agree skips the other side.
-    if (condition) return Then::at(then_leaves, k);
-    return Else::at(else_leaves, k);
-#else
-    // A vector loop cannot branch.
-    const Value taken = Then::at(then_leaves, k);
-    const Value otherwise = Else::at(else_leaves, k);
+    if constexpr (C::interior) {
+      // The CPU's vector loop cannot branch.
+      return select(condition, Then::at(then_leaves, k), Else::at(else_leaves, k));
+    } else {
+      // A lone point, or a warp whose lanes agree, skips the other side.
+      if (condition) return Then::at(then_leaves, k);
+      return Else::at(else_leaves, k);
+    }
+  }
+
+ private:
+  FUSE_HD static Value select(bool condition, const Value& taken, const Value& otherwise) {
     if constexpr (std::is_floating_point_v<Value>) {
       return fuse::where(condition, taken, otherwise);
     } else if constexpr (is_vector<Value>) {
@@ -95,7 +99,6 @@ struct Where : Pointwise<Condition, Then, Else> {
     } else {
       return condition ? taken : otherwise;
     }
-#endif
   }
 };
 

@@ -1,9 +1,11 @@
 // Levels as values: counting them, shifting by them, and finding one in each column.
 #pragma once
 
+#include <cmath>
 #include <concepts>
 
 #include <fuse/expr/functions.hpp>
+#include <fuse/ops/geometry.hpp>
 #include <fuse/ops/scan.hpp>
 #include <fuse/ops/stencil.hpp>
 
@@ -18,6 +20,26 @@ struct LevelIndex : Pointwise<> {
   template <class C>
   FUSE_HD static int at(C /*cursor*/, int k) {
     return k;
+  }
+};
+
+/// `Child` at the level that `Index` gives.
+template <class Child, class Index>
+struct AtComputedLevel : Pointwise<Child, Index> {
+  using Value = typename Child::Value;
+  static constexpr Place place = largest(Index::place, Place::surface);
+  static constexpr int undefined_bottom = Index::undefined_bottom;
+  static constexpr int undefined_top = Index::undefined_top;
+  static constexpr int margin_bottom = Index::margin_bottom;
+  static constexpr int margin_top = Index::margin_top;
+
+  template <class C>
+  FUSE_HD static Value at(C cursor, int k) {
+    const int level = Index::at(cursor.template child<1, Child>(), k);
+    if (level < Child::undefined_bottom ||
+        level >= cursor.template rows<Child::place>() - Child::undefined_top)
+      return Value(NAN);
+    return Child::at(cursor.anywhere(), level);
   }
 };
 
@@ -82,6 +104,40 @@ template <Expression X>
   // Both sides read one stored value, so that rounding cannot make them differ.
   const auto stored = detail::staged(detail::lift(x), detail::Role::helper, "operand of argmax");
   return find_first(upward, stored == column_max(stored));
+}
+
+/// `x` at a computed level: one for each column, or one for each point. It is NaN where `x` has no such
+/// level, as for the -1 of a search that found nothing.
+template <Expression X, Expression Level>
+[[nodiscard]] auto at_level(const X& x, const Level& level) {
+  static_assert(detail::has_levels<detail::place_of<X>> && std::floating_point<typename X::Value>,
+                "fuse::at_level with a computed level takes a real scalar on centres or faces");
+  static_assert(std::same_as<typename Level::Value, int>,
+                "fuse::at_level: the level must be an int; round a real one with to_int(x)");
+  const auto source = detail::lift(x);
+  const auto index = detail::lift<typename X::Grid>(level);
+  return detail::assemble<detail::AtComputedLevel<detail::TreeOf<X>, detail::TreeOf<Level>>>(source, index);
+}
+
+/// `x` at the height `z`, a number or a surface value: linear between its points, and constant beyond the
+/// outermost.
+template <Expression X, Operand Z>
+[[nodiscard]] auto at_height(const X& x, const Z& z) {
+  using G = typename X::Grid;
+  constexpr detail::LocationAt<detail::place_of<X>> location;
+  detail::check_defined<detail::TreeOf<X>>();
+  const auto target = detail::placed<detail::Place::surface, G>(detail::lift_real<G>(z));
+  const auto heights = height(x.grid(), location);
+  const auto above = find_first(upward, heights > target);
+  const int last = x.grid().count(location) - 1;
+  const auto upper = where(above < 0, last, above);
+  const auto lower = where(above < 0, last, max(above - 1, 0));
+  const auto base = at_level(heights, lower);
+  // Beyond the outermost point the share is zero, or NaN for a height that is.
+  const auto share = (target - base) * where(upper == lower, 0, 1 / (at_level(heights, upper) - base));
+  const auto values = detail::staged_if_dear<2>(detail::lift(x), "operand of at_height");
+  return detail::staged(at_level(values, lower) + share * (at_level(values, upper) - at_level(values, lower)),
+                        detail::Role::helper, "at_height");
 }
 
 }  // namespace fuse

@@ -21,6 +21,7 @@ class CpuExecutor {
                                 FailureTicket ticket)
       : grid_(*plan.grid), kernel_(kernel), ticket_(ticket), rows_(rows_of(grid_)) {
     const bool from_memory = kernel.bytes_moved() > cached_bytes;
+    std::int64_t total_weight = 0;
     for (int index = 0; index < kernel.steps.size(); ++index) {
       const Step& step = kernel.steps[index];
       Action action{.step = &step, .first_slot = slots_.size()};
@@ -28,13 +29,13 @@ class CpuExecutor {
       if (step.guard != none) action.guard_slot = slots_.size() - 1;
       if (step.kind == StepKind::compute) {
         action.stage = table.entries[table.index_of(*step.stage)].run_on_cpu;
-        ++stages_;
+        total_weight += weight_of(*step.stage);
       } else if (!step.inputs.empty()) {
         const PlaneShape shape = plan.program.values[step.inputs.back()].shape;
         action.type = shape.type;
         action.place = shape.place;
-        action.streaming = from_memory && step.kind == StepKind::store && shape.place != Place::surface &&
-                           !is_loaded(step.plane);
+        action.streaming = from_memory && step.kind == StepKind::store &&
+                           step.plane->column_bytes % cache_line == 0 && !is_loaded(step.plane);
       }
       actions_.add(action);
     }
@@ -42,6 +43,15 @@ class CpuExecutor {
       const bool has_columns = !load.plane->shape.profile && load.plane->shape.place != Place::surface;
       if (from_memory && has_columns) prefetched_.add(stream_of(*load.plane, 0));
       if (load.overwritten) copied_.add(stream_of(*load.plane, load.offset));
+    }
+    // The next column is fetched a few planes before each stage, more before a longer one, so that memory and
+    // arithmetic overlap.
+    std::int64_t weight = 0;
+    for (Action& action : actions_) {
+      if (action.stage == nullptr) continue;
+      weight += weight_of(*action.step->stage);
+      action.prefetch_until =
+          static_cast<int>((prefetched_.size() * weight + total_weight - 1) / total_weight);
     }
   }
 
@@ -77,6 +87,7 @@ class CpuExecutor {
     ScalarType type{};
     Place place{};
     bool streaming = false;
+    int prefetch_until = 0;
   };
 
   /// A plane's columns, and where they go.
@@ -85,6 +96,8 @@ class CpuExecutor {
     int stride;
     int target;
   };
+
+  static int weight_of(const StageNode& stage) { return 10 + stage.tree->cost; }
 
   static Stream stream_of(const Plane& plane, int target) {
     return {plane.buffer.data(), plane.shape.profile ? 0 : plane.column_bytes, target};
@@ -108,8 +121,6 @@ class CpuExecutor {
   __attribute__((noinline)) void run_columns(std::int64_t begin, std::int64_t end, std::byte* scratch,
                                              std::byte** slots) const {
     for (int slot = 0; slot < slots_.size(); ++slot) slots[slot] = scratch + slots_[slot];
-    // The next column is fetched a few planes before each stage, so that memory and arithmetic overlap.
-    const int planes_per_stage = stages_ == 0 ? 0 : (prefetched_.size() + stages_ - 1) / stages_;
     for (std::int64_t column = begin; column < end; ++column) {
       for (const Stream& input : in_place_) slots[input.target] = input.start + column * input.stride;
       for (const Stream& input : copied_)
@@ -127,7 +138,7 @@ class CpuExecutor {
           }
           continue;
         }
-        for (int count = 0; count < planes_per_stage && fetched < prefetched_.size(); ++count) {
+        while (fetched < action.prefetch_until) {
           const Stream& next = prefetched_[fetched++];
           prefetch(next.start + (column + 1) * next.stride, next.stride);
         }
@@ -178,7 +189,6 @@ class CpuExecutor {
   FailureTicket ticket_;
   ColumnRows rows_;
   List<Action> actions_;
-  int stages_ = 0;
   /// The scratch offset of each slot of each action.
   List<int> slots_;
   List<Stream> in_place_;

@@ -17,13 +17,14 @@ inline void prefetch(const std::byte* start, int bytes) {
   for (int offset = 0; offset < bytes; offset += cache_line) __builtin_prefetch(start + offset, 0, 2);
 }
 
-/// Writes past the cache, which saves reading each line first. Both addresses and the size are multiples
-/// of 16.
+/// Writes whole cache lines past the cache, which saves reading each one first. `from` is aligned to 16
+/// bytes.
 inline void copy_streaming(std::byte* to, const std::byte* from, int bytes) {
 #ifdef FUSE_DETAIL_STREAMING_STORES
-  for (int offset = 0; offset < bytes; offset += sizeof(__m128i)) {
-    _mm_stream_si128(reinterpret_cast<__m128i*>(to + offset),
-                     _mm_load_si128(reinterpret_cast<const __m128i*>(from + offset)));
+  auto* target = reinterpret_cast<__m128i*>(to);
+  const auto* source = reinterpret_cast<const __m128i*>(from);
+  for (int line = 0; line < bytes; line += cache_line) {
+    for (int part = 0; part < 4; ++part) _mm_stream_si128(target++, _mm_load_si128(source++));
   }
 #else
   std::memcpy(to, from, bytes);

@@ -156,5 +156,25 @@ TEST_P(Searches, FindTheFirstLevelOrSayThatThereIsNone) {
   EXPECT_EQ(whole.to_host(), (std::vector{1, 7, 7, 2, -3, -2, -4, -1, 5, 0, 9, 0}));
 }
 
+TEST_P(Searches, ReadAtAComputedLevelOrAHeight) {
+  // Centres lie at the heights 0.5, 1.5, 2.5 and 3.5.
+  const auto grid = small_grid(device, 4, 4);
+  const auto x = ramp_field(grid);
+  const auto z = make_field(grid, surface).from_host({0.25, 1.5, 2.75, 9.0});
+  const auto level = counts(grid, [](int column) { return 2 * column - 1; });
+  const auto sampled = make_like(z);
+  const auto picked = make_like(z);
+  const auto reversed = make_like(x);
+  materialize(into(sampled) = at_height(x, z), into(picked) = at_level(x, level),
+              into(reversed) = at_level(x, 3 - level_index(grid, centers)));
+  EXPECT_EQ(sampled.to_host(),
+            (std::vector{ramp(0, 0), ramp(1, 1), 0.75 * ramp(2, 2) + 0.25 * ramp(2, 3), ramp(3, 3)}));
+  const std::vector<double> found = picked.to_host();
+  EXPECT_TRUE(std::isnan(found[0]) && std::isnan(found[3]));
+  EXPECT_EQ(found[1], ramp(1, 1));
+  EXPECT_EQ(found[2], ramp(2, 3));
+  EXPECT_TRUE(holds(reversed, [](int column, int k) { return ramp(column, 3 - k); }));
+}
+
 }  // namespace
 }  // namespace fuse::testing
