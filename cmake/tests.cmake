@@ -19,18 +19,20 @@ target_compile_definitions(fuse_test_support PRIVATE
 
 add_custom_target(fuse_tests)
 
-# gtest_discover_tests cannot pass on a list of labels, so a script sets them after discovery.
+# gtest_discover_tests cannot pass on a list of labels or single out a test, so a script does after discovery.
+# A test named Huge may fill the whole GPU, and runs alone.
 function(fuse_label_tests target source)
   fuse_opening_comment(comment "${source}")
   string(REGEX MATCHALL "\n// CTest label: [A-Za-z0-9_-]+" labels "${comment}")
   list(TRANSFORM labels REPLACE "^.*: " "")
-  if(labels)
-    set(script "${PROJECT_BINARY_DIR}/${target}_labels.cmake")
-    file(WRITE "${script}" "if(${target}_TESTS)\n"
-                           "  set_tests_properties(\${${target}_TESTS} PROPERTIES LABELS \"${labels}\")\n"
-                           "endif()\n")
-    set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES "${script}")
-  endif()
+  set(script "${PROJECT_BINARY_DIR}/${target}_labels.cmake")
+  file(WRITE "${script}" "foreach(test IN LISTS ${target}_TESTS)\n"
+                         "  set_tests_properties(\${test} PROPERTIES LABELS \"${labels}\")\n"
+                         "  if(test MATCHES Huge)\n"
+                         "    set_tests_properties(\${test} PROPERTIES RUN_SERIAL ON)\n"
+                         "  endif()\n"
+                         "endforeach()\n")
+  set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES "${script}")
 endfunction()
 
 function(fuse_add_test source)
