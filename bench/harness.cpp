@@ -49,8 +49,15 @@ double check(const Job& job) {
   for (const auto& output : job.outputs) {
     fill_repeating(grid, *output, [](int) { return std::numeric_limits<double>::quiet_NaN(); });
   }
+  if (job.reset) {
+    // So that the call that is checked also shows that a reset undoes a call.
+    job.reset();
+    job.run();
+    job.reset();
+  }
   job.run();
   grid.failures.wait_and_throw();
+  if (job.collect) job.collect();
   const double tolerance = is_double(grid) ? double_tolerance : float_tolerance;
   double largest = 0;
   for (std::size_t index = 0; index < job.outputs.size(); ++index) {
@@ -84,11 +91,15 @@ void set_up(const Case& selected) {
 
 void measure(benchmark::State& state, const Job& job) {
   auto& runtime = *job.grid->runtime();
-  const int batch = runtime.is_gpu() ? gpu_batch : 1;
+  const int batch = runtime.is_gpu() && !job.reset ? gpu_batch : 1;
   double total = 0;
   while (state.KeepRunningBatch(batch)) {
     // An untimed call keeps the GPU busy while the first timed one is planned, as in a running model.
-    if (runtime.is_gpu()) job.run();
+    if (runtime.is_gpu()) {
+      if (job.reset) job.reset();
+      job.run();
+    }
+    if (job.reset) job.reset();
     const double seconds = runtime.seconds([&] {
       for (int call = 0; call < batch; ++call) job.run();
     });

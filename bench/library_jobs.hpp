@@ -9,17 +9,23 @@
 
 namespace bench {
 
-/// Makes `materialize(target, build())` the scene's work.
-template <fuse::State Target, std::invocable Build>
-void set_work(Scene& scene, const Target& target, const Build& build) {
-  scene.materialize = [=] { fuse::materialize(target, build()); };
+/// Makes the statement `build()` the scene's work.
+template <std::invocable Build>
+void set_work(Scene& scene, const Build& build) {
+  scene.materialize = [=] { fuse::materialize(build()); };
   scene.planned_bytes = [=] {
-    const auto statement = (fuse::into(target) = build());
+    const auto statement = build();
     const auto plan = fuse::detail::make_plan(*statement.node, fuse::detail::thread_options());
     std::int64_t bytes = 0;
     for (const auto& kernel : plan.kernels) bytes += kernel.bytes_moved();
     return bytes;
   };
+}
+
+/// Makes `materialize(target, build())` the scene's work.
+template <fuse::State Target, std::invocable Build>
+void set_work(Scene& scene, const Target& target, const Build& build) {
+  set_work(scene, [=] { return fuse::into(target) = build(); });
 }
 
 inline Job library_job(const Scene& scene, fuse::Options options) {
@@ -28,7 +34,7 @@ inline Job library_job(const Scene& scene, fuse::Options options) {
     materialize();
   };
   const fuse::ScopedOptions scope(options);
-  return {scene.grid, scene.outputs, scene.expected, run, scene.planned_bytes()};
+  return {scene.grid, scene.outputs, scene.expected, run, scene.planned_bytes(), scene.reset};
 }
 
 inline Job fused_job(const Scene& scene) { return library_job(scene, {}); }

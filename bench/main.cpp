@@ -18,6 +18,7 @@ int main(int count, char** arguments) {
     bench::add_double_tendency_cases(target);
     bench::add_float_tendency_cases(target);
     bench::add_tracer_cases(target);
+    bench::add_kessler_cases(target);
   }
   const bool passed = bench::run_cases();
   benchmark::Shutdown();

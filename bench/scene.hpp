@@ -23,6 +23,10 @@ struct Job {
   std::vector<Expected> expected;
   std::function<void()> run;
   std::int64_t bytes_moved = 0;
+  /// For work that updates its state in place: puts the state back before each call, and is not timed.
+  std::function<void()> reset = {};
+  /// For work on arrays of its own: copies the results to `outputs` for the check.
+  std::function<void()> collect = {};
 };
 
 /// Shared by the variants that follow one another on the same grid.
@@ -34,6 +38,8 @@ struct Scene {
   std::vector<Expected> expected;
   /// Builds the expression and materialises it, as a model does at every step.
   std::function<void()> materialize;
+  /// Empty unless `materialize` changes what it reads.
+  std::function<void()> reset;
   /// The traffic of `materialize` under the calling thread's options.
   std::function<std::int64_t()> planned_bytes;
 };

@@ -9,5 +9,6 @@ namespace bench {
 void add_double_tendency_cases(const Target& target);
 void add_float_tendency_cases(const Target& target);
 void add_tracer_cases(const Target& target);
+void add_kessler_cases(const Target& target);
 
 }  // namespace bench
