@@ -50,11 +50,12 @@ void add_cases_in(const Target& target, const std::string& precision) {
              {"hand_written_skipping_dry", hand_written_job<true, Real>}});
 }
 
-}  // namespace
-
 void add_kessler_cases(const Target& target) {
   add_cases_in<double>(target, "f64");
   add_cases_in<float>(target, "f32");
 }
 
+const Workload listed(add_kessler_cases);
+
+}  // namespace
 }  // namespace bench

@@ -15,10 +15,7 @@ int main(int count, char** arguments) {
       {"cpu", fuse::cpu()}, {"cuda", fuse::gpu_count() > 0 ? std::optional(fuse::gpu()) : std::nullopt}};
   for (const bench::Target& target : targets) {
     benchmark::AddCustomContext(target.name, target.device ? target.device->name() : "none");
-    bench::add_double_tendency_cases(target);
-    bench::add_float_tendency_cases(target);
-    bench::add_tracer_cases(target);
-    bench::add_kessler_cases(target);
+    for (const bench::AddCases add : bench::workloads()) add(target);
   }
   const bool passed = bench::run_cases();
   benchmark::Shutdown();

@@ -2,4 +2,12 @@
 #include "tendency.hpp"
 #include "workloads.hpp"
 
-void bench::add_float_tendency_cases(const Target& target) { add_tendency_cases<float>(target, "f32"); }
+namespace bench {
+namespace {
+
+void add_cases_for(const Target& target) { add_tendency_cases<float>(target, "f32"); }
+
+const Workload listed(add_cases_for);
+
+}  // namespace
+}  // namespace bench

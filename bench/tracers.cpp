@@ -88,11 +88,12 @@ void add_cases_in(const Target& target, const std::string& precision) {
   add_cases("tracers", target, precision, with_many_columns, {{"fused_columns_x10", fused_job}});
 }
 
-}  // namespace
-
 void add_tracer_cases(const Target& target) {
   add_cases_in<double>(target, "f64");
   add_cases_in<float>(target, "f32");
 }
 
+const Workload listed(add_tracer_cases);
+
+}  // namespace
 }  // namespace bench
