@@ -1,9 +1,10 @@
-// The test that a check step makes of one value, on either back end.
+// What the steps that are not stages do with one value, on either back end.
 #pragma once
 
 #include <cstdint>
 
 #include <fuse/core/macros.hpp>
+#include <fuse/expr/active_range.hpp>
 #include <fuse/values/scalars.hpp>
 
 namespace fuse::detail {
@@ -20,6 +21,12 @@ FUSE_HD bool fails_check(ScalarType type, const void* values, int k) {
   }
   const std::uint32_t bits = static_cast<const AnyWord32*>(values)[k];
   return type == ScalarType::int32 ? bits == 0 : (bits >> 23 & 0xFFU) == 0xFFU;
+}
+
+/// The rows of a value at `place` that lie in a range of cells.
+FUSE_HD CellRange rows_in(CellRange cells, Place place) {
+  if (place == Place::surface) return {0, cells.end > cells.begin ? 1 : 0};
+  return {cells.begin, cells.end_at(place)};
 }
 
 }  // namespace fuse::detail

@@ -7,24 +7,15 @@
 #include <fuse/core/error.hpp>
 #include <fuse/core/macros.hpp>
 #include <fuse/expr/graph.hpp>
+#include <fuse/expr/stage.hpp>
 
 namespace fuse::detail {
 
-struct ColumnRows {
-  int centers;
-  int faces;
-
-  template <Place P>
-  [[nodiscard]] FUSE_HD int at() const {
-    return P == Place::centers ? centers : (P == Place::faces ? faces : 1);
-  }
-};
-
-inline ColumnRows rows_of(const GridData& grid) {
-  return {grid.rows(Place::centers), grid.rows(Place::faces)};
+inline ColumnShape shape_of(const GridData& grid) {
+  return {grid.rows(Place::centers), grid.rows(Place::faces), 0, 0};
 }
 
-using CpuStage = void (*)(std::byte* const* slots, const std::byte* constants, ColumnRows rows);
+using CpuStage = void (*)(std::byte* const* slots, const std::byte* constants, ColumnShape shape);
 
 struct StageEntry {
   const std::type_info* type;

@@ -25,11 +25,12 @@ auto converted(const Expr<G, Tree, Stages>& x) {
   }
 }
 
-/// `x`, or a copy of it if it is a profile: steps other than stages find their values in the column's own
-/// slots.
+/// `x`, or a copy of it if it is a profile, since steps other than stages find their values in the column's
+/// own slots; or if it has an extra axis, since only a stage brings the loop over that into a kernel.
 template <class G, class Tree, class Stages>
 auto in_each_column(const Expr<G, Tree, Stages>& x) {
-  if constexpr (std::is_same_v<Tree, Read<typename Tree::Value, Tree::place, 0, 0, true>>) {
+  if constexpr (std::is_same_v<Tree, Read<typename Tree::Value, Tree::place, 0, 0, true>> ||
+                (is_read<Tree> && Tree::width > 1)) {
     return assemble<Apply<ConvertTo<typename Tree::Value>, Tree>>(x);
   } else {
     return x;
@@ -90,22 +91,23 @@ constexpr void explain_mismatch() {
 }
 
 /// After a refusal the first operand stands in for the result, which keeps further errors out of the message.
-template <class Operation, class First, class... Rest>
-auto apply_at_points(const First& first, const Rest&... rest) {
-  if constexpr (!check_places<typename First::Tree, typename Rest::Tree...>()) {
+template <class Operation, class G, class First, class FirstStages, class... Rest, class... Stages>
+auto apply_at_points(const Expr<G, First, FirstStages>& first, const Expr<G, Rest, Stages>&... rest) {
+  if constexpr (!check_places<First, Rest...>()) {
     return first;
   } else if constexpr (!CallableWith<Operation, typename First::Value, typename Rest::Value...>) {
     explain_mismatch<typename First::Value, typename Rest::Value...>();
     return first;
   } else {
-    return assemble<Apply<Operation, typename First::Tree, typename Rest::Tree...>>(first, rest...);
+    return assemble<Apply<Operation, First, Rest...>>(first, rest...);
   }
 }
 
 /// Zero of the type and at the place of `like`.
 template <class G, class Tree, class Stages>
 auto zero_like(const Expr<G, Tree, Stages>& like) {
-  return zero_on<typename Tree::Value, Tree::place, G>(like.capture->grid);
+  return Expr<G, ZeroTree<typename Tree::Value, Tree::place, Tree::width>>(
+      capture_nothing(like.capture->grid, like.capture->points));
 }
 
 /// Whether an operand is known at compile time to be zero.

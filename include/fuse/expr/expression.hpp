@@ -8,6 +8,7 @@
 #include <fuse/expr/graph.hpp>
 #include <fuse/expr/tree.hpp>
 #include <fuse/field/field.hpp>
+#include <fuse/field/table.hpp>
 #include <fuse/grid/grid.hpp>
 
 namespace fuse {
@@ -19,14 +20,39 @@ inline constexpr Zero zero;
 
 namespace detail {
 
-template <class G, class T, class S = TypeSet<>>
-class Expr {
- public:
+// nvcc's front end remembers how each template argument was spelt, and walks those spellings without noting
+// where it has been: from `typename X::Tree` to all of X, and on to all that X was made of. That takes
+// exponential time. So each name stands in a base of its own, and `make_expr` spells a type afresh from
+// deduced arguments.
+template <class G>
+struct NamesGrid {
   using Grid = G;
+};
+template <class T>
+struct NamesTree {
   using Tree = T;
+};
+template <class V>
+struct NamesValue {
+  using Value = V;
+};
+template <class S>
+struct NamesStages {
   using Stages = S;
-  using Value = typename T::Value;
+};
 
+template <class T>
+constexpr T* type_of = nullptr;
+
+template <class V>
+NamesValue<V> names_value(V* /*type*/);
+
+template <class G, class T, class S = TypeSet<>>
+class Expr : public NamesGrid<G>,
+             public NamesTree<T>,
+             public decltype(names_value(type_of<typename T::Value>)),
+             public NamesStages<S> {
+ public:
   explicit Expr(const Capture& leaves) : capture(leaves) {}
 
   /// A `lazy` value fits a variable whose type allows for more kinds of stage.
@@ -37,6 +63,12 @@ class Expr {
 
   Capture capture;
 };
+
+template <class G, class Tree, class... Stages>
+Expr<G, Tree, TypeSet<Stages...>> make_expr(G* /*grid*/, Tree* /*tree*/, TypeSet<Stages...> /*stages*/,
+                                            const Capture& leaves) {
+  return Expr<G, Tree, TypeSet<Stages...>>(leaves);
+}
 
 template <class T>
 inline constexpr bool is_expr = false;
@@ -83,6 +115,14 @@ Expr<G, Constant<T>> constant(const T& value) {
   return Expr<G, Constant<T>>(capture_constant(&value, sizeof value, Constant<T>::bytes));
 }
 
+template <class View>
+Capture capture_table(const std::shared_ptr<const TableData>& table, const View& view) {
+  auto piece = std::make_shared<Piece>(*capture_constant(&view, sizeof view, Constant<View>::bytes).piece());
+  piece->grid = table->grid;
+  piece->owner = table;
+  return Capture(std::move(piece));
+}
+
 /// Any operand as an `Expr`. Numbers take the precision of the grid, so that float fields compute in float.
 template <class G, class X>
 auto lift(const X& x) {
@@ -91,15 +131,17 @@ auto lift(const X& x) {
     static_assert(
         never<X>,
         "fuse: these fields lie on grids of different precision or geometry; make them from one grid, "
+        "or bring them to a derived one with on_grid, "
         "or copy with to_host and from_host");
     return constant<G>(Real{});
   } else if constexpr (is_expr<X>) {
     return x;
   } else if constexpr (is_field<X>) {
-    constexpr bool profile =
-        !std::is_same_v<X, BasicField<G, typename X::Location, typename X::Value, false>>;
-    return Expr<G, Read<typename X::Value, X::Location::place, 0, 0, profile>>(
-        capture_field(Access::inside(x)));
+    using Tree = Read<typename X::Value, X::Location::place, 0, 0, X::layout == Layout::profile,
+                      X::layout == Layout::axis ? axis_width<G> : 1>;
+    return Expr<G, Tree>(capture_field(Access::inside(x)));
+  } else if constexpr (is_table<X>) {
+    return Expr<G, Constant<typename X::View>>(capture_table(Access::inside(x).data, Access::inside(x).view));
   } else if constexpr (std::is_floating_point_v<X>) {
     return constant<G>(static_cast<Real>(x));
   } else if constexpr (std::is_integral_v<X> && !std::is_same_v<X, bool>) {
@@ -125,10 +167,26 @@ using TreeOf = typename decltype(lift(std::declval<const X&>()))::Tree;
 template <Expression X>
 inline constexpr Place place_of = TreeOf<X>::place;
 
+/// Whether it has one value for each column, and no extra axis.
+template <Expression X>
+inline constexpr bool is_per_column = place_of<X> == Place::surface && TreeOf<X>::width == 1;
+
 /// The expression with the tree `Tree`, whose leaves are those of `parts` in order.
 template <class Tree, class G, class... Trees, class... Stages>
-Expr<G, Tree, Union<Stages...>> assemble(const Expr<G, Trees, Stages>&... parts) {
-  return Expr<G, Tree, Union<Stages...>>(capture_parts({&parts.capture...}, Tree::cost));
+auto assemble(const Expr<G, Trees, Stages>&... parts) {
+  return make_expr(type_of<G>, type_of<Tree>, Union<Stages...>{},
+                   capture_parts({&parts.capture...}, Tree::cost));
+}
+
+/// The leaves of a stage that is not one tree.
+template <class... Trees>
+struct Gathered : Pointwise<Trees...> {
+  using Value = void;
+};
+
+template <class G, class... Trees, class... Stages>
+auto gather(const Expr<G, Trees, Stages>&... parts) {
+  return assemble<Gathered<Trees...>>(parts...);
 }
 
 template <class V, Place P, class G>

@@ -13,6 +13,7 @@
 #include <fuse/core/list.hpp>
 #include <fuse/core/macros.hpp>
 #include <fuse/field/field_data.hpp>
+#include <fuse/grid/extra_axis.hpp>
 #include <fuse/grid/grid_data.hpp>
 
 namespace fuse::detail {
@@ -39,6 +40,8 @@ struct Piece {
   std::shared_ptr<const void> owner;
   /// The cost of the tree, by which `explain` tells what is worth a mention.
   int cost = 0;
+  /// The length of its extra axis, or 0.
+  int points = 0;
 
   FUSE_DETAIL_SETUP void gather(List<Input>& all_inputs, List<std::byte>& all_constants) const {
     if (!inputs.empty()) all_inputs.append(inputs.begin(), inputs.size());
@@ -70,8 +73,9 @@ class Capture {
   PiecePointer piece_;
 };
 
-FUSE_DETAIL_SETUP Capture capture_nothing(const GridPointer& grid) {
+FUSE_DETAIL_SETUP Capture capture_nothing(const GridPointer& grid, int points = 0) {
   auto piece = std::make_shared<Piece>();
+  piece->points = points;
   piece->grid = grid;
   return Capture(std::move(piece));
 }
@@ -89,6 +93,7 @@ FUSE_DETAIL_SETUP Capture capture_field(const FieldPointer& field) {
   auto piece = std::make_shared<Piece>();
   piece->grid = field->grid;
   piece->owner = field;
+  piece->points = field->front().shape.points;
   for (const auto& plane : field->planes) piece->inputs.add({.plane = plane.get()});
   return Capture(std::move(piece));
 }
@@ -108,6 +113,7 @@ FUSE_DETAIL_SETUP Capture capture_parts(std::initializer_list<const Capture*> pa
   piece->cost = cost;
   for (const Capture* part : parts) {
     if (piece->grid != (*part)->grid) piece->grid = common_grid(piece->grid, (*part)->grid);
+    piece->points = common_points(piece->points, (*part)->points);
     piece->parts.add(part->piece());
   }
   return Capture(std::move(piece));
@@ -118,8 +124,16 @@ FUSE_DETAIL_SETUP Capture capture_some(const Capture& whole, int first, int coun
   auto piece = std::make_shared<Piece>();
   piece->grid = whole->grid;
   piece->owner = whole.piece();
+  piece->points = whole->points;
   const List<Input> inputs = whole->all_inputs();
   piece->inputs.append(inputs.begin() + first, count);
+  return Capture(std::move(piece));
+}
+
+/// The leaves of `whole`, as they are seen from another grid.
+FUSE_DETAIL_SETUP Capture capture_on(const GridPointer& grid, const PiecePointer& whole) {
+  auto piece = std::make_shared<Piece>(*whole);
+  piece->grid = grid;
   return Capture(std::move(piece));
 }
 
@@ -134,8 +148,10 @@ enum class Role : std::uint8_t {
 /// What a stage's type says of it.
 struct StageKind {
   const std::type_info* type;
-  const List<ScalarType>* outputs;
-  Place place;
+  /// `points` is not 0 for those that have the stage's extra axis.
+  const List<PlaneShape>* outputs;
+  int cost;
+  bool serial;
   int undefined_bottom;
   int undefined_top;
 };
@@ -166,6 +182,9 @@ struct StageNode {
   List<Input> inputs;
   List<std::byte> constants;
   PiecePointer tree;
+
+  /// On a grid with active levels, its last two inputs are their range.
+  [[nodiscard]] bool ranged() const { return tree->grid && tree->grid->overlay.range; }
 };
 
 /// Makes a stage of `tree`, and gives the capture that reads its result.
@@ -177,8 +196,10 @@ FUSE_DETAIL_SETUP Capture capture_stage(const Capture& tree, const StageKind& ki
   stage->name = name;
   stage->tree = tree.piece();
   tree->gather(stage->inputs, stage->constants);
+  if (stage->ranged()) tree->grid->overlay.range->gather(stage->inputs, stage->constants);
   auto piece = std::make_shared<Piece>();
   piece->grid = tree->grid;
+  piece->points = (*kind.outputs)[0].points == 0 ? 0 : tree->points;
   for (int scalar = 0; scalar < kind.outputs->size(); ++scalar) {
     piece->inputs.add({.stage = stage.get(), .scalar = scalar});
   }

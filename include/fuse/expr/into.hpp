@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <fuse/expr/arithmetic.hpp>
+#include <fuse/expr/on_grid.hpp>
 #include <fuse/expr/statements.hpp>
 #include <fuse/field/state.hpp>
 
@@ -53,14 +54,32 @@ auto right_side(const X& x) {
   }
 }
 
-template <Assignment How, class G, class L, class V, bool IsProfile, class X>
-auto assign_field(const BasicField<G, L, V, IsProfile>& field, const X& x) {
-  static_assert(!IsProfile,
+/// `value` at each point of the field's extra axis, if it has one.
+template <class F, class X>
+auto spanning(const F& field, const X& value) {
+  constexpr int width = TreeOf<F>::width;
+  static_assert(X::Tree::width <= width,
+                "fuse: the right side has an extra axis and the field has none; use axis_sum(x)");
+  if constexpr (X::Tree::width < width) {
+    const Capture axis = capture_nothing(Access::inside(field)->grid, field.axis().count());
+    return Expr<typename F::Grid, Widen<width, typename X::Tree>, typename X::Stages>(
+        capture_parts({&value.capture, &axis}, X::Tree::cost));
+  } else {
+    return value;
+  }
+}
+
+template <Assignment How, class G, class L, class V, Layout Stored, class X>
+auto assign_field(const BasicField<G, L, V, Stored>& field, const X& x) {
+  static_assert(Stored != Layout::profile,
                 "fuse: all columns share a profile, so no statement can write it; use fill or from_host");
   const auto finish = [&](const auto& value, Role role) {
-    const auto result = staged(value, role, field.name().c_str());
-    return StatementOf<typename decltype(result)::Stages>{
-        make_assignment(Access::inside(field), result.capture)};
+    using Tree = typename std::remove_cvref_t<decltype(value)>::Tree;
+    // A number has no grid, and its stage needs to know the active levels.
+    const Expr<G, Tree, typename std::remove_cvref_t<decltype(value)>::Stages> located(
+        value.capture->grid ? value.capture : capture_on(Access::inside(field)->grid, value.capture.piece()));
+    const auto result = staged(spanning(field, located), role, field.name().c_str());
+    return StatementFrom<decltype(result)>{make_assignment(Access::inside(field), result.capture)};
   };
   if constexpr (How != Assignment::set && is_zero<X>) {
     return together();
@@ -73,12 +92,22 @@ auto assign_field(const BasicField<G, L, V, IsProfile>& field, const X& x) {
   }
 }
 
+/// A right side on a derived grid brings the field there.
+template <class F, class X>
+auto target_for(const F& field, const X& x) {
+  if constexpr (Expression<X> && requires { requires TraitsOf<typename X::Grid>::derived; }) {
+    return field_on(x.grid(), field);
+  } else {
+    return field;
+  }
+}
+
 template <Assignment How, class Target, class Source>
 auto assign_state(const Target& target, const Source& source) {
   // A number or `zero` goes to every member.
   constexpr bool to_all = Absent<Source> || Number<Source>;
   if constexpr (is_field<Target> && !is_list<Source> && !StateStruct<Source>) {
-    return assign_field<How>(target, source);
+    return assign_field<How>(target_for(target, source), source);
   } else if constexpr (is_list<Target> && (to_all || is_list<Source>)) {
     const auto assign_item = [&](std::size_t index) {
       if constexpr (to_all) {

@@ -4,31 +4,55 @@
 #include <string>
 #include <typeinfo>
 
+#include <fuse/expr/active_range.hpp>
 #include <fuse/expr/expression.hpp>
 
 namespace fuse {
 namespace detail {
 
-/// Runs `Stage` on the leaves of `source`, and reads its result through the tree `Result`.
-template <class Stage, class Result, class G, class Tree, class Stages>
+template <class... Results>
+const List<PlaneShape>& output_shapes() {
+  static const List<PlaneShape> shapes = [] {
+    List<PlaneShape> found;
+    const auto add = [&](const List<ScalarType>& types, Place place, int points) {
+      for (const ScalarType type : types) found.add({.type = type, .place = place, .points = points});
+    };
+    (add(scalar_types<typename Results::Value>(), Results::place, Results::width - 1), ...);
+    return found;
+  }();
+  return shapes;
+}
+
+/// Runs `Stage` on the leaves of `source`. The tree `Result` reads its first outputs, and `Others` the rest.
+template <class Stage, class Result, class... Others, class G, class Tree, class Stages>
 auto add_stage(const Expr<G, Tree, Stages>& source, Role role, const char* name) {
-  const StageKind kind{&typeid(Stage), &scalar_types<typename Result::Value>(), Result::place,
-                       Result::undefined_bottom, Result::undefined_top};
-  return Expr<G, Result, Union<Stages, TypeSet<Stage>>>(capture_stage(source.capture, kind, role, name));
+  StageKind kind{&typeid(Stage),
+                 &output_shapes<Result, Others...>(),
+                 Stage::cost,
+                 Stage::serial,
+                 Result::undefined_bottom,
+                 Result::undefined_top};
+  if constexpr (has_range<G>) {
+    kind.type = &typeid(OnActiveLevels<Stage>);
+    return make_expr(type_of<G>, type_of<Result>,
+                     Union<typename TraitsOf<G>::Stages, Stages, TypeSet<OnActiveLevels<Stage>>>{},
+                     capture_stage(source.capture, kind, role, name));
+  } else {
+    return make_expr(type_of<G>, type_of<Result>, Union<Stages, TypeSet<Stage>>{},
+                     capture_stage(source.capture, kind, role, name));
+  }
 }
 
 /// Makes `x` a stage, unless it is only read from slots.
 template <class G, class Tree, class Stages>
 auto staged(const Expr<G, Tree, Stages>& x, Role role, const char* name) {
-  using Value = typename Tree::Value;
+  using Value = typename Expr<G, Tree, Stages>::Value;
   static_assert(Storable<Value>,
                 "fuse: a lazy value is a float, double, int, bool or vector, or a plain struct of these");
   if constexpr (is_read<Tree> || !Storable<Value>) {
     return x;
   } else {
-    constexpr Place place = largest(Tree::place, Place::surface);
-    return add_stage<MapStage<Tree>, Read<Value, place, Tree::undefined_bottom, Tree::undefined_top>>(x, role,
-                                                                                                      name);
+    return add_stage<MapStage<Tree>, decltype(read_of<Tree>(type_of<Value>))>(x, role, name);
   }
 }
 

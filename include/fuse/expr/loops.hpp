@@ -14,7 +14,7 @@ template <class Count>
 auto pass_count(const Count& count) {
   if constexpr (Expression<Count>) {
     static_assert(
-        std::same_as<typename Count::Value, int> && place_of<Count> == Place::surface,
+        std::same_as<typename Count::Value, int> && is_per_column<Count>,
         "fuse: the count of a loop is an int, or one int for each column; round a real one with to_int(x)");
     return staged(lift(count), Role::helper, "count");
   } else {
@@ -28,7 +28,8 @@ template <class ExtraStages, class Count, class... S>
 auto make_loop(const Count& count, const Capture* proceed, const S&... statements) {
   const auto passes = pass_count(count);
   const auto body = group(StatementNode::Kind::plain_list, statements...);
-  return StatementOf<Union<typename decltype(passes)::Stages, ExtraStages, typename decltype(body)::Stages>>(
+  return StatementOf<Union<typename decltype(passes)::Stages, ExtraStages, typename decltype(body)::Stages,
+                           TypeSet<ControlSteps>>>(
       make_group(StatementNode::Kind::loop, {body.node}, &passes.capture, proceed));
 }
 
@@ -46,7 +47,7 @@ auto repeat(const Count& count, const S&... statements) {
 template <Expression Done, Operand Count, Statement... S>
 auto repeat_until(const Done& done, const Count& cap, const S&... statements) {
   static_assert(
-      std::same_as<typename Done::Value, bool> && detail::place_of<Done> == detail::Place::surface,
+      std::same_as<typename Done::Value, bool> && detail::is_per_column<Done>,
       "fuse::repeat_until takes one condition for each column, such as column_max(abs(change)) < 1e-9");
   const auto proceed = detail::staged(!done, detail::Role::helper, "loop condition");
   return detail::make_loop<typename decltype(proceed)::Stages>(cap, &proceed.capture, statements...);

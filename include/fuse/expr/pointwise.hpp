@@ -1,4 +1,4 @@
-// The user's own point functions, and the members of the records that they return.
+// The user's own point functions.
 #pragma once
 
 #include <type_traits>
@@ -62,26 +62,6 @@ template <class Function>
   requires std::is_class_v<Function>
 [[nodiscard]] constexpr detail::PointFunction<Function> pointwise(const Function& function) {
   return {function};
-}
-
-/// One member of a record. Of a field it is a field that shares the memory, and can be written.
-template <Expression X, class Record, class Member>
-  requires std::is_same_v<typename X::Value, Record>
-[[nodiscard]] auto member(const X& x, Member Record::* which) {
-  using G = typename X::Grid;
-  const int first = detail::first_scalar_of(which);
-  constexpr int count = detail::scalar_count<Member>;
-  const auto whole = detail::staged(detail::lift(x), detail::Role::helper, "record");
-  using Tree = typename decltype(whole)::Tree;
-  if constexpr (detail::is_field<X>) {
-    return detail::Access::make<detail::BasicField<G, typename X::Location, Member, Tree::profile>>(
-        detail::part_of(*detail::Access::inside(x), first, count));
-  } else {
-    using Part =
-        detail::Read<Member, Tree::place, Tree::undefined_bottom, Tree::undefined_top, Tree::profile>;
-    return detail::Expr<G, Part, typename decltype(whole)::Stages>(
-        detail::capture_some(whole.capture, first, count));
-  }
 }
 
 }  // namespace fuse

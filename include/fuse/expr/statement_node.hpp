@@ -19,12 +19,14 @@ struct StatementNode {
   enum class Kind : std::uint8_t { assign, require, plain_list, together, in_order, when, loop };
 
   Kind kind = Kind::plain_list;
-  /// Null for an empty group.
+  /// The stored grid; null for an empty group.
   GridPointer grid;
   /// What is assigned, required, tested by `when`, or counted down by a loop: a piece that only reads.
   PiecePointer value;
   /// What must hold for a loop to make another pass, or null.
   PiecePointer proceed;
+  /// The active levels to which an assignment or a requirement is confined, or null.
+  PiecePointer range;
   FieldPointer target;
   /// For `require`: what to say, and the end points that have no value to test.
   std::string message;
@@ -41,7 +43,9 @@ inline constexpr int max_group_depth = 1000;
 FUSE_DETAIL_SETUP StatementPointer make_assignment(const FieldPointer& target, const Capture& value) {
   auto node = std::make_shared<StatementNode>();
   node->kind = StatementNode::Kind::assign;
-  node->grid = common_grid(target->grid, value->grid);
+  node->grid = stored_grid(common_grid(target->grid, value->grid));
+  node->range = target->grid->overlay.range;
+  common_points(target->front().shape.points, value->points);
   node->value = value.piece();
   node->target = target;
   return node;
@@ -51,7 +55,8 @@ FUSE_DETAIL_SETUP StatementPointer make_requirement(const Capture& condition, st
                                                     int undefined_bottom, int undefined_top) {
   auto node = std::make_shared<StatementNode>();
   node->kind = StatementNode::Kind::require;
-  node->grid = condition->grid;
+  node->grid = stored_grid(condition->grid);
+  node->range = condition->grid->overlay.range;
   node->value = condition.piece();
   node->message = std::move(message);
   node->undefined_bottom = undefined_bottom;
@@ -66,11 +71,11 @@ FUSE_DETAIL_SETUP StatementPointer make_group(StatementNode::Kind kind, List<Sta
   node->kind = kind;
   if (condition != nullptr) {
     node->value = condition->piece();
-    node->grid = node->value->grid;
+    node->grid = stored_grid(node->value->grid);
   }
   if (proceed != nullptr) {
     node->proceed = proceed->piece();
-    node->grid = common_grid(node->grid, node->proceed->grid);
+    node->grid = common_grid(node->grid, stored_grid(node->proceed->grid));
   }
   for (const StatementPointer& child : children) {
     node->grid = common_grid(node->grid, child->grid);

@@ -28,6 +28,10 @@ class [[nodiscard("a statement does nothing until it is passed to materialize")]
   StatementPointer node;
 };
 
+/// The type of a statement that evaluates `X`.
+template <class X>
+using StatementFrom = StatementOf<Union<typename X::Stages, typename TraitsOf<typename X::Grid>::Stages>>;
+
 template <class T>
 inline constexpr bool is_statement = false;
 template <class S>
@@ -90,13 +94,14 @@ auto in_order(const S&... statements) {
 template <Expression Mask, Statement... S>
 auto when(const Mask& mask, const S&... statements) {
   static_assert(
-      std::same_as<typename Mask::Value, bool> && detail::place_of<Mask> == detail::Place::surface,
+      std::same_as<typename Mask::Value, bool> && detail::is_per_column<Mask>,
       "fuse::when takes one condition for each column, such as land_fraction > 0.5; to choose point by "
       "point, use where");
   const auto condition = detail::staged(detail::lift(mask), detail::Role::helper, "mask");
   const auto body = detail::group(detail::StatementNode::Kind::plain_list, statements...);
   return detail::StatementOf<
-      detail::Union<typename decltype(condition)::Stages, typename decltype(body)::Stages>>{
+      detail::Union<typename decltype(condition)::Stages, typename decltype(body)::Stages,
+                    detail::TypeSet<detail::ControlSteps>>>{
       detail::make_group(detail::StatementNode::Kind::when, {body.node}, &condition.capture)};
 }
 
@@ -109,7 +114,7 @@ auto require(const Condition& condition, std::string message) {
   using Tree = detail::TreeOf<Condition>;
   const auto test =
       detail::staged(detail::in_each_column(detail::lift(condition)), detail::Role::helper, "requirement");
-  return detail::StatementOf<typename decltype(test)::Stages>{detail::make_requirement(
+  return detail::StatementFrom<decltype(test)>{detail::make_requirement(
       test.capture, std::move(message), Tree::undefined_bottom, Tree::undefined_top)};
 }
 

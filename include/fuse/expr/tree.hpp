@@ -6,17 +6,12 @@
 //   Value, place                 what it gives, and where
 //   slots, bytes                 how many slots and bytes of constants its leaves take
 //   surface_slots                which slots hold one value for the column
+//   width                        1, or how many points of an extra axis are computed together
 //   cost                         roughly, instructions per point
 //   calls_user                   whether it holds a user's point function
 //   undefined_bottom, _top       end points at which it has no value, and is never evaluated
 //   margin_bottom, _top          end points that need the code for boundaries
 //   at(cursor, k)                its value at level k
-//
-// A frame is a back end's view of one stage in one column. It has:
-//
-//   read<T, Profile>(slot, k), write<T>(slot, k, value), constant<T>(byte), rows<Place>()
-//   for_levels<Tree>(begin, end, body)    body(interior, k) for each k, in any order
-//   serially(body)                        body() once for the column
 #pragma once
 
 #include <cstddef>
@@ -43,11 +38,15 @@ FUSE_HD constexpr int sum_of_first(std::size_t taken, Counts... counts) {
   return sum;
 }
 
-/// Where a subtree's leaves start. `Interior` promises that the level is clear of the tree's margins.
+/// Where a subtree's leaves start, and at which point of a chunk it is read. `Interior` promises that the
+/// level is clear of the tree's margins.
 template <class Frame, bool Interior>
 struct Cursor {
   static constexpr bool interior = Interior;
+  /// The column may have any number of active levels, however many the tree needs.
+  static constexpr bool ranged = Frame::ranged;
   const Frame& frame;
+  int point = 0;
   int slot = 0;
   int byte = 0;
 
@@ -56,14 +55,29 @@ struct Cursor {
   [[nodiscard]] FUSE_HD Cursor child() const {
     constexpr int slots = sum_of_first(Index, Trees::slots...);
     constexpr int bytes = sum_of_first(Index, Trees::bytes...);
-    return {frame, slot + slots, byte + bytes};
+    return {frame, point, slot + slots, byte + bytes};
   }
 
-  [[nodiscard]] FUSE_HD Cursor<Frame, false> anywhere() const { return {frame, slot, byte}; }
+  [[nodiscard]] FUSE_HD Cursor<Frame, false> anywhere() const { return {frame, point, slot, byte}; }
 
+  /// The lowest active level.
+  [[nodiscard]] FUSE_HD int first() const { return frame.first(); }
+
+  /// The highest active level, which lies below the first if there are none.
   template <Place P>
-  [[nodiscard]] FUSE_HD int rows() const {
-    return frame.template rows<P>();
+  [[nodiscard]] FUSE_HD int last() const {
+    return frame.template end<P>() - 1;
+  }
+
+  /// The level `row` points from an end.
+  template <Side S, Place P>
+  [[nodiscard]] FUSE_HD int from_end(int row) const {
+    return S == Side::bottom ? first() + row : last<P>() - row;
+  }
+
+  template <class Tree>
+  [[nodiscard]] FUSE_HD bool defines(int k) const {
+    return k >= first() + Tree::undefined_bottom && k <= last<Tree::place>() - Tree::undefined_top;
   }
 };
 
@@ -94,6 +108,7 @@ struct Pointwise {
   static constexpr int slots = (0 + ... + Children::slots);
   static constexpr int bytes = (0 + ... + Children::bytes);
   static constexpr SlotSet surface_slots = join_surface_slots<Children...>();
+  static constexpr int width = largest(1, Children::width...);
   static constexpr int cost = (0 + ... + Children::cost);
   static constexpr bool calls_user = (Children::calls_user || ...);
   static constexpr int undefined_bottom = largest(0, Children::undefined_bottom...);
@@ -102,25 +117,37 @@ struct Pointwise {
   static constexpr int margin_top = largest(0, Children::margin_top...);
 };
 
+template <int Width, class C>
+FUSE_HD int index_in_slot(C cursor, int k) {
+  return Width == 1 ? k : k * Width + cursor.point;
+}
+
 /// A field or a `lazy` value, in one slot for each of its scalars.
-template <class V, Place P, int UndefinedBottom = 0, int UndefinedTop = 0, bool IsProfile = false>
+template <class V, Place P, int UndefinedBottom = 0, int UndefinedTop = 0, bool IsProfile = false,
+          int Width = 1>
 struct Read : Pointwise<> {
   using Value = V;
   static constexpr Place place = P;
   static constexpr int slots = scalar_count<V>;
-  static constexpr SlotSet surface_slots = P == Place::surface && slots < 64 ? (SlotSet{1} << slots) - 1 : 0;
+  static constexpr SlotSet surface_slots =
+      P == Place::surface && Width == 1 && slots < 64 ? (SlotSet{1} << slots) - 1 : 0;
+  static constexpr int width = Width;
   static constexpr int cost = slots;
   static constexpr int undefined_bottom = UndefinedBottom;
   static constexpr int undefined_top = UndefinedTop;
   static constexpr bool profile = IsProfile;
+
+  /// The same points, with another type of value.
+  template <class Other>
+  using Holding = Read<Other, P, UndefinedBottom, UndefinedTop, IsProfile, Width>;
 
   template <class C>
   FUSE_HD static V at(C cursor, int k) {
     V value{};
     for_each_scalar(value, [&](auto& scalar, int index) FUSE_DETAIL_FORCE_INLINE {
       using T = std::remove_reference_t<decltype(scalar)>;
-      scalar = static_cast<T>(
-          cursor.frame.template read<Stored<T>, IsProfile>(cursor.slot + index, P == Place::surface ? 0 : k));
+      scalar = static_cast<T>(cursor.frame.template read<Stored<T>, IsProfile>(
+          cursor.slot + index, index_in_slot<Width>(cursor, P == Place::surface ? 0 : k)));
     });
     return value;
   }
@@ -128,15 +155,13 @@ struct Read : Pointwise<> {
 
 template <class Tree>
 inline constexpr bool is_read = false;
-template <class V, Place P, int Bottom, int Top, bool IsProfile>
-inline constexpr bool is_read<Read<V, P, Bottom, Top, IsProfile>> = true;
+template <class V, Place P, int Bottom, int Top, bool IsProfile, int Width>
+inline constexpr bool is_read<Read<V, P, Bottom, Top, IsProfile, Width>> = true;
 
-template <class Frame, class V>
-FUSE_HD void write_value(const Frame& frame, int first_slot, int k, const V& value) {
-  for_each_scalar(value, [&](auto scalar, int index) FUSE_DETAIL_FORCE_INLINE {
-    frame.template write<Stored<decltype(scalar)>>(first_slot + index, k, scalar);
-  });
-}
+/// The tree that reads the values of `Tree` once a stage has computed them.
+template <class Tree, class V>
+Read<V, largest(Tree::place, Place::surface), Tree::undefined_bottom, Tree::undefined_top, false, Tree::width>
+read_of(V* /*value*/);
 
 inline constexpr int constant_alignment = 8;
 
@@ -158,9 +183,10 @@ struct Constant : Pointwise<> {
 };
 
 /// Zero at compile time, as a cross term of the metric is on a flat grid.
-template <class V, Place P>
+template <class V, Place P, int Width = 1>
 struct ZeroTree : Pointwise<> {
   using Value = V;
+  static constexpr int width = Width;
   static constexpr Place place = P;
 
   template <class C>
@@ -169,10 +195,23 @@ struct ZeroTree : Pointwise<> {
   }
 };
 
+/// One with an extra axis is not dropped, since the axis would go with it.
 template <class Tree>
 inline constexpr bool is_zero_tree = false;
 template <class V, Place P>
 inline constexpr bool is_zero_tree<ZeroTree<V, P>> = true;
+
+/// `Child` at every point of a chunk.
+template <int Width, class Child>
+struct Widen : Pointwise<Child> {
+  using Value = typename Child::Value;
+  static constexpr int width = Width;
+
+  template <class C>
+  FUSE_HD static decltype(auto) at(C cursor, int k) {
+    return Child::at(cursor, k);
+  }
+};
 
 /// A number or a surface value, seen at every point of `P`.
 template <Place P, class Child>
@@ -205,27 +244,6 @@ struct Apply : Pointwise<Children...> {
   template <class C, std::size_t... I>
   FUSE_HD static Value expand(C cursor, int k, std::index_sequence<I...> /*children*/) {
     return Operation{}(Children::at(cursor.template child<I, Children...>(), k)...);
-  }
-};
-
-/// The stage that evaluates a tree wherever it is defined. Its output slots follow its input slots.
-template <class Tree>
-struct MapStage {
-  static constexpr int slots = Tree::slots + scalar_count<typename Tree::Value>;
-  static constexpr int bytes = Tree::bytes;
-  static constexpr SlotSet surface_slots = Tree::surface_slots;
-
-  template <class Frame>
-  FUSE_HD static void run(const Frame& frame) {
-    const auto point = [&](auto interior, int k) FUSE_DETAIL_FORCE_INLINE {
-      write_value(frame, Tree::slots, k, Tree::at(Cursor<Frame, decltype(interior)::value>{frame}, k));
-    };
-    if constexpr (has_levels<Tree::place>) {
-      frame.template for_levels<Tree>(Tree::undefined_bottom,
-                                      frame.template rows<Tree::place>() - Tree::undefined_top, point);
-    } else {
-      frame.serially([&]() FUSE_DETAIL_FORCE_INLINE { point(std::false_type{}, 0); });
-    }
   }
 };
 

@@ -11,14 +11,17 @@
 
 #include <fuse/core/error.hpp>
 #include <fuse/field/field_data.hpp>
+#include <fuse/grid/extra_axis.hpp>
 #include <fuse/grid/grid.hpp>
 #include <fuse/values/scalars.hpp>
 
 namespace fuse {
 namespace detail {
 
+enum class Layout : std::uint8_t { columns, profile, axis };
+
 /// A shared handle: copying one copies no values, and `const` refers to the handle alone.
-template <class G, class L, class V, bool IsProfile>
+template <class G, class L, class V, Layout How>
 class BasicField {
   static_assert(Storable<V>,
                 "fuse: a field holds a float, double, int, bool or vector, or a plain struct of these");
@@ -30,12 +33,20 @@ class BasicField {
   using Grid = G;
   using Location = L;
   using Value = V;
+  static constexpr Layout layout = How;
 
   [[nodiscard]] G grid() const { return Access::make<G>(inside_->grid); }
   [[nodiscard]] const std::string& name() const { return inside_->front().name; }
   /// How many values `to_host` gives and `from_host` takes.
   [[nodiscard]] std::size_t size() const {
-    return static_cast<std::size_t>(inside_->front().columns) * inside_->front().rows;
+    const Plane& plane = inside_->front();
+    return static_cast<std::size_t>(plane.columns) * plane.points() * plane.rows;
+  }
+
+  [[nodiscard]] ExtraAxis axis() const
+    requires(How == Layout::axis)
+  {
+    return ExtraAxis(inside_->front().points());
   }
 
   /// Sets every value to `function(position)`, which is called on the host.
@@ -44,45 +55,49 @@ class BasicField {
     Positions positions(*inside_->grid, inside_->front());
     HostField host(*inside_);
     for (std::int64_t column = 0; column < inside_->front().columns; ++column) {
-      for (const Position& position : positions.in_column(column))
-        put(host, column, position.level, function(position));
+      const List<Position>& levels = positions.in_column(column);
+      for (int point = 0; point < inside_->front().points(); ++point) {
+        for (Position position : levels) {
+          position.point = point;
+          put(host, column, position.level, point, function(std::as_const(position)));
+        }
+      }
     }
     host.upload();
     return *this;
   }
 
-  /// Takes one column after another, each from the bottom up, from anything with `size()` and `[]`.
+  /// Takes one column after another, each from the bottom up, from anything with `size()` and `[]`. With an
+  /// extra axis, a column gives all the levels of its first point, then those of the next.
   template <class Values = std::vector<V>>
     requires requires(const Values& values) { values[values.size()]; }
   BasicField from_host(const Values& values) const {
     const Plane& plane = inside_->front();
     if (values.size() != size()) {
       refuse({"from_host: '", name(), "' has ", size(), " values (", plane.columns, " columns of ",
-              plane.rows, "), but ", values.size(), " were given"});
+              plane.rows, How == Layout::axis ? text({" x ", plane.points(), " points"}) : "", "), but ",
+              values.size(), " were given"});
     }
     HostField host(*inside_);
-    for (std::int64_t column = 0; column < plane.columns; ++column) {
-      for (int k = 0; k < plane.rows; ++k) put(host, column, k, values[column * plane.rows + k]);
-    }
+    for_each_point([&](std::int64_t column, int k, int point, std::size_t index) {
+      put(host, column, k, point, values[index]);
+    });
     host.upload();
     return *this;
   }
 
   /// Waits for the device, and throws `KernelError` if anything went wrong in a kernel on this grid.
   [[nodiscard]] std::vector<V> to_host() const {
-    const Plane& plane = inside_->front();
     HostField host(*inside_);
     host.download();
     std::vector<V> values(size());
-    for (std::int64_t column = 0; column < plane.columns; ++column) {
-      for (int k = 0; k < plane.rows; ++k) {
-        V value{};
-        for_each_scalar(value, [&](auto& scalar, int index) {
-          scalar = static_cast<std::remove_reference_t<decltype(scalar)>>(host[index].get(column, k));
-        });
-        values[column * plane.rows + k] = value;
-      }
-    }
+    for_each_point([&](std::int64_t column, int k, int point, std::size_t position) {
+      V value{};
+      for_each_scalar(value, [&](auto& scalar, int index) {
+        scalar = static_cast<std::remove_reference_t<decltype(scalar)>>(host[index].get(column, k, point));
+      });
+      values[position] = value;
+    });
     return values;
   }
 
@@ -90,8 +105,19 @@ class BasicField {
   friend Access;
   explicit BasicField(FieldPointer data) : inside_(std::move(data)) {}
 
+  template <class Visit>
+  void for_each_point(const Visit& visit) const {
+    const Plane& plane = inside_->front();
+    std::size_t index = 0;
+    for (std::int64_t column = 0; column < plane.columns; ++column) {
+      for (int point = 0; point < plane.points(); ++point) {
+        for (int k = 0; k < plane.rows; ++k) visit(column, k, point, index++);
+      }
+    }
+  }
+
   template <class Given>
-  static void put(HostField& host, std::int64_t column, int k, const Given& given) {
+  static void put(HostField& host, std::int64_t column, int k, int point, const Given& given) {
     static_assert(
         converts_to<Given, V>,
         "fuse: these values are not of the field's type; a vector needs the field's basis and axes");
@@ -99,7 +125,7 @@ class BasicField {
                   "fuse: an int or bool field cannot hold real values; round them first");
     if constexpr (converts_to<Given, V>) {
       const V value = convert_value<V>(given);
-      for_each_scalar(value, [&](auto scalar, int index) { host[index].set(column, k, scalar); });
+      for_each_scalar(value, [&](auto scalar, int index) { host[index].set(column, k, scalar, point); });
     }
   }
 
@@ -108,14 +134,15 @@ class BasicField {
 
 template <class T>
 inline constexpr bool is_field = false;
-template <class G, class L, class V, bool IsProfile>
-inline constexpr bool is_field<BasicField<G, L, V, IsProfile>> = true;
+template <class G, class L, class V, Layout How>
+inline constexpr bool is_field<BasicField<G, L, V, How>> = true;
 
-template <class V, bool IsProfile, class L, class G>
-BasicField<G, L, V, IsProfile> allocate_field(const G& grid, std::string name, bool local = false) {
-  return Access::make<BasicField<G, L, V, IsProfile>>(
-      make_field_data(Access::inside(grid), scalar_types<V>(),
-                      {.place = L::place, .profile = IsProfile, .local = local}, std::move(name)));
+template <class V, Layout How, class L, class G>
+BasicField<G, L, V, How> allocate_field(const G& grid, std::string name, PlaneShape shape = {}) {
+  shape.place = L::place;
+  shape.profile = How == Layout::profile;
+  return Access::make<BasicField<G, L, V, How>>(
+      make_field_data(Access::inside(grid), scalar_types<V>(), shape, std::move(name)));
 }
 
 template <class V, class G>
@@ -124,36 +151,56 @@ using RealUnlessGiven = std::conditional_t<std::is_void_v<V>, typename G::Real, 
 }  // namespace detail
 
 template <AnyGrid G, Location L, class V = typename G::Real>
-using Field = detail::BasicField<G, L, V, false>;
+using Field = detail::BasicField<G, L, V, detail::Layout::columns>;
 
 /// One column of values that all columns share.
 template <AnyGrid G, LevelLocation L, class V = typename G::Real>
-using Profile = detail::BasicField<G, L, V, true>;
+using Profile = detail::BasicField<G, L, V, detail::Layout::profile>;
+
+/// A field with a value for each point of an extra axis.
+template <AnyGrid G, Location L, class V = typename G::Real>
+using AxisField = detail::BasicField<G, L, V, detail::Layout::axis>;
 
 /// A field of zeros: of scalars in the grid's precision, or of `V`. The name appears in messages.
 template <class V = void, AnyGrid G, Location L>
 [[nodiscard]] Field<G, L, detail::RealUnlessGiven<V, G>> make_field(const G& grid, L /*location*/,
                                                                     std::string name = {}) {
-  return detail::allocate_field<detail::RealUnlessGiven<V, G>, false, L>(grid, std::move(name));
+  return detail::allocate_field<detail::RealUnlessGiven<V, G>, detail::Layout::columns, L>(grid,
+                                                                                           std::move(name));
 }
 
 /// A field of `V<Real>`, as in `make_field<Covariant12>(grid, centers)`.
 template <template <class> class V, AnyGrid G, Location L>
 [[nodiscard]] Field<G, L, V<typename G::Real>> make_field(const G& grid, L /*location*/,
                                                           std::string name = {}) {
-  return detail::allocate_field<V<typename G::Real>, false, L>(grid, std::move(name));
+  return detail::allocate_field<V<typename G::Real>, detail::Layout::columns, L>(grid, std::move(name));
+}
+
+template <class V = void, AnyGrid G, Location L>
+[[nodiscard]] AxisField<G, L, detail::RealUnlessGiven<V, G>> make_field(const G& grid, L /*location*/,
+                                                                        ExtraAxis axis,
+                                                                        std::string name = {}) {
+  return detail::allocate_field<detail::RealUnlessGiven<V, G>, detail::Layout::axis, L>(
+      grid, std::move(name), {.points = axis.count()});
+}
+
+template <template <class> class V, AnyGrid G, Location L>
+[[nodiscard]] AxisField<G, L, V<typename G::Real>> make_field(const G& grid, L location, ExtraAxis axis,
+                                                              std::string name = {}) {
+  return make_field<V<typename G::Real>>(grid, location, axis, std::move(name));
 }
 
 template <class V = void, AnyGrid G, LevelLocation L>
 [[nodiscard]] Profile<G, L, detail::RealUnlessGiven<V, G>> make_profile(const G& grid, L /*location*/,
                                                                         std::string name = {}) {
-  return detail::allocate_field<detail::RealUnlessGiven<V, G>, true, L>(grid, std::move(name));
+  return detail::allocate_field<detail::RealUnlessGiven<V, G>, detail::Layout::profile, L>(grid,
+                                                                                           std::move(name));
 }
 
 template <template <class> class V, AnyGrid G, LevelLocation L>
 [[nodiscard]] Profile<G, L, V<typename G::Real>> make_profile(const G& grid, L /*location*/,
                                                               std::string name = {}) {
-  return detail::allocate_field<V<typename G::Real>, true, L>(grid, std::move(name));
+  return detail::allocate_field<V<typename G::Real>, detail::Layout::profile, L>(grid, std::move(name));
 }
 
 /// A variable that statements assign and read as they do a field, but that takes no device memory. Each call
@@ -161,7 +208,8 @@ template <template <class> class V, AnyGrid G, LevelLocation L>
 template <class V = void, AnyGrid G, Location L>
 [[nodiscard]] Field<G, L, detail::RealUnlessGiven<V, G>> make_local(const G& grid, L /*location*/,
                                                                     std::string name = {}) {
-  return detail::allocate_field<detail::RealUnlessGiven<V, G>, false, L>(grid, std::move(name), true);
+  return detail::allocate_field<detail::RealUnlessGiven<V, G>, detail::Layout::columns, L>(
+      grid, std::move(name), {.local = true});
 }
 
 template <template <class> class V, AnyGrid G, Location L>

@@ -9,7 +9,7 @@
 
 #include <fuse/core/list.hpp>
 #include <fuse/core/macros.hpp>
-#include <fuse/grid/grid_data.hpp>
+#include <fuse/grid/host_plane.hpp>
 #include <fuse/grid/point_geometry.hpp>
 
 namespace fuse {
@@ -23,6 +23,8 @@ struct Position {
   double longitude = 0;
   std::int64_t column = 0;
   int level = 0;
+  /// Along the extra axis, if the field has one.
+  int point = 0;
 };
 
 namespace detail {
@@ -33,11 +35,16 @@ struct FieldData {
   List<std::shared_ptr<const Plane>> planes;
   /// False for the library's own fields, in which an infinity can be meant.
   bool checked = true;
+  /// The active levels of the grid that it was made on, or null.
+  const Piece* own_range = nullptr;
 
   [[nodiscard]] const Plane& front() const { return *planes[0]; }
 };
 
 using FieldPointer = std::shared_ptr<const FieldData>;
+
+/// A kernel numbers the chunks of a field with 32 bits.
+inline constexpr std::int64_t max_chunks = (std::int64_t{1} << 31) - 1;
 
 /// The planes have the `types`, and are otherwise of `shape`.
 FUSE_DETAIL_SETUP std::shared_ptr<FieldData> make_field_data(const GridPointer& grid,
@@ -47,6 +54,11 @@ FUSE_DETAIL_SETUP std::shared_ptr<FieldData> make_field_data(const GridPointer& 
   if (name.empty()) name = text({"field ", ++unnamed});
   auto data = std::make_shared<FieldData>();
   data->grid = grid;
+  data->own_range = grid->overlay.range.get();
+  if (shape.points != 0 && grid->describe_plane(shape, {}).chunks * grid->columns.count() > max_chunks) {
+    refuse({"'", name, "' would have ", shape.points, " points in each of ", grid->describe(),
+            ", which is too many"});
+  }
   for (const ScalarType type : types) {
     shape.type = type;
     data->planes.add(grid->make_plane(shape, name));
@@ -58,6 +70,7 @@ FUSE_DETAIL_SETUP std::shared_ptr<FieldData> make_field_data(const GridPointer& 
 FUSE_DETAIL_SETUP FieldPointer part_of(const FieldData& whole, int first, int count) {
   auto part = std::make_shared<FieldData>();
   part->grid = whole.grid;
+  part->own_range = whole.own_range;
   part->planes.append(whole.planes.begin() + first, count);
   return part;
 }

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include <fuse/core/device.hpp>
+#include <fuse/core/type_set.hpp>
 #include <fuse/grid/columns.hpp>
 #include <fuse/grid/grid_data.hpp>
 #include <fuse/grid/levels.hpp>
@@ -27,9 +28,35 @@ struct Terrain {};
 /// Any geometry, stored at every point.
 struct PerPoint {};
 
+namespace detail {
+
+/// The geometry of a derived grid. `Ranges` counts how often its active levels were narrowed, `Layered` says
+/// that its thicknesses come from the state, and `Stages` compute these.
+template <class Stored, int Ranges, bool Layered, class Stages>
+struct Derived {};
+
+template <class K>
+struct GeometryTraits {
+  using Stored = K;
+  using Stages = TypeSet<>;
+  static constexpr bool derived = false;
+  static constexpr int ranges = 0;
+  static constexpr bool layered = false;
+};
+template <class K, int Ranges, bool Layered, class S>
+struct GeometryTraits<Derived<K, Ranges, Layered, S>> {
+  using Stored = K;
+  using Stages = S;
+  static constexpr bool derived = true;
+  static constexpr int ranges = Ranges;
+  static constexpr bool layered = Layered;
+};
+
+}  // namespace detail
+
 template <class T>
-concept GeometryKind = std::same_as<T, Flat> || std::same_as<T, Periodic> || std::same_as<T, Terrain> ||
-                       std::same_as<T, PerPoint>;
+concept GeometryKind = detail::GeometryTraits<T>::derived || std::same_as<T, Flat> ||
+                       std::same_as<T, Periodic> || std::same_as<T, Terrain> || std::same_as<T, PerPoint>;
 
 template <class T>
 concept Precision = std::same_as<T, float> || std::same_as<T, double>;
@@ -123,6 +150,18 @@ void synchronize(const G& grid) {
 namespace detail {
 template <class G>
 inline constexpr bool is_periodic = std::is_same_v<typename G::Geometry, Periodic>;
+
+template <class G>
+using TraitsOf = GeometryTraits<typename G::Geometry>;
+
+template <class G, class K>
+inline constexpr bool is_stored_as = std::is_same_v<typename TraitsOf<G>::Stored, K>;
+
+template <class G>
+inline constexpr bool has_range = TraitsOf<G>::ranges > 0;
+
+template <class G>
+inline constexpr int axis_width = chunk_width(scalar_type<typename G::Real>);
 }  // namespace detail
 
 }  // namespace fuse

@@ -3,7 +3,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
 #include <memory>
 #include <string>
 #include <utility>
@@ -45,16 +44,50 @@ enum class Term : std::uint8_t {
 
 constexpr Term entry_of(Term first, int index) { return static_cast<Term>(static_cast<int>(first) + index); }
 
-class GridData {
- public:
-  GridData(Columns columns_in, Levels levels_in, bool periodic_in, Device device_in, ScalarType real_in)
+/// What a grid shares with those derived from it.
+struct GridStore {
+  static constexpr int term_count = static_cast<int>(Term::count);
+
+  GridStore(Columns columns_in, Levels levels_in, Device device_in)
       : columns(std::move(columns_in)),
         levels(std::move(levels_in)),
-        periodic(periodic_in),
         device(std::move(device_in)),
-        real(real_in),
-        failures(runtime()),
-        pool(runtime()) {}
+        failures(Access::inside(device)),
+        pool(Access::inside(device)) {}
+
+  Columns columns;
+  Levels levels;
+  Device device;
+  std::vector<Ground> ground;
+  FailureLog failures;
+  BufferPool pool;
+  std::shared_ptr<const Plane> terms[3 * term_count];
+};
+
+class GridData;
+using GridPointer = std::shared_ptr<const GridData>;
+struct Piece;
+
+/// How a derived grid differs from the stored one. Each piece only reads, and is null if there is no change.
+struct Overlay {
+  GridPointer parent;
+  /// The first active cell, and the one after the last.
+  std::shared_ptr<const Piece> range;
+  std::shared_ptr<const Piece> thickness;
+  std::shared_ptr<const Piece> face_heights;
+  /// It stands only for its device, as a table's grid does.
+  bool device_only = false;
+};
+
+class GridData {
+  std::shared_ptr<GridStore> store_;
+
+ public:
+  GridData(Columns columns_in, Levels levels_in, bool periodic_in, Device device_in, ScalarType real_in)
+      : store_(
+            std::make_shared<GridStore>(std::move(columns_in), std::move(levels_in), std::move(device_in))),
+        periodic(periodic_in),
+        real(real_in) {}
 
   [[nodiscard]] const std::shared_ptr<Runtime>& runtime() const { return Access::inside(device); }
 
@@ -63,12 +96,22 @@ class GridData {
     return place == Place::centers ? levels.count() : 1;
   }
 
+  [[nodiscard]] int width(const PlaneShape& shape) const { return shape.points == 0 ? 1 : chunk_width(real); }
+
+  /// Of one column, or of one chunk of it, without padding.
+  [[nodiscard]] int value_bytes(const PlaneShape& shape) const {
+    return rows(shape.place) * width(shape) * size_of(shape.type);
+  }
+
   /// A plane without memory.
   [[nodiscard]] FUSE_DETAIL_SETUP Plane describe_plane(PlaneShape shape, std::string name) const {
-    const int bytes = rows(shape.place) * size_of(shape.type);
+    const int bytes = value_bytes(shape);
+    const int chunks = shape.points == 0 ? 1 : (shape.points - 1) / width(shape) + 1;
     return {.shape = shape,
             .rows = rows(shape.place),
             .column_bytes = shape.place == Place::surface ? bytes : round_up(bytes, column_alignment),
+            .width = width(shape),
+            .chunks = chunks,
             .columns = shape.profile ? 1 : columns.count(),
             .name = std::move(name),
             .buffer = {}};
@@ -86,81 +129,60 @@ class GridData {
     return text({columns.count(), " columns x ", levels.count(), " levels on ", device.name()});
   }
 
-  std::shared_ptr<const Plane>& term(Place place, Term which) { return terms_[index_of(place, which)]; }
+  std::shared_ptr<const Plane>& term(Place place, Term which) {
+    return store_->terms[index_of(place, which)];
+  }
   [[nodiscard]] const std::shared_ptr<const Plane>& term(Place place, Term which) const {
-    return terms_[index_of(place, which)];
+    return store_->terms[index_of(place, which)];
   }
 
-  const Columns columns;
-  const Levels levels;
+  const Columns& columns = store_->columns;
+  const Levels& levels = store_->levels;
   const bool periodic;
-  const Device device;
+  const Device& device = store_->device;
   const ScalarType real;
   /// Empty unless the grid follows terrain.
-  std::vector<Ground> ground;
-  mutable FailureLog failures;
-  mutable BufferPool pool;
+  std::vector<Ground>& ground = store_->ground;
+  FailureLog& failures = store_->failures;
+  BufferPool& pool = store_->pool;
+  Overlay overlay;
 
  private:
-  static constexpr int term_count = static_cast<int>(Term::count);
   static int index_of(Place place, Term which) {
-    return (static_cast<int>(place) - static_cast<int>(Place::surface)) * term_count +
+    return (static_cast<int>(place) - static_cast<int>(Place::surface)) * GridStore::term_count +
            static_cast<int>(which);
   }
-
-  std::shared_ptr<const Plane> terms_[3 * term_count];
 };
 
-using GridPointer = std::shared_ptr<const GridData>;
+/// A copy of `parent` whose overlay the caller changes.
+FUSE_DETAIL_SETUP std::shared_ptr<GridData> derive_grid(const GridPointer& parent) {
+  auto derived = std::make_shared<GridData>(*parent);
+  derived->overlay.parent = parent;
+  return derived;
+}
+
+inline const GridPointer& stored_grid(const GridPointer& grid) {
+  const GridPointer* root = &grid;
+  while (*root && (*root)->overlay.parent) root = &(*root)->overlay.parent;
+  return *root;
+}
 
 /// The grid of two things that meet. Null stands for a number, which suits any grid.
 FUSE_DETAIL_SETUP const GridPointer& common_grid(const GridPointer& a, const GridPointer& b) {
-  if (a && b && a != b) {
-    refuse({"fields of different grids cannot be mixed: one has ", a->describe(), ", the other ",
-            b->describe(), "; make both from one Grid, or copy with to_host and from_host"});
+  if (!a || !b || a == b) return a ? a : b;
+  if (a->overlay.device_only || b->overlay.device_only) {
+    if (a->runtime() != b->runtime() && (a->device.is_gpu() || b->device.is_gpu())) {
+      refuse({"a table and a field lie on different devices; make both grids from one Device"});
+    }
+    return a->overlay.device_only ? b : a;
   }
-  return a ? a : b;
+  if (stored_grid(a) == stored_grid(b)) {
+    refuse(
+        {"these values lie on grids with different active levels or thicknesses; derive the grid once, and "
+         "bring each value to it with on_grid"});
+  }
+  refuse({"fields of different grids cannot be mixed: one has ", a->describe(), ", the other ", b->describe(),
+          "; make both from one Grid, or copy with to_host and from_host"});
 }
-
-/// A plane's contents on the host, in the plane's own layout.
-class HostPlane {
- public:
-  explicit HostPlane(const Plane& plane) : plane_(&plane), bytes_(Access::inside(cpu()), plane.bytes()) {}
-
-  FUSE_DETAIL_SETUP void download(const GridData& grid) {
-    grid.runtime()->download(bytes_.data(), plane_->buffer.data(), bytes_.bytes());
-  }
-  FUSE_DETAIL_SETUP void upload(const GridData& grid) const {
-    grid.runtime()->upload(plane_->buffer.data(), bytes_.data(), bytes_.bytes());
-  }
-
-  /// Every stored type fits in a double.
-  [[nodiscard]] double get(std::int64_t column, int row) const {
-    if (plane_->shape.type == ScalarType::float64) return load<double>(column, row);
-    if (plane_->shape.type == ScalarType::float32) return load<float>(column, row);
-    return load<int>(column, row);
-  }
-
-  void set(std::int64_t column, int row, double value) {
-    if (plane_->shape.type == ScalarType::float64) return store(column, row, value);
-    if (plane_->shape.type == ScalarType::float32) return store(column, row, static_cast<float>(value));
-    store(column, row, static_cast<int>(value));
-  }
-
- private:
-  template <class T>
-  [[nodiscard]] T load(std::int64_t column, int row) const {
-    T value;
-    std::memcpy(&value, bytes_.data() + column * plane_->column_bytes + row * sizeof(T), sizeof(T));
-    return value;
-  }
-  template <class T>
-  void store(std::int64_t column, int row, T value) {
-    std::memcpy(bytes_.data() + column * plane_->column_bytes + row * sizeof(T), &value, sizeof(T));
-  }
-
-  const Plane* plane_;
-  Buffer bytes_;
-};
 
 }  // namespace fuse::detail

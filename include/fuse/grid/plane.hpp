@@ -14,6 +14,9 @@ namespace fuse::detail {
 /// Columns are padded to whole memory sectors, so that a store never has to read one first.
 inline constexpr int column_alignment = 32;
 
+/// An extra axis is stored and computed in chunks of this many points, which fill a cache line.
+constexpr int chunk_width(ScalarType real) { return 64 / size_of(real); }
+
 struct PlaneShape {
   ScalarType type = ScalarType::float64;
   Place place = Place::centers;
@@ -21,21 +24,30 @@ struct PlaneShape {
   bool profile = false;
   /// A local variable, which has values only within a call and no memory.
   bool local = false;
+  /// The length of its extra axis, or 0.
+  int points = 0;
 };
 
-/// Levels are contiguous, and columns follow one another `column_bytes` apart.
+/// Levels are contiguous, and columns follow one another `column_bytes` apart. With an extra axis, each level
+/// holds `width` points and a column is `chunks` such columns in a row. The last point fills the rest of its
+/// chunk, so that the padding computes nothing new.
 struct Plane {
   PlaneShape shape;
   int rows = 0;
   int column_bytes = 0;
+  int width = 1;
+  int chunks = 1;
   std::int64_t columns = 0;
   /// The field's name, for messages.
   std::string name;
   Buffer buffer;
 
-  [[nodiscard]] std::size_t bytes() const { return static_cast<std::size_t>(columns) * column_bytes; }
+  [[nodiscard]] std::size_t bytes() const {
+    return static_cast<std::size_t>(columns) * chunks * column_bytes;
+  }
+  [[nodiscard]] int points() const { return shape.points == 0 ? 1 : shape.points; }
   /// Without the padding.
-  [[nodiscard]] std::int64_t value_bytes() const { return columns * rows * size_of(shape.type); }
+  [[nodiscard]] std::int64_t value_bytes() const { return columns * points() * rows * size_of(shape.type); }
 };
 
 }  // namespace fuse::detail

@@ -10,7 +10,7 @@
 
 #include <fuse/core/error.hpp>
 #include <fuse/core/macros.hpp>
-#include <fuse/grid/grid_data.hpp>
+#include <fuse/grid/host_plane.hpp>
 #include <fuse/grid/point_geometry.hpp>
 
 namespace fuse::detail {

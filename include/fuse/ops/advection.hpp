@@ -9,7 +9,7 @@
 namespace fuse {
 namespace detail {
 
-struct Advection {
+struct Advection : DifferencesItsOperand {
   static constexpr const char* name = "advection";
   static constexpr Place to = Place::faces;
   static constexpr int cost = 3;
@@ -18,11 +18,6 @@ struct Advection {
   template <class T, class V>
   FUSE_HD V operator()(T v, const Neighbours<V, -1, 1>& x) const {
     return v * (x[1] - x[-1]) / 2;
-  }
-
-  template <Side S, class G, class Datum>
-  static Datum boundary_value(const G& /*grid*/, const Datum& datum) {
-    return datum;
   }
 };
 

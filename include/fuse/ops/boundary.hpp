@@ -24,7 +24,7 @@ struct WithEndRow : Pointwise<Child, Others...> {
 
   template <class C>
   FUSE_HD static bool is_end(C cursor, int k) {
-    return !C::interior && k == (S == Side::bottom ? Row : cursor.template rows<place>() - 1 - Row);
+    return !C::interior && k == cursor.template from_end<S, place>(Row);
   }
 };
 
@@ -41,14 +41,19 @@ struct SetEnd : WithEndRow<S, Row, Child, Datum> {
   }
 };
 
-/// At the end row, the value of the row next to it.
-template <Side S, class Child>
+/// At the end row, the value of the row next to it. `Ends` is how many ends of the result are closed.
+template <Side S, int Ends, class Child>
 struct CopyInward : WithEndRow<S, 0, Child> {
   static constexpr int fewest_rows = 2 + (S == Side::bottom ? Child::undefined_top : Child::undefined_bottom);
 
   template <class C>
   FUSE_HD static typename Child::Value at(C cursor, int k) {
-    return Child::at(cursor, CopyInward::is_end(cursor, k) ? k + (S == Side::bottom ? 1 : -1) : k);
+    const bool is_end = CopyInward::is_end(cursor, k);
+    if constexpr (C::ranged) {
+      const int rows = cursor.template last<Child::place>() + 1 - cursor.first();
+      if (is_end && rows < largest(fewest_rows, Ends + 1)) return missing_value<typename Child::Value>();
+    }
+    return Child::at(cursor, is_end ? k + (S == Side::bottom ? 1 : -1) : k);
   }
 };
 
@@ -95,12 +100,12 @@ struct ValueCloser {
 };
 
 /// Takes `extrapolate` to mean the result in the next row.
-template <class Name>
+template <class Name, int Ends>
 struct InwardCloser {
   template <Side S, class X, class C>
   static auto close(const X& x, const C& /*condition*/) {
     if constexpr (C::kind == Kind::extrapolate) {
-      return with_enough_levels(Name::name, assemble<CopyInward<S, typename X::Tree>>(x));
+      return with_enough_levels(Name::name, assemble<CopyInward<S, Ends, typename X::Tree>>(x));
     } else {
       return x;
     }
@@ -110,14 +115,14 @@ struct InwardCloser {
 /// Closes the result of an operator: `extrapolate` copies the next row, and another kind `K` sets row `Row`.
 template <class Name, Kind K, int Row = 0, class X, class... Conditions>
 auto close_result(const X& x, const Conditions&... conditions) {
+  constexpr int ends =
+      (0 + ... + (Conditions::kind == K || Conditions::kind == Kind::extrapolate ? Conditions::ends : 0));
   if constexpr (!is_periodic<typename X::Grid>) {
     // The two ends must not claim the same row, and extrapolation needs a row between them.
-    constexpr int ends =
-        (0 + ... + (Conditions::kind == K || Conditions::kind == Kind::extrapolate ? Conditions::ends : 0));
     constexpr bool extrapolates = ((Conditions::kind == Kind::extrapolate) || ...);
     check_rows(Name::name, *x.capture->grid, X::Tree::place, ends * (Row + 1) + int{extrapolates});
   }
-  const auto extrapolated = close_ends<InwardCloser<Name>>(x, conditions...);
+  const auto extrapolated = close_ends<InwardCloser<Name, ends>>(x, conditions...);
   if constexpr (K == Kind::extrapolate) {
     return extrapolated;
   } else {

@@ -22,6 +22,14 @@ struct DifferenceToBoundary {
   }
 };
 
+/// The base of an operator whose boundary value needs no conversion.
+struct DifferencesItsOperand {
+  template <Side S, class G, class Datum>
+  static Datum boundary_value(const G& /*grid*/, const Datum& datum) {
+    return datum;
+  }
+};
+
 /// Lets `set_value` give the operand at the boundary. `Operator::boundary_value<Side>(grid, datum)` puts the
 /// datum into the terms of what is differenced.
 template <class Operator>

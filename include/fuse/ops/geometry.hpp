@@ -5,7 +5,9 @@
 #include <type_traits>
 
 #include <fuse/expr/arithmetic.hpp>
+#include <fuse/expr/functions.hpp>
 #include <fuse/grid/grid.hpp>
+#include <fuse/ops/layer_trees.hpp>
 
 namespace fuse {
 namespace detail {
@@ -13,8 +15,12 @@ namespace detail {
 /// Axes count from 1, as in the formulas.
 template <class G, Place P>
 class Metric {
-  static constexpr bool per_point = std::is_same_v<typename G::Geometry, PerPoint>;
-  static constexpr bool terrain = std::is_same_v<typename G::Geometry, Terrain>;
+  static constexpr bool per_point = is_stored_as<G, PerPoint>;
+  static constexpr bool terrain = is_stored_as<G, Terrain>;
+  static constexpr bool derived = TraitsOf<G>::derived;
+  static constexpr bool layered = TraitsOf<G>::layered;
+  /// Whether the thickness here differs from the stored one.
+  static constexpr bool changed = layered || (derived && P == Place::faces);
   using Real = typename G::Real;
 
  public:
@@ -25,17 +31,34 @@ class Metric {
   }
 
   [[nodiscard]] auto height() const {
-    if constexpr (terrain) {
+    if constexpr (layered && P == Place::faces) {
+      return from_state<P>(grid_->overlay.face_heights);
+    } else if constexpr (layered) {
+      return across_cells<Add>(from_state<Place::faces>(grid_->overlay.face_heights)) * 0.5;
+    } else if constexpr (terrain) {
       return level(Term::height) + level(Term::decay) * column(Term::height);
     } else {
       return level(Term::height);
     }
   }
 
-  [[nodiscard]] auto thickness() const { return stretched(Term::thickness); }
+  [[nodiscard]] auto thickness() const {
+    if constexpr (derived && P == Place::faces) {
+      const auto cells = Metric<G, Place::centers>(Access::make<G>(grid_)).thickness();
+      if constexpr (layered) {
+        return assemble<BetweenCells<TreeOf<std::remove_const_t<decltype(cells)>>>>(cells);
+      } else {
+        return with_end_cells(stretched(Term::thickness), cells);
+      }
+    } else if constexpr (layered) {
+      return from_state<P>(grid_->overlay.thickness);
+    } else {
+      return stretched(Term::thickness);
+    }
+  }
 
   [[nodiscard]] auto inverse_thickness() const {
-    if constexpr (per_point) {
+    if constexpr (per_point || changed) {
       return 1 / thickness();
     } else {
       return stretched(Term::inverse_thickness);
@@ -43,20 +66,34 @@ class Metric {
   }
 
   [[nodiscard]] auto jacobian() const {
-    if constexpr (per_point) {
+    if constexpr (per_point && changed) {
+      return level(Term::jacobian) / level(Term::thickness) * thickness();
+    } else if constexpr (per_point) {
       return level(Term::jacobian);
+    } else if constexpr (changed) {
+      return column(Term::jacobian) * column(Term::inverse_thickness) * thickness();
     } else {
       return column(Term::jacobian) * level(Term::thickness);
     }
   }
 
   /// The Jacobian without its per-column factor, which cancels in a vertical divergence.
-  [[nodiscard]] auto relative_jacobian() const { return level(per_point ? Term::jacobian : Term::thickness); }
+  [[nodiscard]] auto relative_jacobian() const {
+    if constexpr (per_point) {
+      return jacobian();
+    } else if constexpr (derived) {
+      return thickness();
+    } else {
+      return level(Term::thickness);
+    }
+  }
 
   template <class X>
   [[nodiscard]] auto over_relative_jacobian(const X& x) const {
-    if constexpr (per_point) {
-      return x / level(Term::jacobian);
+    if constexpr (per_point || changed) {
+      return x / relative_jacobian();
+    } else if constexpr (derived) {
+      return x * inverse_thickness();
     } else {
       return x * level(Term::inverse_thickness);
     }
@@ -98,12 +135,14 @@ class Metric {
   [[nodiscard]] auto raising() const {
     if constexpr (Row < 3 && Column < 3) {
       return horizontal(entry_of(Term::g11, Row + Column - 2));
+    } else if constexpr (!changed) {
+      return stored_raising<Row, Column>();
     } else if constexpr (Row != Column) {
-      return cross_term(entry_of(Term::g13, Row + Column - 4), Term::g13);
-    } else if constexpr (terrain) {
-      return stretched(Term::g33) + stretched(Term::g33_slope);
+      return stored_raising<Row, Column>() * stretched(Term::thickness) / thickness();
+    } else if constexpr (terrain || per_point) {
+      return stored_raising<Row, Column>() * square(stretched(Term::thickness) / thickness());
     } else {
-      return level(Term::g33);
+      return 1 / square(thickness());
     }
   }
 
@@ -114,6 +153,22 @@ class Metric {
   }
 
  private:
+  template <int Row, int Column>
+  [[nodiscard]] auto stored_raising() const {
+    if constexpr (Row != Column) {
+      return cross_term(entry_of(Term::g13, Row + Column - 4), Term::g13);
+    } else if constexpr (terrain) {
+      return stretched(Term::g33) + stretched(Term::g33_slope);
+    } else {
+      return level(Term::g33);
+    }
+  }
+
+  template <Place At>
+  [[nodiscard]] auto from_state(const PiecePointer& piece) const {
+    return Expr<G, Read<Real, At>, typename TraitsOf<G>::Stages>(capture_on(grid_, piece));
+  }
+
   [[nodiscard]] auto level(Term term) const {
     return Expr<G, Read<Real, P, 0, 0, !per_point>>(capture_term(grid_, P, term));
   }

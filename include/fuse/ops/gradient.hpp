@@ -7,14 +7,9 @@ namespace fuse {
 namespace detail {
 
 template <Place To>
-struct Gradient {
+struct Gradient : DifferencesItsOperand {
   static constexpr const char* name = "grad_z";
   static constexpr Place to = To;
-
-  template <Side S, class G, class Datum>
-  static Datum boundary_value(const G& /*grid*/, const Datum& datum) {
-    return datum;
-  }
 };
 
 }  // namespace detail

@@ -13,7 +13,7 @@ namespace detail {
 template <class G>
 auto ground_area(const G& grid) {
   const auto metric = metric_at<Place::faces>(grid);
-  if constexpr (std::is_same_v<typename G::Geometry, PerPoint>) {
+  if constexpr (is_stored_as<G, PerPoint>) {
     return at_bottom(metric.jacobian() / metric.thickness());
   } else {
     return metric.column(Term::jacobian) * metric.column(Term::inverse_thickness);
@@ -25,7 +25,7 @@ template <class X>
 auto per_cell(const X& x) {
   using G = typename X::Grid;
   const auto integrand = placed<Place::centers, G>(x);
-  if constexpr (std::is_same_v<typename G::Geometry, PerPoint>) {
+  if constexpr (is_stored_as<G, PerPoint>) {
     return integrand * (jacobian(x.grid(), centers) / ground_area(x.grid()));
   } else {
     return integrand * thickness(x.grid(), centers);

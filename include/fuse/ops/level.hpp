@@ -20,23 +20,41 @@ struct PerColumn : Pointwise<Children...> {
   static constexpr int margin_top = 0;
 };
 
+/// The value at a level that `Tree` may lack.
+template <class Tree, class C>
+FUSE_HD typename Tree::Value at_if_defined(C cursor, int k) {
+  if (!cursor.template defines<Tree>(k)) return missing_value<typename Tree::Value>();
+  return Tree::at(cursor.anywhere(), k);
+}
+
 template <Side S, class Child>
 struct AtEnd : PerColumn<Child> {
   using Value = typename Child::Value;
 
   template <class C>
   FUSE_HD static Value at(C cursor, int /*k*/) {
-    return Child::at(cursor.anywhere(), S == Side::bottom ? 0 : cursor.template rows<Child::place>() - 1);
+    const int level = cursor.template from_end<S, Child::place>(0);
+    if constexpr (C::ranged) {
+      return at_if_defined<Child>(cursor, level);
+    } else {
+      return Child::at(cursor.anywhere(), level);
+    }
   }
 };
 
-template <class Child>
-struct AtLevel : PerColumn<Child, Constant<int>> {
+/// `Child` at the level that `Index` gives.
+template <class Child, class Index>
+struct AtLevel : Pointwise<Child, Index> {
   using Value = typename Child::Value;
+  static constexpr Place place = largest(Index::place, Place::surface);
+  static constexpr int undefined_bottom = Index::undefined_bottom;
+  static constexpr int undefined_top = Index::undefined_top;
+  static constexpr int margin_bottom = Index::margin_bottom;
+  static constexpr int margin_top = Index::margin_top;
 
   template <class C>
   FUSE_HD static Value at(C cursor, int k) {
-    return Child::at(cursor.anywhere(), Constant<int>::at(cursor.template child<1, Child>(), k));
+    return at_if_defined<Child>(cursor, Index::at(cursor.template child<1, Child>(), k));
   }
 };
 
@@ -88,8 +106,9 @@ template <Expression X>
   static_assert(detail::has_levels<Tree::place>, "fuse::at_level takes an expression on centres or faces");
   const auto source = detail::lift(x);
   detail::check_level<Tree>("at_level", *source.capture->grid, level);
-  return detail::staged_if_dear<2>(
-      detail::assemble<detail::AtLevel<Tree>>(source, detail::constant<typename X::Grid>(level)), "at_level");
+  return detail::staged_if_dear<2>(detail::assemble<detail::AtLevel<Tree, detail::Constant<int>>>(
+                                       source, detail::constant<typename X::Grid>(level)),
+                                   "at_level");
 }
 
 }  // namespace fuse

@@ -29,17 +29,19 @@ class [[nodiscard("a reduction does nothing until it is passed to reduce")]] Red
   /// Leaves out the columns or points where `mask` is false, whatever they hold.
   template <Expression Mask>
   auto where(const Mask& mask) const {
-    const auto kept = fuse::where(mask, terms_, adds ? 0.0 : -std::numeric_limits<double>::infinity());
+    const auto kept = fuse::where(mask, terms_, neutral);
     static_assert(has_levels<X::Tree::place> || !has_levels<place_of<Mask>>,
                   "fuse: the mask of a reduction over surface values must be a surface value too");
     return ReductionOf<T, std::remove_const_t<decltype(kept)>>(kept);
   }
 
   [[nodiscard]] auto per_column() const {
-    if constexpr (!has_levels<X::Tree::place>) {
+    if constexpr (!has_levels<X::Tree::place> && has_range<Grid>) {
+      return fuse::where(find_first(upward, level_index(terms_.grid(), centers) >= 0) >= 0, terms_, neutral);
+    } else if constexpr (!has_levels<X::Tree::place>) {
       return terms_;
     } else if constexpr (adds) {
-      return fold(upward, Add{}, terms_);
+      return fold(upward, Add{}, terms_, zero);
     } else {
       return column_max(terms_);
     }
@@ -57,6 +59,7 @@ class [[nodiscard("a reduction does nothing until it is passed to reduce")]] Red
   }
 
  private:
+  static constexpr double neutral = adds ? 0.0 : -std::numeric_limits<double>::infinity();
   X terms_;
 };
 
@@ -70,6 +73,7 @@ auto reduction_of(const X& x) {
   static_assert(
       Number<typename X::Value>,
       "fuse: this reduction takes a scalar; take one with component<1>(u) or member(x, &Record::name)");
+  static_assert(TreeOf<X>::width == 1, "fuse: a reduction takes no extra axis; use axis_sum(x) first");
   const auto terms = lift_real<typename X::Grid>(x);
   if constexpr (T == Total::min || T == Total::all) {
     return ReductionOf<T, decltype(-terms)>(-terms);

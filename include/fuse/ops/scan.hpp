@@ -6,6 +6,7 @@
 
 #include <fuse/expr/pointwise.hpp>
 #include <fuse/ops/level.hpp>
+#include <fuse/ops/scan_stage.hpp>
 
 namespace fuse {
 
@@ -19,110 +20,133 @@ concept Direction = std::same_as<T, Upward> || std::same_as<T, Downward>;
 
 namespace detail {
 
-/// Stands for a start value that was not given: the first value of the operand is the first state.
-struct FirstValue {};
+template <class G, class... Trees, class... Stages>
+auto zipped(const Expr<G, Trees, Stages>&... operands) {
+  check_places<Trees...>();
+  // All lanes share the work of the operands, and one lane sweeps.
+  return [](const auto&... cheap) {
+    return assemble<Zipped<typename std::remove_cvref_t<decltype(cheap)>::Tree...>>(cheap...);
+  }(staged_if_dear<4>(operands, "operand of a sweep")...);
+}
 
-/// state = function(state, x) through the levels of `X`, with the states written at `To`.
-template <bool Up, Place To, class Function, class X, class Start>
-struct ScanStage {
-  static constexpr bool has_start = !std::is_same_v<typename Start::Value, FirstValue>;
-  using State = typename std::conditional_t<has_start, Start, X>::Value;
-  using Leaves = Pointwise<Function, X, Start>;
-  static constexpr int slots = Leaves::slots + scalar_count<State>;
-  static constexpr int bytes = Leaves::bytes;
-  static constexpr SlotSet surface_slots = Leaves::surface_slots;
-  // With these it can stand for its tree while its leaves are gathered.
-  using Value = State;
-  static constexpr int cost = 0;
-
-  template <class Frame>
-  FUSE_HD static void run(const Frame& frame) {
-    frame.serially([&]() FUSE_DETAIL_FORCE_INLINE { sweep(Cursor<Frame, false>{frame}); });
-  }
-
- private:
-  template <class C>
-  FUSE_HD static void sweep(C cursor) {
-    const C operand = cursor.template child<1, Function>();
-    const int count = cursor.template rows<X::place>();
-    // Steps count from the end where the sweep starts. After it reads its i-th value it writes point i + lag.
-    constexpr int lag = To == X::place || To == Place::surface ? 0 : (To == Place::faces ? 1 : -1);
-    const auto read = [&](int step)
-                          FUSE_DETAIL_FORCE_INLINE { return X::at(operand, Up ? step : count - 1 - step); };
-    const auto write = [&](int step, const State& state) FUSE_DETAIL_FORCE_INLINE {
-      if (To != Place::surface && step + lag >= 0) {
-        write_value(cursor.frame, Leaves::slots, Up ? step + lag : count - 1 - step, state);
-      }
-    };
-    State state{};
-    if constexpr (has_start) {
-      state = Start::at(cursor.template child<2, Function, X>(), 0);
-    } else {
-      state = read(0);
-    }
-    write(has_start ? -1 : 0, state);
-    for (int step = has_start ? 0 : 1; step < count; ++step) {
-      state = Function::at(cursor, 0)(state, read(step));
-      write(step, state);
-    }
-    if (To == Place::surface) write_value(cursor.frame, Leaves::slots, 0, state);
-  }
+template <class X>
+struct Zip {
+  using Grid = typename X::Grid;
+  X operands;
 };
 
-template <class Function, class State, class Value>
-concept Folds = std::same_as<ResultOf<Function, State, Value>, State>;
+template <class T>
+inline constexpr bool is_zip = false;
+template <class X>
+inline constexpr bool is_zip<Zip<X>> = true;
 
-template <class G, class X, class Start>
+template <class X>
+concept SweepOperand = Expression<X> || is_zip<X>;
+
+template <class X>
+auto operands_of(const X& x) {
+  if constexpr (is_zip<X>) {
+    return x.operands;
+  } else {
+    return zipped(lift(x));
+  }
+}
+
+template <class Function, class State, class Operands>
+inline constexpr bool folds = false;
+template <class Function, class State, class... Trees>
+  requires std::same_as<ResultOf<Function, State, typename Trees::Value...>, State>
+inline constexpr bool folds<Function, State, Zipped<Trees...>> = true;
+
+/// The type of a lone operand.
+template <class Operands>
+struct OnlyValue {
+  using Type = FirstValue;
+};
+template <class Tree>
+struct OnlyValue<Zipped<Tree>> {
+  using Type = typename Tree::Value;
+};
+
+/// `zero` takes the type of a lone operand. A whole number becomes real if the function takes that, unless
+/// the lone operand is whole too.
+template <class G, class Function, class Operands, class Start>
 auto lift_start(const Start& start) {
-  if constexpr (Number<Start> && !std::is_same_v<Start, bool> && !std::is_integral_v<typename X::Value> &&
-                Number<typename X::Value>) {
+  using Only = typename OnlyValue<Operands>::Type;
+  constexpr bool lone = !std::is_same_v<Only, FirstValue>;
+  if constexpr (Absent<Start>) {
+    return zero_on<std::conditional_t<lone, Only, typename G::Real>, Place::anywhere, G>(nullptr);
+  } else if constexpr (!Number<Start> || std::is_same_v<Start, bool>) {
+    return lift<G>(start);
+  } else if constexpr (!std::is_integral_v<Only> && folds<Function, typename G::Real, Operands>) {
     return lift_real<G>(start);
-  } else if constexpr (Absent<Start>) {
-    return zero_on<typename X::Value, Place::anywhere, G>(nullptr);
   } else {
     return lift<G>(start);
   }
 }
 
+template <class Function, class State>
+constexpr void check_sweep_function() {
+  static_assert(
+      StopsEarly<Function, State> == requires(Function& function, State& state) { function.done(state); },
+      "fuse: `done` must be const, and take the state by value or by const reference");
+  static_assert(
+      Storable<OutputOf<Function, State>>,
+      "fuse: a sweep gives numbers, vectors or records; for any other state, give its function a const "
+      "member output(state)");
+}
+
 template <Place To, class D, class Function, class X, class Start>
 auto make_scan(const char* name, const Function& function, const X& x, const Start& start) {
   using G = typename X::Grid;
-  constexpr Place from = place_of<X>;
+  const auto operands = operands_of(x);
+  using Source = typename decltype(operands)::Tree;
+  constexpr Place from = Source::place;
+  constexpr bool has_start = !std::is_same_v<Start, FirstValue>;
   static_assert(has_levels<from>,
                 "fuse: a fold, scan or column integral takes an expression on centres or faces; "
                 "use broadcast(centers, x)");
   static_assert(
       !is_periodic<G> || To == from || To == Place::surface,
       "fuse: a periodic column has no end face to start from, so a scan must stay on centres or on faces");
-  static_assert(!(from == Place::centers && To == Place::faces && std::is_same_v<Start, FirstValue>),
+  static_assert(has_start || from != Place::centers || To != Place::faces,
                 "fuse: a scan from centres to faces needs a start value for its first face");
-  check_defined<TreeOf<X>>();
-  // All lanes share the work of the operand, and one lane sweeps.
-  const auto operand = staged_if_dear<4>(lift(x), "operand of a sweep");
-  const auto first = lift_start<G, X>(start);
-  using Source = typename decltype(operand)::Tree;
+  static_assert(has_start || !is_zip<X>, "fuse: a sweep over several operands needs a start value");
+  check_defined<Source>();
+  const auto first = lift_start<G, Function, Source>(start);
   using First = typename decltype(first)::Tree;
   static_assert(!has_levels<First::place>,
-                "fuse: the start value of a fold or scan is a number, a record or a surface value");
-  using Stage = ScanStage<std::is_same_v<D, Upward>, To, Constant<Function>, Source, First>;
-  using State = typename Stage::State;
-  if constexpr (Folds<Function, State, typename Source::Value>) {
-    return add_stage<Stage, Read<State, To>>(assemble<Stage>(constant<G>(function), operand, first),
-                                             Role::helper, name);
+                "fuse: the start value of a fold or scan is a number, a struct or a surface value");
+  using State = std::conditional_t<has_start, typename First::Value, typename OnlyValue<Source>::Type>;
+  if constexpr (folds<Function, State, Source>) {
+    check_sweep_function<Function, State>();
+    using Stage = ScanStage<std::is_same_v<D, Upward>, To, Constant<Function>, Source, First, State>;
+    return add_stage<Stage, typename Stage::Result>(gather(constant<G>(function), operands, first),
+                                                    Role::helper, name);
   } else {
-    static_assert(
-        never<Function>,
-        "fuse: the function of a fold or scan needs a const FUSE_HD operator()(state, value) that returns "
-        "the next state, of the same type as the start value");
+    static_assert(never<Function>,
+                  "fuse: the function of a fold or scan needs a const FUSE_HD operator()(state, values...) "
+                  "that returns "
+                  "the next state, of the same type as the start value");
     return zero_on<State, To, G>(nullptr);
   }
 }
 
 }  // namespace detail
 
+/// Several operands of a fold or scan, whose function then takes `(state, x, y, ...)`. Each is anything that
+/// `pointwise` takes.
+template <class... X>
+  requires detail::AnyExpression<X...>
+[[nodiscard]] auto zip(const X&... operands) {
+  return detail::Zip<decltype(detail::zipped(detail::lift<detail::GridOf<X...>>(operands)...))>{
+      detail::zipped(detail::lift<detail::GridOf<X...>>(operands)...)};
+}
+
 /// The last state of `state = function(state, x)` through the column, as a surface value. It starts from
-/// `start` (a number, a record or a surface value), or else from the first x.
-template <Direction D, class Function, Expression X, class Start = detail::FirstValue>
+/// `start` (a number, a struct or a surface value), or else from the first x. If the function has a member
+/// `done(state)`, the sweep stops once that is true; if it has `output(state)`, that is the result.
+template <Direction D, class Function, detail::SweepOperand X, class Start = detail::FirstValue>
 [[nodiscard]] auto fold(D /*direction*/, const Function& function, const X& x, const Start& start = {}) {
   return detail::make_scan<detail::Place::surface, D>("fold", function, x, start);
 }
@@ -130,7 +154,8 @@ template <Direction D, class Function, Expression X, class Start = detail::First
 /// Every state of the same fold, at `location`: each point has the fold of all of `x` that the sweep has
 /// passed. From centres to faces the first face has `start`; from faces to centres a cell includes both its
 /// faces.
-template <LevelLocation L, Direction D, class Function, Expression X, class Start = detail::FirstValue>
+template <LevelLocation L, Direction D, class Function, detail::SweepOperand X,
+          class Start = detail::FirstValue>
 [[nodiscard]] auto scan(L /*location*/, D /*direction*/, const Function& function, const X& x,
                         const Start& start = {}) {
   return detail::make_scan<L::place, D>("scan", function, x, start);

@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <concepts>
+#include <limits>
 
 #include <fuse/expr/functions.hpp>
 #include <fuse/ops/geometry.hpp>
@@ -23,26 +24,6 @@ struct LevelIndex : Pointwise<> {
   }
 };
 
-/// `Child` at the level that `Index` gives.
-template <class Child, class Index>
-struct AtComputedLevel : Pointwise<Child, Index> {
-  using Value = typename Child::Value;
-  static constexpr Place place = largest(Index::place, Place::surface);
-  static constexpr int undefined_bottom = Index::undefined_bottom;
-  static constexpr int undefined_top = Index::undefined_top;
-  static constexpr int margin_bottom = Index::margin_bottom;
-  static constexpr int margin_top = Index::margin_top;
-
-  template <class C>
-  FUSE_HD static Value at(C cursor, int k) {
-    const int level = Index::at(cursor.template child<1, Child>(), k);
-    if (level < Child::undefined_bottom ||
-        level >= cursor.template rows<Child::place>() - Child::undefined_top)
-      return Value(NAN);
-    return Child::at(cursor.anywhere(), level);
-  }
-};
-
 struct OnlyNeighbour {
   static constexpr int cost = 0;
   template <class V, int Offset>
@@ -53,7 +34,8 @@ struct OnlyNeighbour {
 
 /// Keeps the first level that is not -1.
 struct FirstFound {
-  FUSE_HD int operator()(int found, int level) const { return found < 0 ? level : found; }
+  FUSE_HD int operator()(int /*found*/, int level) const { return level; }
+  FUSE_HD static bool done(int found) { return found >= 0; }
 };
 
 struct HighestOrNan {
@@ -88,14 +70,17 @@ template <Direction D, Expression Condition>
                 "fuse::find_first takes a condition, such as x > 0");
   const auto level = level_index(condition.grid(), detail::LocationAt<detail::place_of<Condition>>{});
   return detail::make_scan<detail::Place::surface, D>("find_first", detail::FirstFound{},
-                                                      where(condition, level, -1), detail::FirstValue{});
+                                                      where(condition, level, -1), -1);
 }
 
-/// The highest value in each column, which is NaN if any is.
+/// The highest value in each column, which is NaN if any is. Without an active level it is the lowest number
+/// of the type.
 template <Expression X>
 [[nodiscard]] auto column_max(const X& x) {
-  return detail::make_scan<detail::Place::surface, Upward>("column_max", detail::HighestOrNan{}, x,
-                                                           detail::FirstValue{});
+  using Limits = std::numeric_limits<typename X::Value>;
+  return detail::make_scan<detail::Place::surface, Upward>(
+      "column_max", detail::HighestOrNan{}, x,
+      Limits::has_infinity ? typename X::Value(-Limits::infinity()) : Limits::lowest());
 }
 
 /// The lowest level at which a column has its highest value; -1 if it holds a NaN.
@@ -116,7 +101,7 @@ template <Expression X, Expression Level>
                 "fuse::at_level: the level must be an int; round a real one with to_int(x)");
   const auto source = detail::lift(x);
   const auto index = detail::lift<typename X::Grid>(level);
-  return detail::assemble<detail::AtComputedLevel<detail::TreeOf<X>, detail::TreeOf<Level>>>(source, index);
+  return detail::assemble<detail::AtLevel<detail::TreeOf<X>, detail::TreeOf<Level>>>(source, index);
 }
 
 /// `x` at the height `z`, a number or a surface value: linear between its points, and constant beyond the
@@ -129,9 +114,11 @@ template <Expression X, Operand Z>
   const auto target = detail::placed<detail::Place::surface, G>(detail::lift_real<G>(z));
   const auto heights = height(x.grid(), location);
   const auto above = find_first(upward, heights > target);
-  const int last = x.grid().count(location) - 1;
-  const auto upper = where(above < 0, last, above);
-  const auto lower = where(above < 0, last, max(above - 1, 0));
+  const auto index = level_index(x.grid(), location);
+  const auto upper =
+      detail::staged(where(above < 0, at_top(index), above), detail::Role::helper, "level above");
+  const auto lower = detail::staged(where(above < 0, upper, max(above - 1, at_bottom(index))),
+                                    detail::Role::helper, "level below");
   const auto base = at_level(heights, lower);
   // Beyond the outermost point the share is zero, or NaN for a height that is.
   const auto share = (target - base) * where(upper == lower, 0, 1 / (at_level(heights, upper) - base));

@@ -145,9 +145,12 @@ struct Stencil : Pointwise<Constant<Rule>, Windows..., Bottom, Top> {
   FUSE_HD static int neighbour(C cursor, int k) {
     constexpr int extra = WindowAtEnd<Side::top, To, Periodic, W>::extra;
     const int level = k + Offset;
-    const int rows = cursor.template rows<W::Operand::place>();
+    const int rows = cursor.template last<W::Operand::place>() + 1;
     if constexpr (C::interior) {
       return level;
+    } else if constexpr (C::ranged) {
+      // In a short column a closure can reach past the far end as well.
+      return level < cursor.first() ? cursor.first() : (level < rows ? level : rows - 1);
     } else if constexpr (Periodic) {
       return Offset < 0 && level < 0 ? level + rows : (Offset > 0 && level >= rows ? level - rows : level);
     } else if constexpr (BottomEnd::closed && Bottom::row + Offset < 0) {
@@ -180,11 +183,11 @@ struct Stencil : Pointwise<Constant<Rule>, Windows..., Bottom, Top> {
   FUSE_HD static Value combine(C cursor, int k, const typename Windows::Value&... operands) {
     Value result = Constant<Rule>::at(cursor, k)(operands...);
     if constexpr (!C::interior && BottomEnd::closed) {
-      if (k == Bottom::row)
+      if (k == cursor.first() + Bottom::row)
         result = close<Side::bottom, Bottom>(leaves<sizeof...(Windows) + 1>(cursor), operands...);
     }
     if constexpr (!C::interior && TopEnd::closed) {
-      if (k == cursor.template rows<To>() - 1 - Top::row) {
+      if (k == cursor.template last<To>() - Top::row) {
         result = close<Side::top, Top>(leaves<sizeof...(Windows) + 2>(cursor), operands...);
       }
     }

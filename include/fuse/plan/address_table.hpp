@@ -27,6 +27,8 @@ class AddressTable {
     return entry.number;
   }
 
+  [[nodiscard]] int count() const { return count_; }
+
   /// The element of `items` that goes with `address`, which is added when new.
   template <class Item>
   Item& item(List<Item>& items, const void* address) {

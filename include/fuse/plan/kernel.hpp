@@ -38,6 +38,8 @@ struct Kernel {
   int column_bytes = 0;
   int profile_bytes = 0;
   int checks = 0;
+  /// Whether some of its steps may be skipped or repeated.
+  bool branches = false;
   /// The steps after which loads are waited for, in order.
   List<int> waits;
 
@@ -45,7 +47,9 @@ struct Kernel {
   [[nodiscard]] std::int64_t bytes_moved() const {
     std::int64_t bytes = 0;
     for (const Load& load : loads) bytes += load.plane->value_bytes();
-    for (const Step& step : steps) bytes += step.kind == StepKind::store ? step.plane->value_bytes() : 0;
+    for (const Step& step : steps) {
+      if (step.kind == StepKind::store || step.kind == StepKind::fetch) bytes += step.plane->value_bytes();
+    }
     return bytes;
   }
 };

@@ -1,6 +1,8 @@
 // Spreads a kernel's loads over its steps, so that few inputs hold a slot at any time.
 #pragma once
 
+#include <utility>
+
 #include <fuse/plan/kernel.hpp>
 
 namespace fuse::detail {
@@ -28,6 +30,49 @@ FUSE_DETAIL_SETUP void stream_loads(const Program& program, Kernel& kernel) {
     // The first two groups come with the column, since nothing could hide their wait.
     if (++loading_steps >= 2) start_after = index - 1;
     if (waits || loading_steps == 2) kernel.waits.add(index - 1);
+  }
+}
+
+/// Moves under a mask the loads that only its steps read, so that the other columns skip them.
+FUSE_DETAIL_SETUP void load_under_masks(const Program& program, Kernel& kernel) {
+  if (program.guards.empty()) return;
+  constexpr int unread = none - 1;
+  List<int> guards(program.values.size());
+  for (int& guard : guards) guard = unread;
+  // Only the outermost mask counts, and not one that a loop sets anew in each pass.
+  int loops = 0;
+  List<int> outer(kernel.steps.size());
+  List<int> skippable(program.guards.size());
+  for (int index = 0; index < kernel.steps.size(); ++index) {
+    const Step& step = kernel.steps[index];
+    int guard = step.guard;
+    while (guard != none && program.guards[guard].parent != none) guard = program.guards[guard].parent;
+    const bool starts = step.kind == StepKind::loop_start || step.kind == StepKind::axis_start;
+    outer[index] = loops == 0 && guard != none && skippable[guard]++ == 0 ? guard : none;
+    loops += starts ? 1 : (step.kind == StepKind::loop_end || step.kind == StepKind::axis_end ? -1 : 0);
+    if (guard != none && skippable[guard] == 0) guard = none;
+    for (const int input : step.inputs)
+      guards[input] = guards[input] == unread || guards[input] == guard ? guard : none;
+  }
+  const List<Step> steps = std::move(kernel.steps);
+  for (int index = 0; index < steps.size(); ++index) {
+    List<Load> loads;
+    if (outer[index] != none) loads = std::move(kernel.loads);
+    for (const Load& load : loads) {
+      bool stays = guards[load.value] != outer[index] || load.plane->shape.profile ||
+                   load.plane->shape.place == Place::surface;
+      for (int earlier = 0; earlier < index; ++earlier) stays = stays || steps[earlier].plane == load.plane;
+      if (stays) {
+        kernel.loads.add(load);
+        continue;
+      }
+      Step& fetch = kernel.steps.add();
+      fetch.kind = StepKind::fetch;
+      fetch.guard = outer[index];
+      fetch.plane = load.plane;
+      fetch.outputs = {load.value};
+    }
+    kernel.steps.add(steps[index]);
   }
 }
 

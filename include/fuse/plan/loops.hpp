@@ -21,17 +21,17 @@ FUSE_DETAIL_SETUP void hoist_steps(Program& program) {
   }
 }
 
-/// Links each loop's steps, and makes its end a reader of all that it takes from outside. Returns whether the
-/// kernel has a loop.
-FUSE_DETAIL_SETUP bool link_loops(const Program& program, Kernel& kernel) {
+/// Links each loop's steps, and makes its end a reader of all that it takes from outside.
+FUSE_DETAIL_SETUP void link_loops(const Program& program, Kernel& kernel) {
   List<int> open;
-  bool any = false;
   for (int index = 0; index < kernel.steps.size(); ++index) {
     Step& step = kernel.steps[index];
     if (step.kind == StepKind::loop_start || step.kind == StepKind::loop_test) open.add(index);
-    if (step.kind != StepKind::loop_end) continue;
-    any = true;
-    kernel.steps[open.take_last()].jump = index + 1;
+    if (step.kind == StepKind::axis_start) open.add(index + 1);
+    if (step.kind == StepKind::loop_end) kernel.steps[open.take_last()].jump = index + 1;
+    const bool ends = step.kind == StepKind::loop_end || step.kind == StepKind::axis_end;
+    kernel.branches = kernel.branches || ends || step.guard != none;
+    if (!ends) continue;
     step.jump = open.take_last();
     List<int> known(program.values.size());
     for (int inside = step.jump; inside < index; ++inside) {
@@ -41,7 +41,6 @@ FUSE_DETAIL_SETUP bool link_loops(const Program& program, Kernel& kernel) {
       for (const int output : kernel.steps[inside].outputs) known[output] = 1;
     }
   }
-  return any;
 }
 
 }  // namespace fuse::detail

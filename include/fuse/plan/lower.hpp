@@ -65,14 +65,28 @@ class Lowering {
     if (node.kind != Kind::require) return lower_group(node, visible, guard);
     Uses uses;
     const int condition = evaluate(*node.value, visible, guard, uses)[0];
-    builder_.add_check(condition, guard, builder_.new_unit(), node.message, node.undefined_bottom,
+    const List<int> range = range_of(node, visible, guard, uses);
+    builder_.add_check(condition, range, guard, builder_.new_unit(), node.message, node.undefined_bottom,
                        node.undefined_top);
     return uses;
   }
 
-  /// A loop stores its results once, when it has ended.
+  FUSE_DETAIL_SETUP List<int> range_of(const StatementNode& node, const Versions& visible, int guard,
+                                       Uses& uses) {
+    return node.range ? evaluate(*node.range, visible, guard, uses) : List<int>{};
+  }
+
+  /// A step that makes one value, shaped like its last input.
+  FUSE_DETAIL_SETUP int add_step(StepKind kind, int guard, int unit, List<int> inputs) {
+    const int result = builder_.add_value(builder_.program.values[inputs.back()].shape);
+    builder_.add_step(kind, guard, unit, std::move(inputs)).outputs = {result};
+    return result;
+  }
+
+  /// A loop stores its results once, when it has ended. Those with an extra axis do not fit in a slot, and
+  /// pass through memory instead.
   FUSE_DETAIL_SETUP void store(const Plane& target, int value, int guard, int unit) {
-    if (target.shape.local || builder_.in_loop()) return;
+    if (target.shape.local || (builder_.in_loop() && target.shape.points == 0)) return;
     builder_.add_step(StepKind::store, guard, unit, {value}).plane = &target;
   }
 
@@ -81,16 +95,23 @@ class Lowering {
     const List<int> values = evaluate(*node.value, visible, guard, uses);
     const StageNode* stage = node.value->inputs.empty() ? nullptr : node.value->inputs[0].stage;
     const bool increment = stage != nullptr && stage->role == Role::increment;
+    const List<int> range = range_of(node, visible, guard, uses);
     const int unit = builder_.new_unit();
     for (int scalar = 0; scalar < values.size(); ++scalar) {
       const Plane* target = node.target->planes[scalar].get();
       if (node.target->checked) {
-        builder_.add_finite_check(values[scalar], guard, unit,
+        builder_.add_finite_check(values[scalar], range, guard, unit,
                                   text({"the statement into '", target->name, "'"}));
       }
-      store(*target, values[scalar], guard, unit);
       const int plane = builder_.plane_number(target);
-      publish(visible, plane, values[scalar]);
+      int value = values[scalar];
+      // A local variable has no values outside the active levels that it was made for.
+      if (node.range && target->shape.place != Place::surface &&
+          !(target->shape.local && node.target->own_range == node.range.get()))
+        value = add_step(StepKind::merge, guard, unit,
+                         {range[0], range[1], value, builder_.version(latest_, plane)});
+      store(*target, value, guard, unit);
+      publish(visible, plane, value);
       entry(uses, plane, 0) |= increment ? incremented : assigned;
     }
     return uses;
@@ -130,9 +151,7 @@ class Lowering {
   }
 
   FUSE_DETAIL_SETUP int choose(int condition, int taken, int otherwise, int guard) {
-    const int result = builder_.add_value(builder_.program.values[taken].shape);
-    builder_.add_step(StepKind::choose, guard, none, {condition, taken, otherwise}).outputs = {result};
-    return result;
+    return add_step(StepKind::choose, guard, none, {condition, taken, otherwise});
   }
 
   FUSE_DETAIL_SETUP int guard_of(int condition, int parent) {
@@ -158,14 +177,23 @@ class Lowering {
           (body[plane] & assigned) != 0 ? (body[plane] & ~assigned) | assigned_under_mask : body[plane];
       if ((body[plane] & written) == 0) continue;
       publish(visible, plane, choose(condition, latest_[plane], builder_.version(before, plane), parent));
+      builder_.program.steps.back().plane = &builder_.plane(plane);
     }
     return uses;
   }
 
   FUSE_DETAIL_SETUP int copy(int value, int guard, int unit) {
-    const int result = builder_.add_value(builder_.program.values[value].shape);
-    builder_.add_step(StepKind::copy, guard, unit, {value}).outputs = {result};
-    return result;
+    return add_step(StepKind::copy, guard, unit, {value});
+  }
+
+  FUSE_DETAIL_SETUP void fetch_anew(const List<int>& planes, Versions& visible, int guard, int unit) {
+    for (const int plane : planes) {
+      const int value = builder_.add_value(builder_.plane(plane).shape);
+      Step& step = builder_.add_step(StepKind::fetch, guard, unit, {});
+      step.plane = &builder_.plane(plane);
+      step.outputs = {value};
+      publish(visible, plane, value);
+    }
   }
 
   FUSE_DETAIL_SETUP void find_targets(const StatementNode& node, Uses& uses) {
@@ -190,14 +218,20 @@ class Lowering {
     const int unit = builder_.new_unit();
     const int counter = copy(count, parent, unit);
     List<Carried> carried;
+    List<int> in_memory;
     for (int plane = 0; plane < uses.size(); ++plane) {
       if ((uses[plane] & assigned) == 0) continue;
+      if (builder_.plane(plane).shape.points != 0) {
+        in_memory.add(plane);
+        continue;
+      }
       const int value = carried.add({plane, copy(builder_.version(visible, plane), parent, unit)}).value;
       ++program.values[value].depth;
       publish(visible, plane, value);
     }
 
     builder_.open_loop(parent, unit);
+    fetch_anew(in_memory, visible, parent, unit);
     // Where there is no condition or no mask, the counter stands in for it.
     const int proceed = node.proceed ? evaluate(*node.proceed, visible, parent, uses)[0] : counter;
     const int active = builder_.add_value(program.values[counter].shape);
@@ -210,6 +244,7 @@ class Lowering {
     const Uses body = lower(*node.children[0], visible, guard);
     carry(carried, guard, unit);
     builder_.close_loop();
+    fetch_anew(in_memory, visible, parent, unit);
 
     for (int plane = 0; plane < body.size(); ++plane) {
       if ((body[plane] & (read | incremented)) != 0) entry(uses, plane, 0) |= read;

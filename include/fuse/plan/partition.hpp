@@ -82,7 +82,8 @@ class Partition {
     const PlaneShape shape = program_.values[value].shape;
     for (int index = 0; index < free_temporaries_.size(); ++index) {
       const PlaneShape& free = free_temporaries_[index]->shape;
-      if (free.type == shape.type && free.place == shape.place) return free_temporaries_.take(index);
+      if (free.type == shape.type && free.place == shape.place && free.points == shape.points)
+        return free_temporaries_.take(index);
     }
     const std::string name = text({"temporary ", plan_.temporaries.size() + 1});
     return plan_.temporaries.add(std::make_shared<Plane>(plan_.grid->describe_plane(shape, name))).get();

@@ -6,6 +6,7 @@
 #include <fuse/core/failure_log.hpp>
 #include <fuse/core/list.hpp>
 #include <fuse/core/options.hpp>
+#include <fuse/plan/axis_loops.hpp>
 #include <fuse/plan/kernel.hpp>
 #include <fuse/plan/loops.hpp>
 #include <fuse/plan/lower.hpp>
@@ -29,6 +30,10 @@ FUSE_DETAIL_SETUP Plan make_plan(const StatementNode& statements, const Options&
   remove_dead_steps(plan.program, options.unfused);
   if (plan.program.steps.empty()) return plan;
   Partition::run(plan);
+  for (Kernel& kernel : plan.kernels) {
+    AxisLoops::run(plan.program, kernel);
+    load_under_masks(plan.program, kernel);
+  }
   SlotAllocator::run(plan);
   return plan;
 }

@@ -54,7 +54,8 @@ class PlanPrinter {
     for_each_step([&](const Step& step, int number) {
       const bool named = step.stage != nullptr && step.stage->role == Role::lazy && !step.stage->name.empty();
       for (const int output : step.outputs) {
-        names_[output] = named ? step.stage->name : text({"#", number});
+        names_[output] = named ? step.stage->name
+                               : (step.kind == StepKind::fetch ? step.plane->name : text({"#", number}));
         nodes_[output] = text({"stage", number});
       }
     });
@@ -124,6 +125,13 @@ class PlanPrinter {
     if (step.kind == StepKind::store) return text({"write ", step.plane->name, mask});
     if (step.kind == StepKind::loop_start) return "start of a loop";
     if (step.kind == StepKind::loop_end) return "end of the loop";
+    if (step.kind == StepKind::axis_start)
+      return text({step.outputs.empty() ? "" : text({"#", number, " "}), "start of a loop over ", step.points,
+                   " points", mask});
+    if (step.kind == StepKind::axis_end) return "end of the loop over points";
+    if (step.kind == StepKind::fetch) return text({"#", number, " read ", step.plane->name, mask});
+    if (step.kind == StepKind::merge) return text({"#", number, " merge with the inactive levels", mask});
+    if (step.kind == StepKind::compute && step.outputs.empty()) return text({"add to an axis_sum", mask});
     if (step.kind == StepKind::carry) return text({"carry into ", names_[step.inputs[1]], mask});
     if (step.kind == StepKind::copy) return text({"#", number, " copy for a loop", mask});
     if (step.kind == StepKind::loop_test) return text({"#", number, " whether to make another pass"});
@@ -164,7 +172,10 @@ class PlanPrinter {
     for_each_step([&](const Step& step, int /*number*/) {
       if (step.stage == nullptr) return;
       if (table.item(sightings, step.stage).count++ > 0) {
-        found.add(text({describe_stage(*step.stage), ", after one of its inputs was written"}));
+        found.add(text({describe_stage(*step.stage),
+                        step.stage->tree->points == 0
+                            ? ", after one of its inputs was written"
+                            : ", in another loop over its axis or after a write to its inputs"}));
       } else {
         find_shared(*step.stage->tree, *step.stage, table, sightings, found);
       }

@@ -33,14 +33,19 @@ enum class StepKind : std::uint8_t {
   compute,  // runs `stage`
   store,    // writes inputs[0] to `plane`
   choose,   // outputs[0] is inputs[1] in columns where inputs[0] is true, else inputs[2]
-  check,    // reports `message` where inputs[0] is false, or is a NaN or infinity
+  check,    // reports `message` where the last input is false, a NaN or infinite; a range may come first
   copy,     // outputs[0] is inputs[0]
+  merge,    // outputs[0] is inputs[2] in the range of cells inputs[0] to inputs[1], else inputs[3]
+  fetch,    // outputs[0] is what `plane` holds now
   // A loop is: loop_start, the steps of its condition, loop_test, its body, its carry steps, loop_end.
   loop_start,
   loop_test,  // outputs[0] says whether inputs[0] > 0 and the other two are true; if so, counts inputs[0]
               // down
   carry,      // overwrites inputs[1] with inputs[0], for the next pass
   loop_end,   // its inputs are what the loop reads from outside, which must last until here
+  // The steps between these two run once for each chunk of an extra axis.
+  axis_start,  // its outputs are the sums, which the steps inside add to
+  axis_end,    // its inputs are like those of loop_end
 };
 
 struct Step {
@@ -52,6 +57,7 @@ struct Step {
   List<int> inputs;
   List<int> outputs;
   const StageNode* stage = nullptr;
+  /// For a choice, the plane that holds the result once the stores before it are done, or null.
   const Plane* plane = nullptr;
   /// For a check: an index into `Program::messages`, and the end points to leave out.
   int message = none;
@@ -59,8 +65,11 @@ struct Step {
   int undefined_top = 0;
   /// The `loop_start` ahead of which it belongs, because no pass changes its inputs.
   int ahead_of = none;
-  /// For `loop_test`, the step after the loop; for `loop_end`, the loop's start. An index within the kernel.
+  /// For `loop_test`, the step after the loop; for `loop_end` and `axis_end`, where a pass starts. An index
+  /// within the kernel.
   int jump = none;
+  /// For `axis_start`, the length of the axis.
+  int points = 0;
 };
 
 struct Program {
@@ -74,6 +83,14 @@ struct Program {
     while (inner != outer && inner != none) inner = guards[inner].parent;
     return inner == outer;
   }
+
+  /// The smallest guard around both.
+  [[nodiscard]] int around(int guard, int other) const {
+    while (!encloses(guard, other)) guard = guards[guard].parent;
+    return guard;
+  }
+
+  [[nodiscard]] int points_of(int value) const { return values[value].shape.points; }
 
   template <class Visit>
   void for_each_read(const Step& step, const Visit& visit) const {

@@ -10,7 +10,7 @@
 namespace fuse::detail {
 
 /// For each step, whether it has an effect of its own. Unless `keep_stores`, a store that a later one
-/// overwrites has none.
+/// overwrites has none; with an extra axis it stays, since a loop between the two may need it.
 FUSE_DETAIL_SETUP List<int> find_effects(const Program& program, bool keep_stores) {
   List<int> effects(program.steps.size());
   AddressTable planes;
@@ -18,7 +18,7 @@ FUSE_DETAIL_SETUP List<int> find_effects(const Program& program, bool keep_store
   for (int index = program.steps.size(); index-- > 0;) {
     const Step& step = program.steps[index];
     bool effect = step.kind == StepKind::loop_test || (step.outputs.empty() && step.kind != StepKind::carry);
-    if (step.kind == StepKind::store && !keep_stores) {
+    if (step.kind == StepKind::store && !keep_stores && step.plane->shape.points == 0) {
       List<int>& later = planes.item(later_store_guards, step.plane);
       for (const int guard : later) effect = effect && !program.encloses(guard, step.guard);
       if (effect) later.add(step.guard);

@@ -23,8 +23,9 @@ class SlotAllocator {
   }
 
  private:
-  // Slots of one class are alike, whether they hold centres or faces.
-  enum SlotClass : std::uint8_t { wide_rows, narrow_rows, single, class_count };
+  // Slots of one class are alike, whether they hold centres or faces. Each class of 8-byte scalars is
+  // followed by the same with 4 bytes.
+  enum SlotClass : std::uint8_t { chunk_rows = 0, chunk_surface = 2, rows = 4, single = 6, class_count };
 
   struct ValueState {
     int index = 0;  // within its class; for a profile, its offset
@@ -35,16 +36,22 @@ class SlotAllocator {
 
   explicit SlotAllocator(const Plan& plan)
       : program_(plan.program), on_gpu_(plan.grid->device.is_gpu()), values_(plan.program.values.size()) {
-    const int rows = plan.grid->rows(Place::faces);
-    sizes_[wide_rows] = round_up(8 * rows, column_alignment);
-    sizes_[narrow_rows] = round_up(4 * rows, column_alignment);
+    const int levels = plan.grid->rows(Place::faces);
+    const int width = chunk_width(plan.grid->real);
+    for (const int size : {8, 4}) {
+      // A CPU's cache copes badly with slots that lie a power of two apart.
+      sizes_[chunk_rows + 4 / size] = size * width * (on_gpu_ ? levels : levels | 1);
+      sizes_[chunk_surface + 4 / size] = size * width;
+      sizes_[rows + 4 / size] = round_up(size * levels, column_alignment);
+    }
     sizes_[single] = 8;
   }
 
-  [[nodiscard]] SlotClass class_of(int value) const {
+  [[nodiscard]] int class_of(int value) const {
     const PlaneShape& shape = program_.values[value].shape;
-    if (shape.place == Place::surface) return single;
-    return size_of(shape.type) == 8 ? wide_rows : narrow_rows;
+    const int narrow = 4 / size_of(shape.type);
+    if (shape.points != 0) return (shape.place == Place::surface ? chunk_surface : chunk_rows) + narrow;
+    return shape.place == Place::surface ? single : rows + narrow;
   }
 
   [[nodiscard]] bool is_profile(int value) const { return program_.values[value].shape.profile; }
@@ -69,13 +76,13 @@ class SlotAllocator {
   }
 
   FUSE_DETAIL_SETUP void allocate(Kernel& kernel) {
-    const bool has_loops = link_loops(program_, kernel);
+    link_loops(program_, kernel);
     find_last_readers(kernel);
     mark_overwritten_loads(kernel);
     const std::int64_t bytes_at_once = deal_slots(kernel);
     // With everything loaded first, a column waits for memory once. That is given up only for much smaller
     // columns, which let a GPU keep more of them at hand.
-    if (on_gpu_ && !has_loops && kernel.loads.size() > 2) {
+    if (on_gpu_ && !kernel.branches && kernel.loads.size() > 2) {
       stream_loads(program_, kernel);
       if (3 * deal_slots(kernel) > 2 * bytes_at_once) {
         load_everything_first(kernel);
@@ -146,7 +153,7 @@ class SlotAllocator {
     kernel.column_bytes = round_up(kernel.column_bytes, column_alignment);
     const auto slot_of = [&](int value) {
       const ValueState& state = values_[value];
-      const SlotClass kind = class_of(value);
+      const int kind = class_of(value);
       return Slot{is_profile(value) ? state.index : starts[kind] + state.index * sizes_[kind], state.load};
     };
     for (Load& load : kernel.loads) load.offset = slot_of(load.value).offset;

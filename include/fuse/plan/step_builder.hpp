@@ -49,19 +49,23 @@ class StepBuilder {
     return step;
   }
 
-  FUSE_DETAIL_SETUP void add_check(int value, int guard, int unit, const std::string& message,
-                                   int undefined_bottom, int undefined_top) {
-    Step& step = add_step(StepKind::check, guard, unit, {value});
+  /// `range` is empty, or the two values that bound the active cells.
+  FUSE_DETAIL_SETUP void add_check(int value, const List<int>& range, int guard, int unit,
+                                   const std::string& message, int undefined_bottom, int undefined_top) {
+    Step& step = add_step(StepKind::check, guard, unit, range);
+    step.inputs.add(value);
     step.message = program.messages.size();
     step.undefined_bottom = undefined_bottom;
     step.undefined_top = undefined_top;
     program.messages.add(message);
   }
 
-  FUSE_DETAIL_SETUP void add_finite_check(int value, int guard, int unit, const std::string& what,
-                                          int undefined_bottom = 0, int undefined_top = 0) {
+  FUSE_DETAIL_SETUP void add_finite_check(int value, const List<int>& range, int guard, int unit,
+                                          const std::string& what, int undefined_bottom = 0,
+                                          int undefined_top = 0) {
     if (!check_finite_ || program.values[value].shape.type == ScalarType::int32) return;
-    add_check(value, guard, unit, text({what, " gave a NaN or infinity"}), undefined_bottom, undefined_top);
+    add_check(value, range, guard, unit, text({what, " gave a NaN or infinity"}), undefined_bottom,
+              undefined_top);
   }
 
   int new_unit() { return units_++; }
@@ -162,7 +166,7 @@ class StepBuilder {
       Step& step = program.steps[earlier];
       if (step.inputs != inputs) continue;
       // Computed once, for the columns of all its readers.
-      while (!program.encloses(step.guard, walk.guard)) step.guard = program.guards[step.guard].parent;
+      step.guard = program.around(step.guard, walk.guard);
       state.step = earlier;
       return check_lazy(stage, state, walk.guard, none);
     }
@@ -171,7 +175,10 @@ class StepBuilder {
     const int unit = stage.role == Role::lazy ? new_unit() : none;
     Step& step = add_step(StepKind::compute, walk.guard, unit, std::move(inputs));
     step.stage = &stage;
-    for (const ScalarType type : *kind.outputs) step.outputs.add(add_value({type, kind.place, false}));
+    for (PlaneShape shape : *kind.outputs) {
+      if (shape.points != 0) shape.points = stage.tree->points;
+      step.outputs.add(add_value(shape));
+    }
     hoist(step);
     check_lazy(stage, state, walk.guard, unit);
   }
@@ -195,8 +202,11 @@ class StepBuilder {
     }
     state.checked.add({state.step, guard});
     if (unit == none) unit = new_unit();
+    const List<int>& inputs = program.steps[state.step].inputs;
+    List<int> range;
+    if (stage.ranged()) range.append(inputs.end() - 2, 2);
     for (const int output : List<int>(program.steps[state.step].outputs)) {
-      add_finite_check(output, guard, unit, describe_stage(stage), stage.kind.undefined_bottom,
+      add_finite_check(output, range, guard, unit, describe_stage(stage), stage.kind.undefined_bottom,
                        stage.kind.undefined_top);
     }
   }

@@ -19,7 +19,10 @@ class SavedOutputs {
     AddressTable seen;
     for (const Kernel& kernel : fused.kernels) {
       for (const Load& load : kernel.loads) seen.number(load.plane);
-      const int loaded = kernel.loads.size();
+      for (const Step& step : kernel.steps) {
+        if (step.kind == StepKind::fetch) seen.number(step.plane);
+      }
+      const int loaded = seen.count();
       AddressTable stored;
       for (const Step& step : kernel.steps) {
         if (step.kind != StepKind::store || stored.number(step.plane) < planes.size()) continue;
@@ -67,9 +70,9 @@ FUSE_DETAIL_SETUP double relative_difference(const Plane& plane, const HostPlane
   double difference = 0;
   double magnitude = 0;
   for (std::int64_t column = 0; column < plane.columns; ++column) {
-    for (int k = 0; k < plane.rows; ++k) {
-      const double a = first.get(column, k);
-      const double b = second.get(column, k);
+    for (int index = 0; index < plane.rows * plane.points(); ++index) {
+      const double a = first.get(column, index % plane.rows, index / plane.rows);
+      const double b = second.get(column, index % plane.rows, index / plane.rows);
       if (std::isfinite(a) && std::isfinite(b)) {
         difference = std::fmax(difference, std::fabs(a - b));
         magnitude = std::fmax(magnitude, std::fmax(std::fabs(a), std::fabs(b)));

@@ -1,6 +1,7 @@
 // How a value is taken apart into scalars, each of which is stored in an array of its own.
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <type_traits>
 #include <utility>
@@ -39,6 +40,9 @@ struct ListMemberTypes {
   }
 };
 
+template <class Record>
+using MemberTypesOf = decltype(with_members(std::declval<Record&>(), ListMemberTypes{}));
+
 template <class Value>
 constexpr int count_scalars();
 
@@ -54,7 +58,7 @@ constexpr int count_scalars() {
   } else if constexpr (is_vector<Value>) {
     return Value::size;
   } else if constexpr (PlainStruct<Value> && std::is_trivially_copyable_v<Value>) {
-    return count_member_scalars(decltype(with_members(std::declval<Value&>(), ListMemberTypes{})){});
+    return count_member_scalars(MemberTypesOf<Value>{});
   } else {
     return 0;
   }
@@ -120,6 +124,19 @@ int first_scalar_of(Member Record::* member) {
     if (static_cast<const void*>(&scalar) == start) found = index;
   });
   return found;
+}
+
+/// What stands for a value that does not exist: NaN in each real scalar, and zero in the others.
+template <class Value>
+FUSE_HD Value missing_value() {
+  Value value{};
+  if constexpr (Storable<Value>) {
+    for_each_scalar(value, [](auto& scalar, int /*index*/) {
+      using T = std::remove_reference_t<decltype(scalar)>;
+      if constexpr (std::is_floating_point_v<T>) scalar = T(NAN);
+    });
+  }
+  return value;
 }
 
 /// Whether a `From` can be stored as a `To`: numbers convert, and vectors keep their basis and their axes.

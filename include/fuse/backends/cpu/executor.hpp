@@ -6,7 +6,7 @@
 #include <cstring>
 #include <utility>
 
-#include <fuse/backends/check.hpp>
+#include <fuse/backends/cpu/built_in_steps.hpp>
 #include <fuse/backends/cpu/memory_hints.hpp>
 #include <fuse/backends/stage_table.hpp>
 #include <fuse/core/cpu_runtime.hpp>
@@ -19,7 +19,7 @@ class CpuExecutor {
  public:
   FUSE_DETAIL_SETUP CpuExecutor(const Plan& plan, const Kernel& kernel, const StageTable& table,
                                 FailureTicket ticket)
-      : grid_(*plan.grid), kernel_(kernel), ticket_(ticket), rows_(rows_of(grid_)) {
+      : grid_(*plan.grid), kernel_(kernel), ticket_(ticket), shape_(shape_of(grid_)) {
     const bool from_memory = kernel.bytes_moved() > cached_bytes;
     std::int64_t total_weight = 0;
     for (int index = 0; index < kernel.steps.size(); ++index) {
@@ -32,12 +32,14 @@ class CpuExecutor {
         total_weight += weight_of(*step.stage);
       } else if (!step.inputs.empty()) {
         const PlaneShape shape = plan.program.values[step.inputs.back()].shape;
-        action.type = shape.type;
-        action.place = shape.place;
+        action.value = {shape.type, shape.place, grid_.rows(shape.place), grid_.width(shape)};
         action.streaming = from_memory && step.kind == StepKind::store &&
                            step.plane->column_bytes % cache_line == 0 && !is_loaded(step.plane);
       }
       actions_.add(action);
+    }
+    for (int index = 0; index < actions_.size(); ++index) {
+      if (kernel.steps[index].kind == StepKind::fetch) link_fetch(index);
     }
     for (const Load& load : kernel.loads) {
       const bool has_columns = !load.plane->shape.profile && load.plane->shape.place != Place::surface;
@@ -57,7 +59,7 @@ class CpuExecutor {
 
   void run() const {
     const std::int64_t columns = grid_.columns.count();
-    const std::int64_t work = columns * rows_.faces * static_cast<std::int64_t>(actions_.size());
+    const std::int64_t work = columns * shape_.faces * static_cast<std::int64_t>(actions_.size());
     const int threads =
         work < least_parallel_work ? 1 : static_cast<int>(columns < cpu_threads() ? columns : cpu_threads());
     // Allocated here, since an exception must not leave a parallel region.
@@ -84,10 +86,11 @@ class CpuExecutor {
     int first_slot = 0;
     int guard_slot = none;
     CpuStage stage = nullptr;
-    ScalarType type{};
-    Place place{};
+    ValueLayout value{};
     bool streaming = false;
     int prefetch_until = 0;
+    /// For a fetch, the slots that read its plane in place; none if it must copy.
+    List<int> readers{};
   };
 
   /// A plane's columns, and where they go.
@@ -111,7 +114,25 @@ class CpuExecutor {
     slots_.add(slot.offset);
   }
 
+  FUSE_DETAIL_SETUP void link_fetch(int fetch) {
+    const List<Step>& steps = kernel_.steps;
+    List<int> readers;
+    bool stored = false;
+    for (int index = fetch + 1; index < steps.size(); ++index) {
+      stored = stored || (steps[index].kind == StepKind::store && steps[index].plane == steps[fetch].plane);
+      for (int input = 0; input < steps[index].inputs.size(); ++input) {
+        if (steps[index].inputs[input] != steps[fetch].outputs[0]) continue;
+        if (stored) return;
+        readers.add(actions_[index].first_slot + input);
+      }
+    }
+    actions_[fetch].readers = std::move(readers);
+  }
+
   [[nodiscard]] bool is_loaded(const Plane* plane) const {
+    for (const Step& step : kernel_.steps) {
+      if (step.kind == StepKind::fetch && step.plane == plane) return true;
+    }
     for (const Load& load : kernel_.loads) {
       if (load.plane == plane) return true;
     }
@@ -121,6 +142,7 @@ class CpuExecutor {
   __attribute__((noinline)) void run_columns(std::int64_t begin, std::int64_t end, std::byte* scratch,
                                              std::byte** slots) const {
     for (int slot = 0; slot < slots_.size(); ++slot) slots[slot] = scratch + slots_[slot];
+    ColumnShape shape = shape_;
     for (std::int64_t column = begin; column < end; ++column) {
       for (const Stream& input : in_place_) slots[input.target] = input.start + column * input.stride;
       for (const Stream& input : copied_)
@@ -128,66 +150,71 @@ class CpuExecutor {
       int fetched = column + 1 < end ? 0 : prefetched_.size();
       for (int index = 0; index < actions_.size();) {
         const Action& action = actions_[index++];
-        if (action.guard_slot != none && !is_true(slots[action.guard_slot])) continue;
+        if (action.guard_slot != none && int_in(slots[action.guard_slot]) == 0) continue;
         if (action.stage == nullptr) {
-          if (action.step->jump == none) {
-            run_built_in(action, slots + action.first_slot, column);
-          } else if (action.step->kind == StepKind::loop_end ||
-                     !passes_loop_test(slots + action.first_slot)) {
-            index = action.step->jump;
-          }
+          if (run_built_in(action, slots, column, shape)) index = action.step->jump;
           continue;
         }
         while (fetched < action.prefetch_until) {
           const Stream& next = prefetched_[fetched++];
           prefetch(next.start + (column + 1) * next.stride, next.stride);
         }
-        action.stage(slots + action.first_slot, action.step->stage->constants.begin(), rows_);
+        action.stage(slots + action.first_slot, action.step->stage->constants.begin(), shape);
       }
     }
     finish_streaming();
   }
 
-  [[nodiscard]] std::size_t value_bytes(const Action& action) const {
-    return static_cast<std::size_t>(grid_.rows(action.place)) * size_of(action.type);
+  static std::byte* address_of(const Plane& plane, std::int64_t column, const ColumnShape& shape) {
+    const int chunk = plane.chunks == 1 ? 0 : shape.first_point / plane.width;
+    return plane.buffer.data() + (column * plane.chunks + chunk) * plane.column_bytes;
   }
 
-  static bool is_true(const std::byte* slot) { return !fails_check(ScalarType::int32, slot, 0); }
-
-  static bool passes_loop_test(std::byte* const* slots) {
-    int& counter = *reinterpret_cast<int*>(slots[0]);
-    const bool active = is_true(slots[2]) && counter > 0 && is_true(slots[1]);
-    counter -= active ? 1 : 0;
-    *reinterpret_cast<int*>(slots[3]) = active ? 1 : 0;
-    return active;
-  }
-
-  void run_built_in(const Action& action, std::byte* const* slots, std::int64_t column) const {
+  /// Returns whether to jump.
+  bool run_built_in(const Action& action, std::byte** all_slots, std::int64_t column,
+                    ColumnShape& shape) const {
     const Step& step = *action.step;
-    if (step.kind == StepKind::store) {
-      const int bytes = step.plane->column_bytes;
-      std::byte* target = step.plane->buffer.data() + column * bytes;
-      if (action.streaming) return copy_streaming(target, slots[0], bytes);
-      std::memcpy(target, slots[0], bytes);
-    } else if (step.kind == StepKind::choose) {
-      std::memcpy(slots[3], slots[is_true(slots[0]) ? 1 : 2], value_bytes(action));
-    } else if (step.kind == StepKind::copy || step.kind == StepKind::carry) {
-      std::memcpy(slots[1], slots[0], value_bytes(action));
-    } else if (step.kind == StepKind::check) {
-      for (int k = step.undefined_bottom; k < grid_.rows(action.place) - step.undefined_top; ++k) {
-        if (!fails_check(action.type, slots[0], k)) continue;
-        ticket_.record->report(
-            ticket_.launch,
-            FailureRecord::rank_of(step.message, column, action.place == Place::surface ? -1 : k));
-        return;
+    std::byte* const* slots = all_slots + action.first_slot;
+    switch (step.kind) {
+      case StepKind::store:
+        if (action.streaming) {
+          copy_streaming(address_of(*step.plane, column, shape), slots[0], step.plane->column_bytes);
+        } else {
+          std::memcpy(address_of(*step.plane, column, shape), slots[0], step.plane->column_bytes);
+        }
+        return false;
+      case StepKind::fetch: {
+        std::byte* source = address_of(*step.plane, column, shape);
+        for (const int reader : action.readers) all_slots[reader] = source;
+        if (action.readers.empty()) std::memcpy(slots[0], source, step.plane->column_bytes);
+        return false;
       }
+      case StepKind::check:
+        run_check(step, action.value, slots, ticket_, column);
+        return false;
+      case StepKind::loop_start:
+        return false;
+      case StepKind::loop_test:
+        return !passes_loop_test(slots);
+      case StepKind::loop_end:
+        return true;
+      case StepKind::axis_start:
+        shape.first_point = 0;
+        shape.points = step.points;
+        return false;
+      case StepKind::axis_end:
+        shape.first_point += chunk_width(grid_.real);
+        return shape.first_point < shape.points;
+      default:
+        run_copy(step.kind, action.value, slots);
+        return false;
     }
   }
 
   const GridData& grid_;
   const Kernel& kernel_;
   FailureTicket ticket_;
-  ColumnRows rows_;
+  ColumnShape shape_;
   List<Action> actions_;
   /// The scratch offset of each slot of each action.
   List<int> slots_;

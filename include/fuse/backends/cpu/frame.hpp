@@ -9,13 +9,23 @@
 #include <fuse/core/macros.hpp>
 #include <fuse/expr/tree.hpp>
 
-// A stage's outputs never overlap its inputs.
+// A stage's outputs never overlap its inputs. A loop over a chunk must reach the vectoriser whole, not
+// unrolled.
 #if defined(__CUDA_ARCH__)
 #define FUSE_DETAIL_INDEPENDENT_ITERATIONS
+#define FUSE_DETAIL_INDEPENDENT_POINTS
 #elif defined(__clang__)
 #define FUSE_DETAIL_INDEPENDENT_ITERATIONS _Pragma("clang loop vectorize(assume_safety)")
+#define FUSE_DETAIL_INDEPENDENT_POINTS FUSE_DETAIL_INDEPENDENT_ITERATIONS
 #else
 #define FUSE_DETAIL_INDEPENDENT_ITERATIONS _Pragma("GCC ivdep")
+#define FUSE_DETAIL_INDEPENDENT_POINTS _Pragma("GCC ivdep") _Pragma("GCC unroll 1")
+#endif
+
+#ifdef __CUDACC__
+// nvcc does not know g++'s unroll pragma, but hands it on.
+#pragma nv_diagnostic push
+#pragma nv_diag_suppress 1675
 #endif
 
 namespace fuse::detail {
@@ -23,18 +33,21 @@ namespace fuse::detail {
 /// Its functions are host-device only because the stages that call them are.
 template <int Slots>
 struct CpuFrame {
+  static constexpr bool ranged = false;
+  /// One thread takes all the points of a chunk.
+  static constexpr bool points_in_turn = true;
   std::byte* slots[Slots];
   const std::byte* constants;
-  ColumnRows column_rows;
+  ColumnShape column;
 
   template <class T, bool Profile>
-  [[nodiscard]] FUSE_HD T read(int slot, int k) const {
-    return reinterpret_cast<const T*>(slots[slot])[k];
+  [[nodiscard]] FUSE_HD T* slot_of(int slot) const {
+    return reinterpret_cast<T*>(slots[slot]);
   }
 
-  template <class T>
-  FUSE_HD void write(int slot, int k, T value) const {
-    reinterpret_cast<T*>(slots[slot])[k] = value;
+  template <class T, bool Profile>
+  [[nodiscard]] FUSE_HD T read(int slot, int index) const {
+    return slot_of<T, Profile>(slot)[index];
   }
 
   template <class T>
@@ -42,47 +55,114 @@ struct CpuFrame {
     return *reinterpret_cast<const T*>(constants + byte);
   }
 
+  FUSE_HD static int first() { return 0; }
   template <Place P>
-  [[nodiscard]] FUSE_HD int rows() const {
-    return column_rows.at<P>();
+  [[nodiscard]] FUSE_HD int end() const {
+    return column.rows<P>();
   }
+  [[nodiscard]] FUSE_HD const ColumnShape& shape() const { return column; }
+  FUSE_HD static bool runs() { return true; }
+  FUSE_HD static void barrier() {}
 
-  template <class Body>
+  template <int Width, class Body>
   FUSE_HD void serially(const Body& body) const {
-    body();
+    if constexpr (Width == 1) {
+      body(0);
+    } else {
+      FUSE_DETAIL_INDEPENDENT_POINTS
+      for (int point = 0; point < Width; ++point) body(point);
+    }
   }
 
   template <class Tree, class Body>
   FUSE_HD void for_levels(int begin, int end, const Body& body) const {
-    // Whole vectors only, so that no scalar remainder is compiled or run: the last one overlaps those before
-    // it. Nobody can tell, except a user's function, which is therefore left to the compiler's own remainder
-    // loops.
-    constexpr int width =
-        Tree::calls_user ? 1 : (std::is_same_v<RealOf<typename Tree::Value>, double> ? 4 : 8);
-    int first = begin + largest(Tree::margin_bottom - Tree::undefined_bottom, 0);
-    int last = end - largest(Tree::margin_top - Tree::undefined_top, 0);
-    if (last - first < width) first = last = end;
-    for (int start = first; start < last;) {
-      if (last - start < width) start = last - width;
-      const int count = (last - start) & -width;
-      FUSE_DETAIL_INDEPENDENT_ITERATIONS
-      for (int i = 0; i < count; ++i) body(std::true_type{}, start + i);
-      start += count;
+    if constexpr (Tree::width > 1) {
+      level_by_level<Tree>(begin, end, [&](auto interior, int k) FUSE_DETAIL_FORCE_INLINE {
+        serially<Tree::width>([&](int point) FUSE_DETAIL_FORCE_INLINE { body(interior, k, point); });
+      });
+    } else {
+      // Whole vectors only, so that no scalar remainder is compiled or run: the last one overlaps those
+      // before it. Nobody can tell, except a user's function, which is therefore left to the compiler's own
+      // remainder loops.
+      constexpr int width =
+          Tree::calls_user ? 1 : (std::is_same_v<RealOf<typename Tree::Value>, double> ? 4 : 8);
+      int first = begin + bottom_margin<Tree>;
+      int last = end - top_margin<Tree>;
+      if (last - first < width) first = last = end;
+      for (int start = first; start < last;) {
+        if (last - start < width) start = last - width;
+        const int count = (last - start) & -width;
+        FUSE_DETAIL_INDEPENDENT_ITERATIONS
+        for (int i = 0; i < count; ++i) body(std::true_type{}, start + i, 0);
+        start += count;
+      }
+      if constexpr (has_ends<Tree> || width > 1) {
+        for (int k = begin == first ? last : begin; k < end; k = k + 1 == first ? last : k + 1)
+          body(std::false_type{}, k, 0);
+      }
     }
-    for (int k = begin == first ? last : begin; k < end; k = k + 1 == first ? last : k + 1)
-      body(std::false_type{}, k);
+  }
+
+  template <class Tree, class Term, class Take>
+  FUSE_HD void sum_points(int begin, int end, const Term& term, const Take& take) const {
+    using Value = typename Tree::Value;
+    const int count = column.points - column.first_point;
+    level_by_level<Tree>(begin, end, [&](auto interior, int k) FUSE_DETAIL_FORCE_INLINE {
+      Value terms[Tree::width];
+      serially<Tree::width>([&](int point) FUSE_DETAIL_FORCE_INLINE {
+        const Value value = term(interior, k, point);
+        terms[point] = point < count ? value : Value{};
+      });
+      take(k, sum_of_halves<Tree::width>(terms));
+    });
+  }
+
+ private:
+  template <class Tree>
+  static constexpr int bottom_margin = largest(Tree::margin_bottom - Tree::undefined_bottom, 0);
+  template <class Tree>
+  static constexpr int top_margin = largest(Tree::margin_top - Tree::undefined_top, 0);
+  template <class Tree>
+  static constexpr bool has_ends = bottom_margin<Tree> + top_margin<Tree> > 0;
+
+  template <class Tree, class Body>
+  FUSE_HD static void level_by_level(int begin, int end, const Body& body) {
+    for (int k = begin; k < end; ++k) {
+      if constexpr (has_ends<Tree>) {
+        if (k < begin + bottom_margin<Tree> || k >= end - top_margin<Tree>) {
+          body(std::false_type{}, k);
+          continue;
+        }
+      }
+      body(std::true_type{}, k);
+    }
+  }
+
+  /// In the order of a GPU's shuffles.
+  template <int Count, class Value>
+  FUSE_HD static Value sum_of_halves(Value* terms) {
+    if constexpr (Count == 1) {
+      return terms[0];
+    } else {
+      for (int point = 0; point < Count / 2; ++point) terms[point] = terms[point] + terms[point + Count / 2];
+      return sum_of_halves<Count / 2>(terms);
+    }
   }
 };
 
 template <class Stage>
 __attribute__((flatten)) void run_stage_on_cpu(std::byte* const* slots, const std::byte* constants,
-                                               ColumnRows rows) {
+                                               ColumnShape shape) {
   // In a local copy, the compiler can see that no store changes the addresses.
   CpuFrame<Stage::slots> frame;
   std::memcpy(static_cast<void*>(frame.slots), static_cast<const void*>(slots), sizeof frame.slots);
   frame.constants = constants;
-  frame.column_rows = rows;
+  frame.column = shape;
   Stage::run(frame);
 }
 
 }  // namespace fuse::detail
+
+#ifdef __CUDACC__
+#pragma nv_diagnostic pop
+#endif

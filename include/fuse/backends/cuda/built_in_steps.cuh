@@ -1,4 +1,4 @@
-// The steps of a plan that are not stages: masks, copies, checks and loops.
+// The steps of a plan that are not stages: checks, masks, copies and loops.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -7,54 +7,112 @@
 
 #include <fuse/backends/check.hpp>
 #include <fuse/backends/cuda/frame.cuh>
-#include <fuse/backends/cuda/packed_plan.hpp>
+#include <fuse/backends/cuda/plan_format.hpp>
+#include <fuse/backends/cuda/transfers.cuh>
 
 namespace fuse::detail {
 
-__device__ __forceinline__ bool slot_is_true(const CudaColumn& column, int slot) {
-  return *reinterpret_cast<const int*>(column.scratch + slot) != 0;
+/// What a kernel is compiled for. Code for steps that it never meets would still cost it registers.
+template <bool InSharedMemory, bool WithControl, int ChunkWidth>
+struct KernelForm {
+  static constexpr bool on_chip = InSharedMemory;
+  static constexpr bool control = WithControl;
+  static constexpr int width = ChunkWidth;
+};
+
+__device__ __forceinline__ int& int_in(const CudaColumn& column, int slot) {
+  return *reinterpret_cast<int*>(column.scratch + slot);
 }
 
 /// Whether any column that shares a barrier with this one makes another pass. The others wait under a mask.
 __device__ __forceinline__ bool any_column_proceeds(const LoopArguments& loop, const CudaColumn& column) {
-  int* counter = reinterpret_cast<int*>(column.scratch + loop.counter);
   const bool leads = column.lane == 0;
-  const bool active =
-      leads && slot_is_true(column, loop.enclosing) && *counter > 0 && slot_is_true(column, loop.proceed);
-  if (active) --*counter;
-  if (leads) *reinterpret_cast<int*>(column.scratch + loop.active) = active ? 1 : 0;
-  return (column.lanes > 32 ? __syncthreads_or(active) : __any_sync(~0U, active)) != 0;
+  const bool active = leads && int_in(column, loop.enclosing) != 0 && int_in(column, loop.counter) > 0 &&
+                      int_in(column, loop.proceed) != 0;
+  if (active) --int_in(column, loop.counter);
+  if (leads) int_in(column, loop.active) = active ? 1 : 0;
+  return column.for_any(active);
 }
 
-/// Returns the position to jump to, or `none`.
-__device__ __forceinline__ int run_built_in(int code, const LaunchHeader& header, CudaColumn& column,
-                                            const std::byte* arguments) {
+__device__ __forceinline__ CellRange rows_of(const RangeArguments& range, const CudaColumn& column) {
+  if (range.begin == none || column.start == CudaColumn::idle) return {0, range.rows};
+  return rows_in({int_in(column, range.begin), int_in(column, range.end)}, range.place);
+}
+
+template <class Form>
+__device__ __forceinline__ void run_check(const CheckArguments& check, FailureTicket ticket,
+                                          const CudaColumn& column) {
+  const CellRange rows = Form::control ? rows_of(check.range, column) : CellRange{0, check.range.rows};
+  const int width = Form::width == 1 ? 1 : check.range.width;
+#pragma unroll 1
+  for (int index = (rows.begin + check.undefined_bottom) * width + column.start;
+       index < (rows.end - check.undefined_top) * width; index += column.lanes) {
+    if (!fails_check(check.range.type, column.scratch + check.slot, index)) continue;
+    const int level = check.range.place == Place::surface ? -1 : index / width;
+    return ticket.record->report(ticket.launch, FailureRecord::rank_of(check.message, column.index, level));
+  }
+}
+
+/// Copies each word of `bytes` from the slot `source(byte)`.
+template <class Source>
+__device__ __forceinline__ void copy_words(const CudaColumn& column, int result, int bytes,
+                                           const Source& source) {
+#pragma unroll 1
+  for (int byte = 4 * column.start; byte < bytes; byte += 4 * column.lanes)
+    int_in(column, result + byte) = int_in(column, source(byte) + byte);
+}
+
+__device__ __forceinline__ int run_control(int code, CudaColumn& column, const std::byte* arguments) {
   if (code == set_guard) {
-    const int slot = reinterpret_cast<const GuardArguments*>(arguments)->slot;
-    const bool active = column.lane != CudaColumn::idle && (slot == none || slot_is_true(column, slot));
+    const auto& guard = *reinterpret_cast<const GuardArguments*>(arguments);
+    const bool active =
+        column.lane != CudaColumn::idle && (guard.slot == none || int_in(column, guard.slot) != 0);
     column.start = active ? column.lane : CudaColumn::idle;
+    if (guard.target != none && !column.for_any(active)) return guard.target;
   } else if (code == choose_value) {
     const auto& choice = *reinterpret_cast<const ChooseArguments*>(arguments);
-#pragma unroll 1
-    for (int byte = 4 * column.start; byte < choice.bytes; byte += 4 * column.lanes) {
-      const int source = choice.condition == none || slot_is_true(column, choice.condition)
-                             ? choice.taken
-                             : choice.otherwise;
-      *reinterpret_cast<int*>(column.scratch + choice.result + byte) =
-          *reinterpret_cast<const int*>(column.scratch + source + byte);
-    }
-  } else if (code == check_value) {
-    const auto& check = *reinterpret_cast<const CheckArguments*>(arguments);
-#pragma unroll 1
-    for (int k = check.begin + column.start; k < check.end; k += column.lanes) {
-      if (!fails_check(check.type, column.scratch + check.slot, k)) continue;
-      header.ticket.record->report(
-          header.ticket.launch, FailureRecord::rank_of(check.message, column.index, check.surface ? -1 : k));
-      break;
-    }
+    copy_words(column, choice.result, choice.bytes, [&](int /*byte*/) {
+      return choice.condition == none || int_in(column, choice.condition) != 0 ? choice.taken
+                                                                               : choice.otherwise;
+    });
+  } else if (code == merge_rows) {
+    const auto& merge = *reinterpret_cast<const MergeArguments*>(arguments);
+    const CellRange rows = rows_of(merge.range, column);
+    const int row_bytes = merge.range.width * size_of(merge.range.type);
+    copy_words(column, merge.result, merge.range.rows * row_bytes, [&](int byte) {
+      return byte >= rows.begin * row_bytes && byte < rows.end * row_bytes ? merge.inside : merge.outside;
+    });
   } else if (code == test_loop || code == repeat_loop) {
     const auto& loop = *reinterpret_cast<const LoopArguments*>(arguments);
     if (code == repeat_loop || !any_column_proceeds(loop, column)) return loop.target;
+  }
+  return none;
+}
+
+/// Returns the position to jump to, or `none`.
+template <class Form>
+__device__ __forceinline__ int run_built_in(const StepHeader& step, const LaunchHeader& header,
+                                            CudaColumn& column, const std::byte* plan, int position) {
+  const std::byte* arguments = plan + position;
+  if (step.code == check_value) {
+    run_check<Form>(*reinterpret_cast<const CheckArguments*>(arguments), header.ticket, column);
+  } else if ((Form::control || Form::width > 1) && (step.code == fetch_planes || step.code == store_chunks)) {
+    unsigned index = column.index;
+    if (Form::width > 1 && reinterpret_cast<const MoveArguments*>(arguments)->chunked != 0)
+      index = index * ((column.shape.points - 1) / Form::width + 1) + column.shape.first_point / Form::width;
+    const int transfers = position + static_cast<int>(sizeof(MoveArguments));
+    if (step.code == fetch_planes) {
+      fetch_column<Form::on_chip>(plan, transfers, step.stores, index, column);
+    } else if (Form::width > 1) {
+      store_column(plan, transfers, step.stores, index, column);
+    }
+  } else if (Form::width > 1 && step.code == next_chunk) {
+    const auto& axis = *reinterpret_cast<const AxisArguments*>(arguments);
+    column.shape.first_point = axis.target == none ? 0 : column.shape.first_point + Form::width;
+    column.shape.points = axis.points;
+    if (column.shape.first_point < axis.points) return axis.target;
+  } else if (Form::control) {
+    return run_control(step.code, column, arguments);
   }
   return none;
 }

@@ -7,9 +7,10 @@
 
 #include <fuse/backends/cuda/built_in_steps.cuh>
 #include <fuse/backends/cuda/frame.cuh>
-#include <fuse/backends/cuda/packed_plan.hpp>
+#include <fuse/backends/cuda/plan_format.hpp>
 #include <fuse/backends/cuda/tile_shape.hpp>
 #include <fuse/backends/cuda/transfers.cuh>
+#include <fuse/core/type_set.hpp>
 
 namespace fuse::detail {
 
@@ -34,6 +35,8 @@ template <bool OnChip, class... Stages>
 __global__ void __launch_bounds__(max_block_threads)
     column_kernel(const __grid_constant__ KernelArgument argument) {
   extern __shared__ __align__(16) std::byte shared_memory[];
+  using Form =
+      KernelForm<OnChip, TypeSet<Stages...>::template contains<ControlSteps>, largest(1, Stages::width...)>;
   const LaunchHeader& header = argument.header;
   const std::byte* plan = argument.plan_in_memory == nullptr ? argument.bytes : argument.plan_in_memory;
 
@@ -50,7 +53,7 @@ __global__ void __launch_bounds__(max_block_threads)
     column.scratch = column.profiles + column_start;
   }
   column.lanes = blockDim.x;
-  column.rows = header.rows;
+  column.shape = header.shape;
   load_profiles<OnChip>(plan, header, column.profiles);
 
   // Threads that share a barrier take the same path through these loops; one with nothing to do has empty
@@ -68,17 +71,17 @@ __global__ void __launch_bounds__(max_block_threads)
       // The next header is read now, so that the stage hides the wait for it.
       const StepHeader step = coming;
       coming = unit_at<StepHeader>(plan, step.next);
-      const std::byte* arguments = plan + position + sizeof(StepHeader);
+      const int arguments = position + static_cast<int>(sizeof(StepHeader));
       position = step.next;
-      if (!run_stage<Stages...>(step.code, column, arguments)) {
-        if (const int target = run_built_in(step.code, header, column, arguments); target != none) {
+      if (!run_stage<Stages...>(step.code, column, plan + arguments)) {
+        if (const int target = run_built_in<Form>(step, header, column, plan, arguments); target != none) {
           position = target;
           coming = unit_at<StepHeader>(plan, target);
         }
       }
       column.barrier();
       if (step.stores == step.next && step.loads == none) continue;
-      store_column(plan, step.stores, step.loads == none ? step.next : step.loads, column);
+      store_column(plan, step.stores, step.loads == none ? step.next : step.loads, column.index, column);
       if (step.loads != none) finish_copies();
       column.barrier();
       if (step.loads != none)

@@ -23,17 +23,24 @@ struct CudaColumn {
   int lanes;
   /// The lane, or `idle` if a mask leaves this column out of the current step.
   int start;
-  ColumnRows rows;
+  ColumnShape shape;
 
   /// Past the end of every loop that starts from a lane.
   static constexpr int idle = 1 << 24;
 
-  __device__ __forceinline__ void barrier() const {
+  FUSE_HD void barrier() const {
+#ifdef __CUDA_ARCH__
     if (lanes > 32) {
       __syncthreads();
     } else {
       __syncwarp();
     }
+#endif
+  }
+
+  /// Whether it holds for any thread that shares a barrier with this one.
+  [[nodiscard]] __device__ __forceinline__ bool for_any(bool condition) const {
+    return (lanes > 32 ? __syncthreads_or(condition) : __any_sync(~0U, condition)) != 0;
   }
 };
 
@@ -43,6 +50,8 @@ struct CudaColumn {
 template <class Stage>
 struct CudaFrame {
   using Word = unsigned long long;
+  static constexpr bool ranged = false;
+  static constexpr bool points_in_turn = false;
   static constexpr int most_kept = 12;
   static constexpr int slot_units = (Stage::slots + 3) / 4;
   static constexpr SlotSet kept_slots =
@@ -99,11 +108,6 @@ struct CudaFrame {
   }
 
   template <class T>
-  FUSE_HD void write(int slot, int k, T value) const {
-    slot_of<T, false>(slot)[k] = value;
-  }
-
-  template <class T>
   [[nodiscard]] FUSE_HD decltype(auto) constant(int byte) const {
     if constexpr (kept_units > 0 && std::is_floating_point_v<T>) {
       return start_of<T>(numbers[byte / 8]);
@@ -112,20 +116,54 @@ struct CudaFrame {
     }
   }
 
+  FUSE_HD static int first() { return 0; }
   template <Place P>
-  [[nodiscard]] FUSE_HD int rows() const {
-    return column.rows.at<P>();
+  [[nodiscard]] FUSE_HD int end() const {
+    return column.shape.rows<P>();
   }
+  [[nodiscard]] FUSE_HD const ColumnShape& shape() const { return column.shape; }
+  [[nodiscard]] FUSE_HD bool runs() const { return column.start != CudaColumn::idle; }
+  FUSE_HD void barrier() const { column.barrier(); }
 
-  template <class Body>
+  template <int Width, class Body>
   FUSE_HD void serially(const Body& body) const {
-    if (column.start == 0) body();
+    if constexpr (Width == 1) {
+      if (column.start == 0) body(0);
+    } else {
+      // Columns choose different warps, which spreads their sweeps over a processor's schedulers.
+      const unsigned point = column.start - (32 * column.index & (column.lanes - 1));
+      if (point < Width) body(static_cast<int>(point));
+    }
   }
 
+  /// With an extra axis, a column has whole warps.
   template <class Tree, class Body>
   FUSE_HD void for_levels(int begin, int end, const Body& body) const {
+    constexpr unsigned width = Tree::width;
     FUSE_DETAIL_KEEP_LOOP
-    for (int k = begin + column.start; k < end; k += column.lanes) body(std::false_type{}, k);
+    for (int k = begin + column.start / width; k < end; k += column.lanes / width)
+      body(std::false_type{}, k, static_cast<int>(column.start % width));
+  }
+
+  template <class Tree, class Term, class Take>
+  FUSE_HD void sum_points([[maybe_unused]] int begin, [[maybe_unused]] int end,
+                          [[maybe_unused]] const Term& term, [[maybe_unused]] const Take& take) const {
+#ifdef __CUDA_ARCH__
+    constexpr unsigned width = Tree::width;
+    const int point = column.start % width;
+    const int offset = column.start % 32U / width;
+    const bool counts = column.shape.first_point + point < column.shape.points;
+    FUSE_DETAIL_KEEP_LOOP
+    for (int k = begin + column.start / width; k - offset < end; k += column.lanes / width) {
+      typename Tree::Value sum{};
+      if (k < end && counts) sum = term(std::false_type{}, k, point);
+      for_each_scalar(sum, [](auto& scalar, int /*index*/) {
+        FUSE_DETAIL_UNROLL
+        for (int half = width / 2; half > 0; half /= 2) scalar += __shfl_down_sync(~0U, scalar, half);
+      });
+      if (k < end && point == 0) take(k, sum);
+    }
+#endif
   }
 };
 

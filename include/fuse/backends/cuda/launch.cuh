@@ -84,8 +84,8 @@ class CudaLaunch {
     const GpuLimits limits{
         most_shared, static_cast<int>(gpu.sharedMemPerMultiprocessor),
         by_registers < gpu.maxThreadsPerMultiProcessor ? by_registers : gpu.maxThreadsPerMultiProcessor};
-    tile = choose_tile(limits, grid_.rows(Place::faces), kernel.column_bytes,
-                       kernel.profile_bytes + packed_.bytes.size(), size_of(grid_.real));
+    tile = choose_tile(limits, work_of(kernel, grid_.rows(Place::faces), chunk_width(grid_.real)),
+                       kernel.column_bytes, kernel.profile_bytes + packed_.bytes.size(), size_of(grid_.real));
   }
 
   // A block takes enough tiles in turn to repay loading the plan and the profiles. It takes no more, because

@@ -1,109 +1,20 @@
-// A kernel's steps as the GPU reads them: in units of 16 bytes, which one instruction loads.
-//
-//   transfers: profiles, then columns of levels, then surface values
-//   steps, each: a StepHeader, its slots, its constants, the transfers that store results after it, and
-//   those that then start loading later inputs
+// Writes a kernel's steps in the form that the GPU reads.
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <cstring>
-#include <utility>
 
-#include <fuse/backends/stage_table.hpp>
-#include <fuse/core/failure_log.hpp>
+#include <fuse/backends/cuda/plan_format.hpp>
 #include <fuse/core/list.hpp>
-#include <fuse/expr/tree.hpp>
 #include <fuse/plan/kernel.hpp>
 
 namespace fuse::detail {
-
-/// One plane's column, to or from a slot.
-struct alignas(16) Transfer {
-  std::byte* memory;
-  int slot;
-  unsigned column_bytes;
-};
-
-/// Codes from 0 up are indices into the kernel's stage types.
-enum BuiltInStep : int {
-  store_only = -1,
-  set_guard = -2,
-  choose_value = -3,
-  check_value = -4,
-  test_loop = -5,
-  repeat_loop = -6
-};
-
-/// Positions are in bytes from the start of the plan.
-struct alignas(16) StepHeader {
-  int code;
-  int stores;
-  /// `none` if the step neither waits for loads nor starts any.
-  int loads;
-  int next;
-};
-
-struct GuardArguments {
-  int slot;  // `none` for all columns
-};
-
-struct ChooseArguments {
-  int condition;  // `none` to take `taken` always
-  int taken;
-  int otherwise;
-  int result;
-  int bytes;
-};
-
-struct LoopArguments {
-  /// Where to go when no column makes another pass or, at a loop's end, to start one.
-  int target;
-  int counter;
-  int proceed;
-  int enclosing;
-  int active;
-};
-
-struct CheckArguments {
-  int slot;
-  int begin;
-  int end;
-  int message;
-  ScalarType type;
-  bool surface;
-};
-
-struct LaunchHeader {
-  unsigned columns = 0;
-  ColumnRows rows{};
-  int profile_bytes = 0;
-  int column_stride = 0;
-  /// The most bytes in a column of any plane that is loaded.
-  int longest_load = 0;
-  int level_loads = 0;
-  int surface_loads = 0;
-  int steps = 0;
-  int end = 0;
-  int plan_bytes = 0;
-  FailureTicket ticket;
-};
-
-struct KernelArgument {
-  static constexpr int capacity = 4000;
-  LaunchHeader header;
-  /// Null if the plan is small enough to travel in `bytes`.
-  const std::byte* plan_in_memory;
-  /// Null if the scratch is in shared memory.
-  std::byte* scratch_in_memory;
-  alignas(16) std::byte bytes[capacity];
-};
 
 class PackedPlan {
  public:
   FUSE_DETAIL_SETUP PackedPlan(const Plan& plan, const Kernel& kernel, const StageTable& table) {
     header.columns = static_cast<unsigned>(plan.grid->columns.count());
-    header.rows = rows_of(*plan.grid);
+    header.shape = shape_of(*plan.grid);
     header.profile_bytes = kernel.profile_bytes;
     bytes.reserve(KernelArgument::capacity);
     for (const Load& load : kernel.loads)
@@ -121,11 +32,11 @@ class PackedPlan {
     for (int index = 0; index < kernel.steps.size(); ++index) {
       const Step& step = kernel.steps[index];
       const List<Slot>& slots = kernel.slots[index];
-      // Jumps leave steps that have no mask, and so arrive with none set.
+      // A jump arrives with the mask of the step before its target, or at a step that sets one.
       starts[index] = position();
       if (step.guard != guard) {
         guard = step.guard;
-        add_built_in(set_guard, GuardArguments{guard == none ? none : slots.back().offset});
+        add_guard(plan.program, kernel, index);
       }
       add_step(plan, step, slots, table);
       if (next_wait == kernel.waits.size() || kernel.waits[next_wait] != index) continue;
@@ -175,6 +86,7 @@ class PackedPlan {
 
   void open_step(int code) {
     step_start_ = position();
+    moves_ = nullptr;
     step_ = {.code = code, .stores = 0, .loads = none, .next = 0};
     append(&step_, sizeof step_);
   }
@@ -193,6 +105,30 @@ class PackedPlan {
     extend_step(true);
   }
 
+  /// The first argument of the next step is a step's index, which becomes a position.
+  void expect_jump() { jumps_.add(position() + static_cast<int>(sizeof(StepHeader))); }
+
+  FUSE_DETAIL_SETUP void add_guard(const Program& program, const Kernel& kernel, int index) {
+    const int guard = kernel.steps[index].guard;
+    if (guard == none) return add_built_in(set_guard, GuardArguments{none, none});
+    int after = index;
+    while (after < kernel.steps.size() && program.encloses(guard, kernel.steps[after].guard)) ++after;
+    expect_jump();
+    add_built_in(set_guard, GuardArguments{after, kernel.slots[index].back().offset});
+  }
+
+  /// Neighbouring fetches share a step, and so a wait; likewise stores of chunks.
+  FUSE_DETAIL_SETUP void add_move(const Step& step, int slot) {
+    if (moves_ == nullptr || moves_->kind != step.kind ||
+        moves_->plane->shape.points != step.plane->shape.points) {
+      add_built_in(step.kind == StepKind::fetch ? fetch_planes : store_chunks,
+                   MoveArguments{step.plane->shape.points});
+    }
+    moves_ = &step;
+    add_transfer(*step.plane, slot);
+    extend_step(true);
+  }
+
   FUSE_DETAIL_SETUP void add_step(const Plan& plan, const Step& step, const List<Slot>& slots,
                                   const StageTable& table) {
     if (step.kind == StepKind::compute) {
@@ -202,41 +138,59 @@ class PackedPlan {
       append(step.stage->constants.begin(), step.stage->constants.size());
       return extend_step(true);
     }
+    if (step.kind == StepKind::fetch || (step.kind == StepKind::store && step.plane->shape.points != 0))
+      return add_move(step, slots[0].offset);
     if (step.kind == StepKind::store) {
-      if (step_start_ == none) add_built_in(store_only, GuardArguments{none});
+      moves_ = nullptr;
+      if (step_start_ == none) add_built_in(store_only, GuardArguments{none, none});
       add_transfer(*step.plane, slots[0].offset);
       return extend_step(false);
     }
-    if (step.jump != none || step.kind == StepKind::loop_start) return add_loop_step(step, slots);
+    if (step.jump != none || step.kind == StepKind::loop_start || step.kind == StepKind::axis_start)
+      return add_loop_step(step, slots);
     const PlaneShape shape = plan.program.values[step.inputs.back()].shape;
-    const int rows = plan.grid->rows(shape.place);
+    const int value_bytes = plan.grid->value_bytes(shape);
     if (step.kind == StepKind::copy || step.kind == StepKind::carry) {
-      return add_built_in(choose_value, ChooseArguments{none, slots[0].offset, none, slots[1].offset,
-                                                        rows * size_of(shape.type)});
+      return add_built_in(choose_value,
+                          ChooseArguments{none, slots[0].offset, none, slots[1].offset, value_bytes});
     }
     if (step.kind == StepKind::choose) {
       return add_built_in(choose_value, ChooseArguments{slots[0].offset, slots[1].offset, slots[2].offset,
-                                                        slots[3].offset, rows * size_of(shape.type)});
+                                                        slots[3].offset, value_bytes});
     }
-    add_built_in(check_value,
-                 CheckArguments{slots[0].offset, step.undefined_bottom, rows - step.undefined_top,
-                                step.message, shape.type, shape.place == Place::surface});
+    const int last = step.inputs.size() - 1;
+    const RangeArguments range{last == 0 ? none : slots[0].offset,
+                               last == 0 ? none : slots[1].offset,
+                               plan.grid->rows(shape.place),
+                               plan.grid->width(shape),
+                               shape.type,
+                               shape.place};
+    if (step.kind == StepKind::merge)
+      return add_built_in(merge_rows,
+                          MergeArguments{range, slots[2].offset, slots[3].offset, slots[4].offset});
+    add_built_in(check_value, CheckArguments{range, slots[last].offset, step.undefined_bottom,
+                                             step.undefined_top, step.message});
   }
 
   FUSE_DETAIL_SETUP void add_loop_step(const Step& step, const List<Slot>& slots) {
-    if (step.jump != none) jumps_.add(position() + static_cast<int>(sizeof(StepHeader)));
+    if (step.jump != none) expect_jump();
     if (step.kind == StepKind::loop_test) {
       add_built_in(test_loop, LoopArguments{step.jump, slots[0].offset, slots[1].offset, slots[2].offset,
                                             slots[3].offset});
     } else if (step.kind == StepKind::loop_end) {
       add_built_in(repeat_loop, LoopArguments{step.jump, none, none, none, none});
+    } else if (step.kind != StepKind::loop_start) {
+      add_built_in(next_chunk, AxisArguments{step.jump, step.points});
     }
+    moves_ = nullptr;
     step_start_ = none;  // no store may ride on a step that jumps
   }
 
   /// The places that hold a step's index until all steps have their positions.
   List<int> jumps_;
   int step_start_ = none;
+  /// The last step, if it was a fetch or the store of a chunk.
+  const Step* moves_ = nullptr;
   StepHeader step_{};
 };
 

@@ -5,6 +5,7 @@
 
 #include <fuse/core/macros.hpp>
 #include <fuse/core/runtime.hpp>
+#include <fuse/plan/kernel.hpp>
 
 namespace fuse::detail {
 
@@ -35,10 +36,29 @@ struct TileShape {
   }
 };
 
+/// What a kernel does in one column.
+struct ColumnWork {
+  /// In a stage: levels, times the width of a chunk if there is an extra axis.
+  int points;
+  int least_lanes;
+  /// How long its sweeps take, in passes of a warp through all its other stages.
+  double serial_passes;
+};
+
+FUSE_DETAIL_SETUP ColumnWork work_of(const Kernel& kernel, int rows, int chunk_width) {
+  bool chunked = false;
+  double costs[2] = {1, 0};
+  for (const Step& step : kernel.steps) {
+    chunked = chunked || step.kind == StepKind::axis_start;
+    if (step.stage != nullptr) costs[step.stage->kind.serial ? 1 : 0] += step.stage->kind.cost;
+  }
+  return {chunked ? rows * chunk_width : rows, chunked ? warp_size : 4, rows * costs[1] / costs[0]};
+}
+
 /// Fewer lanes spread the cost of entering each stage over more points, but leave fewer warps to hide waits.
 /// `profile_bytes` is all that a block needs besides its columns, and `real_size` the size of the grid's
 /// scalars.
-FUSE_DETAIL_SETUP TileShape choose_tile(const GpuLimits& limits, int rows, int column_bytes,
+FUSE_DETAIL_SETUP TileShape choose_tile(const GpuLimits& limits, const ColumnWork& work, int column_bytes,
                                         int profile_bytes, int real_size) {
   constexpr int bank_bytes = 128;
   constexpr int reserved_per_block = 1024;
@@ -49,7 +69,7 @@ FUSE_DETAIL_SETUP TileShape choose_tile(const GpuLimits& limits, int rows, int c
 
   TileShape best{.column_stride = round_up(column_bytes, bank_bytes)};
   double best_time = 0;
-  for (int lanes = 4; lanes <= max_block_threads; lanes *= 2) {
+  for (int lanes = work.least_lanes; lanes <= max_block_threads; lanes *= 2) {
     // Columns that share a warp start in different banks.
     const int stride =
         round_up(column_bytes, bank_bytes) + (lanes < warp_size ? lanes * real_size % bank_bytes : 0);
@@ -62,8 +82,11 @@ FUSE_DETAIL_SETUP TileShape choose_tile(const GpuLimits& limits, int rows, int c
       shape.blocks_per_processor = by_memory < by_threads ? by_memory : by_threads;
       if (shape.blocks_per_processor == 0) continue;
       const int warps = shape.blocks_per_processor * threads / warp_size;
-      const int passes = (rows + lanes - 1) / lanes;
-      const double time = lanes * (passes + entry_cost) * (1 + half_speed_warps / warps);
+      const int passes = (work.points + lanes - 1) / lanes;
+      const double issuing =
+          lanes * (passes + entry_cost) + (lanes < warp_size ? lanes : warp_size) * work.serial_passes;
+      const double waiting = lanes * (passes + entry_cost + work.serial_passes) * half_speed_warps / warps;
+      const double time = issuing + waiting;
       // On a tie the smaller block wins: it frees its memory sooner.
       if (!best.on_chip || time <= best_time) {
         best = shape;

@@ -6,7 +6,7 @@
 #include <cstddef>
 
 #include <fuse/backends/cuda/frame.cuh>
-#include <fuse/backends/cuda/packed_plan.hpp>
+#include <fuse/backends/cuda/plan_format.hpp>
 
 namespace fuse::detail {
 
@@ -122,13 +122,29 @@ __device__ __forceinline__ void load_column(const std::byte* plan, const LaunchH
   finish_copies();
 }
 
-/// The transfers from `begin` to `end` in the plan.
-__device__ __forceinline__ void store_column(const std::byte* plan, int begin, int end,
+/// The transfers from `begin` to `end` in the plan, under the mask. `index` is of the column, or of its
+/// chunk.
+template <bool OnChip>
+__device__ __forceinline__ void fetch_column(const std::byte* plan, int begin, int end, unsigned index,
                                              const CudaColumn& column) {
 #pragma unroll 1
   for (int position = begin; position < end; position += sizeof(Transfer)) {
     const Transfer transfer = unit_at<Transfer>(plan, position);
-    std::byte* to = column_in_memory(transfer, column.index);
+    const std::byte* from = column_in_memory(transfer, index);
+#pragma unroll 1
+    for (unsigned byte = 16 * column.start; byte < transfer.column_bytes; byte += 16 * column.lanes)
+      start_copy<OnChip, int4>(column.scratch + transfer.slot + byte, from + byte);
+  }
+  finish_copies();
+}
+
+/// The same for stores.
+__device__ __forceinline__ void store_column(const std::byte* plan, int begin, int end, unsigned index,
+                                             const CudaColumn& column) {
+#pragma unroll 1
+  for (int position = begin; position < end; position += sizeof(Transfer)) {
+    const Transfer transfer = unit_at<Transfer>(plan, position);
+    std::byte* to = column_in_memory(transfer, index);
     __builtin_assume(__isGlobal(to));
     const std::byte* from = column.scratch + transfer.slot;
     if (transfer.column_bytes >= 16) {

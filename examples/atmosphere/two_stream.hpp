@@ -1,0 +1,104 @@
+// Shortwave radiation by two streams and the adding method, with the coefficients of Zdunkowski et al. (1980)
+// and the layer solution of Meador and Weaver (1980).
+#pragma once
+
+#include <fuse/fuse.hpp>
+#include <limits>
+
+namespace atmosphere {
+
+/// Optical depth, single-scattering albedo and asymmetry, for each layer and spectral point.
+template <class Depth, class Albedo, class Asymmetry>
+struct Optics {
+  Depth tau;
+  Albedo ssa;
+  Asymmetry g;
+};
+
+/// The cosine of the zenith angle; for each spectral point, the flux across the beam and the ground's
+/// albedos.
+template <class Cosine, class Flux, class Direct, class Diffuse>
+struct Sunlight {
+  Cosine mu0;
+  Flux flux;
+  Direct albedo_direct;
+  Diffuse albedo_diffuse;
+};
+
+/// On faces, summed over the spectrum. `down` includes the beam.
+template <class Up, class Down, class Direct>
+struct Fluxes {
+  Up up;
+  Down down;
+  Direct direct;
+};
+
+/// A layer reflects R and transmits T of diffuse light. Of the beam, t passes, u goes up and d goes down.
+template <class Real>
+struct Layer {
+  Real R, T, t, u, d;
+};
+
+/// The albedo of all that lies below a face, and the light that the beam makes it send up.
+template <class Real>
+struct Below {
+  Real a, s;
+};
+
+// clang-format off
+struct SolveLayer {
+  template <class F>
+  static constexpr F epsilon = std::numeric_limits<F>::epsilon();
+
+  template <class F>
+  FUSE_HD Layer<F> operator()(F tau, F omega, F g, F mu) const {
+    using namespace fuse;
+    const F gamma1 = (8 - omega * (5 + 3 * g)) / 4, gamma2 = 3 * omega * (1 - g) / 4;
+    const F gamma3 = (2 - 3 * mu * g) / 4,          gamma4 = 1 - gamma3;
+    const F alpha1 = gamma1 * gamma4 + gamma2 * gamma3, alpha2 = gamma1 * gamma3 + gamma2 * gamma4;
+    const F lambda = fuse::sqrt(fuse::max((gamma1 - gamma2) * (gamma1 + gamma2), 10'000 * epsilon<F>));
+    const F e = fuse::exp(-lambda * tau), e2 = e * e, t = fuse::exp(-tau / mu);
+    const F Q_inverse = 1 / (lambda * (1 + e2) + gamma1 * (1 - e2));
+    const F x = lambda * mu, y = 1 - x * x;
+    const F scale = omega * Q_inverse / where(fuse::abs(y) < epsilon<F>, epsilon<F>, y);
+    const F up    =  scale * ((1 - x) * (alpha2 + lambda * gamma3) - (1 + x) * (alpha2 - lambda * gamma3) * e2 - 2 * (lambda * gamma3 - alpha2 * x) * e * t);
+    const F down  = -scale * ((1 + x) * (alpha1 + lambda * gamma4) * t - (1 - x) * (alpha1 - lambda * gamma4) * e2 * t - 2 * (lambda * gamma4 + alpha1 * x) * e);
+    const F u = fuse::max(fuse::min(up, 1 - t), 0);
+    return {.R = gamma2 * (1 - e2) * Q_inverse, .T = 2 * lambda * e * Q_inverse, .t = t, .u = u, .d = fuse::max(fuse::min(down, 1 - t - u), 0)};
+  }
+};
+
+struct AddLayer {
+  template <class F>
+  FUSE_HD Below<F> operator()(Below<F> below, F R, F T, F source_up, F source_down) const {
+    const F passed = T / (1 - R * below.a);
+    return {.a = R + T * passed * below.a, .s = source_up + passed * (below.s + below.a * source_down)};
+  }
+};
+
+struct Descend {
+  template <class F>
+  FUSE_HD F operator()(F flux, F share) const { return share * flux; }
+  template <class F>
+  FUSE_HD F operator()(F flux, F share, F source) const { return share * flux + source; }
+};
+
+/// Columns in which the sun is down get zeros, and cost next to nothing.
+template <fuse::State Result, fuse::State Medium, fuse::State Sun>
+auto two_stream(const Result& fluxes, const Medium& optics, const Sun& sun) {
+  using namespace fuse;
+  auto [R, T, t, u, d] = members(lazy(pointwise(SolveLayer{})(optics.tau, optics.ssa, optics.g, sun.mu0), "layer"));
+
+  auto B      = scan(faces, downward, Descend{}, t, sun.mu0 * sun.flux);
+  auto ground = make_record<Below>(sun.albedo_diffuse, sun.albedo_direct * at_bottom(B));
+  auto [a, s] = members(scan(faces, upward, AddLayer{}, zip(R, T, u * from_above(B), d * from_above(B)), ground));
+  auto beta   = lazy(1 / (1 - R * from_below(a)), "beta");
+  auto D      = scan(faces, downward, Descend{}, zip(beta * T, beta * (R * from_below(s) + d * from_above(B))), 0);
+
+  auto day = sun.mu0 > 0;
+  return together(when(day, into(fluxes) = Fluxes{.up = axis_sum(a * D + s), .down = axis_sum(D + B), .direct = axis_sum(B)}),
+                  when(!day, into(fluxes) = zero));
+}
+// clang-format on
+
+}  // namespace atmosphere

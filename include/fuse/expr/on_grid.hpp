@@ -1,0 +1,78 @@
+// Brings fields and expressions to a grid that was derived from theirs.
+#pragma once
+
+#include <memory>
+#include <type_traits>
+
+#include <fuse/expr/lazy.hpp>
+#include <fuse/field/state.hpp>
+
+namespace fuse {
+namespace detail {
+
+FUSE_DETAIL_SETUP void check_derived_from(const GridPointer& grid, const GridPointer& ancestor) {
+  const GridData* step = grid.get();
+  while (step != nullptr && step != ancestor.get()) step = step->overlay.parent.get();
+  if (step != nullptr) return;
+  common_grid(stored_grid(grid), stored_grid(ancestor));
+  refuse(
+      {"a value can be brought only to its own grid, or to one derived from that by with_active_levels, "
+       "with_thickness or with_heights"});
+}
+
+FUSE_DETAIL_SETUP FieldPointer field_data_on(const GridPointer& grid, const FieldPointer& field) {
+  if (field->grid == grid) return field;
+  check_derived_from(grid, field->grid);
+  auto seen = std::make_shared<FieldData>(*field);
+  seen->grid = grid;
+  return seen;
+}
+
+template <class G, class Other>
+constexpr void check_related() {
+  static_assert(
+      std::is_same_v<typename G::Real, typename Other::Real> &&
+          is_stored_as<G, typename TraitsOf<Other>::Stored>,
+      "fuse: these fields lie on grids of different precision or geometry; make them from one grid, "
+      "or copy with to_host and from_host");
+}
+
+template <class G, class F>
+auto field_on(const G& grid, const F& field) {
+  check_related<G, typename F::Grid>();
+  return Access::make<BasicField<G, typename F::Location, typename F::Value, F::layout>>(
+      field_data_on(Access::inside(grid), Access::inside(field)));
+}
+
+template <class G, class Other, class Tree, class Stages>
+auto expression_on(const G& grid, const Expr<Other, Tree, Stages>& x) {
+  check_related<G, Other>();
+  // Closures and sweeps in `x` keep to the ends of its own grid.
+  if constexpr (TraitsOf<G>::ranges != TraitsOf<Other>::ranges && !is_read<Tree> && !is_zero_tree<Tree>) {
+    return expression_on(grid, staged(x, Role::helper, "operand of on_grid"));
+  } else {
+    check_derived_from(Access::inside(grid), x.capture->grid);
+    return Expr<G, Tree, Stages>(capture_on(Access::inside(grid), x.capture.piece()));
+  }
+}
+
+}  // namespace detail
+
+/// A field, an expression or a state of them, as seen from `grid`, which is its own grid or one derived from
+/// it. A field shares its memory and can be written. An expression keeps the values that it has on its own
+/// grid.
+template <AnyGrid G, class X>
+  requires Expression<X> || State<X>
+[[nodiscard]] auto on_grid(const G& grid, const X& x) {
+  return detail::map_leaves(x, [&]<class Leaf>(const Leaf& leaf) {
+    if constexpr (detail::is_field<Leaf>) {
+      return detail::field_on(grid, leaf);
+    } else if constexpr (detail::is_expr<Leaf>) {
+      return detail::expression_on(grid, leaf);
+    } else {
+      return leaf;
+    }
+  });
+}
+
+}  // namespace fuse

@@ -1,0 +1,101 @@
+// Records in expressions: making them, and taking them apart.
+#pragma once
+
+#include <tuple>
+#include <type_traits>
+#include <utility>
+
+#include <fuse/expr/apply.hpp>
+#include <fuse/expr/lazy.hpp>
+
+namespace fuse {
+namespace detail {
+
+/// A field, or an expression that only reads.
+template <class X>
+auto stored_record(const X& x) {
+  if constexpr (is_field<X>) {
+    return x;
+  } else {
+    return staged(x, Role::helper, "record");
+  }
+}
+
+/// The `Member` that starts at scalar `first` of a stored record.
+template <class Member, class X>
+auto part_at(const X& x, int first) {
+  using G = typename X::Grid;
+  constexpr int count = scalar_count<Member>;
+  if constexpr (is_field<X>) {
+    return Access::make<BasicField<G, typename X::Location, Member, X::layout>>(
+        part_of(*Access::inside(x), first, count));
+  } else {
+    return Expr<G, typename X::Tree::template Holding<Member>, typename X::Stages>(
+        capture_some(x.capture, first, count));
+  }
+}
+
+template <class X, class... Members>
+auto all_parts(const X& x, MemberTypes<Members...> /*types*/) {
+  int next = 0;
+  return std::tuple{part_at<Members>(x, std::exchange(next, next + scalar_count<Members>))...};
+}
+
+template <class Record>
+struct MakeRecord {
+  static constexpr int cost = 0;
+  template <class... Members>
+  FUSE_HD Record operator()(const Members&... members) const {
+    return {members...};
+  }
+};
+
+/// An operand as a value of the type `V`.
+template <class V, class G, class X>
+auto lift_as(const X& x) {
+  if constexpr (Absent<X>) {
+    return zero_on<V, Place::anywhere, G>(nullptr);
+  } else {
+    static_assert(converts_to<typename decltype(lift<G>(x))::Value, V>,
+                  "fuse::make_record: an operand is not of its member's type");
+    return converted<V>(lift<G>(x));
+  }
+}
+
+template <class Record, class... Members, class... X>
+auto record_of(MemberTypes<Members...> /*types*/, const X&... x) {
+  static_assert(sizeof...(Members) == sizeof...(X), "fuse::make_record takes one operand for each member");
+  return apply_at_points<MakeRecord<Record>>(lift_as<Members, GridOf<X...>>(x)...);
+}
+
+}  // namespace detail
+
+/// A record from its members, in their order.
+template <detail::PlainStruct Record, class... X>
+  requires detail::AnyExpression<X...>
+[[nodiscard]] auto make_record(const X&... members) {
+  return detail::record_of<Record>(detail::MemberTypesOf<Record>{}, members...);
+}
+
+/// A `Record<Real>`, as in `make_record<Parcel>(theta, q)`.
+template <template <class> class Record, class... X>
+  requires detail::AnyExpression<X...>
+[[nodiscard]] auto make_record(const X&... members) {
+  return make_record<Record<typename detail::GridOf<X...>::Real>>(members...);
+}
+
+/// One member of a record. Of a field it is a field that shares the memory, and can be written.
+template <Expression X, class Record, class Member>
+  requires std::is_same_v<typename X::Value, Record>
+[[nodiscard]] auto member(const X& x, Member Record::* which) {
+  return detail::part_at<Member>(detail::stored_record(x), detail::first_scalar_of(which));
+}
+
+/// All the members of a record, which is computed once: `auto [theta, q] = members(parcel)`.
+template <Expression X>
+  requires detail::PlainStruct<typename X::Value>
+[[nodiscard]] auto members(const X& x) {
+  return detail::all_parts(detail::stored_record(x), detail::MemberTypesOf<typename X::Value>{});
+}
+
+}  // namespace fuse

@@ -1,0 +1,99 @@
+// Lookup tables in a device's memory.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <memory>
+#include <string>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include <fuse/grid/grid.hpp>
+#include <fuse/values/table_view.hpp>
+
+namespace fuse {
+namespace detail {
+
+struct TableData {
+  GridPointer grid;
+  Buffer values;
+};
+
+FUSE_DETAIL_SETUP void check_table(const int* extents, int rank, std::size_t given) {
+  std::int64_t count = 1;
+  for (int dimension = 0; dimension < rank; ++dimension) {
+    if (extents[dimension] < 1)
+      refuse({"make_table: dimension ", dimension, " has ", extents[dimension],
+              " entries, and needs at least one"});
+    count *= extents[dimension];
+    if (count > std::numeric_limits<int>::max())
+      refuse({"make_table: a table holds fewer than 2^31 entries"});
+  }
+  if (std::cmp_not_equal(count, given))
+    refuse({"make_table: the extents call for ", count, " values, but ", given, " were given"});
+}
+
+FUSE_DETAIL_SETUP std::shared_ptr<const TableData> upload_table(const GridPointer& grid, const void* values,
+                                                                std::size_t bytes) {
+  auto device = derive_grid(stored_grid(grid));
+  device->overlay.device_only = true;
+  auto table = std::make_shared<TableData>();
+  table->grid = std::move(device);
+  table->values = Buffer(grid->runtime(), bytes);
+  grid->runtime()->upload(table->values.data(), values, bytes);
+  return table;
+}
+
+}  // namespace detail
+
+/// A shared handle to values that never change. Passed to a point function, it arrives as a `TableView`.
+template <detail::Storable V, int Rank>
+  requires(Rank > 0)
+class Table {
+ public:
+  using View = TableView<V, Rank>;
+
+  [[nodiscard]] int extent(int dimension) const {
+    if (dimension < 0 || dimension >= Rank)
+      detail::refuse({"a table of rank ", Rank, " has no dimension ", dimension});
+    return inside_.view.extent(dimension);
+  }
+
+ private:
+  friend detail::Access;
+
+  Table(std::shared_ptr<const detail::TableData> data, const int (&extents)[Rank])
+      : inside_{std::move(data), {}} {
+    inside_.view.values = reinterpret_cast<const V*>(inside_.data->values.data());
+    for (int dimension = 0; dimension < Rank; ++dimension)
+      inside_.view.extents[dimension] = extents[dimension];
+  }
+
+  struct {
+    std::shared_ptr<const detail::TableData> data;
+    View view;
+  } inside_;
+};
+
+namespace detail {
+template <class T>
+inline constexpr bool is_table = false;
+template <class V, int Rank>
+inline constexpr bool is_table<Table<V, Rank>> = true;
+}  // namespace detail
+
+/// A table on the device of `grid`, as in `make_table(grid, {rows, columns}, values)`; the last index runs
+/// fastest. Real values take the grid's precision. It serves every grid on that device.
+template <AnyGrid G, int Rank, class Given>
+[[nodiscard]] auto make_table(const G& grid, const int (&extents)[Rank], const std::vector<Given>& values) {
+  static_assert(!std::is_same_v<Given, bool>, "fuse::make_table: store conditions as ints");
+  using V = std::conditional_t<std::is_floating_point_v<Given>, typename G::Real, Given>;
+  detail::check_table(extents, Rank, values.size());
+  const std::vector<V> stored(values.begin(), values.end());
+  return detail::Access::make<Table<V, Rank>>(
+      detail::upload_table(detail::Access::inside(grid), stored.data(), stored.size() * sizeof(V)), extents);
+}
+
+}  // namespace fuse

@@ -1,0 +1,64 @@
+// A plane's contents on the host, in the plane's own layout.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+
+#include <fuse/grid/grid_data.hpp>
+
+namespace fuse::detail {
+
+class HostPlane {
+ public:
+  explicit HostPlane(const Plane& plane) : plane_(&plane), bytes_(Access::inside(cpu()), plane.bytes()) {}
+
+  FUSE_DETAIL_SETUP void download(const GridData& grid) {
+    grid.runtime()->download(bytes_.data(), plane_->buffer.data(), bytes_.bytes());
+  }
+  FUSE_DETAIL_SETUP void upload(const GridData& grid) const {
+    grid.runtime()->upload(plane_->buffer.data(), bytes_.data(), bytes_.bytes());
+  }
+
+  /// Every stored type fits in a double.
+  [[nodiscard]] double get(std::int64_t column, int row, int point = 0) const {
+    const std::byte* from = address(column, row, point);
+    if (plane_->shape.type == ScalarType::float64) return load<double>(from);
+    if (plane_->shape.type == ScalarType::float32) return load<float>(from);
+    return load<int>(from);
+  }
+
+  void set(std::int64_t column, int row, double value, int point = 0) {
+    const int end = point + 1 == plane_->points() ? plane_->chunks * plane_->width : point + 1;
+    for (; point < end; ++point) {
+      std::byte* to = address(column, row, point);
+      if (plane_->shape.type == ScalarType::float64) store(to, value);
+      if (plane_->shape.type == ScalarType::float32) store(to, static_cast<float>(value));
+      if (plane_->shape.type == ScalarType::int32) store(to, static_cast<int>(value));
+    }
+  }
+
+ private:
+  [[nodiscard]] std::byte* address(std::int64_t column, int row, int point) const {
+    const int width = plane_->width;  // a power of two
+    const std::int64_t chunk = column * plane_->chunks + (point >> __builtin_ctz(width));
+    const std::int64_t index = row * width + (point & (width - 1));
+    return bytes_.data() + chunk * plane_->column_bytes + index * size_of(plane_->shape.type);
+  }
+
+  template <class T>
+  static T load(const std::byte* from) {
+    T value;
+    std::memcpy(&value, from, sizeof(T));
+    return value;
+  }
+  template <class T>
+  static void store(std::byte* to, T value) {
+    std::memcpy(to, &value, sizeof(T));
+  }
+
+  const Plane* plane_;
+  Buffer bytes_;
+};
+
+}  // namespace fuse::detail
