@@ -36,18 +36,15 @@ Scene kessler_scene(const fuse::Device& device) {
   return scene;
 }
 
-template <bool SkipDry, fuse::Precision Real>
+template <fuse::Precision Real>
 Job hand_written_job(const Scene& scene) {
-  return hand_written::kessler::make_job<SkipDry, Real>(scene, atmosphere::rain_step);
+  return hand_written::kessler::make_job<Real>(scene, atmosphere::rain_step);
 }
 
 template <fuse::Precision Real>
 void add_cases_in(const Target& target, const std::string& precision) {
   add_cases("kessler", target, precision, kessler_scene<Real>,
-            {{"fused", fused_job},
-             {"unfused", unfused_job},
-             {"hand_written", hand_written_job<false, Real>},
-             {"hand_written_skipping_dry", hand_written_job<true, Real>}});
+            {{"fused", fused_job}, {"unfused", unfused_job}, {"hand_written", hand_written_job<Real>}});
 }
 
 void add_kessler_cases(const Target& target) {

@@ -10,7 +10,7 @@
 
 namespace bench::hand_written::kessler {
 
-template <bool SkipDry, std::floating_point Real>
+template <std::floating_point Real>
 void step_column(const Arrays<Real>& a, int column) {
   const std::size_t start = static_cast<std::size_t>(column) * pitch;
   Real *theta = a.theta + start, *qv = a.qv + start, *qc = a.qc + start, *qr = a.qr + start;
@@ -22,7 +22,7 @@ void step_column(const Arrays<Real>& a, int column) {
   for (int k = 0; k < pitch; ++k) {
     p[k] = pressure(exner[k]);
     thinness[k] = fuse::sqrt(lowest_rho / rho[k]);
-    const Real V = fall_speed<SkipDry>(rho[k], qr[k], thinness[k]);
+    const Real V = fall_speed(rho[k], qr[k], thinness[k]);
     F[k] = rho[k] * qr[k] * V;
     courant[k] = dt * V / (Real(0.8) * h[k]);
   }
@@ -37,7 +37,7 @@ void step_column(const Arrays<Real>& a, int column) {
   for (int step = 0; step < N; ++step) {
     if (step > 0) {
 #pragma omp simd
-      for (int k = 0; k < pitch; ++k) F[k] = rho[k] * qr[k] * fall_speed<SkipDry>(rho[k], qr[k], thinness[k]);
+      for (int k = 0; k < pitch; ++k) F[k] = rho[k] * qr[k] * fall_speed(rho[k], qr[k], thinness[k]);
     }
     fallen += F[0];
     // The arrays do not overlap.
@@ -45,7 +45,7 @@ void step_column(const Arrays<Real>& a, int column) {
     for (int k = 0; k < pitch; ++k) {
       const Real S = delta * (F[k + 1] - F[k]) / (rho[k] * h[k]);
       const Point<Real> next =
-          advance<SkipDry, Real>({theta[k], qv[k], qc[k], qr[k]}, rho[k], exner[k], p[k], S, delta);
+          advance<Real>({theta[k], qv[k], qc[k], qr[k]}, rho[k], exner[k], p[k], S, delta);
       theta[k] = next.theta;
       qv[k] = next.qv;
       qc[k] = next.qc;
@@ -55,11 +55,11 @@ void step_column(const Arrays<Real>& a, int column) {
   a.precipitation[column] = fallen / (1000 * N);
 }
 
-template <bool SkipDry, std::floating_point Real>
+template <std::floating_point Real>
 void run_on_cpu(const Arrays<Real>& arrays) {
   // Raining columns take longer, and lie together.
 #pragma omp parallel for schedule(dynamic, 64)
-  for (int column = 0; column < arrays.columns; ++column) step_column<SkipDry>(arrays, column);
+  for (int column = 0; column < arrays.columns; ++column) step_column(arrays, column);
 }
 
 }  // namespace bench::hand_written::kessler

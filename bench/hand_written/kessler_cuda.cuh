@@ -20,7 +20,7 @@ struct Level {
   Real rho, exner, p, flux_above;
 };
 
-template <bool SkipDry, std::floating_point Real>
+template <std::floating_point Real>
 __global__ void __launch_bounds__(block_size) kessler_kernel(const __grid_constant__ Arrays<Real> a) {
   const int column = blockIdx.x * block_size + threadIdx.x;
   if (column >= a.columns) return;
@@ -40,7 +40,7 @@ __global__ void __launch_bounds__(block_size) kessler_kernel(const __grid_consta
     next_qr = a.qr[above];
     p[k] = pressure(exner);
     thinness[k] = fuse::sqrt(lowest_rho / rho);
-    const Real V = fall_speed<SkipDry>(rho, qr, thinness[k]);
+    const Real V = fall_speed(rho, qr, thinness[k]);
     F[k] = rho * qr * V;
     if (k < levels - 1) largest = fuse::max(largest, a.dt * V / (Real(0.8) * a.h[k]));
   }
@@ -64,22 +64,22 @@ __global__ void __launch_bounds__(block_size) kessler_kernel(const __grid_consta
       if (k + 1 < levels) next = load(k + 1);
       const Real S = delta * (here.flux_above - flux_below) / (here.rho * a.h[k]);
       flux_below = here.flux_above;
-      const Point<Real> state = advance<SkipDry>(here.state, here.rho, here.exner, here.p, S, delta);
+      const Point<Real> state = advance(here.state, here.rho, here.exner, here.p, S, delta);
       const std::size_t at = index(k);
       a.theta[at] = state.theta;
       a.qv[at] = state.qv;
       a.qc[at] = state.qc;
       a.qr[at] = state.qr;
-      if (step + 1 < N) F[k] = here.rho * state.qr * fall_speed<SkipDry>(here.rho, state.qr, thinness[k]);
+      if (step + 1 < N) F[k] = here.rho * state.qr * fall_speed(here.rho, state.qr, thinness[k]);
     }
   }
   a.precipitation[column] = fallen / (1000 * N);
 }
 
-template <bool SkipDry, std::floating_point Real>
+template <std::floating_point Real>
 void run_on_gpu(const Arrays<Real>& arrays, const fuse::detail::CudaRuntime& runtime) {
   const int blocks = (arrays.columns + block_size - 1) / block_size;
-  kessler_kernel<SkipDry, Real><<<blocks, block_size, 0, runtime.stream()>>>(arrays);
+  kessler_kernel<Real><<<blocks, block_size, 0, runtime.stream()>>>(arrays);
   FUSE_DETAIL_CUDA(cudaGetLastError());
 }
 

@@ -50,7 +50,7 @@ void copy_out(const GridData& grid, const OwnArray<Real>& array, const Plane& ou
   plane.upload(grid);
 }
 
-template <bool SkipDry, std::floating_point Real>
+template <std::floating_point Real>
 Job make_job(const Scene& scene, double dt) {
   if (scene.grid->levels.count() != levels)
     throw std::invalid_argument("the hand-written Kessler scheme needs 63 levels");
@@ -74,10 +74,9 @@ Job make_job(const Scene& scene, double dt) {
 
   const auto run = [arrays, own, runtime = scene.grid->runtime()] {
 #ifdef __CUDACC__
-    if (runtime->is_gpu())
-      return run_on_gpu<SkipDry>(arrays, static_cast<const fuse::detail::CudaRuntime&>(*runtime));
+    if (runtime->is_gpu()) return run_on_gpu(arrays, static_cast<const fuse::detail::CudaRuntime&>(*runtime));
 #endif
-    run_on_cpu<SkipDry>(arrays);
+    run_on_cpu(arrays);
   };
   const auto reset = [own, initial] {
     for (int f = 0; f < state_count; ++f) own[f].copy_from(initial[f]);

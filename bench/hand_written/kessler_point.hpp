@@ -26,40 +26,25 @@ struct Point {
   Real theta, qv, qc, qr;
 };
 
-/// Most points hold no rain. `SkipDry` keeps their zeros from `pow`: a GPU saves the call, and a CPU the
-/// scalar path that its vector `pow` takes for them.
-template <bool SkipDry, std::floating_point Real>
-FUSE_HD Real rain_power(Real rain, Real exponent) {
-  if constexpr (SkipDry) {
-#ifdef __CUDA_ARCH__
-    return rain > 0 ? fuse::pow(rain, exponent) : Real(0);
-#else
-    return fuse::where(rain > 0, fuse::pow(fuse::where(rain > 0, rain, 1), exponent), 0);
-#endif
-  } else {
-    return fuse::pow(rain, exponent);
-  }
-}
-
 template <std::floating_point Real>
 FUSE_HD Real pressure(Real exner) {
   return 1000 * fuse::pow(exner, Real(1 / 0.2875));
 }
 
 /// `thinness` is the root of the lowest density over `rho`.
-template <bool SkipDry, std::floating_point Real>
+template <std::floating_point Real>
 FUSE_HD Real fall_speed(Real rho, Real qr, Real thinness) {
-  return Real(36.34) * rain_power<SkipDry>(Real(0.001) * rho * qr, Real(0.1364)) * thinness;
+  return Real(36.34) * fuse::pow(Real(0.001) * rho * qr, Real(0.1364)) * thinness;
 }
 
 /// One sub-step of length `delta`, in which falling rain adds `S`.
-template <bool SkipDry, std::floating_point Real>
+template <std::floating_point Real>
 FUSE_HD Point<Real> advance(Point<Real> old, Real rho, Real exner, Real p, Real S, Real delta) {
   using fuse::max, fuse::min;
   constexpr Real L = 2.5e6, cp = 1003, milli = 0.001;
   const auto [theta, qv, qc, qr] = old;
 
-  const Real accretion = 1 + Real(2.2) * delta * rain_power<SkipDry>(qr, Real(0.875));
+  const Real accretion = 1 + Real(2.2) * delta * fuse::pow(qr, Real(0.875));
   const Real A = qc - (qc - milli * delta * max(qc - milli, 0)) / accretion;
   const Real cloud = max(qc - A, 0), rain = max(qr + A + S, 0);
 
@@ -68,8 +53,7 @@ FUSE_HD Point<Real> advance(Point<Real> old, Real rho, Real exner, Real p, Real 
   const Real X = (qv - qs) / (1 + Real(237.3 * 17.27 * L / cp) * qs / fuse::square(T - 36));
 
   const Real r = milli * rho, m = r * rain;
-  const Real ventilation =
-      (Real(1.6) + Real(124.9) * rain_power<SkipDry>(m, Real(0.2046))) * rain_power<SkipDry>(m, Real(0.525));
+  const Real ventilation = (Real(1.6) + Real(124.9) * fuse::pow(m, Real(0.2046))) * fuse::pow(m, Real(0.525));
   const Real E0 = delta * ventilation / (Real(5.4e5) + Real(2.55e6) / (p * qs)) * max(qs - qv, 0) / (r * qs);
   const Real E = min(min(E0, max(-X - cloud, 0)), rain);
   const Real C = max(X, -cloud);

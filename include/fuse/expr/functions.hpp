@@ -46,6 +46,7 @@ FUSE_DETAIL_REAL_FUNCTION(to_int, 4)
     return detail::apply_at_points<detail::Call_##name>(detail::lift_real<G>(a), detail::lift_real<G>(b)); \
   }
 FUSE_DETAIL_BINARY_FUNCTIONS(FUSE_DETAIL_DEFINE)
+FUSE_DETAIL_DEFINE(pow, 22)
 #undef FUSE_DETAIL_DEFINE
 
 // These keep integers whole.

@@ -59,6 +59,18 @@ FUSE_HD void write_value(C cursor, int first_slot, int k, const V& value) {
   });
 }
 
+/// Adds the upper half of the terms to the lower, until one is left.
+template <int Count, class Value>
+FUSE_HD Value sum_of_halves(Value* terms) {
+  if constexpr (Count == 1) {
+    return terms[0];
+  } else {
+    FUSE_DETAIL_UNROLL
+    for (int index = 0; index < Count / 2; ++index) terms[index] = terms[index] + terms[index + Count / 2];
+    return sum_of_halves<Count / 2>(terms);
+  }
+}
+
 /// Calls `body(cursor, k)` wherever `Tree` has a value.
 template <class Tree, class Frame, class Body>
 FUSE_HD void for_each_point(const Frame& frame, const Body& body) {

@@ -64,8 +64,9 @@ template <Expression X>
   static_assert(Tree::width > 1, "fuse::axis_sum takes an expression with an extra axis");
   static_assert((detail::Number<Value> && !std::same_as<Value, bool>) || detail::is_vector<Value>,
                 "fuse::axis_sum takes numbers or vectors; count a condition with where(condition, 1, 0)");
-  using Stage = detail::AxisSumStage<Tree>;
-  return detail::add_stage<Stage, typename Stage::Result>(detail::lift(x), detail::Role::helper, "axis_sum");
+  const auto terms = detail::staged_if_dear<1>(detail::lift(x), "operand of axis_sum");
+  using Stage = detail::AxisSumStage<typename decltype(terms)::Tree>;
+  return detail::add_stage<Stage, typename Stage::Result>(terms, detail::Role::helper, "axis_sum");
 }
 
 }  // namespace fuse

@@ -23,10 +23,10 @@ namespace detail {
 template <class G, class... Trees, class... Stages>
 auto zipped(const Expr<G, Trees, Stages>&... operands) {
   check_places<Trees...>();
-  // All lanes share the work of the operands, and one lane sweeps.
+  // All lanes share the work of a stage, while one lane sweeps, or one for each point of a chunk.
   return [](const auto&... cheap) {
     return assemble<Zipped<typename std::remove_cvref_t<decltype(cheap)>::Tree...>>(cheap...);
-  }(staged_if_dear<4>(operands, "operand of a sweep")...);
+  }(staged_if_dear<Pointwise<Trees...>::width == 1 ? 4 : 1>(operands, "operand of a sweep")...);
 }
 
 template <class X>

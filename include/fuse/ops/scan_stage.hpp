@@ -158,16 +158,24 @@ struct ScanStage
   FUSE_HD static void sweep(C cursor, int count) {
     State state = begin(cursor, count);
     int step = first_step;
-    if (step < count) {
-      // Operands are read a step ahead, since no compiler can move their loads above the last store.
-      auto operands = read(cursor, count, step);
-      for (; step < count && !done(cursor, state); ++step) {
-        const auto next = read(cursor, count, step + 1 < count ? step + 1 : step);
-        state = operands.pass_to(Function::at(cursor, 0), state);
-        record(cursor, count, step, state);
-        operands = next;
-      }
+    const auto advance = [&](const typename X::Value& operands) FUSE_DETAIL_FORCE_INLINE {
+      if (!done(cursor, state)) state = operands.pass_to(Function::at(cursor, 0), state);
+      record(cursor, count, step++, state);
+    };
+#ifdef __CUDA_ARCH__
+    // Operands are read several steps at a time, since no compiler can move their loads above a store.
+    constexpr int batch = sizeof(typename X::Value) <= 16 ? 7 : (sizeof(typename X::Value) <= 40 ? 3 : 1);
+    FUSE_DETAIL_KEEP_LOOP
+    while (batch > 1 && step + batch <= count && !done(cursor, state)) {
+      typename X::Value operands[batch];
+      FUSE_DETAIL_UNROLL
+      for (int i = 0; i < batch; ++i) operands[i] = read(cursor, count, step + i);
+      FUSE_DETAIL_UNROLL
+      for (int i = 0; i < batch; ++i) advance(operands[i]);
     }
+#endif
+    FUSE_DETAIL_KEEP_LOOP
+    while (step < count && !done(cursor, state)) advance(read(cursor, count, step));
     for (; stops && To != Place::surface && step < count; ++step) record(cursor, count, step, state);
     if (To == Place::surface) write(cursor, 0, state);
   }

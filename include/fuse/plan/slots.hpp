@@ -69,6 +69,15 @@ class SlotAllocator {
     free_[class_of(value)].add(values_[value].index);
   }
 
+  /// A copy of a value that nothing else reads any more keeps its slot, and has nothing to do. A CPU's inputs
+  /// are not in their slots.
+  [[nodiscard]] bool takes_over(const Step& step, int index) const {
+    if (step.kind != StepKind::copy) return false;
+    const ValueState& source = values_[step.inputs[0]];
+    return source.last_reader == index && (on_gpu_ || program_.values[step.inputs[0]].origin == nullptr) &&
+           (on_gpu_ || source.load == none);
+  }
+
   FUSE_DETAIL_SETUP static int checked_bytes(std::int64_t bytes) {
     if (bytes <= std::numeric_limits<int>::max() / 2) return static_cast<int>(bytes);
     refuse({"one column of this call needs ", bytes,
@@ -121,6 +130,13 @@ class SlotAllocator {
     int next_load = 0;
     for (int index = 0; index < kernel.steps.size(); ++index) {
       const Step& step = kernel.steps[index];
+      if (takes_over(step, index)) {
+        values_[step.inputs[0]].holds_slot = false;
+        values_[step.outputs[0]].index = values_[step.inputs[0]].index;
+        values_[step.outputs[0]].holds_slot = true;
+        if (step.guard != none) release_if_done(program_.guards[step.guard].value, index);
+        continue;
+      }
       // Outputs first: a stencil still reads its neighbours' inputs while others write.
       for (const int output : step.outputs) take(output);
       program_.for_each_read(step, [&](int value) { release_if_done(value, index); });

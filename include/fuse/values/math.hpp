@@ -16,7 +16,7 @@
   X(cosh, 35) X(tanh, 35) X(exp2, 35) X(expm1, 35) X(log2, 35) X(log10, 35) X(log1p, 35) X(cbrt, 35)     \
   X(erf, 35) X(erfc, 35)
 // clang-format on
-#define FUSE_DETAIL_BINARY_FUNCTIONS(X) X(pow, 22) X(atan2, 35) X(hypot, 35)
+#define FUSE_DETAIL_BINARY_FUNCTIONS(X) X(atan2, 35) X(hypot, 35)
 
 // glibc offers its vector functions only under -ffast-math. Private declarations of the same symbols offer
 // them to g++ here, and leave the user's own calls and the rules of arithmetic alone.
@@ -68,6 +68,11 @@ FUSE_DETAIL_UNARY_FUNCTIONS(FUSE_DETAIL_DEFINE)
   }
 FUSE_DETAIL_BINARY_FUNCTIONS(FUSE_DETAIL_DEFINE)
 #undef FUSE_DETAIL_DEFINE
+
+namespace detail {
+FUSE_DETAIL_DECLARE_LIBM(pow, 22, double, double, double)
+FUSE_DETAIL_DECLARE_LIBM(powf, 22, float, float, float)
+}  // namespace detail
 
 template <std::floating_point T>
 FUSE_HD T sqrt(T x) {
@@ -132,6 +137,23 @@ FUSE_HD T where(bool condition, T a, std::type_identity_t<T> b) {
   const Bits mask = condition ? ~Bits{0} : Bits{0};
   return __builtin_bit_cast(T, (__builtin_bit_cast(Bits, a) & mask) | (__builtin_bit_cast(Bits, b) & ~mask));
 #endif
+}
+
+/// Zero to a positive power, which is most of any field of rain or cloud, takes a short cut: a GPU saves the
+/// call, and a CPU the scalar code that its vector `pow` falls back on. That zero is always +0.
+template <std::floating_point T>
+FUSE_HD T pow(T x, std::type_identity_t<T> y) {
+  const bool vanishes = (x == 0) & (y > 0);
+#ifdef __CUDA_ARCH__
+  if (vanishes) return 0;
+#else
+  x = where(vanishes, T(1), x);
+#endif
+  if constexpr (std::is_same_v<T, float>) {
+    return where(vanishes, T(0), FUSE_DETAIL_LIBM(powf)(x, y));
+  } else {
+    return where(vanishes, T(0), FUSE_DETAIL_LIBM(pow)(x, y));
+  }
 }
 
 /// Rounds toward zero. Beyond a billion either way it stops there, and a NaN gives 0.

@@ -55,7 +55,7 @@ inline void run_copy(StepKind kind, const ValueLayout& value, std::byte* const* 
     const std::size_t start = value.bytes(rows.begin);
     std::memcpy(slots[4], slots[3], value.bytes(value.rows));
     std::memcpy(slots[4] + start, slots[2] + start, value.bytes(rows.end) - start);
-  } else {
+  } else if (slots[1] != slots[0]) {
     std::memcpy(slots[1], slots[0], value.bytes(value.rows));
   }
 }

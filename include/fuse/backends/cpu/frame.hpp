@@ -137,17 +137,6 @@ struct CpuFrame {
       body(std::true_type{}, k);
     }
   }
-
-  /// In the order of a GPU's shuffles.
-  template <int Count, class Value>
-  FUSE_HD static Value sum_of_halves(Value* terms) {
-    if constexpr (Count == 1) {
-      return terms[0];
-    } else {
-      for (int point = 0; point < Count / 2; ++point) terms[point] = terms[point] + terms[point + Count / 2];
-      return sum_of_halves<Count / 2>(terms);
-    }
-  }
 };
 
 template <class Stage>

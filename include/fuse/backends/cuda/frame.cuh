@@ -145,25 +145,23 @@ struct CudaFrame {
       body(std::false_type{}, k, static_cast<int>(column.start % width));
   }
 
+  /// A thread for each level. Neighbouring levels take their points in different orders, which keeps them in
+  /// different banks and leaves the pairs of the sum as they are.
   template <class Tree, class Term, class Take>
-  FUSE_HD void sum_points([[maybe_unused]] int begin, [[maybe_unused]] int end,
-                          [[maybe_unused]] const Term& term, [[maybe_unused]] const Take& take) const {
-#ifdef __CUDA_ARCH__
-    constexpr unsigned width = Tree::width;
-    const int point = column.start % width;
-    const int offset = column.start % 32U / width;
-    const bool counts = column.shape.first_point + point < column.shape.points;
+  FUSE_HD void sum_points(int begin, int end, const Term& term, const Take& take) const {
+    using Value = typename Tree::Value;
+    const int count = column.shape.points - column.shape.first_point;
     FUSE_DETAIL_KEEP_LOOP
-    for (int k = begin + column.start / width; k - offset < end; k += column.lanes / width) {
-      typename Tree::Value sum{};
-      if (k < end && counts) sum = term(std::false_type{}, k, point);
-      for_each_scalar(sum, [](auto& scalar, int /*index*/) {
-        FUSE_DETAIL_UNROLL
-        for (int half = width / 2; half > 0; half /= 2) scalar += __shfl_down_sync(~0U, scalar, half);
-      });
-      if (k < end && point == 0) take(k, sum);
+    for (int k = begin + column.start; k < end; k += column.lanes) {
+      Value terms[Tree::width];
+      FUSE_DETAIL_UNROLL
+      for (int turn = 0; turn < Tree::width; ++turn) {
+        const int point = turn ^ (k >> 1 & (Tree::width - 1));
+        const Value value = term(std::false_type{}, k, point);
+        terms[turn] = point < count ? value : Value{};
+      }
+      take(k, sum_of_halves<Tree::width>(terms));
     }
-#endif
   }
 };
 

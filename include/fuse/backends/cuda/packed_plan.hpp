@@ -150,6 +150,7 @@ class PackedPlan {
       return add_loop_step(step, slots);
     const PlaneShape shape = plan.program.values[step.inputs.back()].shape;
     const int value_bytes = plan.grid->value_bytes(shape);
+    if (step.kind == StepKind::copy && slots[0].offset == slots[1].offset) return;
     if (step.kind == StepKind::copy || step.kind == StepKind::carry) {
       return add_built_in(choose_value,
                           ChooseArguments{none, slots[0].offset, none, slots[1].offset, value_bytes});
