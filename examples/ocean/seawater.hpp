@@ -1,0 +1,25 @@
+// The ocean's tracers, and a linear equation of state.
+#pragma once
+
+#include <fuse/fuse.hpp>
+
+namespace ocean {
+
+/// Temperature in degrees Celsius, and salinity in g/kg.
+template <class Temperature, class Salinity>
+struct Water {
+  Temperature T;
+  Salinity S;
+};
+
+/// Up to a constant, in m/s2. Being linear, it also turns fluxes of T and S into that of buoyancy.
+struct Buoyancy {
+  template <class F>
+  FUSE_HD F operator()(F T, F S) const {
+    const F g = F(9.81), alpha = F(2e-4), beta = F(7.6e-4);
+    return g * (alpha * T - beta * S);
+  }
+};
+inline constexpr auto buoyancy = fuse::pointwise(Buoyancy{});
+
+}  // namespace ocean

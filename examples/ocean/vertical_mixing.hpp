@@ -1,0 +1,78 @@
+// Vertical mixing by the K-profile of Large, McWilliams and Doney (1994). It is simplified: the unresolved
+// shear is constant, one velocity scale serves the whole boundary layer, and convection replaces the
+// non-local flux.
+#pragma once
+
+#include <fuse/fuse.hpp>
+
+#include "ocean/convection.hpp"
+#include "ocean/seawater.hpp"
+
+namespace ocean {
+
+/// The lowest wet cell, which lies above the top on land; the cells' thicknesses; and the current.
+template <class Floor, class Thickness, class Current>
+struct Flow {
+  Floor floor;
+  Thickness dz;
+  Current u;
+};
+
+/// The upward fluxes of temperature and salinity through the surface, and the wind's friction velocity.
+template <class Heat, class Salt, class Friction>
+struct Forcing {
+  Heat wT;
+  Salt wS;
+  Friction u_star;
+};
+
+/// The grid of the wet cells, as thick as the flow has them.
+template <fuse::State Motion>
+auto wet_grid(const Motion& flow) {
+  const auto box = flow.dz.grid();
+  const auto wet = fuse::with_active_levels(box, flow.floor, box.count(fuse::centers) - 1);
+  return fuse::with_thickness(fuse::on_grid(wet, flow.dz));
+}
+
+// clang-format off
+/// Where the bulk Richardson number first passes its critical value, or else the depth of the floor.
+template <fuse::Expression B, fuse::Expression U>
+auto boundary_layer_depth(const B& b, const U& u) {
+  using namespace fuse;
+  const double Ri_c = 0.3, unresolved_shear = 1e-4;
+  auto z  = height(b.grid(), faces);
+  auto d  = lazy(at_top(z) - to_centers(z), "d");
+  auto Ri = lazy(d * (at_top(b) - b) / (square(at_top(u) - u) + unresolved_shear), "Ri");
+  auto k  = find_first(downward, Ri > Ri_c);
+  auto s  = (at_level(Ri, k) - Ri_c) / (at_level(Ri, k) - at_level(Ri, k + 1));
+  return where(k < 0, at_top(z) - at_bottom(z), (1 - s) * at_level(d, k) + s * at_level(d, k + 1));
+}
+
+/// One step of length `dt`, in as many sub-steps as keep each column's diffusion monotone. `depth` gets that of the
+/// boundary layer, and NaN on land.
+template <fuse::State Tracers, fuse::State Depth, fuse::State Motion, fuse::State Fluxes>
+auto vertical_mixing(const Tracers& water, const Depth& depth, const Motion& flow, const Fluxes& forcing, double dt) {
+  using namespace fuse;
+  const auto grid = wet_grid(flow);
+  const auto [T, S] = on_grid(grid, water);
+  const auto [wT, wS, u_star] = on_grid(grid, forcing);
+  const auto h = on_grid(grid, depth);
+  const double kappa = 0.4, c_s = 98.96, epsilon = 0.1, K_0 = 1e-5;
+
+  auto z     = height(grid, faces);
+  auto dz    = thickness(grid, centers);
+  auto sigma = min((at_top(z) - z) / h, 1);
+  auto w     = lazy(kappa * cbrt(u_star * square(u_star) + c_s * kappa * epsilon * h * max(buoyancy(wT, wS), 0)), "w");
+
+  auto K = lazy(K_0 + h * w * sigma * square(1 - sigma), "K");
+  auto N = lazy(to_int(ceil(column_max(2 * dt * to_centers(K / thickness(grid, faces)) / dz))), "N");
+  auto diffuse = [&](const auto& x, const auto& flux) {
+    return into(x) -= dt / N * div_z(-K * grad_z(x), bottom(zero_flux), top(set_value(flux)));
+  };
+  return in_order(into(h) = boundary_layer_depth(buoyancy(T, S), on_grid(grid, flow.u)),
+                  repeat(N, diffuse(T, wT), diffuse(S, wS)),
+                  for_each_column(Convect{}, inout(T), inout(S), dz));
+}
+// clang-format on
+
+}  // namespace ocean

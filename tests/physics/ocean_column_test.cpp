@@ -1,0 +1,194 @@
+// The ocean example against a plain loop, and against its budgets.
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <vector>
+
+#include "ocean/shelf_sea.hpp"
+#include "ocean/vertical_mixing.hpp"
+#include "support/devices.hpp"
+#include "support/scaled_error.hpp"
+
+namespace fuse::testing {
+namespace {
+
+constexpr double dt = 1800;
+
+double plain_buoyancy(double T, double S) { return 9.81 * (2e-4 * T - 7.6e-4 * S); }
+
+/// The wet cells of one column, from the surface down.
+struct WetColumn {
+  std::vector<double> T, S, dz, u;
+  double wT, wS, u_star, depth;
+
+  [[nodiscard]] int cells() const { return static_cast<int>(dz.size()); }
+
+  [[nodiscard]] double content(const std::vector<double>& tracer) const {
+    double total = 0;
+    for (int k = 0; k < cells(); ++k) total += tracer[k] * dz[k];
+    return total;
+  }
+
+  void find_depth() {
+    double face = 0, last_centre = 0, last_Ri = 0;
+    for (int k = 0; k < cells(); face += dz[k++]) {
+      const double centre = face + dz[k] / 2;
+      const double Ri = centre * (plain_buoyancy(T[0], S[0]) - plain_buoyancy(T[k], S[k])) /
+                        (std::pow(u[0] - u[k], 2) + 1e-4);
+      if (Ri > 0.3) {
+        depth = last_centre + (centre - last_centre) * (0.3 - last_Ri) / (Ri - last_Ri);
+        return;
+      }
+      last_centre = centre;
+      last_Ri = Ri;
+    }
+    depth = face;
+  }
+
+  /// Returns the number of sub-steps.
+  int diffuse() {
+    const int n = cells();
+    const double w =
+        0.4 * std::cbrt(std::pow(u_star, 3) + 3.9584 * depth * std::max(plain_buoyancy(wT, wS), 0.0));
+    std::vector<double> conductance(n + 1);
+    double face = 0, fastest = 0;
+    for (int k = 0; k <= n; ++k) {
+      const double sigma = face / depth;
+      const double K = 1e-5 + (sigma < 1 ? w * face * (1 - sigma) * (1 - sigma) : 0);
+      conductance[k] = 2 * K / (dz[std::max(k - 1, 0)] + dz[std::min(k, n - 1)]);
+      if (k > 0) fastest = std::max(fastest, (conductance[k - 1] + conductance[k]) / dz[k - 1]);
+      if (k < n) face += dz[k];
+    }
+    const int passes = static_cast<int>(std::ceil(dt * fastest));
+    const auto pass = [&](std::vector<double>& x, double out_of_top) {
+      for (int k = 0; k < n; ++k) {
+        const double into_bottom = k + 1 < n ? conductance[k + 1] * (x[k + 1] - x[k]) : 0;
+        x[k] += dt / passes * (into_bottom - out_of_top) / dz[k];
+        out_of_top = into_bottom;
+      }
+    };
+    for (int done = 0; done < passes; ++done) {
+      pass(T, wT);
+      pass(S, wS);
+    }
+    return passes;
+  }
+
+  /// Merges slabs from the top down, where the example works from the bottom up. Returns whether any merged.
+  bool convect() {
+    struct Slab {
+      double heat, salt, dz;
+      int cells;
+      [[nodiscard]] double b() const { return plain_buoyancy(heat / dz, salt / dz); }
+    };
+    std::vector<Slab> slabs;
+    for (int k = 0; k < cells(); ++k) {
+      Slab slab{T[k] * dz[k], S[k] * dz[k], dz[k], 1};
+      for (; !slabs.empty() && slabs.back().b() < slab.b(); slabs.pop_back()) {
+        const Slab& above = slabs.back();
+        slab = {slab.heat + above.heat, slab.salt + above.salt, slab.dz + above.dz, slab.cells + above.cells};
+      }
+      slabs.push_back(slab);
+    }
+    int k = 0;
+    for (const Slab& slab : slabs) {
+      std::fill_n(T.begin() + k, slab.cells, slab.heat / slab.dz);
+      std::fill_n(S.begin() + k, slab.cells, slab.salt / slab.dz);
+      k += slab.cells;
+    }
+    return slabs.size() < dz.size();
+  }
+};
+
+template <class Real>
+struct Model {
+  ocean::ShelfSea<Real> sea;
+  Field<Grid<Real>, Surface> depth = make_field(sea.water.T.grid(), surface, "depth");
+
+  void step() const { materialize(ocean::vertical_mixing(sea.water, depth, sea.flow, sea.forcing, dt)); }
+
+  /// Also checks that the dry cells and the land hold NaN.
+  [[nodiscard]] std::vector<WetColumn> wet_columns() const {
+    const int levels = depth.grid().count(centers);
+    const std::vector<int> floor = sea.flow.floor.to_host();
+    const auto T = sea.water.T.to_host(), S = sea.water.S.to_host();
+    const auto dz = sea.flow.dz.to_host(), u = sea.flow.u.to_host();
+    const auto wT = sea.forcing.wT.to_host(), wS = sea.forcing.wS.to_host();
+    const auto u_star = sea.forcing.u_star.to_host(), depths = depth.to_host();
+    std::vector<WetColumn> columns;
+    for (std::size_t i = 0; i < floor.size(); ++i) {
+      const auto wet = [&](const std::vector<Real>& values) {
+        std::vector<double> cells;
+        for (int k = levels - 1; k >= floor[i]; --k) cells.push_back(values[i * levels + k]);
+        for (int k = 0; k < floor[i]; ++k) EXPECT_TRUE(std::isnan(values[i * levels + k]));
+        return cells;
+      };
+      const WetColumn column{wet(T), wet(S), wet(dz), wet(u), wT[i], wS[i], u_star[i], depths[i]};
+      if (column.cells() > 0) columns.push_back(column);
+    }
+    return columns;
+  }
+};
+
+FUSE_DEVICE_SUITE(OceanColumn);
+
+TEST_P(OceanColumn, MatchesAPlainLoopInOneKernel) {
+  for (const int levels : {1, 2, 40}) {
+    fused_and_unfused([&] {
+      const Model<double> model{ocean::shelf_sea<double>(90, levels, device)};
+      std::vector<WetColumn> want = model.wet_columns();
+      int most_passes = 0, overturned = 0, stratified = 0;
+      for (int step = 0; step < 3; ++step) {
+        const auto before = kernels_launched();
+        model.step();
+        EXPECT_EQ(kernels_launched() - before == 1, !detail::thread_options().unfused);
+        for (WetColumn& column : want) {
+          column.find_depth();
+          most_passes = std::max(most_passes, column.diffuse());
+          overturned += column.convect() ? 1 : 0;
+          stratified += column.depth < 0.9 * column.content(std::vector(column.cells(), 1.0)) ? 1 : 0;
+        }
+      }
+      if (levels == 40) {
+        EXPECT_GT(most_passes, 10);
+        EXPECT_GT(overturned, 10);
+        EXPECT_GT(stratified, 10);
+      }
+      const std::vector<WetColumn> got = model.wet_columns();
+      for (std::size_t i = 0; i < want.size(); ++i) {
+        EXPECT_LE(scaled_error(got[i].T, want[i].T), 1e-12) << i << " with " << levels << " levels";
+        EXPECT_LE(scaled_error(got[i].S, want[i].S), 1e-12) << i << " with " << levels << " levels";
+        EXPECT_NEAR(got[i].depth, want[i].depth, 1e-8) << i << " with " << levels << " levels";
+      }
+      EXPECT_TRUE(std::isnan(model.depth.to_host()[0]));
+    });
+  }
+}
+
+template <class Real>
+void expect_budgets(const Device& device, double tolerance) {
+  const int steps = 5;
+  const Model<Real> model{ocean::shelf_sea<Real>(90, 40, device)};
+  const std::vector<WetColumn> before = model.wet_columns();
+  for (int step = 0; step < steps; ++step) model.step();
+  const std::vector<WetColumn> after = model.wet_columns();
+  for (std::size_t i = 0; i < before.size(); ++i) {
+    const WetColumn& start = before[i];
+    const WetColumn& end = after[i];
+    EXPECT_NEAR((end.content(end.T) + steps * dt * start.wT) / start.content(start.T), 1, tolerance) << i;
+    EXPECT_NEAR((end.content(end.S) + steps * dt * start.wS) / start.content(start.S), 1, tolerance) << i;
+    for (int k = 1; k < end.cells(); ++k) {
+      EXPECT_GE(plain_buoyancy(end.T[k - 1], end.S[k - 1]),
+                plain_buoyancy(end.T[k], end.S[k]) - tolerance / 10);
+    }
+  }
+}
+
+TEST_P(OceanColumn, EndsStableWithTheHeatAndSaltThatTheSurfaceGave) {
+  const ScopedOptions options({.check_finite = true});
+  expect_budgets<double>(device, 1e-14);
+  expect_budgets<float>(device, 1e-5);
+}
+
+}  // namespace
+}  // namespace fuse::testing
