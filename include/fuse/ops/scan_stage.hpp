@@ -47,15 +47,16 @@ struct Zipped : Pointwise<Children...> {
 
 /// A state for each point of a chunk, with an array for each scalar so that a loop over the points
 /// vectorises.
-template <class State, int Width>
+template <class State, int Width, bool IsOutput>
 struct StatePerPoint {
   State states[Width];
   [[nodiscard]] FUSE_HD State get(int point) const { return states[point]; }
   FUSE_HD void set(int point, const State& state) { states[point] = state; }
 };
 
-template <Storable State, int Width>
-struct StatePerPoint<State, Width> {
+/// Only an output is known to be storable: a struct that holds an array cannot even be asked.
+template <class State, int Width>
+struct StatePerPoint<State, Width, true> {
   double doubles[scalar_count<State>][Width];
   float floats[scalar_count<State>][Width];
   int ints[scalar_count<State>][Width];
@@ -184,7 +185,7 @@ struct ScanStage
   template <class Frame>
   FUSE_HD static void sweep_all_points(const Frame& frame, int count) {
     using C = Cursor<Frame, false>;
-    StatePerPoint<State, width> states;
+    StatePerPoint<State, width, std::is_same_v<State, typename Result::Value>> states;
     const auto each_point = [&](const auto& body)
                                 FUSE_DETAIL_FORCE_INLINE { frame.template serially<width>(body); };
     each_point([&](int point) FUSE_DETAIL_FORCE_INLINE { states.set(point, begin(C{frame, point}, count)); });
