@@ -48,7 +48,9 @@ FUSE_DETAIL_SETUP void load_under_masks(const Program& program, Kernel& kernel) 
     int guard = step.guard;
     while (guard != none && program.guards[guard].parent != none) guard = program.guards[guard].parent;
     const bool starts = step.kind == StepKind::loop_start || step.kind == StepKind::axis_start;
-    outer[index] = loops == 0 && guard != none && skippable[guard]++ == 0 ? guard : none;
+    // Unfused, a kernel whose steps are all under an inner mask does not have the outer one.
+    const bool at_hand = guard != none && guard == step.guard;
+    outer[index] = loops == 0 && at_hand && skippable[guard]++ == 0 ? guard : none;
     loops += starts ? 1 : (step.kind == StepKind::loop_end || step.kind == StepKind::axis_end ? -1 : 0);
     if (guard != none && skippable[guard] == 0) guard = none;
     for (const int input : step.inputs)
