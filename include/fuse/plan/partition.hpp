@@ -44,6 +44,8 @@ class Partition {
       };
       if (step.unit == none) {
         for (const int output : step.outputs) lower(step.unit, first_reader[output]);
+        // By the time of that kernel, the plane may no longer hold what a mask chose.
+        if (step.kind == StepKind::choose) step.plane = nullptr;
       }
       program_.for_each_read(step, [&](int value) { lower(first_reader[value], step.unit); });
     }
@@ -102,6 +104,7 @@ class Partition {
     }
     if (kernel + 1 == plan_.kernels.size()) return;
     for (const Step& step : steps) {
+      if (step.kind == StepKind::fetch) values_[step.outputs[0]].home = step.plane;
       if (step.kind != StepKind::store) continue;
       for (int value = 0; value < values_.size(); ++value) {
         if (values_[value].home != step.plane || values_[value].last_reader <= kernel) continue;
@@ -112,16 +115,22 @@ class Partition {
       ValueState& stored = values_[step.inputs[0]];
       if (step.guard == none && stored.home == nullptr) stored.home = step.plane;
     }
+    List<Step> first;
     for (const int value : homeless) {
       ValueState& state = values_[value];
       if (state.home != nullptr || state.last_reader <= kernel) continue;
       state.home = temporary_for(value);
       state.in_temporary = true;
-      Step& spill = steps.add();
+      // With an extra axis, an old value is saved before a loop can overwrite it.
+      bool loaded = false;
+      for (const Load& load : plan_.kernels[kernel].loads) loaded = loaded || load.value == value;
+      Step& spill = (loaded && program_.points_of(value) != 0 ? first : steps).add();
       spill.kind = StepKind::store;
       spill.inputs = {value};
       spill.plane = state.home;
     }
+    for (Step& step : steps) first.add(std::move(step));
+    steps = std::move(first);
     for (const Load& load : plan_.kernels[kernel].loads) {
       const ValueState& state = values_[load.value];
       if (state.in_temporary && state.last_reader == kernel) free_temporaries_.add(state.home);
