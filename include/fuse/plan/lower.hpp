@@ -237,8 +237,8 @@ class Lowering {
     const int active = builder_.add_value(program.values[counter].shape);
     builder_
         .add_step(StepKind::loop_test, none, unit,
-                  {counter, proceed, parent == none ? counter : program.guards[parent].value})
-        .outputs = {active};
+                  {counter, proceed, parent == none ? counter : program.guards[parent].value, count})
+        .outputs = {active, builder_.add_value(program.values[counter].shape)};
     const int guard = program.guards.size();
     program.guards.add({active, parent});
     const Uses body = lower(*node.children[0], visible, guard);

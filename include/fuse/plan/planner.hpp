@@ -7,6 +7,7 @@
 #include <fuse/core/list.hpp>
 #include <fuse/core/options.hpp>
 #include <fuse/plan/axis_loops.hpp>
+#include <fuse/plan/first_pass.hpp>
 #include <fuse/plan/kernel.hpp>
 #include <fuse/plan/loops.hpp>
 #include <fuse/plan/lower.hpp>
@@ -29,6 +30,7 @@ FUSE_DETAIL_SETUP Plan make_plan(const StatementNode& statements, const Options&
   hoist_steps(plan.program);
   remove_dead_steps(plan.program, options.unfused);
   if (plan.program.steps.empty()) return plan;
+  spare_first_passes(plan.program);
   Partition::run(plan);
   for (Kernel& kernel : plan.kernels) {
     AxisLoops::run(plan.program, kernel);

@@ -131,7 +131,8 @@ class PlanPrinter {
     if (step.kind == StepKind::axis_end) return "end of the loop over points";
     if (step.kind == StepKind::fetch) return text({"#", number, " read ", step.plane->name, mask});
     if (step.kind == StepKind::merge) return text({"#", number, " merge with the inactive levels", mask});
-    if (step.kind == StepKind::compute && step.outputs.empty()) return text({"add to an axis_sum", mask});
+    if (step.kind == StepKind::compute && step.outputs.empty())
+      return text({"update ", describe_stage(*step.stage), mask});
     if (step.kind == StepKind::carry) return text({"carry into ", names_[step.inputs[1]], mask});
     if (step.kind == StepKind::copy) return text({"#", number, " copy for a loop", mask});
     if (step.kind == StepKind::loop_test) return text({"#", number, " whether to make another pass"});

@@ -39,10 +39,11 @@ enum class StepKind : std::uint8_t {
   fetch,    // outputs[0] is what `plane` holds now
   // A loop is: loop_start, the steps of its condition, loop_test, its body, its carry steps, loop_end.
   loop_start,
-  loop_test,  // outputs[0] says whether inputs[0] > 0 and the other two are true; if so, counts inputs[0]
-              // down
-  carry,      // overwrites inputs[1] with inputs[0], for the next pass
-  loop_end,   // its inputs are what the loop reads from outside, which must last until here
+  // outputs[0] says whether inputs[0] > 0 and the next two are true; if so, it counts inputs[0] down.
+  // outputs[1] is the same, but false in the first pass, while inputs[0] still equals inputs[3].
+  loop_test,
+  carry,     // overwrites inputs[1] with inputs[0], for the next pass
+  loop_end,  // its inputs are what the loop reads from outside, which must last until here
   // The steps between these two run once for each chunk of an extra axis.
   axis_start,  // its outputs are the sums, which the steps inside add to
   axis_end,    // its inputs are like those of loop_end

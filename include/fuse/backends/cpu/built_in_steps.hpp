@@ -28,8 +28,9 @@ inline int& int_in(std::byte* slot) { return *reinterpret_cast<int*>(slot); }
 inline bool passes_loop_test(std::byte* const* slots) {
   int& counter = int_in(slots[0]);
   const bool active = int_in(slots[2]) != 0 && counter > 0 && int_in(slots[1]) != 0;
+  int_in(slots[4]) = active ? 1 : 0;
+  int_in(slots[5]) = active && counter != int_in(slots[3]) ? 1 : 0;
   counter -= active ? 1 : 0;
-  int_in(slots[3]) = active ? 1 : 0;
   return active;
 }
 

@@ -40,6 +40,8 @@ class CpuExecutor {
     }
     for (int index = 0; index < actions_.size(); ++index) {
       if (kernel.steps[index].kind == StepKind::fetch) link_fetch(index);
+      actions_[index].next = index + 1;
+      while (actions_[index].next < actions_.size() && is_idle(actions_[index].next)) ++actions_[index].next;
     }
     for (const Load& load : kernel.loads) {
       const bool has_columns = !load.plane->shape.profile && load.plane->shape.place != Place::surface;
@@ -83,6 +85,8 @@ class CpuExecutor {
 
   struct Action {
     const Step* step = nullptr;
+    /// The next action that has something to do.
+    int next = 0;
     int first_slot = 0;
     int guard_slot = none;
     CpuStage stage = nullptr;
@@ -112,6 +116,12 @@ class CpuExecutor {
       in_place_.add(stream_of(*kernel_.loads[slot.load].plane, slots_.size()));
     }
     slots_.add(slot.offset);
+  }
+
+  [[nodiscard]] bool is_idle(int index) const {
+    const List<Slot>& slots = kernel_.slots[index];
+    const StepKind kind = kernel_.steps[index].kind;
+    return kind == StepKind::loop_start || (kind == StepKind::copy && slots[0].offset == slots[1].offset);
   }
 
   FUSE_DETAIL_SETUP void link_fetch(int fetch) {
@@ -149,7 +159,8 @@ class CpuExecutor {
         std::memcpy(scratch + input.target, input.start + column * input.stride, input.stride);
       int fetched = column + 1 < end ? 0 : prefetched_.size();
       for (int index = 0; index < actions_.size();) {
-        const Action& action = actions_[index++];
+        const Action& action = actions_[index];
+        index = action.next;
         if (action.guard_slot != none && int_in(slots[action.guard_slot]) == 0) continue;
         if (action.stage == nullptr) {
           if (run_built_in(action, slots, column, shape)) index = action.step->jump;
@@ -171,8 +182,8 @@ class CpuExecutor {
   }
 
   /// Returns whether to jump.
-  bool run_built_in(const Action& action, std::byte** all_slots, std::int64_t column,
-                    ColumnShape& shape) const {
+  FUSE_DETAIL_FORCE_INLINE bool run_built_in(const Action& action, std::byte** all_slots, std::int64_t column,
+                                             ColumnShape& shape) const {
     const Step& step = *action.step;
     std::byte* const* slots = all_slots + action.first_slot;
     switch (step.kind) {

@@ -29,6 +29,8 @@ __device__ __forceinline__ bool any_column_proceeds(const LoopArguments& loop, c
   const bool leads = column.lane == 0;
   const bool active = leads && int_in(column, loop.enclosing) != 0 && int_in(column, loop.counter) > 0 &&
                       int_in(column, loop.proceed) != 0;
+  if (leads)
+    int_in(column, loop.again) = active && int_in(column, loop.counter) != int_in(column, loop.count) ? 1 : 0;
   if (active) --int_in(column, loop.counter);
   if (leads) int_in(column, loop.active) = active ? 1 : 0;
   return column.for_any(active);

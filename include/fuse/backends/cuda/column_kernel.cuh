@@ -29,10 +29,11 @@ __device__ __forceinline__ std::byte* kept_in_register(std::byte* shared) {
   return static_cast<std::byte*>(__cvta_shared_to_generic(__shfl_sync(~0U, address, 0, 1)));
 }
 
+/// Few columns with an extra axis fit on a processor, so each needs many threads, and those few registers.
 /// On chip, shared memory holds the plan, the profiles and the columns. Otherwise they are all in device
 /// memory.
 template <bool OnChip, class... Stages>
-__global__ void __launch_bounds__(max_block_threads)
+__global__ void __launch_bounds__(max_block_threads, OnChip&& largest(1, Stages::width...) > 1 ? 3 : 0)
     column_kernel(const __grid_constant__ KernelArgument argument) {
   extern __shared__ __align__(16) std::byte shared_memory[];
   using Form =

@@ -177,9 +177,9 @@ class PackedPlan {
     if (step.jump != none) expect_jump();
     if (step.kind == StepKind::loop_test) {
       add_built_in(test_loop, LoopArguments{step.jump, slots[0].offset, slots[1].offset, slots[2].offset,
-                                            slots[3].offset});
+                                            slots[3].offset, slots[4].offset, slots[5].offset});
     } else if (step.kind == StepKind::loop_end) {
-      add_built_in(repeat_loop, LoopArguments{step.jump, none, none, none, none});
+      add_built_in(repeat_loop, LoopArguments{step.jump, none, none, none, none, none, none});
     } else if (step.kind != StepKind::loop_start) {
       add_built_in(next_chunk, AxisArguments{step.jump, step.points});
     }

@@ -64,7 +64,9 @@ struct LoopArguments {
   int counter;
   int proceed;
   int enclosing;
+  int count;
   int active;
+  int again;
 };
 
 /// The slots that bound the active cells, or `none`, and the shape of the value that they apply to.
