@@ -31,11 +31,11 @@ bool run(const Settings& settings, const fuse::Device& device) {
   // Reductions on this grid leave out the land, and all that lies below the floor.
   const auto sea = ocean::wet_grid(flow);
   const auto [T, S] = on_grid(sea, water);
-  const auto [wT, wS, u_star] = on_grid(sea, forcing);
+  const auto [F_heat, F_salt, u_star] = on_grid(sea, forcing);
   const auto h = on_grid(sea, depth);
-  const auto survey = [&, T = T, S = S, wT = wT, wS = wS] {
-    return reduce(integral(T), integral(S), integral(wT), integral(wS), sum(is_finite(h)), sum(h), max(h),
-                  sum(at_top(T)));
+  const auto survey = [&, T = T, S = S, F_heat = F_heat, F_salt = F_salt] {
+    return reduce(integral(T), integral(S), integral(F_heat), integral(F_salt), sum(is_finite(h)), sum(h),
+                  max(h), sum(at_top(T)));
   };
 
   std::printf("The errors are those of the budgets since the start, relative to the contents.\n");

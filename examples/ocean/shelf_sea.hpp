@@ -55,8 +55,8 @@ ShelfSea<Real> shelf_sea(std::int64_t columns, int levels, const fuse::Device& d
           .flow = {.floor = make_field<int>(grid, surface, "floor").fill(floor),
                    .dz = cells("dz", dz),
                    .u = cells("u", u)},
-          .forcing = {.wT = map("wT", 6e-5, 1e-4, 1.1),
-                      .wS = map("wS", 0, 3e-6, 1.7),
+          .forcing = {.F_heat = map("F_heat", 6e-5, 1e-4, 1.1),
+                      .F_salt = map("F_salt", 0, 3e-6, 1.7),
                       .u_star = map("u_star", 0.012, 0.01, 0.7)}};
 }
 

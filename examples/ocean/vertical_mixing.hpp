@@ -21,8 +21,8 @@ struct Flow {
 /// The upward fluxes of temperature and salinity through the surface, and the wind's friction velocity.
 template <class Heat, class Salt, class Friction>
 struct Forcing {
-  Heat wT;
-  Salt wS;
+  Heat F_heat;
+  Salt F_salt;
   Friction u_star;
 };
 
@@ -55,14 +55,14 @@ auto vertical_mixing(const Tracers& water, const Depth& depth, const Motion& flo
   using namespace fuse;
   const auto grid = wet_grid(flow);
   const auto [T, S] = on_grid(grid, water);
-  const auto [wT, wS, u_star] = on_grid(grid, forcing);
+  const auto [F_heat, F_salt, u_star] = on_grid(grid, forcing);
   const auto h = on_grid(grid, depth);
   const double kappa = 0.4, c_s = 98.96, epsilon = 0.1, K_0 = 1e-5;
 
   auto z     = height(grid, faces);
   auto dz    = thickness(grid, centers);
   auto sigma = min((at_top(z) - z) / h, 1);
-  auto w     = lazy(kappa * cbrt(u_star * square(u_star) + c_s * kappa * epsilon * h * max(buoyancy(wT, wS), 0)), "w");
+  auto w     = lazy(kappa * cbrt(u_star * square(u_star) + c_s * kappa * epsilon * h * max(buoyancy(F_heat, F_salt), 0)), "w");
 
   auto K = lazy(K_0 + h * w * sigma * square(1 - sigma), "K");
   auto N = lazy(to_int(ceil(column_max(2 * dt * to_centers(K / thickness(grid, faces)) / dz))), "N");
@@ -70,7 +70,7 @@ auto vertical_mixing(const Tracers& water, const Depth& depth, const Motion& flo
     return into(x) -= dt / N * div_z(-K * grad_z(x), bottom(zero_flux), top(set_value(flux)));
   };
   return in_order(into(h) = boundary_layer_depth(buoyancy(T, S), on_grid(grid, flow.u)),
-                  repeat(N, diffuse(T, wT), diffuse(S, wS)),
+                  repeat(N, diffuse(T, F_heat), diffuse(S, F_salt)),
                   for_each_column(Convect{}, inout(T), inout(S), dz));
 }
 // clang-format on

@@ -19,7 +19,7 @@ double plain_buoyancy(double T, double S) { return 9.81 * (2e-4 * T - 7.6e-4 * S
 /// The wet cells of one column, from the surface down.
 struct WetColumn {
   std::vector<double> T, S, dz, u;
-  double wT, wS, u_star, depth;
+  double F_heat, F_salt, u_star, depth;
 
   [[nodiscard]] int cells() const { return static_cast<int>(dz.size()); }
 
@@ -30,17 +30,17 @@ struct WetColumn {
   }
 
   void find_depth() {
-    double face = 0, last_centre = 0, last_Ri = 0;
+    double face = 0, centre_above = 0, Ri_above = 0;
     for (int k = 0; k < cells(); face += dz[k++]) {
       const double centre = face + dz[k] / 2;
       const double Ri = centre * (plain_buoyancy(T[0], S[0]) - plain_buoyancy(T[k], S[k])) /
                         (std::pow(u[0] - u[k], 2) + 1e-4);
       if (Ri > 0.3) {
-        depth = last_centre + (centre - last_centre) * (0.3 - last_Ri) / (Ri - last_Ri);
+        depth = centre_above + (centre - centre_above) * (0.3 - Ri_above) / (Ri - Ri_above);
         return;
       }
-      last_centre = centre;
-      last_Ri = Ri;
+      centre_above = centre;
+      Ri_above = Ri;
     }
     depth = face;
   }
@@ -49,7 +49,7 @@ struct WetColumn {
   int diffuse() {
     const int n = cells();
     const double w =
-        0.4 * std::cbrt(std::pow(u_star, 3) + 3.9584 * depth * std::max(plain_buoyancy(wT, wS), 0.0));
+        0.4 * std::cbrt(std::pow(u_star, 3) + 3.9584 * depth * std::max(plain_buoyancy(F_heat, F_salt), 0.0));
     std::vector<double> conductance(n + 1);
     double face = 0, fastest = 0;
     for (int k = 0; k <= n; ++k) {
@@ -68,8 +68,8 @@ struct WetColumn {
       }
     };
     for (int done = 0; done < passes; ++done) {
-      pass(T, wT);
-      pass(S, wS);
+      pass(T, F_heat);
+      pass(S, F_salt);
     }
     return passes;
   }
@@ -113,7 +113,7 @@ struct Model {
     const std::vector<int> floor = sea.flow.floor.to_host();
     const auto T = sea.water.T.to_host(), S = sea.water.S.to_host();
     const auto dz = sea.flow.dz.to_host(), u = sea.flow.u.to_host();
-    const auto wT = sea.forcing.wT.to_host(), wS = sea.forcing.wS.to_host();
+    const auto F_heat = sea.forcing.F_heat.to_host(), F_salt = sea.forcing.F_salt.to_host();
     const auto u_star = sea.forcing.u_star.to_host(), depths = depth.to_host();
     std::vector<WetColumn> columns;
     for (std::size_t i = 0; i < floor.size(); ++i) {
@@ -123,7 +123,7 @@ struct Model {
         for (int k = 0; k < floor[i]; ++k) EXPECT_TRUE(std::isnan(values[i * levels + k]));
         return cells;
       };
-      const WetColumn column{wet(T), wet(S), wet(dz), wet(u), wT[i], wS[i], u_star[i], depths[i]};
+      const WetColumn column{wet(T), wet(S), wet(dz), wet(u), F_heat[i], F_salt[i], u_star[i], depths[i]};
       if (column.cells() > 0) columns.push_back(column);
     }
     return columns;
@@ -175,8 +175,8 @@ void expect_budgets(const Device& device, double tolerance) {
   for (std::size_t i = 0; i < before.size(); ++i) {
     const WetColumn& start = before[i];
     const WetColumn& end = after[i];
-    EXPECT_NEAR((end.content(end.T) + steps * dt * start.wT) / start.content(start.T), 1, tolerance) << i;
-    EXPECT_NEAR((end.content(end.S) + steps * dt * start.wS) / start.content(start.S), 1, tolerance) << i;
+    EXPECT_NEAR((end.content(end.T) + steps * dt * start.F_heat) / start.content(start.T), 1, tolerance) << i;
+    EXPECT_NEAR((end.content(end.S) + steps * dt * start.F_salt) / start.content(start.S), 1, tolerance) << i;
     for (int k = 1; k < end.cells(); ++k) {
       EXPECT_GE(plain_buoyancy(end.T[k - 1], end.S[k - 1]),
                 plain_buoyancy(end.T[k], end.S[k]) - tolerance / 10);
