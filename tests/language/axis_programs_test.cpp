@@ -73,8 +73,10 @@ class Programs {
   using List = StatementList<decltype(all_forms(std::declval<Wide>(), std::declval<Narrow>(),
                                                 std::declval<Field<G, Surface, int>>()))>;
 
+  using AnyStatement = typename List::value_type;
+
   struct Program {
-    typename List::value_type statement;
+    AnyStatement statement;
     Action action;
     std::string text;
   };
@@ -174,14 +176,11 @@ class Programs {
 
   Program repeated(const Program& body) {
     const bool fixed = below(2) == 0;
-    Program loop{repeat(passes_, body.statement),
-                 [=](Column& column) {
-                   for (int pass = 0; pass < (fixed ? 2 : passes_in(column.index)); ++pass)
-                     body.action(column);
-                 },
-                 (fixed ? "repeat(2, " : "repeat(passes, ") + body.text + ")"};
-    if (fixed) loop.statement = repeat(2, body.statement);
-    return loop;
+    return {fixed ? AnyStatement(repeat(2, body.statement)) : AnyStatement(repeat(passes_, body.statement)),
+            [=](Column& column) {
+              for (int pass = 0; pass < (fixed ? 2 : passes_in(column.index)); ++pass) body.action(column);
+            },
+            (fixed ? "repeat(2, " : "repeat(passes, ") + body.text + ")"};
   }
 
   /// Two programs that write different fields, or two increments to one.
