@@ -132,7 +132,8 @@ class CpuExecutor {
       stored = stored || (steps[index].kind == StepKind::store && steps[index].plane == steps[fetch].plane);
       for (int input = 0; input < steps[index].inputs.size(); ++input) {
         if (steps[index].inputs[input] != steps[fetch].outputs[0]) continue;
-        if (stored) return;
+        // An idle copy counts on finding the values in the slot.
+        if (stored || is_idle(index)) return;
         readers.add(actions_[index].first_slot + input);
       }
     }
