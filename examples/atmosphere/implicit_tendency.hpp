@@ -7,12 +7,13 @@
 
 namespace atmosphere {
 
-template <class Kinetic, class Pressure, class Enthalpy, class Velocity>
+template <class Kinetic, class Pressure, class Enthalpy, class Velocity, class Tilt>
 struct Diagnostics {
   Kinetic K;
   Pressure p;
   Enthalpy h;
   Velocity U;  // the contravariant velocity across levels
+  Tilt uh3;    // the part of it that the horizontal wind has over terrain, at centres
 };
 
 // clang-format off
@@ -27,13 +28,13 @@ auto diagnose(const State& Y, const Air& air) {
   auto e   = lazy(rho_e / rho, "e");
   auto RT  = lazy(air.R * temperature(air, e - K - air.g * height(grid, centers)), "RT");
   auto U   = to_faces(uh3, weight(rho * jacobian(grid, centers)), extrapolate) + contravariant3(u3);
-  return Diagnostics{.K = K, .p = rho * RT, .h = e + RT, .U = U};
+  return Diagnostics{.K = K, .p = rho * RT, .h = e + RT, .U = U, .uh3 = uh3};
 }
 
-template <fuse::State State>
-auto implicit_tendency(const State& Y, const Air& air) {
+template <fuse::State State, class Diagnosis>
+auto implicit_tendency(const State& Y, const Diagnosis& diagnosis, const Air& air) {
   using namespace fuse;
-  const auto [K, p, h, U] = diagnose(Y, air);
+  const auto& [K, p, h, U, uh3] = diagnosis;
   const auto grid = Y.rho.grid();
 
   auto Phi  = air.g * height(grid, centers);
@@ -45,5 +46,10 @@ auto implicit_tendency(const State& Y, const Air& air) {
                              - grad_z(Phi, zero_gradient) - sponge(air, grid) * Y.u3};
 }
 // clang-format on
+
+template <fuse::State State>
+auto implicit_tendency(const State& Y, const Air& air) {
+  return implicit_tendency(Y, diagnose(Y, air), air);
+}
 
 }  // namespace atmosphere

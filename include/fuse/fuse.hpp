@@ -12,6 +12,7 @@
 #include <fuse/ops/advection.hpp>
 #include <fuse/ops/axis.hpp>
 #include <fuse/ops/biased.hpp>
+#include <fuse/ops/block_solve.hpp>
 #include <fuse/ops/curl.hpp>
 #include <fuse/ops/derived_grids.hpp>
 #include <fuse/ops/divergence.hpp>
@@ -20,7 +21,9 @@
 #include <fuse/ops/gradient.hpp>
 #include <fuse/ops/integral.hpp>
 #include <fuse/ops/interpolate.hpp>
+#include <fuse/ops/linearize.hpp>
 #include <fuse/ops/lookup.hpp>
+#include <fuse/ops/matrix_product.hpp>
 #include <fuse/ops/scan.hpp>
 #include <fuse/ops/search.hpp>
 #include <fuse/ops/tvd.hpp>
@@ -29,3 +32,6 @@
 #include <fuse/run/compare.hpp>
 #include <fuse/run/explain.hpp>
 #include <fuse/run/materialize.hpp>
+#include <fuse/time/adaptive.hpp>
+#include <fuse/time/rosenbrock.hpp>
+#include <fuse/time/steppers.hpp>

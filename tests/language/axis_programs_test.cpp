@@ -244,7 +244,8 @@ void expect_random_programs(const G& grid, const std::vector<int>& first) {
         materialize(program.statement);
       } catch (const Error& error) {
         // Only `together` can ask for values that are no longer in memory.
-        EXPECT_NE(std::string(error.what()).find("after a loop has overwritten them"), std::string::npos)
+        EXPECT_NE(std::string(error.what()).find("in or after a loop, when they have been overwritten"),
+                  std::string::npos)
             << error.what();
         EXPECT_NE(program.text.find("repeat"), std::string::npos) << program.text;
         EXPECT_NE(program.text.find("together"), std::string::npos) << program.text;

@@ -184,7 +184,7 @@ TEST_P(Axis, RefusesBadInput) {
   EXPECT_TRUE(throws_with([&] { return a.from_host({1.0}); }, "2 columns of 3 x 9 points"));
   const ScopedOptions fused({});
   EXPECT_TRUE(throws_with([&] { materialize(together(repeat(2, into(a) += b), repeat(2, into(b) += a))); },
-                          "needs the old values of 'a' after a loop has overwritten them"));
+                          "needs the old values of 'a' in or after a loop, when they have been overwritten"));
   EXPECT_EQ(error_of(a, bin_value), 0);
 }
 

@@ -11,6 +11,7 @@
 #include "atmosphere/mountain_world.hpp"
 #include "support/devices.hpp"
 #include "support/reference_file.hpp"
+#include "tendency/reference_atmosphere.hpp"
 #include "tendency/reference_grid.hpp"
 
 namespace fuse::testing {
@@ -26,36 +27,6 @@ struct Bounds {
 // In float, the pressure gradient loses a digit or two to the difference between neighbours.
 template <Precision Real>
 constexpr Bounds bounds = std::is_same_v<Real, double> ? Bounds{1e-12, 1e-12} : Bounds{1e-6, 2e-5};
-
-Air air_of(const ReferenceFile& file) {
-  return {.R = file.scalar("R_d"),
-          .cv = file.scalar("cv_d"),
-          .T_0 = file.scalar("T_0"),
-          .g = file.scalar("grav"),
-          .sponge_bottom = file.scalar("z_damp"),
-          .sponge_rate = file.scalar("alpha_w")};
-}
-
-template <AnyGrid G>
-auto state_of(const ReferenceFile& file, const G& grid) {
-  const auto Y = atmosphere::make_atmosphere(grid);
-  std::vector<Covariant12<double>> uh;
-  std::vector<Covariant3<double>> u3;
-  for (std::size_t i = 0; i < file["u1_c"].size(); ++i) uh.push_back({file["u1_c"][i], file["u2_c"][i]});
-  for (const double value : file["u3_f"]) u3.push_back({value});
-  Y.rho.from_host(file["rho_c"]);
-  Y.rho_e.from_host(file["rhoe_c"]);
-  Y.uh.from_host(uh);
-  Y.u3.from_host(u3);
-  return Y;
-}
-
-template <class V>
-std::vector<double> components(const std::vector<V>& vectors) {
-  std::vector<double> values;
-  for (const V& vector : vectors) values.insert(values.end(), vector.components, vector.components + V::size);
-  return values;
-}
 
 /// The largest G(Phi), which the pressure gradient nearly cancels.
 double gravity_scale(const ReferenceFile& file) {
@@ -77,7 +48,7 @@ void expect_reference(const std::string& name, const Device& device) {
   const auto Y = state_of(file, grid);
   const Bounds bound = bounds<typename G::Real>;
   fused_and_unfused([&] {
-    const auto [K, p, h, U] = materialize(atmosphere::diagnose(Y, air));
+    const auto [K, p, h, U, uh3] = materialize(atmosphere::diagnose(Y, air));
     EXPECT_LE(scaled_error(K.to_host(), file["K_c"]), bound.diagnostics);
     EXPECT_LE(scaled_error(p.to_host(), file["p_c"]), bound.diagnostics);
     EXPECT_LE(scaled_error(h.to_host(), file["h_tot_c"]), bound.diagnostics);

@@ -1,7 +1,8 @@
-// A few values of different types, for device code, which cannot use std::tuple.
+// A few values of different types. Device code cannot use std::tuple, which is also slow to compile.
 #pragma once
 
 #include <cstddef>
+#include <type_traits>
 #include <utility>
 
 #include <fuse/core/macros.hpp>
@@ -14,10 +15,10 @@ struct PackItem {
 };
 
 template <class Indices, class... T>
-struct PackOver;
+struct PackItems;
 
 template <std::size_t... I, class... T>
-struct PackOver<std::index_sequence<I...>, T...> : PackItem<I, T>... {
+struct PackItems<std::index_sequence<I...>, T...> : PackItem<I, T>... {
   /// `function(before..., values...)`.
   template <class Function, class... Before>
   [[nodiscard]] FUSE_HD auto pass_to(const Function& function, const Before&... before) const {
@@ -26,6 +27,44 @@ struct PackOver<std::index_sequence<I...>, T...> : PackItem<I, T>... {
 };
 
 template <class... T>
-using Pack = PackOver<std::index_sequence_for<T...>, T...>;
+struct Pack : PackItems<std::index_sequence_for<T...>, T...> {
+  static constexpr std::size_t size = sizeof...(T);
+};
+
+template <class... T>
+Pack<T...> pack(const T&... values) {
+  return {{{values}...}};
+}
+
+template <std::size_t Index, class T>
+const T& get(const PackItem<Index, T>& item) {
+  return item.value;
+}
+
+/// `function(values...)`, on the host.
+template <class Function, std::size_t... I, class... T>
+auto unpack(const PackItems<std::index_sequence<I...>, T...>& values, const Function& function) {
+  return function(get<I>(values)...);
+}
+
+template <class Function, std::size_t... I>
+auto pack_from(const Function& function, std::index_sequence<I...> /*indices*/) {
+  return pack(function(std::integral_constant<std::size_t, I>{})...);
+}
+
+/// The pack of `function(index)`, whose argument is a constant.
+template <std::size_t Count, class Function>
+auto pack_from(const Function& function) {
+  return pack_from(function, std::make_index_sequence<Count>{});
+}
+
+inline Pack<> join_packs() { return {}; }
+
+template <class First, class... Rest>
+auto join_packs(const First& first, const Rest&... rest) {
+  return unpack(join_packs(rest...), [&](const auto&... later) {
+    return unpack(first, [&](const auto&... earlier) { return pack(earlier..., later...); });
+  });
+}
 
 }  // namespace fuse::detail

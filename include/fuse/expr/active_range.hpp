@@ -52,6 +52,10 @@ struct RangedFrame {
   FUSE_HD void sum_points(int begin, int end, const Term& term, const Take& take) const {
     whole.template sum_points<Tree>(begin, end, term, take);
   }
+  template <class... Arguments>
+  FUSE_HD void reduce_levels(Arguments... arguments) const {
+    whole.reduce_levels(arguments...);
+  }
   template <int Width, class Body>
   FUSE_HD void serially(const Body& body) const {
     whole.template serially<Width>(body);

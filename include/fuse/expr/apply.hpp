@@ -25,6 +25,12 @@ auto converted(const Expr<G, Tree, Stages>& x) {
   }
 }
 
+/// `x` made of the scalar `D`, if that is a dual.
+template <class D, class X>
+auto promoted(const X& x) {
+  return converted<Promoted<typename X::Value, D>>(x);
+}
+
 /// `x`, or a copy of it if it is a profile, since steps other than stages find their values in the column's
 /// own slots; or if it has an extra axis, since only a stage brings the loop over that into a kernel.
 template <class G, class Tree, class Stages>
@@ -71,7 +77,12 @@ auto lift_among(const X& x) {
 
 template <class First, class... Rest>
 constexpr void explain_mismatch() {
-  if constexpr (is_vector<First> && sizeof...(Rest) > 0 && (is_vector<Rest> && ...)) {
+  if constexpr (is_band<First> || (is_band<Rest> || ...)) {
+    static_assert(
+        never<First>,
+        "fuse: a band matrix can be scaled, or added to one with the same columns and type of entry; to "
+        "add a scalar, write diagonal(x) or a multiple of identity");
+  } else if constexpr (is_vector<First> && sizeof...(Rest) > 0 && (is_vector<Rest> && ...)) {
     constexpr bool one_basis = ((First::basis == Rest::basis) && ...);
     static_assert(
         one_basis,

@@ -33,6 +33,11 @@ struct Negate {
 template <class... Operands>
 concept AnySymbol = ((Expression<Operands> || Absent<Operands>) || ...);
 
+/// A band matrix times anything with levels, which is not a product point by point.
+template <class A, class B>
+concept MatrixProduct =
+    Expression<A> && is_band<typename A::Value> && Expression<B> && has_levels<place_of<B>>;
+
 template <class Operation, class A, class B>
 auto apply_to_pair(const A& a, const B& b) {
   using G = GridOf<A, B>;
@@ -98,7 +103,7 @@ template <Operand A, Operand B>
 }
 
 template <Operand A, Operand B>
-  requires detail::AnySymbol<A, B>
+  requires(detail::AnySymbol<A, B> && !detail::MatrixProduct<A, B>)
 [[nodiscard]] auto operator*(const A& a, const B& b) {
   if constexpr (detail::Absent<A> || detail::Absent<B>) {
     return zero;
@@ -138,12 +143,12 @@ template <Operand A, Operand B>
   [[nodiscard]] auto operator symbol(const A& a, const B& b) { \
     return detail::apply_to_pair<detail::Name>(a, b);          \
   }
-FUSE_DETAIL_RELATION(Less, <, a < b, Number)
-FUSE_DETAIL_RELATION(LessOrEqual, <=, a <= b, Number)
-FUSE_DETAIL_RELATION(Greater, >, a > b, Number)
-FUSE_DETAIL_RELATION(GreaterOrEqual, >=, a >= b, Number)
-FUSE_DETAIL_RELATION(Equal, ==, a == b, Number)
-FUSE_DETAIL_RELATION(NotEqual, !=, a != b, Number)
+FUSE_DETAIL_RELATION(Less, <, a < b, RealScalar)
+FUSE_DETAIL_RELATION(LessOrEqual, <=, a <= b, RealScalar)
+FUSE_DETAIL_RELATION(Greater, >, a > b, RealScalar)
+FUSE_DETAIL_RELATION(GreaterOrEqual, >=, a >= b, RealScalar)
+FUSE_DETAIL_RELATION(Equal, ==, a == b, RealScalar)
+FUSE_DETAIL_RELATION(NotEqual, !=, a != b, RealScalar)
 FUSE_DETAIL_RELATION(And, &&, (int(a != 0) & int(b != 0)) != 0, Number)
 FUSE_DETAIL_RELATION(Or, ||, (int(a != 0) | int(b != 0)) != 0, Number)
 #undef FUSE_DETAIL_RELATION

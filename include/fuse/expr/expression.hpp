@@ -84,9 +84,10 @@ concept Absent = std::same_as<T, Zero>;
 template <class T>
 concept Expression = detail::is_expr<T> || detail::is_field<T>;
 
-/// What may stand beside an expression: another, a number, a constant vector, or `zero`.
+/// What may stand beside an expression: another, a real or complex number, a constant vector, or `zero`.
 template <class T>
-concept Operand = Expression<T> || detail::Number<T> || detail::is_vector<T> || detail::Absent<T>;
+concept Operand = Expression<T> || detail::Number<T> || detail::is_vector<T> || detail::ComplexNumber<T> ||
+                  detail::Absent<T>;
 
 namespace detail {
 
@@ -149,6 +150,8 @@ auto lift(const X& x) {
       refuse({"an integer in an expression must fit an int; write ", std::to_string(x), " as a real number"});
     }
     return constant<G>(static_cast<int>(x));
+  } else if constexpr (ComplexNumber<X>) {
+    return constant<G>(Complex<Real>{static_cast<Real>(x.real()), static_cast<Real>(x.imag())});
   } else if constexpr (is_vector<X>) {
     return constant<G>(convert_value<Vector<Real, X::basis, X::axes>>(x));
   } else {
@@ -241,6 +244,13 @@ auto placed(const X& x) {
 template <Location L, Expression X>
 [[nodiscard]] auto broadcast(L /*location*/, const X& x) {
   return detail::placed<L::place, typename X::Grid>(x);
+}
+
+/// The same for a number, which needs to be told its grid.
+template <AnyGrid G, Location L, detail::Number X>
+[[nodiscard]] auto broadcast(const G& grid, L /*location*/, X x) {
+  const auto value = detail::placed<L::place, G>(static_cast<typename G::Real>(x));
+  return decltype(value)(detail::capture_on(detail::Access::inside(grid), value.capture.piece()));
 }
 
 }  // namespace fuse

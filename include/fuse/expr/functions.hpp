@@ -5,20 +5,20 @@
 #include <type_traits>
 
 #include <fuse/expr/apply.hpp>
-#include <fuse/values/math.hpp>
+#include <fuse/values/dual_math.hpp>
 
 namespace fuse {
 
 // Declares the operation that calls `name` at a point.
-#define FUSE_DETAIL_POINT_CALL(name, instructions)                 \
-  namespace detail {                                               \
-  struct Call_##name { /* NOLINT(readability-identifier-naming) */ \
-    static constexpr int cost = instructions;                      \
-    template <Number... T>                                         \
-    FUSE_HD auto operator()(T... x) const {                        \
-      return fuse::name(x...);                                     \
-    }                                                              \
-  };                                                               \
+#define FUSE_DETAIL_POINT_CALL(name, instructions)                               \
+  namespace detail {                                                             \
+  struct Call_##name { /* NOLINT(readability-identifier-naming) */               \
+    static constexpr int cost = instructions;                                    \
+    template <class... T>                                                        \
+    FUSE_HD auto operator()(const T&... x) const -> decltype(fuse::name(x...)) { \
+      return fuse::name(x...);                                                   \
+    }                                                                            \
+  };                                                                             \
   }
 
 #define FUSE_DETAIL_REAL_FUNCTION(name, instructions)                                            \
@@ -35,6 +35,9 @@ FUSE_DETAIL_REAL_FUNCTION(floor, 1)
 FUSE_DETAIL_REAL_FUNCTION(ceil, 1)
 FUSE_DETAIL_REAL_FUNCTION(is_finite, 1)
 FUSE_DETAIL_REAL_FUNCTION(to_int, 4)
+FUSE_DETAIL_REAL_FUNCTION(real, 0)
+FUSE_DETAIL_REAL_FUNCTION(imag, 0)
+FUSE_DETAIL_REAL_FUNCTION(conj, 0)
 #undef FUSE_DETAIL_REAL_FUNCTION
 
 #define FUSE_DETAIL_DEFINE(name, version)                                                                  \
@@ -91,8 +94,10 @@ struct Where : Pointwise<Condition, Then, Else> {
 
  private:
   FUSE_HD static Value select(bool condition, const Value& taken, const Value& otherwise) {
-    if constexpr (std::is_floating_point_v<Value>) {
+    if constexpr (std::is_floating_point_v<Value> || is_dual<Value>) {
       return fuse::where(condition, taken, otherwise);
+    } else if constexpr (is_complex<Value>) {
+      return {fuse::where(condition, taken.re, otherwise.re), fuse::where(condition, taken.im, otherwise.im)};
     } else if constexpr (is_vector<Value>) {
       return vector_from<Value>([&](int axis) FUSE_DETAIL_FORCE_INLINE {
         return fuse::where(condition, taken.along(axis), otherwise.along(axis));
@@ -102,6 +107,14 @@ struct Where : Pointwise<Condition, Then, Else> {
     }
   }
 };
+
+/// What the two sides of a `where` become, if one is complex or has derivatives.
+template <class A, class B>
+using SharedValue =
+    std::conditional_t<Number<A> && is_complex<B>, B, Promoted<A, Joined<ScalarOf<A>, ScalarOf<B>>>>;
+
+template <class V, class Shared>
+inline constexpr bool widens = std::is_same_v<SharedValue<V, Shared>, Shared>;
 
 /// One side of a `where`; `zero` takes the type of the other.
 template <class G, class Other, class X>
@@ -128,6 +141,7 @@ template <Operand C, class A, class B>
   using Test = typename decltype(test)::Tree;
   using Then = typename decltype(taken)::Tree;
   using Else = typename decltype(otherwise)::Tree;
+  using Shared = detail::SharedValue<typename Then::Value, typename Else::Value>;
   static_assert(std::same_as<typename Test::Value, bool>,
                 "fuse::where: the first argument must be a condition, such as x > 0");
   if constexpr (!detail::check_places<Test, Then, Else>()) {
@@ -135,6 +149,10 @@ template <Operand C, class A, class B>
   } else if constexpr (std::is_integral_v<typename Then::Value> && std::is_integral_v<typename Else::Value> &&
                        !std::same_as<typename Then::Value, typename Else::Value>) {
     return where(test, detail::converted<int>(taken), detail::converted<int>(otherwise));
+  } else if constexpr (!std::same_as<Shared, typename Then::Value> ||
+                       (!std::same_as<Shared, typename Else::Value> &&
+                        detail::widens<typename Else::Value, Shared>)) {
+    return where(test, detail::converted<Shared>(taken), detail::converted<Shared>(otherwise));
   } else {
     static_assert(
         std::same_as<typename Then::Value, typename Else::Value>,

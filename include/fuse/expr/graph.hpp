@@ -154,6 +154,8 @@ struct StageKind {
   bool serial;
   int undefined_bottom;
   int undefined_top;
+  /// What to report where its last output is false, or null if that is no condition.
+  const char* failure;
 };
 
 /// One tree, cut off at its fields and at other stages. Its address is its identity.

@@ -37,8 +37,32 @@ auto call_at_points(const Function& function, const Arguments&... arguments) {
     static_assert(
         never<Function>,
         "fuse::pointwise: the function cannot be called with the values of these arguments; it needs a "
-        "const FUSE_HD operator() that takes one point's value of each");
+        "const FUSE_HD operator() that takes one point's value of each, and to be differentiated it must be "
+        "a "
+        "template over their type");
     return constant<G>(typename G::Real{});
+  }
+}
+
+/// Parameter structs stay as they are.
+template <class D, class X>
+auto promoted_argument(const X& x) {
+  if constexpr (X::Tree::place == Place::anywhere && !Number<typename X::Value> &&
+                !is_vector<typename X::Value>) {
+    return x;
+  } else {
+    return promoted<D>(x);
+  }
+}
+
+/// If any argument has derivatives, all real ones become duals of one type, as a function of `T` expects.
+template <class G, class Function, class... Arguments>
+auto call_in_one_type(const Function& function, const Arguments&... arguments) {
+  if constexpr ((has_duals<typename Arguments::Value> || ...)) {
+    return call_at_points<G>(function,
+                             promoted_argument<Joined<ScalarOf<typename Arguments::Value>...>>(arguments)...);
+  } else {
+    return call_at_points<G>(function, arguments...);
   }
 }
 
@@ -50,7 +74,7 @@ struct PointFunction {
     requires AnyExpression<Arguments...>
   [[nodiscard]] auto operator()(const Arguments&... arguments) const {
     using G = GridOf<Arguments...>;
-    return call_at_points<G>(function, lift<G>(arguments)...);
+    return call_in_one_type<G>(function, lift<G>(arguments)...);
   }
 };
 

@@ -81,7 +81,10 @@ template <detail::PlainStruct Record, class... X>
 template <template <class> class Record, class... X>
   requires detail::AnyExpression<X...>
 [[nodiscard]] auto make_record(const X&... members) {
-  return make_record<Record<typename detail::GridOf<X...>::Real>>(members...);
+  using G = detail::GridOf<X...>;
+  return make_record<Record<detail::Joined<
+      typename G::Real, detail::ScalarOf<typename decltype(detail::lift<G>(members))::Value>...>>>(
+      members...);
 }
 
 /// One member of a record. Of a field it is a field that shares the memory, and can be written.

@@ -8,6 +8,7 @@
 //   shape()                               the whole column, and the current chunk of an extra axis
 //   for_levels<Tree>(begin, end, body)    body(interior, k, point) for each k and point, in any order
 //   sum_points<Tree>(begin, end, term, take)   take(k, the sum of term(interior, k, point) over the chunk)
+//   reduce_levels(begin, end, start, term, combine, take)   take(all term(k) combined, in any order)
 //   serially<Width>(body)                 body(point) once for each point of the chunk
 //   runs()                                false in a column that only keeps others company
 //   barrier()                             what was written before it can be read after it
@@ -50,6 +51,9 @@ struct ControlSteps : StageOver<Pointwise<>, 1> {
   template <class Frame>
   FUSE_HD static void run(const Frame& /*frame*/) {}
 };
+
+/// The same for the step that writes one point of an extra axis.
+struct ScatterSteps : ControlSteps {};
 
 template <int Width, class C, class V>
 FUSE_HD void write_value(C cursor, int first_slot, int k, const V& value) {

@@ -16,7 +16,7 @@ struct StatementNode;
 using StatementPointer = std::shared_ptr<const StatementNode>;
 
 struct StatementNode {
-  enum class Kind : std::uint8_t { assign, require, plain_list, together, in_order, when, loop };
+  enum class Kind : std::uint8_t { assign, scatter, require, plain_list, together, in_order, when, loop };
 
   Kind kind = Kind::plain_list;
   /// The stored grid; null for an empty group.
@@ -25,6 +25,8 @@ struct StatementNode {
   PiecePointer value;
   /// What must hold for a loop to make another pass, or null.
   PiecePointer proceed;
+  /// For a scatter, the point of the target's extra axis that it writes.
+  PiecePointer point;
   /// The active levels to which an assignment or a requirement is confined, or null.
   PiecePointer range;
   FieldPointer target;
@@ -48,6 +50,15 @@ FUSE_DETAIL_SETUP StatementPointer make_assignment(const FieldPointer& target, c
   common_points(target->front().shape.points, value->points);
   node->value = value.piece();
   node->target = target;
+  return node;
+}
+
+/// `point` must lie within the target's axis.
+FUSE_DETAIL_SETUP StatementPointer make_scatter(const FieldPointer& target, const Capture& point,
+                                                const Capture& value) {
+  auto node = std::make_shared<StatementNode>(*make_assignment(target, value));
+  node->kind = StatementNode::Kind::scatter;
+  node->point = point.piece();
   return node;
 }
 

@@ -25,6 +25,11 @@ class [[nodiscard("a statement does nothing until it is passed to materialize")]
   template <SubsetOf<S> Fewer>
   StatementOf(const StatementOf<Fewer>& other) : node(other.node) {}  // NOLINT(google-explicit-constructor)
 
+  StatementOf(const StatementOf&) = default;
+  // NOLINTNEXTLINE(*-unconventional-assign-operator,*-unhandled-self-assignment): nvcc warns if a result is
+  // dropped
+  void operator=(const StatementOf& other) { node = other.node; }
+
   StatementPointer node;
 };
 

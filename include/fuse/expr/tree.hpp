@@ -20,7 +20,7 @@
 
 #include <fuse/core/macros.hpp>
 #include <fuse/grid/location.hpp>
-#include <fuse/values/scalars.hpp>
+#include <fuse/values/conversion.hpp>
 
 namespace fuse::detail {
 

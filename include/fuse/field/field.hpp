@@ -13,7 +13,7 @@
 #include <fuse/field/field_data.hpp>
 #include <fuse/grid/extra_axis.hpp>
 #include <fuse/grid/grid.hpp>
-#include <fuse/values/scalars.hpp>
+#include <fuse/values/conversion.hpp>
 
 namespace fuse {
 namespace detail {

@@ -1,10 +1,12 @@
 // States: plain structs, or std::vectors, whose members are fields, expressions or further states.
 #pragma once
 
+#include <cstddef>
 #include <string>
 #include <type_traits>
 #include <vector>
 
+#include <fuse/core/pack.hpp>
 #include <fuse/core/type_set.hpp>
 #include <fuse/field/field.hpp>
 #include <fuse/values/members.hpp>
@@ -40,26 +42,84 @@ inline constexpr bool same_template = std::is_same_v<A, B>;
 template <template <class...> class Struct, class... A, class... B>
 inline constexpr bool same_template<Struct<A...>, Struct<B...>> = true;
 
-/// The state that holds `function(leaf)` in place of each of its fields or expressions.
-template <class State, class Function>
-auto map_leaves(const State& state, const Function& function) {
+FUSE_DETAIL_SETUP void check_same_length(std::size_t length, std::size_t other) {
+  if (length != other) refuse({"a list of ", length, " values cannot be combined with a list of ", other});
+}
+
+template <class State>
+auto members_of(const State& state) {
+  return with_members(state, [](const auto&... members) { return pack(members...); });
+}
+
+/// Part `index` of a state. Anything else, such as `zero`, stands for each of its own parts.
+template <std::size_t Index, class State>
+auto part_of_state(const State& state) {
+  if constexpr (StateStruct<State>) {
+    return get<Index>(members_of(state));
+  } else {
+    return state;
+  }
+}
+
+template <class State>
+const auto& item_of_state(const State& state, [[maybe_unused]] std::size_t index,
+                          [[maybe_unused]] std::size_t length) {
   if constexpr (is_list<State>) {
-    std::vector<decltype(map_leaves(state.front(), function))> mapped;
+    check_same_length(length, state.size());
+    return state[index];
+  } else {
+    return state;
+  }
+}
+
+/// A struct like `State` with other members.
+template <class State, class... Old, class... Members>
+auto refilled(const Pack<Old...>& /*old*/, const Members&... members) {
+  if constexpr ((std::is_same_v<Old, Members> && ...)) {
+    return State{members...};
+  } else {
+    return typename WithMembers<State, Members...>::Type{members...};
+  }
+}
+
+/// The state that holds `function(leaf, others' leaves...)` in place of each of its fields or expressions.
+template <class State, class Function, class... Others>
+auto map_leaves(const State& state, const Function& function, const Others&... others) {
+  if constexpr (is_list<State>) {
+    std::vector<decltype(map_leaves(state.front(), function, item_of_state(others, 0, 0)...))> mapped;
     mapped.reserve(state.size());
-    for (const auto& item : state) mapped.push_back(map_leaves(item, function));
+    for (std::size_t index = 0; index < state.size(); ++index)
+      mapped.push_back(map_leaves(state[index], function, item_of_state(others, index, state.size())...));
     return mapped;
   } else if constexpr (StateStruct<State>) {
-    return with_members(state, [&]<class... Members>(const Members&... members) {
-      if constexpr ((std::is_same_v<decltype(map_leaves(members, function)), Members> && ...)) {
-        return State{map_leaves(members, function)...};
-      } else {
-        using Mapped = typename WithMembers<State, decltype(map_leaves(members, function))...>::Type;
-        return Mapped{map_leaves(members, function)...};
-      }
-    });
+    static_assert(((!StateStruct<Others> || same_template<State, Others>) && ...),
+                  "fuse: these states are not the same struct");
+    const auto old = members_of(state);
+    return unpack(pack_from<member_count<State>>([&]<class Index>(Index /*member*/) {
+                    return map_leaves(get<Index::value>(old), function,
+                                      part_of_state<Index::value>(others)...);
+                  }),
+                  [&](const auto&... members) { return refilled<State>(old, members...); });
   } else {
-    return function(state);
+    return function(state, others...);
   }
+}
+
+template <class F>
+F field_like(const F& field, const std::string& suffix, bool local) {
+  static_assert(is_field<F>, "fuse: this takes fields; materialize makes fields from expressions");
+  const auto& data = *Access::inside(field);
+  PlaneShape shape = data.front().shape;
+  // A value with an extra axis does not fit in a kernel.
+  shape.local = local && shape.points == 0;
+  return Access::make<F>(
+      make_field_data(data.grid, scalar_types<typename F::Value>(), shape, field.name() + suffix));
+}
+
+/// Local variables shaped like the fields of `state`.
+template <class State>
+State locals_like(const State& state, const std::string& suffix) {
+  return map_leaves(state, [&](const auto& field) { return field_like(field, suffix, true); });
 }
 
 }  // namespace detail
@@ -75,16 +135,16 @@ template <State S, class Function>
   return detail::map_leaves(state, function);
 }
 
+/// The same for two states of one shape, with `function(member, other's member)`.
+template <State S, class Other, class Function>
+[[nodiscard]] auto map_state(const S& state, const Other& other, const Function& function) {
+  return detail::map_leaves(state, function, other);
+}
+
 /// New fields of zeros, shaped like those of `state`. Their names are its names with `suffix` added.
 template <State S>
 [[nodiscard]] S make_like(const S& state, const std::string& suffix = "'") {
-  return map_state(state, [&]<class F>(const F& field) {
-    static_assert(detail::is_field<F>,
-                  "fuse::make_like takes fields; materialize makes fields from expressions");
-    const auto& data = *detail::Access::inside(field);
-    return detail::Access::make<F>(detail::make_field_data(
-        data.grid, detail::scalar_types<typename F::Value>(), data.front().shape, field.name() + suffix));
-  });
+  return map_state(state, [&](const auto& field) { return detail::field_like(field, suffix, false); });
 }
 
 }  // namespace fuse

@@ -31,41 +31,50 @@ struct WithEndRow : Pointwise<Child, Others...> {
 /// `Datum` at one row near an end, where `Child` is not evaluated.
 template <Side S, int Row, class Child, class Datum>
 struct SetEnd : WithEndRow<S, Row, Child, Datum> {
+  using Given = SeenFromRow<typename Datum::Value, S, Child::place, Row>;
+  using Value = Promoted<typename Child::Value, Joined<ScalarOf<typename Child::Value>, ScalarOf<Given>>>;
   static constexpr int fewest_rows =
       Row + 1 + (S == Side::bottom ? Child::undefined_top : Child::undefined_bottom);
 
   template <class C>
-  FUSE_HD static typename Child::Value at(C cursor, int k) {
-    if (SetEnd::is_end(cursor, k)) return Datum::at(cursor.template child<1, Child>(), k);
-    return Child::at(cursor, k);
+  FUSE_HD static Value at(C cursor, int k) {
+    if (SetEnd::is_end(cursor, k))
+      return convert_value<Value>(relabel<Given>(Datum::at(cursor.template child<1, Child>(), k)));
+    return convert_value<Value>(Child::at(cursor, k));
   }
 };
 
 /// At the end row, the value of the row next to it. `Ends` is how many ends of the result are closed.
 template <Side S, int Ends, class Child>
 struct CopyInward : WithEndRow<S, 0, Child> {
+  static constexpr int inward = S == Side::bottom ? 1 : -1;
+  using Inner = typename Child::Value;
+  using Value = Promoted<Inner, Joined<ScalarOf<Inner>, ScalarOf<Shifted<Inner, inward>>>>;
   static constexpr int fewest_rows = 2 + (S == Side::bottom ? Child::undefined_top : Child::undefined_bottom);
 
   template <class C>
-  FUSE_HD static typename Child::Value at(C cursor, int k) {
+  FUSE_HD static Value at(C cursor, int k) {
     const bool is_end = CopyInward::is_end(cursor, k);
     if constexpr (C::ranged) {
       const int rows = cursor.template last<Child::place>() + 1 - cursor.first();
-      if (is_end && rows < largest(fewest_rows, Ends + 1)) return missing_value<typename Child::Value>();
+      if (is_end && rows < largest(fewest_rows, Ends + 1)) return missing_value<Value>();
     }
-    return Child::at(cursor, is_end ? k + (S == Side::bottom ? 1 : -1) : k);
+    const Inner value = Child::at(cursor, is_end ? k + inward : k);
+    return has_duals<Inner> && is_end ? shifted_to<Value, inward>(value) : convert_value<Value>(value);
   }
 };
 
-/// A datum as a value of the type `V`.
-template <class V, class G, class Datum>
+/// A datum as a value of the type `Like`, but with the derivatives that it has itself.
+template <class Like, class G, class Datum>
 auto datum_as(const Datum& datum) {
+  using V = typename Undifferentiated<Like>::Type;
   if constexpr (Absent<Datum>) {
     return zero_on<V, Place::anywhere, G>(nullptr);
   } else {
     const auto given = lift<G>(datum);
-    if constexpr (converts_to<typename decltype(given)::Value, V>) {
-      return converted<V>(given);
+    using Given = typename decltype(given)::Value;
+    if constexpr (converts_to<typename Undifferentiated<Given>::Type, V>) {
+      return converted<Promoted<V, ScalarOf<Given>>>(given);
     } else {
       static_assert(
           never<V>,

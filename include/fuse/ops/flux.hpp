@@ -3,7 +3,7 @@
 
 #include <fuse/ops/biased.hpp>
 #include <fuse/ops/boundary.hpp>
-#include <fuse/values/math.hpp>
+#include <fuse/values/dual_math.hpp>
 
 namespace fuse::detail {
 

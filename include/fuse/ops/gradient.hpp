@@ -23,7 +23,7 @@ template <Expression X, BoundaryCondition... Conditions>
 [[nodiscard]] auto grad_z(const X& x, const Conditions&... conditions) {
   using detail::Kind;
   using Operator = detail::Gradient<detail::staggered_from<X>()>;
-  static_assert(detail::Number<typename X::Value>,
+  static_assert(detail::RealScalar<typename X::Value>,
                 "fuse::grad_z takes a scalar; take one with component<1>(u)");
   if constexpr (Operator::to == detail::Place::faces) {
     static_assert(detail::Kinds<Kind::value, Kind::gradient>::cover<Conditions...>,

@@ -21,6 +21,7 @@ struct Mean {
 
 struct WeightedMean {
   static constexpr int cost = 16;
+  static constexpr bool mixes_types = true;
   template <class V, class Q, int First>
   FUSE_HD auto operator()(const Neighbours<V, First, First + 1>& x,
                           const Neighbours<Q, First, First + 1>& q) const {
@@ -40,7 +41,7 @@ struct HalfCellAlongGradient {
   static constexpr int row = 0;
   template <class T, class X, class... Weights>
   FUSE_HD auto operator()(int inward, T gradient, const X& x, const Weights&... /*weights*/) const {
-    return x[0] - T(inward) * gradient / 2;
+    return x[0] - gradient * inward / 2;
   }
 };
 
@@ -90,7 +91,7 @@ auto weighted_mean_at(const char* name, const X& x, const Q& q) {
 /// Makes `to_faces` or `to_centers` a mean weighted by `q`, which lives where the operand does.
 template <Expression Q>
 [[nodiscard]] detail::Weight<Q> weight(const Q& q) {
-  static_assert(detail::Number<typename Q::Value>, "fuse::weight takes a scalar");
+  static_assert(detail::RealScalar<typename Q::Value>, "fuse::weight takes a scalar");
   return {q};
 }
 

@@ -27,17 +27,38 @@ FUSE_HD typename Tree::Value at_if_defined(C cursor, int k) {
   return Tree::at(cursor.anywhere(), k);
 }
 
+template <Side S>
+inline constexpr Anchor anchor_at = S == Side::bottom ? Anchor::bottom : Anchor::top;
+
+/// The level `Row` points from an end of `P`, counted from that end's anchor.
+template <Side S, Place P, int Row>
+inline constexpr int from_anchor = S == Side::bottom ? Row : (P == Place::faces ? 1 : 0) - Row;
+
+/// A value from an end of the column, as it is seen `Row` points from that end of `P`.
+template <class V, Side S, Place P, int Row>
+using SeenFromRow = typename Reanchoring<V, -from_anchor<S, P, Row>, anchor_at<S>, Anchor::level>::Type;
+
+template <class V>
+constexpr bool check_no_derivatives() {
+  static_assert(
+      !has_duals<V>,
+      "fuse: a sweep, an integral or a read at any other level than an end has no banded Jacobian; hold "
+      "its operand fixed with frozen(x)");
+  return true;
+}
+
 template <Side S, class Child>
 struct AtEnd : PerColumn<Child> {
-  using Value = typename Child::Value;
+  using Value = typename Reanchoring<typename Child::Value, from_anchor<S, Child::place, 0>, Anchor::level,
+                                     anchor_at<S>>::Type;
 
   template <class C>
   FUSE_HD static Value at(C cursor, int /*k*/) {
     const int level = cursor.template from_end<S, Child::place>(0);
     if constexpr (C::ranged) {
-      return at_if_defined<Child>(cursor, level);
+      return relabel<Value>(at_if_defined<Child>(cursor, level));
     } else {
-      return Child::at(cursor.anywhere(), level);
+      return relabel<Value>(Child::at(cursor.anywhere(), level));
     }
   }
 };
@@ -46,6 +67,7 @@ struct AtEnd : PerColumn<Child> {
 template <class Child, class Index>
 struct AtLevel : Pointwise<Child, Index> {
   using Value = typename Child::Value;
+  static_assert(check_no_derivatives<Value>());
   static constexpr Place place = largest(Index::place, Place::surface);
   static constexpr int undefined_bottom = Index::undefined_bottom;
   static constexpr int undefined_top = Index::undefined_top;

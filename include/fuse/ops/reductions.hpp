@@ -89,9 +89,7 @@ auto measure(const G& grid) {
   if constexpr (P == Place::centers) {
     return weight * jacobian(grid, centers);
   } else if constexpr (P == Place::faces) {
-    return weight * jacobian(grid, faces) *
-           set_boundary(placed<Place::faces, G>(1.0 + zero_on<typename G::Real, P, G>(Access::inside(grid))),
-                        set_value(0.5));
+    return weight * jacobian(grid, faces) * set_boundary(broadcast(grid, faces, 1), set_value(0.5));
   } else {
     return weight * ground_area(grid);
   }

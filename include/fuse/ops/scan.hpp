@@ -23,10 +23,11 @@ namespace detail {
 template <class G, class... Trees, class... Stages>
 auto zipped(const Expr<G, Trees, Stages>&... operands) {
   check_places<Trees...>();
+  (check_no_derivatives<typename Trees::Value>(), ...);
   // All lanes share the work of a stage, while one lane sweeps, or one for each point of a chunk.
   return [](const auto&... cheap) {
     return assemble<Zipped<typename std::remove_cvref_t<decltype(cheap)>::Tree...>>(cheap...);
-  }(staged_if_dear<Pointwise<Trees...>::width == 1 ? 4 : 1>(operands, "operand of a sweep")...);
+  }(staged_if_dear < Pointwise<Trees...>::width == 1 ? 4 : 1 > (operands, "operand of a sweep")...);
 }
 
 template <class X>
@@ -117,6 +118,7 @@ auto make_scan(const char* name, const Function& function, const X& x, const Sta
   using First = typename decltype(first)::Tree;
   static_assert(!has_levels<First::place>,
                 "fuse: the start value of a fold or scan is a number, a struct or a surface value");
+  check_no_derivatives<typename First::Value>();
   using State = std::conditional_t<has_start, typename First::Value, typename OnlyValue<Source>::Type>;
   if constexpr (folds<Function, State, Source>) {
     check_sweep_function<Function, State>();

@@ -41,7 +41,7 @@ struct Zipped : Pointwise<Children...> {
  private:
   template <class C, std::size_t... I>
   FUSE_HD static Value expand(C cursor, int k, std::index_sequence<I...> /*children*/) {
-    return {{Children::at(cursor.template child<I, Children...>(), k)}...};
+    return {{{Children::at(cursor.template child<I, Children...>(), k)}...}};
   }
 };
 

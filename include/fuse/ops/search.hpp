@@ -38,11 +38,35 @@ struct FirstFound {
   FUSE_HD static bool done(int found) { return found >= 0; }
 };
 
+template <class T>
+inline constexpr T lowest_value =
+    std::numeric_limits<T>::has_infinity ? T(-std::numeric_limits<T>::infinity())
+                                         : std::numeric_limits<T>::lowest();
+
 struct HighestOrNan {
   template <class T>
   FUSE_HD T operator()(T highest, T value) const {
     return highest < value || value != value ? value
                                              : highest;  // NOLINT(misc-redundant-expression): tests for NaN
+  }
+};
+
+/// The order in which the levels are compared does not show in the result, so all lanes take part.
+template <class Tree>
+struct ColumnMaxStage : StageOver<Tree, 1> {
+  using Value = typename Tree::Value;
+  static constexpr int cost = Tree::cost + 10;
+
+  template <class Frame>
+  FUSE_HD static void run(const Frame& frame) {
+    const Cursor<Frame, false> cursor{frame};
+    frame.reduce_levels(
+        frame.first(), frame.template end<Tree::place>(), lowest_value<Value>,
+        [&](int k) FUSE_DETAIL_FORCE_INLINE { return Tree::at(cursor, k); }, HighestOrNan{},
+        // Adding zero makes -0 and +0 one value.
+        [&](Value highest) FUSE_DETAIL_FORCE_INLINE {
+          write_value<1>(cursor, Tree::slots, 0, static_cast<Value>(highest + 0));
+        });
   }
 };
 
@@ -77,10 +101,21 @@ template <Direction D, Expression Condition>
 /// of the type.
 template <Expression X>
 [[nodiscard]] auto column_max(const X& x) {
-  using Limits = std::numeric_limits<typename X::Value>;
-  return detail::make_scan<detail::Place::surface, Upward>(
-      "column_max", detail::HighestOrNan{}, x,
-      Limits::has_infinity ? typename X::Value(-Limits::infinity()) : Limits::lowest());
+  using Value = typename X::Value;
+  static_assert(detail::Number<Value> && detail::has_levels<detail::place_of<X>>,
+                "fuse::column_max takes a real or whole scalar on centres or faces; hold a variable fixed "
+                "with frozen(x)");
+  detail::check_defined<detail::TreeOf<X>>();
+  if constexpr (detail::TreeOf<X>::width == 1) {
+    // A CPU's loop over the operand vectorises only in a stage of its own.
+    const auto operand = detail::staged_if_dear<1>(detail::lift(x), "operand of column_max");
+    return detail::add_stage<detail::ColumnMaxStage<typename decltype(operand)::Tree>,
+                             detail::Read<Value, detail::Place::surface>>(operand, detail::Role::helper,
+                                                                          "column_max");
+  } else {
+    return detail::make_scan<detail::Place::surface, Upward>("column_max", detail::HighestOrNan{}, x,
+                                                             detail::lowest_value<Value>);
+  }
 }
 
 /// The lowest level at which a column has its highest value; -1 if it holds a NaN.

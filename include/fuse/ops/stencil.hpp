@@ -58,7 +58,8 @@ Expr<G, Tree, Stages> with_enough_levels(const char* name, const Expr<G, Tree, S
 
 template <Place To, class G, class Rule, class... Operands>
 auto assemble_stencil(const char* name, const Rule& rule, const Operands&... operands) {
-  if constexpr (CallableWith<Rule, typename Operands::Value...>) {
+  using Types = StencilTypes<Rule, To, Open, Open, typename Operands::Tree...>;
+  if constexpr (CallableWith<Rule, typename Types::template Operand<typename Operands::Tree>...>) {
     using Tree = Stencil<Rule, To, is_periodic<G>, Open, Open, typename Operands::Tree...>;
     check_precision<G, typename Tree::Value>();
     return with_enough_levels(name, assemble<Tree>(constant<G>(rule), operands...));

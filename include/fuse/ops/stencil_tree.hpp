@@ -6,6 +6,7 @@
 #include <utility>
 
 #include <fuse/expr/tree.hpp>
+#include <fuse/ops/level.hpp>
 
 namespace fuse::detail {
 
@@ -32,7 +33,10 @@ struct Neighbours {
 template <int First, int Last, class Child>
 struct Window : Pointwise<Child> {
   using Operand = Child;
-  using Value = Neighbours<typename Child::Value, First, Last>;
+  /// What the rule gets, if each point is a `V`.
+  template <class V>
+  using Of = Neighbours<V, First, Last>;
+  using Value = void;
   static constexpr int first = First;
   static constexpr int last = Last;
   static constexpr int cost = (Last - First + 1) * Child::cost;
@@ -42,13 +46,16 @@ struct Window : Pointwise<Child> {
 template <class Child>
 struct Here : Pointwise<Child> {
   using Operand = Child;
-  using Value = typename Child::Value;
+  template <class V>
+  using Of = V;
+  using Value = void;
   static constexpr int first = 0;
   static constexpr int last = 0;
 };
 
 /// An end without a closure.
 struct Open : Pointwise<> {
+  using Data = Constant<int>;
   static constexpr int row = -1;
 };
 
@@ -103,10 +110,33 @@ template <class Rule>
   requires requires { Rule::cost; }
 inline constexpr int rule_cost<Rule> = Rule::cost;
 
+template <class Rule>
+concept MixesTypes = Rule::mixes_types;
+
+/// The types that a rule sees. If any operand or datum has derivatives, they are all duals of one band,
+/// except that a rule that says `mixes_types` takes plain operands as they are.
+template <class Rule, Place To, class Bottom, class Top, class... Windows>
+struct StencilTypes {
+  template <Side S, class End>
+  using Datum = SeenFromRow<typename End::Data::Value, S, To, End::row>;
+  using Scalar = Joined<ScalarOf<Datum<Side::bottom, Bottom>>, ScalarOf<Datum<Side::top, Top>>,
+                        ScalarOf<Shifted<typename Windows::Operand::Value, Windows::first>>...,
+                        ScalarOf<Shifted<typename Windows::Operand::Value, Windows::last>>...>;
+  template <class V>
+  using Point = Promoted<V, std::conditional_t<MixesTypes<Rule> && !has_duals<V>, int, Scalar>>;
+  template <class W>
+  using Operand = typename W::template Of<Point<typename W::Operand::Value>>;
+};
+
 /// Leaves come in the order: rule, windows, bottom datum, top datum.
 template <class Rule, Place To, bool Periodic, class Bottom, class Top, class... Windows>
 struct Stencil : Pointwise<Constant<Rule>, Windows..., Bottom, Top> {
-  using Value = ResultOf<Rule, typename Windows::Value...>;
+  using Types = StencilTypes<Rule, To, Bottom, Top, Windows...>;
+  template <class W>
+  using Point = typename Types::template Point<typename W::Operand::Value>;
+  template <class W>
+  using Operand = typename Types::template Operand<W>;
+  using Value = Promoted<ResultOf<Rule, Operand<Windows>...>, typename Types::Scalar>;
   using BottomEnd = StencilEnd<Side::bottom, To, Periodic, Bottom, Windows...>;
   using TopEnd = StencilEnd<Side::top, To, Periodic, Top, Windows...>;
   static constexpr Place place = To;
@@ -164,7 +194,11 @@ struct Stencil : Pointwise<Constant<Rule>, Windows..., Bottom, Top> {
 
   template <class Child, class C>
   FUSE_HD static decltype(auto) read(Here<Child>* /*window*/, C cursor, int k) {
-    return Child::at(cursor, k);
+    if constexpr (std::is_same_v<Point<Here<Child>>, typename Child::Value>) {
+      return Child::at(cursor, k);
+    } else {
+      return convert_value<Point<Here<Child>>>(Child::at(cursor, k));
+    }
   }
 
   template <int First, int Last, class Child, class C>
@@ -174,14 +208,14 @@ struct Stencil : Pointwise<Constant<Rule>, Windows..., Bottom, Top> {
   }
 
   template <class W, class C, int... I>
-  FUSE_HD static typename W::Value read_each(C cursor, int k,
-                                             std::integer_sequence<int, I...> /*positions*/) {
-    return {{W::Operand::at(cursor, neighbour<W, W::first + I>(cursor, k))...}};
+  FUSE_HD static Operand<W> read_each(C cursor, int k, std::integer_sequence<int, I...> /*positions*/) {
+    return {{shifted_to<Point<W>, W::first + I>(
+        W::Operand::at(cursor, neighbour<W, W::first + I>(cursor, k)))...}};
   }
 
   template <class C>
-  FUSE_HD static Value combine(C cursor, int k, const typename Windows::Value&... operands) {
-    Value result = Constant<Rule>::at(cursor, k)(operands...);
+  FUSE_HD static Value combine(C cursor, int k, const Operand<Windows>&... operands) {
+    auto result = convert_value<Value>(Constant<Rule>::at(cursor, k)(operands...));
     if constexpr (!C::interior && BottomEnd::closed) {
       if (k == cursor.first() + Bottom::row)
         result = close<Side::bottom, Bottom>(leaves<sizeof...(Windows) + 1>(cursor), operands...);
@@ -195,21 +229,24 @@ struct Stencil : Pointwise<Constant<Rule>, Windows..., Bottom, Top> {
   }
 
   template <Side S, class End, class C>
-  FUSE_HD static Value close(C cursor, const typename Windows::Value&... operands) {
-    return typename End::Formula{}(S == Side::bottom ? 1 : -1, End::Data::at(cursor, 0),
-                                   from_end<S, End::row>(static_cast<Windows*>(nullptr), operands)...);
+  FUSE_HD static Value close(C cursor, const Operand<Windows>&... operands) {
+    using Datum = typename Types::template Datum<S, End>;
+    const auto datum =
+        convert_value<Promoted<Datum, typename Types::Scalar>>(relabel<Datum>(End::Data::at(cursor, 0)));
+    return convert_value<Value>(
+        typename End::Formula{}(S == Side::bottom ? 1 : -1, datum,
+                                from_end<S, End::row>(static_cast<Windows*>(nullptr), operands)...));
   }
 
-  template <Side S, int Row, class Child>
-  FUSE_HD static typename Child::Value from_end(Here<Child>* /*window*/, const typename Child::Value& value) {
+  template <Side S, int Row, class Child, class V>
+  FUSE_HD static V from_end(Here<Child>* /*window*/, const V& value) {
     return value;
   }
 
-  template <Side S, int Row, int First, int Last, class Child>
-  FUSE_HD static auto from_end(Window<First, Last, Child>* /*window*/,
-                               const Neighbours<typename Child::Value, First, Last>& x) {
+  template <Side S, int Row, int First, int Last, class Child, class V>
+  FUSE_HD static auto from_end(Window<First, Last, Child>* /*window*/, const Neighbours<V, First, Last>& x) {
     using End = WindowAtEnd<S, To, Periodic, Window<First, Last, Child>>;
-    Neighbours<typename Child::Value, Row + End::nearest, Row + End::farthest> inward{};
+    Neighbours<V, Row + End::nearest, Row + End::farthest> inward{};
     FUSE_DETAIL_UNROLL
     for (int i = 0; i <= Last - First; ++i)
       inward.values[i] = x.values[S == Side::bottom ? i : Last - First - i];

@@ -54,7 +54,8 @@ struct Tvd {
 
   template <class T>
   FUSE_HD T operator()(T flux, const Neighbours<T, -2, 1>& x, T v) const {
-    constexpr T epsilon = std::is_same_v<T, float> ? T(FLT_EPSILON) : T(DBL_EPSILON);
+    constexpr auto epsilon =
+        static_cast<RealOf<T>>(std::is_same_v<RealOf<T>, float> ? FLT_EPSILON : DBL_EPSILON);
     const T below = x[-1] - x[-2];
     const T above = x[1] - x[0];
     const T across = (x[0] - x[-1]) + epsilon;

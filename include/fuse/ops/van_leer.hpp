@@ -20,7 +20,12 @@ struct MeanSlope {
 
 template <class T>
 FUSE_HD T no_steeper_than(T slope, T bound) {
-  return std::copysign(fuse::min(fuse::abs(slope), bound), slope);
+  const T size = fuse::min(fuse::abs(slope), bound);
+  if constexpr (is_dual<T>) {
+    return fuse::where(slope < 0, -size, size);
+  } else {
+    return std::copysign(size, slope);
+  }
 }
 
 struct PositiveSlope {

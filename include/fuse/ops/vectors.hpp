@@ -14,8 +14,8 @@ namespace detail {
 template <class Result>
 struct MakeVector {
   static constexpr int cost = 0;
-  template <Number... T>
-  FUSE_HD Result operator()(T... components) const {
+  template <RealScalar... T>
+  FUSE_HD Promoted<Result, Joined<T...>> operator()(const T&... components) const {
     return {{components...}};
   }
 };
@@ -34,12 +34,12 @@ template <class Result, unsigned Present>
 struct Transform {
   static constexpr int cost = Result::size;
   template <class V, class... T>
-  FUSE_HD Result operator()(const V& vector, T... entries) const {
+  FUSE_HD Promoted<Result, ScalarOf<V>> operator()(const V& vector, T... entries) const {
     using Real = typename Result::Component;
     const Real matrix[] = {entries...};
-    return vector_from<Result>([&](int axis) FUSE_DETAIL_FORCE_INLINE {
+    return vector_from<Promoted<Result, ScalarOf<V>>>([&](int axis) FUSE_DETAIL_FORCE_INLINE {
       const int row = (axis - Result::first) * V::size;
-      Real sum = -Real(0);  // the one value whose addition the compiler may drop
+      ScalarOf<V> sum = -Real(0);  // the one value whose addition the compiler may drop
       if ((Present >> row & 1U) != 0) sum += matrix[row] * vector[0];
       if constexpr (V::size > 1) {
         if ((Present >> (row + 1) & 1U) != 0) sum += matrix[row + 1] * vector[1];
@@ -57,21 +57,16 @@ template <class Result>
 struct Project {
   static constexpr int cost = 0;
   template <class V>
-  FUSE_HD Result operator()(const V& vector) const {
-    return convert_value<Result>(vector);
+  FUSE_HD auto operator()(const V& vector) const {
+    return convert_value<Promoted<Result, ScalarOf<V>>>(vector);
   }
 };
 
-/// The sum of the products of components, over the axes that both vectors have.
 struct Contract {
   static constexpr int cost = 2;
   template <class A, class B>
   FUSE_HD auto operator()(const A& a, const B& b) const {
-    auto sum = -typename A::Component(0);
-    if constexpr (has_axis(A::axes, 1) && has_axis(B::axes, 1))
-      sum += a.along(1) * b.along(1) + a.along(2) * b.along(2);
-    if constexpr (has_axis(A::axes, 3) && has_axis(B::axes, 3)) sum += a.along(3) * b.along(3);
-    return sum;
+    return contract(a, b);
   }
 };
 
@@ -81,7 +76,7 @@ struct QuadraticForm {
   static constexpr int cost = 4;
   template <class V, class... T>
   FUSE_HD auto operator()(const V& u, T... entries) const {
-    const typename V::Component g[] = {entries...};
+    const RealOf<V> g[] = {entries...};
     if constexpr (V::size == 1) {
       return g[0] * u[0] * u[0];
     } else {
@@ -149,7 +144,7 @@ auto in_basis(const Expr<G, Tree, Stages>& x, const G& grid) {
   using Result = Vector<typename G::Real, B, A>;
   if constexpr (!check_vector<V>()) {
     return zero_on<Result, Tree::place, G>(nullptr);
-  } else if constexpr (std::is_same_v<V, Result>) {
+  } else if constexpr (V::basis == B && V::axes == A) {
     return x;
   } else if constexpr (V::basis == B) {
     constexpr bool disjoint = A != Axes::all && V::axes != Axes::all;
@@ -240,9 +235,7 @@ template <Operand A, Operand B>
                   !detail::check_places<Left, Right>()) {
       return detail::constant<G>(typename G::Real{});
     } else {
-      constexpr Basis dual = V::basis == Basis::physical    ? Basis::physical
-                             : V::basis == Basis::covariant ? Basis::contravariant
-                                                            : Basis::covariant;
+      constexpr Basis dual = detail::dual_of(V::basis);
       constexpr detail::Place place = detail::largest(Left::place, Right::place);
       const G grid = detail::Access::make<G>(detail::common_grid(left.capture->grid, right.capture->grid));
       const auto partner = detail::in_basis<dual, V::axes>(detail::placed<place, G>(left), grid);
@@ -268,8 +261,7 @@ template <Expression X>
         return detail::apply_at_points<detail::QuadraticForm>(detail::lift(x),
                                                               detail::lift_real<G>(Entry % 11 == 0)...);
       } else {
-        constexpr auto dual =
-            V::basis == detail::Basis::covariant ? detail::Basis::contravariant : detail::Basis::covariant;
+        constexpr auto dual = detail::dual_of(V::basis);
         return detail::apply_at_points<detail::QuadraticForm>(
             detail::lift(x), detail::basis_entry<V::basis, dual, Entry / 10, Entry % 10>(metric)...);
       }

@@ -171,10 +171,10 @@ class AxisLoops {
     for (const Step& step : pending_) guard = program_.around(guard, step.guard);
     const Needs needs = needs_of(pending_, guard);
     if (needs.lost != nullptr) {
-      refuse(
-          {"this call needs the old values of '", needs.lost->name,
-           "' after a loop has overwritten them; a field with an extra axis does not fit in the kernel, so "
-           "copy it to another field first"});
+      refuse({"this call needs the old values of '", needs.lost->name,
+              "' in or after a loop, when they have been overwritten; a field with an extra axis does not "
+              "fit in the kernel, so "
+              "copy it to another field first"});
     }
     Step start;
     start.kind = StepKind::axis_start;

@@ -19,6 +19,7 @@ class Lowering {
     Lowering lowering(check_finite);
     Versions visible;
     lowering.lower(root, visible, none);
+    lowering.check_scatters();
     return std::move(lowering.builder_.program);
   }
 
@@ -60,6 +61,7 @@ class Lowering {
   /// Leaves in `visible` what a statement that comes after this one in order would see.
   FUSE_DETAIL_SETUP Uses lower(const StatementNode& node, Versions& visible, int guard) {
     if (node.kind == Kind::assign) return lower_assignment(node, visible, guard);
+    if (node.kind == Kind::scatter) return lower_scatter(node, visible, guard);
     if (node.kind == Kind::when) return lower_when(node, visible, guard);
     if (node.kind == Kind::loop) return lower_loop(node, visible, guard);
     if (node.kind != Kind::require) return lower_group(node, visible, guard);
@@ -115,6 +117,31 @@ class Lowering {
       entry(uses, plane, 0) |= increment ? incremented : assigned;
     }
     return uses;
+  }
+
+  /// It goes straight to memory, so its target has no versions.
+  FUSE_DETAIL_SETUP Uses lower_scatter(const StatementNode& node, const Versions& visible, int guard) {
+    Uses uses;
+    const int point = evaluate(*node.point, visible, guard, uses)[0];
+    const List<int> values = evaluate(*node.value, visible, guard, uses);
+    const List<int> range = range_of(node, visible, guard, uses);
+    for (int scalar = 0; scalar < values.size(); ++scalar) {
+      Step& step = builder_.add_step(StepKind::scatter, guard, builder_.new_unit(), {point, values[scalar]});
+      step.plane = node.target->planes[scalar].get();
+      if (step.plane->shape.place != Place::surface) step.inputs.append(range.begin(), range.size());
+    }
+    return uses;
+  }
+
+  FUSE_DETAIL_SETUP void check_scatters() const {
+    for (const Step& step : builder_.program.steps) {
+      if (step.kind != StepKind::scatter) continue;
+      for (const PlanValue& value : builder_.program.values) {
+        if (value.origin != step.plane) continue;
+        refuse({"'", step.plane->name,
+                "' takes saved states in this call, and cannot be read or written by it as well"});
+      }
+    }
   }
 
   FUSE_DETAIL_SETUP Uses lower_group(const StatementNode& node, Versions& visible, int guard) {

@@ -123,6 +123,7 @@ class PlanPrinter {
     const std::string mask =
         step.guard == none ? "" : text({" when ", names_[plan_.program.guards[step.guard].value]});
     if (step.kind == StepKind::store) return text({"write ", step.plane->name, mask});
+    if (step.kind == StepKind::scatter) return text({"write one point of ", step.plane->name, mask});
     if (step.kind == StepKind::loop_start) return "start of a loop";
     if (step.kind == StepKind::loop_end) return "end of the loop";
     if (step.kind == StepKind::axis_start)

@@ -35,6 +35,7 @@ enum class StepKind : std::uint8_t {
   choose,   // outputs[0] is inputs[1] in columns where inputs[0] is true, else inputs[2]
   check,    // reports `message` where the last input is false, a NaN or infinite; a range may come first
   copy,     // outputs[0] is inputs[0]
+  scatter,  // writes inputs[1] to the point inputs[0] of the extra axis of `plane`; a range may follow
   merge,    // outputs[0] is inputs[2] in the range of cells inputs[0] to inputs[1], else inputs[3]
   fetch,    // outputs[0] is what `plane` holds now
   // A loop is: loop_start, the steps of its condition, loop_test, its body, its carry steps, loop_end.

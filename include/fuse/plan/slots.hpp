@@ -36,13 +36,14 @@ class SlotAllocator {
 
   explicit SlotAllocator(const Plan& plan)
       : program_(plan.program), on_gpu_(plan.grid->device.is_gpu()), values_(plan.program.values.size()) {
-    const int levels = plan.grid->rows(Place::faces);
+    // A solve keeps seven values for each run of eight rows, or part of one.
+    const int levels = round_up(plan.grid->rows(Place::faces), 8);
     const int width = chunk_width(plan.grid->real);
     for (const int size : {8, 4}) {
       // A CPU's cache copes badly with slots that lie a power of two apart.
-      sizes_[chunk_rows + 4 / size] = size * width * (on_gpu_ ? levels : levels | 1);
+      sizes_[chunk_rows + 4 / size] = size * width * (on_gpu_ ? levels : levels + 1);
       sizes_[chunk_surface + 4 / size] = size * width;
-      sizes_[rows + 4 / size] = round_up(size * levels, column_alignment);
+      sizes_[rows + 4 / size] = size * levels;
     }
     sizes_[single] = 8;
   }

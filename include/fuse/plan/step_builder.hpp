@@ -168,7 +168,7 @@ class StepBuilder {
       // Computed once, for the columns of all its readers.
       step.guard = program.around(step.guard, walk.guard);
       state.step = earlier;
-      return check_lazy(stage, state, walk.guard, none);
+      return check_stage(stage, state, walk.guard, none);
     }
     state.step = program.steps.size();
     state.steps.add(state.step);
@@ -180,7 +180,7 @@ class StepBuilder {
       step.outputs.add(add_value(shape));
     }
     hoist(step);
-    check_lazy(stage, state, walk.guard, unit);
+    check_stage(stage, state, walk.guard, unit);
   }
 
   /// Marks a step to go ahead of the loops that change none of its inputs.
@@ -195,8 +195,8 @@ class StepBuilder {
   }
 
   /// A value is checked in the columns of each reader, and not in others that it happens to be computed for.
-  FUSE_DETAIL_SETUP void check_lazy(const StageNode& stage, StageState& state, int guard, int unit) {
-    if (!check_finite_ || stage.role != Role::lazy) return;
+  FUSE_DETAIL_SETUP void check_stage(const StageNode& stage, StageState& state, int guard, int unit) {
+    if (stage.kind.failure == nullptr && (!check_finite_ || stage.role != Role::lazy)) return;
     for (const Checked& checked : state.checked) {
       if (checked.step == state.step && program.encloses(checked.guard, guard)) return;
     }
@@ -205,6 +205,9 @@ class StepBuilder {
     const List<int>& inputs = program.steps[state.step].inputs;
     List<int> range;
     if (stage.ranged()) range.append(inputs.end() - 2, 2);
+    if (stage.kind.failure != nullptr)
+      return add_check(program.steps[state.step].outputs.back(), range, guard, unit, stage.kind.failure, 0,
+                       0);
     for (const int output : List<int>(program.steps[state.step].outputs)) {
       add_finite_check(output, range, guard, unit, describe_stage(stage), stage.kind.undefined_bottom,
                        stage.kind.undefined_top);

@@ -25,7 +25,9 @@ class SavedOutputs {
       const int loaded = seen.count();
       AddressTable stored;
       for (const Step& step : kernel.steps) {
-        if (step.kind != StepKind::store || stored.number(step.plane) < planes.size()) continue;
+        if ((step.kind != StepKind::store && step.kind != StepKind::scatter) ||
+            stored.number(step.plane) < planes.size())
+          continue;
         feeds_back = feeds_back || seen.number(step.plane) < loaded;
         planes.add(step.plane);
         const Buffer& copy = copies_.add(Buffer(grid_.runtime(), step.plane->bytes()));

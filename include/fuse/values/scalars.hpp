@@ -55,8 +55,8 @@ template <class Value>
 constexpr int count_scalars() {
   if constexpr (Scalar<Value>) {
     return 1;
-  } else if constexpr (is_vector<Value>) {
-    return Value::size;
+  } else if constexpr (ArrayValue<Value>) {
+    return Value::size * count_scalars<typename Value::Part>();
   } else if constexpr (PlainStruct<Value> && std::is_trivially_copyable_v<Value>) {
     return count_member_scalars(MemberTypesOf<Value>{});
   } else {
@@ -75,6 +75,12 @@ concept Storable = scalar_count<Value> > 0;
 template <class Visit>
 struct VisitScalars;
 
+template <class Value, class Visit, int... Index>
+FUSE_HD constexpr void visit_parts(Value& value, const Visit& visit,
+                                   std::integer_sequence<int, Index...> /*parts*/) {
+  visit(value[Index]...);
+}
+
 /// Calls `visit(scalar, index)` for each scalar of `value`, numbering them from `first`.
 FUSE_DETAIL_ANY_CALLABLE
 template <class Value, class Visit>
@@ -82,10 +88,8 @@ FUSE_HD constexpr void for_each_scalar(Value& value, const Visit& visit, int fir
   using Plain = std::remove_const_t<Value>;
   if constexpr (Scalar<Plain>) {
     visit(value, first);
-  } else if constexpr (is_vector<Plain>) {
-    visit(value[0], first);
-    if constexpr (Plain::size > 1) visit(value[1], first + 1);
-    if constexpr (Plain::size > 2) visit(value[2], first + 2);
+  } else if constexpr (ArrayValue<Plain>) {
+    visit_parts(value, VisitScalars<Visit>{visit, first}, std::make_integer_sequence<int, Plain::size>{});
   } else {
     with_members(value, VisitScalars<Visit>{visit, first});
   }
@@ -137,21 +141,6 @@ FUSE_HD Value missing_value() {
     });
   }
   return value;
-}
-
-/// Whether a `From` can be stored as a `To`: numbers convert, and vectors keep their basis and their axes.
-template <class From, class To>
-inline constexpr bool converts_to = std::is_same_v<From, To> || (Number<From> && Number<To>);
-template <class T, class U, Basis B, Axes From, Axes To>
-inline constexpr bool converts_to<Vector<T, B, From>, Vector<U, B, To>> = From == To || To == Axes::all;
-
-template <class To, class From>
-FUSE_HD constexpr To convert_value(const From& value) {
-  if constexpr (is_vector<To>) {
-    return vector_from<To>([&](int axis) { return value.along(axis); });
-  } else {
-    return static_cast<To>(value);
-  }
 }
 
 }  // namespace fuse::detail

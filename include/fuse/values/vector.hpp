@@ -5,6 +5,7 @@
 #include <type_traits>
 
 #include <fuse/core/macros.hpp>
+#include <fuse/values/dual.hpp>
 
 namespace fuse {
 namespace detail {
@@ -21,12 +22,10 @@ FUSE_HD constexpr bool has_axis(Axes axes, int axis) {
 }
 FUSE_HD constexpr Axes either_axes(Axes a, Axes b) { return a == b ? a : Axes::all; }
 
-template <class T>
-concept Number = std::is_arithmetic_v<T>;
-
 template <class T, Basis B, Axes A>
 struct Vector {
   using Component = T;
+  using Part = T;
   static constexpr Basis basis = B;
   static constexpr Axes axes = A;
   static constexpr int first = first_axis(A);
@@ -51,18 +50,23 @@ inline constexpr bool is_vector = false;
 template <class T, Basis B, Axes A>
 inline constexpr bool is_vector<Vector<T, B, A>> = true;
 
+/// A value that is an array of `size` parts of one type: a vector, a dual number, or a row of a matrix.
 template <class V>
-struct ComponentOf {
-  using Type = V;
-};
-template <class T, Basis B, Axes A>
-struct ComponentOf<Vector<T, B, A>> {
-  using Type = T;
+concept ArrayValue = requires(V& value) {
+  typename V::Part;
+  value[V::size];
 };
 
-/// The number type of a scalar or a vector.
 template <class V>
-using RealOf = typename ComponentOf<V>::Type;
+struct InnermostPart {
+  using Type = V;
+};
+template <ArrayValue V>
+struct InnermostPart<V> : InnermostPart<typename V::Part> {};
+
+/// The number type of a scalar, or of the parts of an array value.
+template <class V>
+using RealOf = typename InnermostPart<V>::Type;
 
 /// The vector whose component along each of its axes is `component(axis)`.
 template <class Result, class Function>
@@ -82,57 +86,80 @@ FUSE_HD constexpr Vector<T, B, A> operator-(const Vector<T, B, A>& a) {
   return vector_from<Vector<T, B, A>>([&](int axis) { return -a.along(axis); });
 }
 
-template <class T, Basis B, Axes A, Axes C>
-FUSE_HD constexpr Vector<T, B, either_axes(A, C)> operator+(const Vector<T, B, A>& a,
-                                                            const Vector<T, B, C>& b) {
-  return vector_from<Vector<T, B, either_axes(A, C)>>([&](int axis) {
+template <class T, class U, Basis B, Axes A, Axes C>
+  requires std::same_as<RealOf<T>, RealOf<U>>
+FUSE_HD constexpr auto operator+(const Vector<T, B, A>& a, const Vector<U, B, C>& b) {
+  return vector_from<Vector<Joined<T, U>, B, either_axes(A, C)>>([&](int axis) -> Joined<T, U> {
     if (!has_axis(A, axis)) return b.along(axis);
-    return has_axis(C, axis) ? a.along(axis) + b.along(axis) : a.along(axis);
+    if (!has_axis(C, axis)) return a.along(axis);
+    return a.along(axis) + b.along(axis);
   });
 }
 
-template <class T, Basis B, Axes A, Axes C>
-FUSE_HD constexpr Vector<T, B, either_axes(A, C)> operator-(const Vector<T, B, A>& a,
-                                                            const Vector<T, B, C>& b) {
+template <class T, class U, Basis B, Axes A, Axes C>
+  requires std::same_as<RealOf<T>, RealOf<U>>
+FUSE_HD constexpr auto operator-(const Vector<T, B, A>& a, const Vector<U, B, C>& b) {
   return a + -b;
 }
 
-template <class T, Basis B, Axes A, Number S>
-FUSE_HD constexpr Vector<T, B, A> operator*(const Vector<T, B, A>& a, S factor) {
-  return vector_from<Vector<T, B, A>>([&](int axis) { return a.along(axis) * T(factor); });
+/// A plain number in the precision of `T`; a dual as it is.
+template <class T, RealScalar S>
+FUSE_HD constexpr auto factor_for(const S& factor) {
+  return std::conditional_t<is_dual<S>, S, RealOf<T>>(factor);
 }
 
-template <class T, Basis B, Axes A, Number S>
-FUSE_HD constexpr Vector<T, B, A> operator*(S factor, const Vector<T, B, A>& a) {
+template <class T, Basis B, Axes A, RealScalar S>
+FUSE_HD constexpr Vector<Joined<T, S>, B, A> operator*(const Vector<T, B, A>& a, const S& factor) {
+  return vector_from<Vector<Joined<T, S>, B, A>>(
+      [&](int axis) { return a.along(axis) * factor_for<T>(factor); });
+}
+
+template <class T, Basis B, Axes A, RealScalar S>
+FUSE_HD constexpr Vector<Joined<T, S>, B, A> operator*(const S& factor, const Vector<T, B, A>& a) {
   return a * factor;
 }
 
-template <class T, Basis B, Axes A, Number S>
-FUSE_HD constexpr Vector<T, B, A> operator/(const Vector<T, B, A>& a, S divisor) {
-  return vector_from<Vector<T, B, A>>([&](int axis) { return a.along(axis) / T(divisor); });
+template <class T, Basis B, Axes A, RealScalar S>
+FUSE_HD constexpr Vector<Joined<T, S>, B, A> operator/(const Vector<T, B, A>& a, const S& divisor) {
+  return vector_from<Vector<Joined<T, S>, B, A>>(
+      [&](int axis) { return a.along(axis) / factor_for<T>(divisor); });
+}
+
+/// The sum of the products of components, over the axes that both vectors have.
+template <class T, Basis B, Axes A, class U, Basis C, Axes D>
+FUSE_HD constexpr Joined<T, U> contract(const Vector<T, B, A>& a, const Vector<U, C, D>& b) {
+  Joined<T, U> sum = -RealOf<T>(0);  // the one value whose addition the compiler may drop
+  if constexpr (has_axis(A, 1) && has_axis(D, 1)) sum += a.along(1) * b.along(1) + a.along(2) * b.along(2);
+  if constexpr (has_axis(A, 3) && has_axis(D, 3)) sum += a.along(3) * b.along(3);
+  return sum;
+}
+
+FUSE_HD constexpr Basis dual_of(Basis basis) {
+  return basis == Basis::physical ? basis
+                                  : (basis == Basis::covariant ? Basis::contravariant : Basis::covariant);
 }
 
 }  // namespace detail
 
-template <std::floating_point T>
+template <detail::RealScalar T>
 using Covariant12 = detail::Vector<T, detail::Basis::covariant, detail::Axes::horizontal>;
-template <std::floating_point T>
+template <detail::RealScalar T>
 using Covariant3 = detail::Vector<T, detail::Basis::covariant, detail::Axes::vertical>;
-template <std::floating_point T>
+template <detail::RealScalar T>
 using Covariant123 = detail::Vector<T, detail::Basis::covariant, detail::Axes::all>;
 
-template <std::floating_point T>
+template <detail::RealScalar T>
 using Contravariant12 = detail::Vector<T, detail::Basis::contravariant, detail::Axes::horizontal>;
-template <std::floating_point T>
+template <detail::RealScalar T>
 using Contravariant3 = detail::Vector<T, detail::Basis::contravariant, detail::Axes::vertical>;
-template <std::floating_point T>
+template <detail::RealScalar T>
 using Contravariant123 = detail::Vector<T, detail::Basis::contravariant, detail::Axes::all>;
 
-template <std::floating_point T>
+template <detail::RealScalar T>
 using Physical12 = detail::Vector<T, detail::Basis::physical, detail::Axes::horizontal>;
-template <std::floating_point T>
+template <detail::RealScalar T>
 using Physical3 = detail::Vector<T, detail::Basis::physical, detail::Axes::vertical>;
-template <std::floating_point T>
+template <detail::RealScalar T>
 using Physical123 = detail::Vector<T, detail::Basis::physical, detail::Axes::all>;
 
 }  // namespace fuse

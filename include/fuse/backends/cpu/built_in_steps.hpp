@@ -47,6 +47,14 @@ inline void run_check(const Step& step, const ValueLayout& value, std::byte* con
   }
 }
 
+inline void run_scatter(const Step& step, std::byte* const* slots, std::int64_t column) {
+  const Plane& plane = *step.plane;
+  const CellRange rows = step.inputs.size() == 2
+                             ? CellRange{0, plane.rows}
+                             : rows_in({int_in(slots[2]), int_in(slots[3])}, plane.shape.place);
+  for (int k = rows.begin; k < rows.end; ++k) axis_memory(plane).put(column, int_in(slots[0]), slots[1], k);
+}
+
 /// A choice, a copy, a carry or a merge.
 inline void run_copy(StepKind kind, const ValueLayout& value, std::byte* const* slots) {
   if (kind == StepKind::choose) {

@@ -201,6 +201,9 @@ class CpuExecutor {
         if (action.readers.empty()) std::memcpy(slots[0], source, step.plane->column_bytes);
         return false;
       }
+      case StepKind::scatter:
+        run_scatter(step, slots, column);
+        return false;
       case StepKind::check:
         run_check(step, action.value, slots, ticket_, column);
         return false;

@@ -103,6 +103,13 @@ struct CpuFrame {
     }
   }
 
+  template <class T, class Term, class Combine, class Take>
+  FUSE_HD void reduce_levels(int begin, int end, T result, const Term& term, const Combine& combine,
+                             const Take& take) const {
+    for (int k = begin; k < end; ++k) result = combine(result, term(k));
+    take(result);
+  }
+
   template <class Tree, class Term, class Take>
   FUSE_HD void sum_points(int begin, int end, const Term& term, const Take& take) const {
     using Value = typename Tree::Value;

@@ -9,15 +9,17 @@
 #include <fuse/backends/cuda/frame.cuh>
 #include <fuse/backends/cuda/plan_format.hpp>
 #include <fuse/backends/cuda/transfers.cuh>
+#include <fuse/core/type_set.hpp>
 
 namespace fuse::detail {
 
 /// What a kernel is compiled for. Code for steps that it never meets would still cost it registers.
-template <bool InSharedMemory, bool WithControl, int ChunkWidth>
+template <bool InSharedMemory, class... Stages>
 struct KernelForm {
   static constexpr bool on_chip = InSharedMemory;
-  static constexpr bool control = WithControl;
-  static constexpr int width = ChunkWidth;
+  static constexpr bool control = TypeSet<Stages...>::template contains<ControlSteps>;
+  static constexpr bool scatters = TypeSet<Stages...>::template contains<ScatterSteps>;
+  static constexpr int width = largest(1, Stages::width...);
 };
 
 __device__ __forceinline__ int& int_in(const CudaColumn& column, int slot) {
@@ -113,6 +115,12 @@ __device__ __forceinline__ int run_built_in(const StepHeader& step, const Launch
     column.shape.first_point = axis.target == none ? 0 : column.shape.first_point + Form::width;
     column.shape.points = axis.points;
     if (column.shape.first_point < axis.points) return axis.target;
+  } else if (Form::scatters && step.code == scatter_rows) {
+    const auto& scatter = *reinterpret_cast<const ScatterArguments*>(arguments);
+    const CellRange rows = rows_of(scatter.range, column);
+#pragma unroll 1
+    for (int k = rows.begin + column.start; k < rows.end; k += column.lanes)
+      scatter.target.put(column.index, int_in(column, scatter.point), column.scratch + scatter.value, k);
   } else if (Form::control) {
     return run_control(step.code, column, arguments);
   }

@@ -10,7 +10,6 @@
 #include <fuse/backends/cuda/plan_format.hpp>
 #include <fuse/backends/cuda/tile_shape.hpp>
 #include <fuse/backends/cuda/transfers.cuh>
-#include <fuse/core/type_set.hpp>
 
 namespace fuse::detail {
 
@@ -36,8 +35,7 @@ template <bool OnChip, class... Stages>
 __global__ void __launch_bounds__(max_block_threads, OnChip&& largest(1, Stages::width...) > 1 ? 3 : 0)
     column_kernel(const __grid_constant__ KernelArgument argument) {
   extern __shared__ __align__(16) std::byte shared_memory[];
-  using Form =
-      KernelForm<OnChip, TypeSet<Stages...>::template contains<ControlSteps>, largest(1, Stages::width...)>;
+  using Form = KernelForm<OnChip, Stages...>;
   const LaunchHeader& header = argument.header;
   const std::byte* plan = argument.plan_in_memory == nullptr ? argument.bytes : argument.plan_in_memory;
 

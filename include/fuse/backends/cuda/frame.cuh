@@ -145,6 +145,21 @@ struct CudaFrame {
       body(std::false_type{}, k, static_cast<int>(column.start % width));
   }
 
+  /// In the column's first warp.
+  template <class T, class Term, class Combine, class Take>
+  FUSE_HD void reduce_levels(int begin, int end, T result, const Term& term, const Combine& combine,
+                             const Take& take) const {
+    const int lanes = column.lanes < 32 ? column.lanes : 32;
+    FUSE_DETAIL_KEEP_LOOP
+    for (int k = begin + column.start; k < end && column.start < lanes; k += lanes)
+      result = combine(result, term(k));
+#ifdef __CUDA_ARCH__
+    for (int half = lanes / 2; half > 0; half /= 2)
+      result = combine(result, static_cast<T>(__shfl_xor_sync(~0U, result, half)));
+#endif
+    if (column.start == 0) take(result);
+  }
+
   /// A thread for each level. Neighbouring levels take their points in different orders, which keeps them in
   /// different banks and leaves the pairs of the sum as they are.
   template <class Tree, class Term, class Take>

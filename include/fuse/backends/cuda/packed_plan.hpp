@@ -148,6 +148,18 @@ class PackedPlan {
     }
     if (step.jump != none || step.kind == StepKind::loop_start || step.kind == StepKind::axis_start)
       return add_loop_step(step, slots);
+    if (step.kind == StepKind::scatter) {
+      const Plane& plane = *step.plane;
+      const bool whole = step.inputs.size() == 2;
+      const RangeArguments rows{whole ? none : slots[2].offset,
+                                whole ? none : slots[3].offset,
+                                plane.rows,
+                                1,
+                                plane.shape.type,
+                                plane.shape.place};
+      return add_built_in(scatter_rows,
+                          ScatterArguments{axis_memory(plane), rows, slots[0].offset, slots[1].offset});
+    }
     const PlaneShape shape = plan.program.values[step.inputs.back()].shape;
     const int value_bytes = plan.grid->value_bytes(shape);
     if (step.kind == StepKind::copy && slots[0].offset == slots[1].offset) return;

@@ -8,6 +8,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include <fuse/backends/check.hpp>
 #include <fuse/backends/stage_table.hpp>
 #include <fuse/core/failure_log.hpp>
 #include <fuse/plan/program.hpp>
@@ -32,7 +33,8 @@ enum BuiltInStep : int {
   merge_rows = -7,
   fetch_planes = -8,
   store_chunks = -9,
-  next_chunk = -10
+  next_chunk = -10,
+  scatter_rows = -11
 };
 
 /// Positions are in bytes from the start of the plan.
@@ -92,6 +94,13 @@ struct CheckArguments {
   int undefined_bottom;
   int undefined_top;
   int message;
+};
+
+struct ScatterArguments {
+  AxisMemory target;
+  RangeArguments range;
+  int point;
+  int value;
 };
 
 /// Its transfers follow it.

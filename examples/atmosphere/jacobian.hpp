@@ -1,0 +1,52 @@
+// An approximate Jacobian of the implicit tendency: what sound and gravity waves need, and no more.
+#pragma once
+
+#include <fuse/fuse.hpp>
+
+#include "atmosphere/implicit_tendency.hpp"
+
+namespace atmosphere {
+
+/// It leaves out how the fluxes depend on anything but u3, so that eliminating the rest leaves one
+/// tridiagonal system.
+// clang-format off
+template <fuse::State State, class Diagnosis>
+auto implicit_jacobian(const State& Y, const Diagnosis& diagnosis, const Air& air) {
+  using namespace fuse;
+  const auto& [rho, rho_e, uh, u3] = Y;
+  const auto& [K, p, h, U, uh3] = diagnosis;
+  const auto grid = rho.grid();
+  const double kappa = air.R / air.cv;
+
+  auto C = matrix_of([](const auto& x) { return to_centers(x); }, grid, faces);
+  auto F = matrix_of([](const auto& x) { return to_faces(x, extrapolate); }, grid, centers);
+  auto G = matrix_of([](const auto& x) { return component<3>(grad_z(x, zero_gradient)); }, grid, centers);
+  auto D = matrix_of([](const auto& x) { return div_z(make_vector<Contravariant3>(x), zero_flux); }, grid, faces);
+
+  auto g33  = component<3>(contravariant3(make_vector<Covariant3>(broadcast(grid, faces, 1))));
+  auto mass = lazy(to_faces(rho, weight(jacobian(grid, centers)), extrapolate) * g33, "mass");
+  auto s    = lazy(1 / to_faces(rho, extrapolate), "1/rho");
+  auto P    = -s * G;
+  auto Q    = P * diagonal(-kappa * rho);
+  auto dp   = kappa * (air.T_0 * (air.R + air.cv) - K - air.g * height(grid, centers));
+
+  auto by_u3 = [](const auto& block) { return Atmosphere{.rho = zero, .rho_e = zero, .uh = zero, .u3 = block}; };
+  return block_matrix(Y, Atmosphere{
+      .rho   = by_u3(-D * diagonal(mass)),
+      .rho_e = by_u3(-D * diagonal(mass * to_faces(h, extrapolate))),
+      .uh    = zero,
+      .u3    = Atmosphere{.rho   = P * diagonal(dp) + (G * p) * square(s) * F,
+                          .rho_e = kappa * P,
+                          .uh    = Q * diagonal(contravariant12(uh)),
+                          .u3    = Q * (C * diagonal(g33 * component<3>(u3)) + component<3>(uh3) * C) - diagonal(sponge(air, grid))}});
+}
+// clang-format on
+
+/// The tendency and its Jacobian, which share their diagnostics: what an implicit stepper takes.
+template <fuse::State State>
+auto implicit_system(const State& Y, const Air& air) {
+  const auto diagnosis = diagnose(Y, air);
+  return fuse::Linearization{implicit_tendency(Y, diagnosis, air), implicit_jacobian(Y, diagnosis, air)};
+}
+
+}  // namespace atmosphere

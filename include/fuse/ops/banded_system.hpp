@@ -1,0 +1,103 @@
+// Band matrices that couple a few variables, seen as one block-tridiagonal system.
+//
+// A block holds every variable at `levels` neighbouring levels, which is as far as any band reaches. So a
+// pentadiagonal matrix has blocks of two levels. Where a variable has no point, its row is that of the
+// identity.
+#pragma once
+
+#include <cstddef>
+#include <utility>
+
+#include <fuse/expr/stage.hpp>
+#include <fuse/values/small_matrix.hpp>
+
+namespace fuse::detail {
+
+template <class T, int Size>
+struct BlockRow {
+  SmallMatrix<T, Size> below, here, above;
+  SmallMatrix<T, Size, 1> right;
+};
+
+template <class... Trees>
+struct TreeList {};
+
+template <class Sides, class Matrices>
+struct BandedSystem;
+
+/// `Matrices` are given by rows. Their leaves come after those of the right-hand sides.
+template <class... Sides, class... Matrices>
+struct BandedSystem<TreeList<Sides...>, TreeList<Matrices...>> : Pointwise<Sides..., Matrices...> {
+  using Real = Joined<typename Sides::Value...>;
+  static constexpr int variables = sizeof...(Sides);
+  static constexpr int levels = largest(1, (-Matrices::Value::first)..., Matrices::Value::last...);
+  static constexpr int size = variables * levels;
+  static constexpr Place longest = largest(Sides::place...);
+  using Row = BlockRow<Real, size>;
+  using Unknowns = SmallMatrix<Real, size, 1>;
+
+  /// `Clear` promises that every level that the block row touches exists, except for those below the lowest.
+  template <bool Clear, class C>
+  FUSE_HD static Row row(C cursor, int block) {
+    Row row{};
+    unrolled<levels>([&](int level) FUSE_DETAIL_FORCE_INLINE {
+      const int k = cursor.first() + block * levels + level;
+      read_sides<Clear>(row, cursor, k, level, std::index_sequence_for<Sides...>{});
+      read_matrices<Clear>(row, cursor, k, level, std::index_sequence_for<Matrices...>{});
+    });
+    return row;
+  }
+
+  /// Variable i goes to slot `first_slot + i`.
+  template <bool Clear, class C>
+  FUSE_HD static void write(C cursor, int first_slot, int block, const Unknowns& x) {
+    unrolled<size>([&](int index) FUSE_DETAIL_FORCE_INLINE {
+      const int k = cursor.first() + block * levels + index / variables;
+      if (Clear || k <= last_of(cursor, index % variables))
+        write_value<BandedSystem::width>(cursor, first_slot + index % variables, k, x[index]);
+    });
+  }
+
+ private:
+  template <class C>
+  FUSE_HD static int last_of(C cursor, int variable) {
+    constexpr bool on_faces[] = {(Sides::place == Place::faces)...};
+    return on_faces[variable] ? cursor.template last<Place::faces>() : cursor.template last<Place::centers>();
+  }
+
+  template <bool Clear, class C, std::size_t... I>
+  FUSE_HD static void read_sides(Row& row, C cursor, int k, int level,
+                                 std::index_sequence<I...> /*variables*/) {
+    const int start = level * variables;
+    ((Clear || k <= last_of(cursor, I)
+          ? row.right[start + I] = Sides::at(cursor.template child<I, Sides...>(), k)
+          : row.here(start + I, start + I) = 1),
+     ...);
+  }
+
+  template <bool Clear, class C, std::size_t... I>
+  FUSE_HD static void read_matrices(Row& row, C cursor, int k, int level,
+                                    std::index_sequence<I...> /*matrices*/) {
+    (read_matrix<Clear, Matrices>(row, cursor.template child<variables + I, Sides..., Matrices...>(), k,
+                                  level, I / variables, I % variables),
+     ...);
+  }
+
+  template <bool Clear, class Matrix, class C>
+  FUSE_HD static void read_matrix(Row& row, C cursor, int k, int level, int equation, int variable) {
+    using Band = typename Matrix::Value;
+    if (!Clear && k > last_of(cursor, equation)) return;
+    const Band band = Matrix::at(cursor, k);
+    unrolled<Band::size>([&](int index) FUSE_DETAIL_FORCE_INLINE {
+      const int offset = Band::first + index;
+      const bool exists =
+          offset < 0 ? k + offset >= cursor.first() : Clear || k + offset <= last_of(cursor, variable);
+      const int target = level + offset;
+      auto& block = target < 0 ? row.below : (target < levels ? row.here : row.above);
+      block(level * variables + equation, (target + levels) % levels * variables + variable) =
+          exists ? band[index] : Real(0);
+    });
+  }
+};
+
+}  // namespace fuse::detail

@@ -1,0 +1,235 @@
+// Integrates every column to an end time in one kernel, each with steps of its own.
+#pragma once
+
+#include <cmath>
+#include <cstddef>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include <fuse/expr/loops.hpp>
+#include <fuse/expr/records.hpp>
+#include <fuse/ops/lookup.hpp>
+#include <fuse/time/error_norm.hpp>
+#include <fuse/time/state_algebra.hpp>
+
+namespace fuse {
+
+/// How a column's integration ended.
+template <class Real>
+struct Outcome {
+  /// Whether it reached the end. If not, it ran out of steps, or they became too short to advance the time.
+  bool finished;
+  /// How far it got, which is where its state belongs.
+  Real time;
+  /// Rejected ones included.
+  int steps;
+};
+
+struct AdaptiveSettings {
+  /// For the estimated error of each step.
+  Tolerance tolerance{};
+  int most_steps = 1'000'000;
+};
+
+namespace detail {
+
+template <class Saved>
+struct Saving {
+  Saving(const std::vector<double>& when, const Saved& where) : times(when), fields(where) {}
+  std::vector<double> times;
+  Saved fields;
+};
+
+template <class F>
+struct Reporting {
+  explicit Reporting(const F& where) : field(where) {}
+  F field;
+};
+
+template <template <class> class Option>
+Zero find_option() {
+  return zero;
+}
+
+template <template <class> class Option, class First, class... Rest>
+auto find_option(const First& first, const Rest&... rest) {
+  if constexpr (same_template<Option<int>, First>) {
+    static_assert((!same_template<Option<int>, Rest> && ...),
+                  "fuse: save_at and report_to can each be given once");
+    return first;
+  } else {
+    return find_option<Option>(rest...);
+  }
+}
+
+template <class T>
+concept AdaptiveOption = same_template<Saving<int>, T> || same_template<Reporting<int>, T>;
+
+/// The times at which a step must end: those to save at, and then the end.
+FUSE_DETAIL_SETUP std::vector<double> stopping_times(std::vector<double> times, double start, double end,
+                                                     const AdaptiveSettings& settings) {
+  check_tolerance("dormand_prince", settings.tolerance);
+  if (settings.most_steps < 1) refuse({"dormand_prince takes at least one step, not ", settings.most_steps});
+  if (!std::isfinite(end - start) || end < start)
+    refuse({"dormand_prince: the start and the end must be finite, and in that order"});
+  times.push_back(end);
+  for (std::size_t index = 0; index < times.size(); ++index) {
+    if (times[index] >= (index == 0 ? start : times[index - 1])) continue;
+    refuse({"save_at: the times must not decrease, and must lie between the start and the end; time ",
+            index + 1 == times.size() ? index - 1 : index, " does not"});
+  }
+  return times;
+}
+
+/// Writes each member of `state` to one point of the same member of `saved`.
+template <class Saved, class S, class Point>
+auto save_state(const Saved& saved, const S& state, const Point& point, std::size_t count) {
+  List<StatementPointer> writes;
+  static_cast<void>(map_leaves(
+      saved,
+      [&]<class F, class X>(const F& field, const X& member) {
+        static_assert(
+            requires {
+              requires F::layout == Layout::axis&& std::is_same_v<
+                                        X, Field<typename F::Grid, typename F::Location, typename F::Value>>;
+            }, "fuse::save_at takes fields like those of the state, with an extra axis for the times");
+        if (std::cmp_not_equal(field.axis().count(), count))
+          refuse({"save_at: '", field.name(), "' has room for ", field.axis().count(), " times, but ", count,
+                  " were given"});
+        writes.add(make_scatter(Access::inside(field), lift(point).capture, lift(member).capture));
+        return field;
+      },
+      state));
+  return StatementOf<TypeSet<ScatterSteps>>(make_group(StatementNode::Kind::together, std::move(writes)));
+}
+
+/// A column's clock, and the length of the step that it tries next.
+template <class T>
+struct Clock {
+  T time;
+  T step;
+  int stop;
+  int steps;
+  bool stuck;
+};
+
+struct Tick {
+  template <class T>
+  FUSE_HD Clock<T> operator()(Clock<T> clock, T target, T dt, T error) const {
+    const bool accepted = error <= 1, arrives = clock.step >= target - clock.time;
+    // An error that is NaN shrinks the step as far as any.
+    const T factor =
+        error < T(1e4) ? fuse::min(T(0.9) * fuse::pow(fuse::max(error, T(1e-8)), T(-0.2)), 10) : T(0.2);
+    const T time = !accepted ? clock.time : (arrives ? target : clock.time + dt);
+    // A step that was cut short to arrive says little about the next.
+    const T step = accepted && arrives ? fuse::max(clock.step, dt * factor) : dt * factor;
+    return {time, step, clock.stop + (accepted && arrives ? 1 : 0), clock.steps + 1, !(time + step > time)};
+  }
+};
+
+}  // namespace detail
+
+/// An option of `dormand_prince`: the state at each of the times goes to the points of the extra axis of
+/// `saved`, a state of fields with such an axis. A column that fails leaves its later points as they were.
+template <State Saved>
+[[nodiscard]] detail::Saving<Saved> save_at(const std::vector<double>& times, const Saved& saved) {
+  return {times, saved};
+}
+
+/// An option of `dormand_prince`: each column's `Outcome` goes to this surface field, and a failure throws
+/// nothing.
+template <AnyGrid G>
+[[nodiscard]] auto report_to(const Field<G, Surface, Outcome<typename G::Real>>& outcomes) {
+  return detail::Reporting(outcomes);
+}
+
+/// The statement that takes the state from `start` to `end` by Dormand and Prince's explicit pair of orders 5
+/// and 4. The tendency takes the state, or the state and the time as a surface value. A column that fails
+/// keeps its last good state, and is reported as a `KernelError` unless `report_to` is given.
+template <State S, class Function, detail::AdaptiveOption... Options>
+auto dormand_prince(const S& state, const Function& tendency, double start, double end,
+                    const AdaptiveSettings& settings = {}, const Options&... options) {
+  using namespace detail;
+  const auto grid = grid_of(state);
+  const auto saving = find_option<Saving>(options...);
+  const auto reporting = find_option<Reporting>(options...);
+  constexpr bool saves = !Absent<std::remove_const_t<decltype(saving)>>;
+  std::vector<double> times;
+  if constexpr (saves) times = saving.times;
+  times = stopping_times(times, start, end, settings);
+  const int stops = static_cast<int>(times.size());
+  const auto targets = make_table(grid, {stops}, times);
+
+  const auto clock = make_local<Clock>(grid, surface, "clock");
+  const auto [time, step, stop, steps, stuck] = members(clock);
+  const auto target = lookup(targets, stop);
+  const auto dt = lazy(min(step, target - time), "dt");
+  const auto advanced = [&](const auto& weights, const auto&... slopes) {
+    const auto sums = add_multiples(map_leaves(state, [&](const auto& x) { return zero_like(lift(x)); }),
+                                    weights, pack(slopes...), std::make_index_sequence<sizeof...(slopes)>{});
+    return map_leaves(sums, [&](const auto& sum) { return dt * sum; });
+  };
+
+  const auto new_state = [&] { return locals_like(state, " (stage)"); };
+  const S k1 = new_state(),
+          y[] = {new_state(), new_state(), new_state(), new_state(), new_state(), new_state()};
+  const auto slope = [&](int stage, double share) {
+    return tendency_at(tendency, y[stage], time + share * dt);
+  };
+  const auto k2 = slope(0, 0.2), k3 = slope(1, 0.3), k4 = slope(2, 0.8), k5 = slope(3, 8.0 / 9),
+             k6 = slope(4, 1), k7 = slope(5, 1);
+  const auto stage = [&](int index, const std::vector<double>& weights, const auto&... slopes) {
+    return into(y[index]) = map_leaves(
+               state, [](const auto& x, const auto& change) { return x + change; },
+               advanced(weights.data(), slopes...));
+  };
+  const auto stages = in_order(
+      stage(0, {0.2}, k1), stage(1, {3.0 / 40, 9.0 / 40}, k1, k2),
+      stage(2, {44.0 / 45, -56.0 / 15, 32.0 / 9}, k1, k2, k3),
+      stage(3, {19372.0 / 6561, -25360.0 / 2187, 64448.0 / 6561, -212.0 / 729}, k1, k2, k3, k4),
+      stage(4, {9017.0 / 3168, -355.0 / 33, 46732.0 / 5247, 49.0 / 176, -5103.0 / 18656}, k1, k2, k3, k4, k5),
+      stage(5, {35.0 / 384, 500.0 / 1113, 125.0 / 192, -2187.0 / 6784, 11.0 / 84}, k1, k3, k4, k5, k6));
+  const double differences[] = {71.0 / 57600,      -71.0 / 16695, 71.0 / 1920,
+                                -17253.0 / 339200, 22.0 / 525,    -1.0 / 40};
+  const auto error =
+      lazy(error_norm(advanced(differences, k1, k3, k4, k5, k6, k7), y[5], settings.tolerance), "error");
+  const auto if_accepted = [&](const S& old, const auto& next) {
+    return into(old) = map_leaves(
+               old,
+               [&](const auto& before, const auto& after) {
+                 return where(error <= 1, zero_like(lift(before)) + after, before);
+               },
+               next);
+  };
+  const auto save = [&] {
+    if constexpr (saves) {
+      return when(error <= 1 && step >= target - time && stop < stops - 1,
+                  save_state(saving.fields, y[5], stop, times.size() - 1));
+    } else {
+      return together();
+    }
+  }();
+
+  // The first step is far too short rather than too long, since steps grow tenfold.
+  const auto begin =
+      in_order(into(time) = start, into(step) = std::fmax(1e-6 * (end - start), 1e-5 * std::fabs(start)),
+               into(stop) = 0, into(steps) = 0, into(stuck) = false,
+               into(k1) = value_part(call_at(tendency, state, time + 0)));
+  const auto loop =
+      repeat_until(stop == stops || stuck, settings.most_steps,
+                   in_order(stages, together(save, if_accepted(state, y[5]), if_accepted(k1, k7),
+                                             into(clock) = pointwise(Tick{})(clock, target, dt, error))));
+  if constexpr (Absent<std::remove_const_t<decltype(reporting)>>) {
+    return in_order(
+        begin, loop,
+        require(stop == stops || !stuck,
+                "dormand_prince: the steps became too short to go on; the solution blows up, or is NaN"),
+        require(stop == stops, text({"dormand_prince did not reach the end in ", settings.most_steps,
+                                     " steps; the problem may be stiff"})));
+  } else {
+    return in_order(begin, loop, into(reporting.field) = make_record<Outcome>(stop == stops, time, steps));
+  }
+}
+
+}  // namespace fuse

@@ -1,0 +1,108 @@
+// A Rosenbrock-W step: four linear solves with one matrix, and no iteration.
+#pragma once
+
+#include <fuse/time/newton.hpp>
+
+namespace fuse {
+namespace detail {
+
+/// ROS34PW2 of Rang and Angermann (2005), in the variables u = Gamma k, which need no product with the
+/// Jacobian: (I - gamma dt J) u[i] = gamma (dt f(y + a[i] . u) + c[i] . u), and then y += m . u.
+struct RosenbrockTableau {
+  static constexpr int stages = 4;
+  static constexpr double gamma = 0.435866521508459;
+  double a[stages][stages] = {};
+  double c[stages][stages] = {};
+  double m[stages] = {};
+  double times[stages] = {};
+
+  constexpr RosenbrockTableau() {
+    constexpr double alpha[stages][stages] = {
+        {}, {0.87173304301691801}, {0.84457060015369423, -0.11299064236484185}, {0, 0, 1}};
+    constexpr double gammas[stages][stages] = {
+        {},
+        {-0.87173304301691801},
+        {-0.90338057013044082, 0.054180672388095326},
+        {0.24212380706095346, -1.2232505839045147, 0.54526025533510214}};
+    constexpr double weights[stages] = {0.24212380706095346, -1.2232505839045147, 1.5452602553351020, gamma};
+    double inverse[stages][stages] = {};
+    for (int i = 0; i < stages; ++i) {
+      inverse[i][i] = 1 / gamma;
+      for (int k = 0; k < i; ++k) {
+        times[i] += alpha[i][k];
+        for (int j = 0; j <= k; ++j) {
+          inverse[i][j] -= gammas[i][k] * inverse[k][j] / gamma;
+          a[i][j] += alpha[i][k] * inverse[k][j];
+        }
+      }
+      for (int j = 0; j <= i; ++j) {
+        c[i][j] = j < i ? -inverse[i][j] : 0;
+        m[j] += weights[i] * inverse[i][j];
+      }
+    }
+  }
+};
+
+/// A matrix that is computed once for all its solves.
+template <class M>
+auto lazy_matrix(const M& matrix) {
+  if constexpr (BlockMatrix<M>) {
+    return blocks_from(matrix.like, [&]<class Row, class Column>(Row /*row*/, Column /*column*/) {
+      return lazy_matrix(matrix.template block<Row::value, Column::value>());
+    });
+  } else {
+    return shared(matrix, "matrix of a step");
+  }
+}
+
+}  // namespace detail
+
+/// A step of third order for the sum of two tendencies, whatever the Jacobian. The matrix is that of
+/// `implicit_part` at the start of the step, and the method is L-stable for that part.
+template <State S, class Explicit, class Implicit, class Constraint = detail::Unconstrained>
+auto rosenbrock_w(const S& state, const Explicit& explicit_part, const Implicit& implicit_part, double time,
+                  double dt, const Constraint& constrain = {}) {
+  using detail::combine;
+  detail::check_step("rosenbrock_w", time, dt);
+  constexpr detail::RosenbrockTableau tableau;
+  constexpr double gamma = detail::RosenbrockTableau::gamma;
+  const auto jacobian =
+      linearize([&](const auto& x) { return detail::call_at(implicit_part, x, time); }, state).jacobian;
+  const auto matrix = detail::lazy_matrix(identity - gamma * dt * jacobian);
+
+  const S stage = detail::locals_like(state, " (stage)"),
+          right = detail::locals_like(state, " (right-hand side)");
+  const S u[] = {detail::locals_like(state, " (1)"), detail::locals_like(state, " (2)"),
+                 detail::locals_like(state, " (3)")};
+  const auto solution = solve(matrix, right);
+  const auto scaled_slope = [&](const S& at, int index) {
+    const double now = time + tableau.times[index] * dt;
+    return detail::map_leaves(
+        at,
+        [&](const auto& /*member*/, const auto& first, const auto& second) {
+          return gamma * dt * (first + second);
+        },
+        detail::tendency_at(explicit_part, at, now), detail::tendency_at(implicit_part, at, now));
+  };
+  const auto prepare = [&](int index, const auto&... earlier) {
+    const auto terms = detail::pack(earlier...);
+    double shares[detail::RosenbrockTableau::stages];
+    for (int j = 0; j < detail::RosenbrockTableau::stages; ++j) shares[j] = gamma * tableau.c[index][j];
+    constexpr std::make_index_sequence<sizeof...(earlier)> all;
+    return in_order(into(stage) = detail::add_multiples(state, tableau.a[index], terms, all),
+                    constrain(stage),
+                    into(right) = detail::add_multiples(scaled_slope(stage, index), shares, terms, all));
+  };
+  return in_order(into(right) = scaled_slope(state, 0), into(u[0]) = solution, prepare(1, u[0]),
+                  into(u[1]) = solution, prepare(2, u[0], u[1]), into(u[2]) = solution,
+                  prepare(3, u[0], u[1], u[2]),
+                  into(state) = combine(state, tableau.m, u[0], u[1], u[2], solution), constrain(state));
+}
+
+/// The same for one tendency, all of which is implicit.
+template <State S, class Function>
+auto rosenbrock_w(const S& state, const Function& tendency, double time, double dt) {
+  return rosenbrock_w(state, [](const S& /*stage*/) { return zero; }, tendency, time, dt);
+}
+
+}  // namespace fuse

@@ -1,0 +1,72 @@
+// The sums of states that steppers are made of.
+#pragma once
+
+#include <cmath>
+#include <cstddef>
+#include <string>
+#include <type_traits>
+#include <utility>
+
+#include <fuse/expr/into.hpp>
+#include <fuse/ops/linearize.hpp>
+
+namespace fuse::detail {
+
+/// A function of the state may also take the time.
+template <class Function, class S, class Time>
+auto call_at(const Function& function, const S& state, [[maybe_unused]] const Time& time) {
+  if constexpr (CallableWith<Function, S, Time>) {
+    return function(state, time);
+  } else {
+    return function(state);
+  }
+}
+
+template <class Result>
+auto value_part(const Result& result) {
+  if constexpr (is_linearization<Result>) {
+    return result.value;
+  } else {
+    return result;
+  }
+}
+
+template <class S>
+auto lazy_state(const S& state, const std::string& name) {
+  return map_leaves(state, [&](const auto& member) { return lazy(member, name); });
+}
+
+/// A tendency that is computed once, however many sums it enters.
+template <class Function, class S, class Time>
+auto tendency_at(const Function& function, const S& state, const Time& time) {
+  return lazy_state(value_part(call_at(function, state, time)), "tendency");
+}
+
+template <class S, class Terms, std::size_t... I>
+auto add_multiples(const S& base, const double* weights, const Terms& terms,
+                   std::index_sequence<I...> /*terms*/) {
+  return map_leaves(
+      base,
+      [&](const auto& start, const auto&... each) { return start + (zero + ... + (weights[I] * each)); },
+      get<I>(terms)...);
+}
+
+/// base + weights[0] * terms[0] + ..., member by member. The small terms are summed first.
+template <class S, class... Terms>
+auto combine(const S& base, const double (&weights)[sizeof...(Terms)], const Terms&... terms) {
+  return add_multiples(base, weights, pack(terms...), std::index_sequence_for<Terms...>{});
+}
+
+FUSE_DETAIL_SETUP void check_step(const char* stepper, double time, double dt) {
+  if (!std::isfinite(time) || !std::isfinite(dt)) refuse({stepper, ": the time and the step must be finite"});
+}
+
+/// Leaves a state as it is.
+struct Unconstrained {
+  template <class S>
+  auto operator()(const S& /*state*/) const {
+    return together();
+  }
+};
+
+}  // namespace fuse::detail

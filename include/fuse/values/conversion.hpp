@@ -1,0 +1,150 @@
+// Which values convert to which, and the type in which two of them meet.
+#pragma once
+
+#include <type_traits>
+
+#include <fuse/values/band_row.hpp>
+#include <fuse/values/complex.hpp>
+#include <fuse/values/scalars.hpp>
+
+namespace fuse::detail {
+
+/// The real scalar that a value is made of, and the same value made of another.
+template <class V>
+struct MadeOf {
+  using Scalar = V;
+  template <class Other>
+  using With = std::conditional_t<std::is_floating_point_v<V> || is_dual<V>, Other, V>;
+};
+template <class T, Basis B, Axes A>
+struct MadeOf<Vector<T, B, A>> {
+  using Scalar = T;
+  template <class Other>
+  using With = Vector<Other, B, A>;
+};
+template <template <class> class Record, class T>
+  requires(std::is_floating_point_v<T> || is_dual<T>) && Storable<Record<T>>
+struct MadeOf<Record<T>> {
+  using Scalar = T;
+  template <class Other>
+  using With = Record<Other>;
+};
+
+template <class V>
+using ScalarOf = typename MadeOf<V>::Scalar;
+
+template <class V>
+inline constexpr bool has_duals = is_dual<ScalarOf<V>>;
+
+/// `V` made of `D`, if that is a dual.
+template <class V, class D>
+struct Promotion {
+  using Type = V;
+};
+template <class V, WithDual D>
+struct Promotion<V, D> {
+  using Type = typename MadeOf<V>::template With<D>;
+};
+
+template <class V, class D>
+using Promoted = typename Promotion<V, D>::Type;
+
+/// `V` without derivatives.
+template <class V>
+struct Undifferentiated {
+  using Type = V;
+};
+template <class V>
+  requires has_duals<V>
+struct Undifferentiated<V> {
+  using Type = typename MadeOf<V>::template With<RealOf<ScalarOf<V>>>;
+};
+
+/// `V` with the offsets of its derivatives moved by `Shift`, and counted from `To`.
+template <class V, int Shift, Anchor From, Anchor To>
+struct Reanchoring {
+  using Type = V;
+};
+template <class V, int Shift, Anchor From, Anchor To>
+  requires has_duals<V> && (ScalarOf<V>::anchor == From)
+struct Reanchoring<V, Shift, From, To> {
+  using D = ScalarOf<V>;
+  using Type = Promoted<V, Dual<typename D::Part, D::first + Shift, D::last + Shift, To>>;
+};
+
+/// A value that was read `Shift` levels up.
+template <class V, int Shift>
+using Shifted = typename Reanchoring<V, Shift, Anchor::level, Anchor::level>::Type;
+
+/// The same scalars under another type.
+template <class To, class From>
+FUSE_HD To relabel(const From& value) {
+  if constexpr (std::is_same_v<To, From>) {
+    return value;
+  } else {
+    // Not a cast of the bytes, which would keep a loop from vectorising.
+    RealOf<ScalarOf<From>> scalars[scalar_count<From>];
+    for_each_scalar(value, [&](auto scalar, int index) FUSE_DETAIL_FORCE_INLINE { scalars[index] = scalar; });
+    To result{};
+    for_each_scalar(result, [&]<class T>(T& scalar, int index)
+                                FUSE_DETAIL_FORCE_INLINE { scalar = static_cast<T>(scalars[index]); });
+    return result;
+  }
+}
+
+/// Whether a `From` can be stored as a `To`: numbers convert, vectors keep their basis and their axes, and a
+/// band can widen.
+template <class From, class To>
+inline constexpr bool converts_to =
+    std::is_same_v<From, To> || (Number<From> && Number<To>) ||
+    ((Number<From> || ComplexNumber<From>) && is_complex<To>) || (RealScalar<From> && is_dual<To>);
+template <class T, class U, Basis B, Axes From, Axes To>
+inline constexpr bool converts_to<Vector<T, B, From>, Vector<U, B, To>> =
+    converts_to<T, U> && (From == To || To == Axes::all);
+template <class E, int First, int Last, class Wider, int WiderFirst, int WiderLast, class Columns>
+inline constexpr bool
+    converts_to<BandRow<E, First, Last, Columns>, BandRow<Wider, WiderFirst, WiderLast, Columns>> =
+        converts_to<E, Wider> && WiderFirst <= First && Last <= WiderLast;
+
+template <class To, class... Members>
+struct ConvertMembers;
+
+FUSE_DETAIL_ANY_CALLABLE
+template <class To, class From>
+FUSE_HD constexpr To convert_value(const From& value) {
+  if constexpr (std::is_same_v<To, From>) {
+    return value;
+  } else if constexpr (is_vector<To>) {
+    return vector_from<To>([&](int axis) { return value.along(axis); });
+  } else if constexpr (is_complex<To> && Number<From>) {
+    return {static_cast<ScalarOf<To>>(value), 0};
+  } else if constexpr (is_complex<To>) {
+    return {static_cast<ScalarOf<To>>(value.real()), static_cast<ScalarOf<To>>(value.imag())};
+  } else if constexpr (is_band<To>) {
+    To row{};
+    unrolled<From::size>([&](int index) FUSE_DETAIL_FORCE_INLINE {
+      row[From::first - To::first + index] = convert_value<typename To::Part>(value[index]);
+    });
+    return row;
+  } else if constexpr (PlainStruct<To>) {
+    return with_members(value, ConvertMembers<To, MemberTypesOf<To>>{});
+  } else {
+    return static_cast<To>(value);
+  }
+}
+
+template <class To, class... Members>
+struct ConvertMembers<To, MemberTypes<Members...>> {
+  template <class... Given>
+  FUSE_HD constexpr To operator()(const Given&... members) const {
+    return {convert_value<Members>(members)...};
+  }
+};
+
+/// A value that was read `Shift` levels up, as a `To`.
+template <class To, int Shift, class V>
+FUSE_HD To shifted_to(const V& value) {
+  return convert_value<To>(relabel<Shifted<V, Shift>>(value));
+}
+
+}  // namespace fuse::detail

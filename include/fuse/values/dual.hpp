@@ -1,0 +1,197 @@
+// Dual numbers: a value with its derivatives by one variable at neighbouring levels.
+//
+// The band of levels is part of the type. A stencil shifts it and a sum joins two, so the type of a tendency
+// says how wide its Jacobian is, and no derivative is carried that must be zero.
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#include <fuse/core/macros.hpp>
+#include <fuse/core/unrolled.hpp>
+
+namespace fuse::detail {
+
+template <class T>
+concept Number = std::is_arithmetic_v<T>;
+
+/// What offsets count from: the point's own level, the lowest level, or the highest centre.
+enum class Anchor : std::uint8_t { level, bottom, top };
+
+template <class T, int First, int Last, Anchor From = Anchor::level>
+struct Dual {
+  using Part = T;
+  static constexpr int first = First;
+  static constexpr int last = Last;
+  static constexpr Anchor anchor = From;
+  static constexpr int size = Last - First + 2;
+
+  /// The value, and then its derivatives.
+  T parts[size];
+
+  Dual() = default;
+
+  // NOLINTBEGIN(google-explicit-constructor): it stands in for a plain number in the user's formulas
+  template <Number N>
+  FUSE_HD constexpr Dual(N number) : parts{static_cast<T>(number)} {}
+
+  template <int OtherFirst, int OtherLast>
+    requires(OtherFirst >= First && OtherLast <= Last)
+  FUSE_HD constexpr Dual(const Dual<T, OtherFirst, OtherLast, From>& other) : parts{other.value()} {
+    unrolled<OtherLast - OtherFirst + 1>([&](int index) FUSE_DETAIL_FORCE_INLINE {
+      parts[1 + OtherFirst - First + index] = other[1 + index];
+    });
+  }
+  // NOLINTEND(google-explicit-constructor)
+
+  FUSE_HD constexpr T& operator[](int index) { return parts[index]; }
+  FUSE_HD constexpr const T& operator[](int index) const { return parts[index]; }
+  [[nodiscard]] FUSE_HD constexpr T value() const { return parts[0]; }
+
+  template <class Other>
+  FUSE_HD Dual& operator+=(const Other& other) {
+    return *this = *this + other;
+  }
+  template <class Other>
+  FUSE_HD Dual& operator-=(const Other& other) {
+    return *this = *this - other;
+  }
+  template <class Other>
+  FUSE_HD Dual& operator*=(const Other& other) {
+    return *this = *this * other;
+  }
+  template <class Other>
+  FUSE_HD Dual& operator/=(const Other& other) {
+    return *this = *this / other;
+  }
+};
+
+template <class T>
+inline constexpr bool is_dual = false;
+template <class T, int First, int Last, Anchor From>
+inline constexpr bool is_dual<Dual<T, First, Last, From>> = true;
+
+/// A real number, with or without derivatives.
+template <class T>
+concept RealScalar = Number<T> || is_dual<T>;
+
+template <class... T>
+concept WithDual = (RealScalar<T> && ...) && (is_dual<T> || ...);
+
+/// The narrowest dual that holds each of them, or else the first.
+template <class... T>
+struct Join;
+template <class A>
+struct Join<A> {
+  using Type = A;
+};
+template <class A, class B, class... Rest>
+struct Join<A, B, Rest...> : Join<std::conditional_t<is_dual<B>, B, A>, Rest...> {};
+template <class T, int FirstA, int LastA, Anchor FromA, int FirstB, int LastB, Anchor FromB, class... Rest>
+struct Join<Dual<T, FirstA, LastA, FromA>, Dual<T, FirstB, LastB, FromB>, Rest...>
+    : Join<Dual<T, (FirstA < FirstB ? FirstA : FirstB), (LastA < LastB ? LastB : LastA), FromA>, Rest...> {
+  static_assert(
+      FromA == FromB,
+      "fuse: this Jacobian is not banded, since a value from one end of the column is used away from that "
+      "end; hold it fixed with frozen(x)");
+};
+
+template <class... T>
+using Joined = typename Join<T...>::Type;
+
+template <RealScalar T>
+FUSE_HD constexpr auto plain(const T& x) {
+  if constexpr (is_dual<T>) {
+    return x.value();
+  } else {
+    return x;
+  }
+}
+
+/// A factor of 1 that costs no multiplication.
+struct Unit {
+  template <class T>
+  FUSE_HD friend T operator*(Unit /*one*/, T x) {
+    return x;
+  }
+};
+
+/// Adds `factor` times the derivatives of `x`, if it has any.
+template <class D, class Factor, class X>
+FUSE_HD void add_slopes([[maybe_unused]] D& sum, [[maybe_unused]] Factor factor,
+                        [[maybe_unused]] const X& x) {
+  if constexpr (is_dual<X>) {
+    unrolled<X::size - 1>([&](int index) FUSE_DETAIL_FORCE_INLINE {
+      sum[1 + X::first - D::first + index] += factor * x[1 + index];
+    });
+  }
+}
+
+/// The chain rule for a function of `a` and `b`, from its value and its two partial derivatives.
+template <class T, class ByA, class A, class ByB = int, class B = int>
+FUSE_HD Joined<A, B> chain(T value, ByA by_a, const A& a, ByB by_b = {}, const B& b = {}) {
+  Joined<A, B> result = value;
+  // Minus zero is the one value whose addition the compiler may drop.
+  unrolled<Joined<A, B>::size - 1>([&](int index) FUSE_DETAIL_FORCE_INLINE { result[1 + index] = -T(0); });
+  add_slopes(result, by_a, a);
+  add_slopes(result, by_b, b);
+  return result;
+}
+
+/// The value of `x`, in the precision of the dual `D`.
+template <class D, class X>
+FUSE_HD typename D::Part value_as(const X& x) {
+  return static_cast<typename D::Part>(plain(x));
+}
+
+template <WithDual A>
+FUSE_HD A operator-(const A& a) {
+  return chain(-a.value(), typename A::Part(-1), a);
+}
+
+template <class A, class B>
+  requires WithDual<A, B>
+FUSE_HD Joined<A, B> operator+(const A& a, const B& b) {
+  using D = Joined<A, B>;
+  return chain(value_as<D>(a) + value_as<D>(b), Unit{}, a, Unit{}, b);
+}
+
+template <class A, class B>
+  requires WithDual<A, B>
+FUSE_HD Joined<A, B> operator-(const A& a, const B& b) {
+  using D = Joined<A, B>;
+  return chain(value_as<D>(a) - value_as<D>(b), Unit{}, a, typename D::Part(-1), b);
+}
+
+template <class A, class B>
+  requires WithDual<A, B>
+FUSE_HD Joined<A, B> operator*(const A& a, const B& b) {
+  using D = Joined<A, B>;
+  return chain(value_as<D>(a) * value_as<D>(b), value_as<D>(b), a, value_as<D>(a), b);
+}
+
+template <class A, class B>
+  requires WithDual<A, B>
+FUSE_HD Joined<A, B> operator/(const A& a, const B& b) {
+  using D = Joined<A, B>;
+  const auto inverse = 1 / value_as<D>(b);
+  const auto quotient = value_as<D>(a) / value_as<D>(b);
+  return chain(quotient, inverse, a, -quotient * inverse, b);
+}
+
+#define FUSE_DETAIL_COMPARISON(symbol)                   \
+  template <class A, class B>                            \
+    requires WithDual<A, B>                              \
+  FUSE_HD bool operator symbol(const A& a, const B& b) { \
+    using D = std::conditional_t<is_dual<A>, A, B>;      \
+    return value_as<D>(a) symbol value_as<D>(b);         \
+  }
+FUSE_DETAIL_COMPARISON(<)
+FUSE_DETAIL_COMPARISON(<=)
+FUSE_DETAIL_COMPARISON(>)
+FUSE_DETAIL_COMPARISON(>=)
+FUSE_DETAIL_COMPARISON(==)
+FUSE_DETAIL_COMPARISON(!=)
+#undef FUSE_DETAIL_COMPARISON
+
+}  // namespace fuse::detail
