@@ -39,10 +39,11 @@ struct Layer {
   Real R, T, t, u, d;
 };
 
-/// The albedo of all that lies below a face, and the light that the beam makes it send up.
+/// The albedo of all that lies below a face, the light that the beam makes it send up, and the gain from
+/// reflections at the face below.
 template <class Real>
 struct Below {
-  Real a, s;
+  Real a, s, beta;
 };
 
 // clang-format off
@@ -71,8 +72,8 @@ struct SolveLayer {
 struct AddLayer {
   template <class F>
   FUSE_HD Below<F> operator()(Below<F> below, F R, F T, F source_up, F source_down) const {
-    const F passed = T / (1 - R * below.a);
-    return {.a = R + T * passed * below.a, .s = source_up + passed * (below.s + below.a * source_down)};
+    const F beta = 1 / (1 - R * below.a);
+    return {.a = R + T * T * below.a * beta, .s = source_up + T * beta * (below.s + below.a * source_down), .beta = beta};
   }
 };
 
@@ -89,11 +90,11 @@ auto two_stream(const Result& fluxes, const Medium& optics, const Sun& sun) {
   using namespace fuse;
   auto [R, T, t, u, d] = members(lazy(pointwise(SolveLayer{})(optics.tau, optics.ssa, optics.g, sun.mu0), "layer"));
 
-  auto B      = scan(faces, downward, Descend{}, t, sun.mu0 * sun.flux);
-  auto ground = make_record<Below>(sun.albedo_diffuse, sun.albedo_direct * at_bottom(B));
-  auto [a, s] = members(scan(faces, upward, AddLayer{}, zip(R, T, u * from_above(B), d * from_above(B)), ground));
-  auto beta   = lazy(1 / (1 - R * from_below(a)), "beta");
-  auto D      = scan(faces, downward, Descend{}, zip(beta * T, beta * (R * from_below(s) + d * from_above(B))), 0);
+  auto B            = scan(faces, downward, Descend{}, t, sun.mu0 * sun.flux);
+  auto ground       = make_record<Below>(sun.albedo_diffuse, sun.albedo_direct * at_bottom(B), 1);
+  auto [a, s, gain] = members(scan(faces, upward, AddLayer{}, zip(R, T, u * from_above(B), d * from_above(B)), ground));
+  auto beta         = from_above(gain);
+  auto D            = scan(faces, downward, Descend{}, zip(beta * T, beta * (R * from_below(s) + d * from_above(B))), 0);
 
   auto day = sun.mu0 > 0;
   return together(when(day, into(fluxes) = Fluxes{.up = axis_sum(a * D + s), .down = axis_sum(D + B), .direct = axis_sum(B)}),

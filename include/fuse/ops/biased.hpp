@@ -14,7 +14,7 @@ FUSE_HD V third_order_value(const V& far, const V& near, const V& opposite) {
 
 template <Side From>
 struct Biased {
-  static constexpr int cost = 2;
+  static constexpr int cost = 1;
   template <class V, int First, int Last>
   FUSE_HD V operator()(const Neighbours<V, First, Last>& x) const {
     if constexpr (First == Last) {

@@ -4,21 +4,36 @@
 #include <cuda_runtime.h>
 
 #include <cstddef>
+#include <utility>
 
 #include <fuse/backends/cuda/built_in_steps.cuh>
 #include <fuse/backends/cuda/frame.cuh>
 #include <fuse/backends/cuda/plan_format.hpp>
 #include <fuse/backends/cuda/tile_shape.hpp>
 #include <fuse/backends/cuda/transfers.cuh>
+#include <fuse/core/pack.hpp>
 
 namespace fuse::detail {
 
-template <class... Stages>
-__device__ __forceinline__ bool run_stage([[maybe_unused]] int code,
+template <std::size_t Index, class Stage>
+Stage stage_at(const PackItem<Index, Stage>& /*item*/);
+
+/// Finds the stage by bisection, since each branch costs a warp that waits alone some twenty cycles.
+template <class Stages, int Begin = 0, int End = Stages::size>
+__device__ __forceinline__ void run_stage([[maybe_unused]] int code,
                                           [[maybe_unused]] const CudaColumn& column,
                                           [[maybe_unused]] const std::byte* arguments) {
-  [[maybe_unused]] int index = 0;
-  return ((code == index++ && (Stages::run(CudaFrame<Stages>(column, arguments)), true)) || ...);
+  constexpr int middle = (Begin + End) / 2;
+  if constexpr (End - Begin == 1) {
+    using Stage = decltype(stage_at<Begin>(std::declval<Stages>()));
+    Stage::run(CudaFrame<Stage>(column, arguments));
+  } else if constexpr (End > Begin) {
+    if (code < middle) {
+      run_stage<Stages, Begin, middle>(code, column, arguments);
+    } else {
+      run_stage<Stages, middle, End>(code, column, arguments);
+    }
+  }
 }
 
 /// Hides how an address in shared memory came about, which the compiler would otherwise work out again in
@@ -64,19 +79,21 @@ __global__ void __launch_bounds__(max_block_threads, OnChip&& largest(1, Stages:
     load_column<OnChip>(plan, header, column);
     column.barrier();
     int position = header.steps;
+    // The next header is read early, so that the stage hides the wait for it; but not if registers are short.
+    constexpr bool reads_ahead = Form::width == 1;
     StepHeader coming = unit_at<StepHeader>(plan, position);
 #pragma unroll 1
     do {
-      // The next header is read now, so that the stage hides the wait for it.
-      const StepHeader step = coming;
+      const StepHeader step = reads_ahead ? coming : unit_at<StepHeader>(plan, position);
       coming = unit_at<StepHeader>(plan, step.next);
       const int arguments = position + static_cast<int>(sizeof(StepHeader));
       position = step.next;
-      if (!run_stage<Stages...>(step.code, column, plan + arguments)) {
-        if (const int target = run_built_in<Form>(step, header, column, plan, arguments); target != none) {
-          position = target;
-          coming = unit_at<StepHeader>(plan, target);
-        }
+      if (step.code >= 0) {
+        run_stage<Pack<Stages...>>(step.code, column, plan + arguments);
+      } else if (const int target = run_built_in<Form>(step, header, column, plan, arguments);
+                 target != none) {
+        position = target;
+        coming = unit_at<StepHeader>(plan, target);
       }
       column.barrier();
       if (step.stores == step.next && step.loads == none) continue;
