@@ -1,0 +1,22 @@
+// How the members of the ensemble are driven, and for how long.
+#pragma once
+
+#include <cstdint>
+
+namespace qubit {
+
+struct Sweep {
+  double amplitude = 0.05;
+  double lowest_frequency = 0.1;
+  double highest_frequency = 1.9;
+  double end = 100;
+
+  /// The members are evenly spaced, and the last has the highest frequency.
+  [[nodiscard]] double frequency(std::int64_t member, std::int64_t members) const {
+    if (members == 1) return lowest_frequency;
+    return lowest_frequency + (highest_frequency - lowest_frequency) * static_cast<double>(member) /
+                                  static_cast<double>(members - 1);
+  }
+};
+
+}  // namespace qubit
