@@ -11,7 +11,7 @@ namespace {
 
 constexpr int pitch = 64;
 
-/// Output f is the sum of the inputs f, f + outputs and f + 2 outputs, as far as they exist.
+/// Output f is the sum of the inputs f, f + outputs, f + 2 outputs and so on.
 template <std::floating_point Real>
 void move_bytes(const Planes& inputs, const Planes& outputs) {
   const auto pointers = [](const Planes& planes) {
@@ -31,7 +31,10 @@ void move_bytes(const Planes& inputs, const Planes& outputs) {
 #pragma omp simd
         for (int k = 0; k < pitch; ++k) out[k] = (... + terms[k]);
       };
-      if (f + 2 * count < from.size()) {
+      if (f + 3 * count < from.size()) {
+        write_sum(from[f] + start, from[f + count] + start, from[f + 2 * count] + start,
+                  from[f + 3 * count] + start);
+      } else if (f + 2 * count < from.size()) {
         write_sum(from[f] + start, from[f + count] + start, from[f + 2 * count] + start);
       } else if (f + count < from.size()) {
         write_sum(from[f] + start, from[f + count] + start);
@@ -60,18 +63,20 @@ Job loop_job(const Scene& scene) {
 /// One copy that reads half of the bytes and writes the other half.
 Job copy_job(const Scene& scene) {
   const GridData& grid = *scene.grid;
-  const std::size_t arrays = (scene.inputs.size() + scene.outputs.size() + 1) / 2;
+  const auto arrays = std::ssize(scene.inputs) + std::ssize(scene.outputs);
   const auto make_block = [&] {
     const auto block = std::make_shared<Plane>(grid.describe_plane(scene.outputs.front()->shape, "copy"));
-    block->columns *= static_cast<std::int64_t>(arrays);
+    block->columns = block->columns * arrays / 2;
     block->buffer = fuse::detail::Buffer(grid.runtime(), block->bytes());
     return block;
   };
   const auto from = make_block();
   const auto to = make_block();
-  for (std::size_t index = 0; index < arrays; ++index) {
-    const Plane& input = *scene.inputs[index];
-    grid.runtime()->copy(from->buffer.data() + index * input.bytes(), input.buffer.data(), input.bytes());
+  std::size_t filled = 0;
+  for (const auto& input : scene.inputs) {
+    const std::size_t bytes = std::min(input->bytes(), from->bytes() - filled);
+    grid.runtime()->copy(from->buffer.data() + filled, input->buffer.data(), bytes);
+    filled += bytes;
   }
   const auto run = [runtime = grid.runtime(), from, to] {
     runtime->copy(to->buffer.data(), from->buffer.data(), from->bytes());
@@ -88,10 +93,10 @@ Job floor_job(const Scene& scene) {
   const auto padded = [](const auto& plane) {
     return plane->column_bytes == pitch * size_of(plane->shape.type);
   };
-  if (inputs < outputs || inputs > 3 * outputs || !std::ranges::all_of(scene.inputs, padded) ||
+  if (inputs < outputs || inputs > 4 * outputs || !std::ranges::all_of(scene.inputs, padded) ||
       !std::ranges::all_of(scene.outputs, padded)) {
     throw std::invalid_argument(
-        "the floor needs columns of 64 values, and one to three inputs for each output");
+        "the floor needs columns of 64 values, and one to four inputs for each output");
   }
   return scene.grid->device.is_gpu() ? copy_job(scene) : loop_job(scene);
 }

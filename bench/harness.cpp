@@ -27,7 +27,7 @@ struct Case {
   std::string name;
   Target target;
   std::shared_ptr<const SceneMaker> make_scene;
-  std::function<Job(const Scene&)> prepare;
+  Variant variant;
 };
 
 /// Google Benchmark calls a case many times. Only the latest scene and job are kept, since they take
@@ -49,6 +49,7 @@ double check(const Job& job) {
   for (const auto& output : job.outputs) {
     fill_repeating(grid, *output, [](int) { return std::numeric_limits<double>::quiet_NaN(); });
   }
+  if (job.start) job.start();
   if (job.reset) {
     // So that the call that is checked also shows that a reset undoes a call.
     job.reset();
@@ -58,13 +59,16 @@ double check(const Job& job) {
   job.run();
   grid.failures.wait_and_throw();
   if (job.collect) job.collect();
-  const double tolerance = is_double(grid) ? double_tolerance : float_tolerance;
+  const double rounding = is_double(grid) ? double_tolerance : float_tolerance;
   double largest = 0;
   for (std::size_t index = 0; index < job.outputs.size(); ++index) {
     const Plane& output = *job.outputs[index];
-    const auto& [values, scale] = job.expected.at(index);
-    const double error = fuse::testing::scaled_error(read_sample(grid, output, output.rows), values,
-                                                     std::max(scale, fuse::testing::max_magnitude(values)));
+    const auto& [values, scale, allowed, columns] = job.expected.at(index);
+    const double tolerance = std::max(rounding, allowed);
+    const auto got =
+        columns.empty() ? read_sample(grid, output, output.rows) : read_columns(grid, output, columns);
+    const double error =
+        fuse::testing::scaled_error(got, values, std::max(scale, fuse::testing::max_magnitude(values)));
     if (error > tolerance) {
       std::ostringstream message;
       message << "wrong result: " << output.name << " is off by " << error << ", more than " << tolerance;
@@ -84,14 +88,14 @@ void set_up(const Case& selected) {
     latest.scene = (*selected.make_scene)(*selected.target.device);
     latest.make_scene = selected.make_scene;
   }
-  latest.job = selected.prepare(latest.scene);
+  latest.job = selected.variant.prepare(latest.scene);
   latest.error = check(latest.job);
   latest.case_name = selected.name;
 }
 
 void measure(benchmark::State& state, const Job& job) {
   auto& runtime = *job.grid->runtime();
-  const int batch = runtime.is_gpu() && !job.reset ? gpu_batch : 1;
+  const int batch = runtime.is_gpu() && !job.reset && !job.long_calls ? gpu_batch : 1;
   double total = 0;
   while (state.KeepRunningBatch(batch)) {
     // An untimed call keeps the GPU busy while the first timed one is planned, as in a running model.
@@ -106,9 +110,11 @@ void measure(benchmark::State& state, const Job& job) {
     state.SetIterationTime(seconds);
     total += seconds;
   }
+  job.grid->failures.wait_and_throw();
   const double per_call = total / static_cast<double>(state.iterations());
   const auto points = static_cast<double>(job.grid->columns.count() * job.grid->levels.count());
   const auto bytes = static_cast<double>(job.bytes_moved);
+  state.counters["columns"] = static_cast<double>(job.grid->columns.count());
   state.counters["bytes_moved"] = bytes;
   state.counters["GB_per_s"] = 1e-9 * bytes / per_call;
   state.counters["ps_per_point"] = 1e12 * per_call / points;
@@ -126,6 +132,7 @@ void skip(State& state, const char* reason) {
 
 void run_case(benchmark::State& state, const Case& selected) {
   if (!selected.target.device) return skip(state, "skipped: no GPU, or not compiled with nvcc");
+  if (!selected.variant.missing.empty()) return skip(state, ("skipped: " + selected.variant.missing).c_str());
   try {
     set_up(selected);
     measure(state, latest.job);
@@ -144,7 +151,7 @@ void add_cases(const std::string& workload, const Target& target, const std::str
   const auto shared = std::make_shared<const SceneMaker>(make_scene);
   const std::string prefix = workload + "/" + target.name + "/" + precision + "/";
   for (const Variant& variant : variants) {
-    const Case added{prefix + variant.name, target, shared, variant.prepare};
+    const Case added{prefix + variant.name, target, shared, variant};
     benchmark::RegisterBenchmark(added.name.c_str(),
                                  [added](benchmark::State& state) { run_case(state, added); })
         ->UseManualTime()

@@ -20,6 +20,8 @@ struct Target {
 struct Variant {
   std::string name;
   std::function<Job(const Scene&)> prepare;
+  /// Why this build cannot run it, or empty.
+  std::string missing = {};
 };
 
 /// Adds `<workload>/<target>/<precision>/<variant>` for variants that share one scene.

@@ -34,7 +34,14 @@ inline Job library_job(const Scene& scene, fuse::Options options) {
     materialize();
   };
   const fuse::ScopedOptions scope(options);
-  return {scene.grid, scene.outputs, scene.expected, run, scene.planned_bytes(), scene.reset};
+  return {.grid = scene.grid,
+          .outputs = scene.outputs,
+          .expected = scene.expected,
+          .run = run,
+          .bytes_moved = scene.planned_bytes(),
+          .reset = scene.reset,
+          .start = scene.start,
+          .long_calls = scene.long_calls};
 }
 
 inline Job fused_job(const Scene& scene) { return library_job(scene, {}); }

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <concepts>
 #include <cstddef>
+#include <fuse/grid/host_plane.hpp>
 
 namespace bench {
 namespace {
@@ -67,6 +68,17 @@ std::vector<std::int64_t> sample_columns(std::int64_t count) {
 std::vector<double> read_sample(const GridData& grid, const Plane& plane, int rows) {
   return is_double(grid) ? read_sample_as<double>(grid, plane, rows)
                          : read_sample_as<float>(grid, plane, rows);
+}
+
+std::vector<double> read_columns(const GridData& grid, const Plane& plane,
+                                 const std::vector<std::int64_t>& columns) {
+  fuse::detail::HostPlane host(plane);
+  host.download(grid);
+  std::vector<double> values;
+  for (const std::int64_t column : columns) {
+    for (int k = 0; k < plane.rows; ++k) values.push_back(host.get(column, k));
+  }
+  return values;
 }
 
 void fill_repeating(const GridData& grid, const Plane& plane, const std::function<double(int)>& value) {

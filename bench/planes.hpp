@@ -38,6 +38,10 @@ std::vector<std::int64_t> sample_columns(std::int64_t count);
 /// The lowest `rows` values of each sampled column, one column after another.
 std::vector<double> read_sample(const GridData& grid, const Plane& plane, int rows);
 
+/// All the values of a few columns, one column after another.
+std::vector<double> read_columns(const GridData& grid, const Plane& plane,
+                                 const std::vector<std::int64_t>& columns);
+
 /// Calls `value(level)` for about a thousand columns, and repeats those on the device: fast at any size.
 void fill_repeating(const GridData& grid, const Plane& plane, const std::function<double(int)>& value);
 

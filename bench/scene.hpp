@@ -15,6 +15,10 @@ struct Expected {
   std::vector<double> values;
   /// Errors are relative to this, or to the largest value if that is larger.
   double scale = 0;
+  /// The error that is allowed, if it is more than that of rounding.
+  double tolerance = 0;
+  /// Where the plain loop is too slow for `sample_columns`: the few columns that it has computed.
+  std::vector<std::int64_t> columns = {};
 };
 
 struct Job {
@@ -27,6 +31,10 @@ struct Job {
   std::function<void()> reset = {};
   /// For work on arrays of its own: copies the results to `outputs` for the check.
   std::function<void()> collect = {};
+  /// For an iteration that costs the same from any state: sets the one from which it is checked.
+  std::function<void()> start = {};
+  /// Whether one call is long enough to be timed by itself.
+  bool long_calls = false;
 };
 
 /// Shared by the variants that follow one another on the same grid.
@@ -42,6 +50,9 @@ struct Scene {
   std::function<void()> reset;
   /// The traffic of `materialize` under the calling thread's options.
   std::function<std::int64_t()> planned_bytes;
+  /// As in `Job`.
+  std::function<void()> start;
+  bool long_calls = false;
 };
 
 }  // namespace bench
