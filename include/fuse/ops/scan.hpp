@@ -126,7 +126,8 @@ auto make_scan(const char* name, const Function& function, const X& x, const Sta
     return add_stage<Stage, typename Stage::Result>(gather(constant<G>(function), operands, first),
                                                     Role::helper, name);
   } else {
-    static_assert(never<Function>,
+    // Derivatives have their own message, which must not come second.
+    static_assert(has_duals<typename OnlyValue<Source>::Type>,
                   "fuse: the function of a fold or scan needs a const FUSE_HD operator()(state, values...) "
                   "that returns "
                   "the next state, of the same type as the start value");
