@@ -1,0 +1,46 @@
+// How a soil holds and conducts water, after van Genuchten (1980) and Mualem (1976).
+#pragma once
+
+#include <fuse/fuse.hpp>
+
+namespace soil {
+
+/// In metres and seconds. The defaults are those of a loam.
+struct Soil {
+  /// The residual and the saturated water content.
+  double theta_r = 0.078;
+  double theta_s = 0.43;
+  double alpha = 3.6;
+  double n = 1.56;
+  double K_s = 2.89e-6;
+  /// The water that a saturated soil takes up for each metre of head.
+  double storage = 1e-3;
+};
+
+/// The pressure head and the conductivity.
+template <class T>
+struct Hydraulics {
+  T psi;
+  T K;
+};
+
+struct VanGenuchtenMualem {
+  /// Both curves are infinitely steep at saturation, and one of Newton's iterates may overshoot either end.
+  /// Beyond this margin the head goes on linearly, which draws such an iterate back.
+  static constexpr double margin = 1e-6;
+
+  template <class T>
+  FUSE_HD Hydraulics<T> operator()(const Soil& soil, T theta) const {
+    using fuse::clamp, fuse::pow, fuse::sqrt, fuse::square;
+    const T m = T(1 - 1 / soil.n);
+    const T pores = T(soil.theta_s - soil.theta_r), filled = (theta - T(soil.theta_r)) / pores;
+    const T S = clamp(filled, T(margin), T(1 - margin));
+    const T x = pow(S, 1 / m);
+    return {.psi = -pow(1 / x - 1, 1 - m) / T(soil.alpha) + (filled - S) * pores / T(soil.storage),
+            .K = T(soil.K_s) * sqrt(S) * square(1 - pow(1 - x, m))};
+  }
+};
+
+inline constexpr auto hydraulics = fuse::pointwise(VanGenuchtenMualem{});
+
+}  // namespace soil
