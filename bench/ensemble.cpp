@@ -16,7 +16,7 @@ constexpr int cpu_members = 100;
 
 constexpr double allowed_error = 1e-8;
 /// The loosest that keeps the error below the allowed one.
-constexpr fuse::Tolerance tolerance{.relative = 1.15e-9, .absolute = 1.15e-9};
+constexpr fuse::Tolerance tolerance{.relative = 6e-10, .absolute = 6e-10};
 
 template <bool Sparse, fuse::AnyGrid Grid>
 auto make_matrix(const Grid& grid, const qubit::Superoperator& map) {
@@ -45,7 +45,7 @@ Scene ensemble_scene(const fuse::Device& device) {
   scene.long_calls = true;
   set_work(scene, [=] {
     return fuse::in_order(fuse::into(rho) = rho0,
-                          fuse::dormand_prince(rho, tendency, 0, sweep.end, {tolerance}));
+                          fuse::dormand_prince<8>(rho, tendency, 0, sweep.end, {tolerance}));
   });
   return scene;
 }

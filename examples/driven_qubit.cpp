@@ -47,7 +47,7 @@ bool run(const Settings& settings, const fuse::Device& device) {
   const auto rho = qubit::ground_state(grid);
   const auto outcome = make_field<Outcome>(grid, surface, "outcome");
   const Tolerance tolerance{.relative = settings.tolerance, .absolute = settings.tolerance};
-  const auto integration = dormand_prince(rho, tendency, 0, sweep.end, {tolerance}, report_to(outcome));
+  const auto integration = dormand_prince<8>(rho, tendency, 0, sweep.end, {tolerance}, report_to(outcome));
   if (settings.explain) std::printf("%s\n", explain(integration).c_str());
   materialize(integration);
 

@@ -7,13 +7,14 @@
 
 namespace atmosphere {
 
-template <class Kinetic, class Pressure, class Enthalpy, class Velocity, class Tilt>
+template <class Kinetic, class Pressure, class Enthalpy, class Velocity, class Tilt, class Energy>
 struct Diagnostics {
   Kinetic K;
   Pressure p;
   Enthalpy h;
   Velocity U;  // the contravariant velocity across levels
   Tilt uh3;    // the part of it that the horizontal wind has over terrain, at centres
+  Energy e;
 };
 
 // clang-format off
@@ -28,13 +29,13 @@ auto diagnose(const State& Y, const Air& air) {
   auto e   = lazy(rho_e / rho, "e");
   auto RT  = lazy(air.R * temperature(air, e - K - air.g * height(grid, centers)), "RT");
   auto U   = to_faces(uh3, weight(rho * jacobian(grid, centers)), extrapolate) + contravariant3(u3);
-  return Diagnostics{.K = K, .p = rho * RT, .h = e + RT, .U = U, .uh3 = uh3};
+  return Diagnostics{.K = K, .p = rho * RT, .h = e + RT, .U = U, .uh3 = uh3, .e = e};
 }
 
-template <fuse::State State, class Diagnosis>
-auto implicit_tendency(const State& Y, const Diagnosis& diagnosis, const Air& air) {
+template <fuse::State State, class Diagnosis, fuse::Expression Rate>
+auto implicit_tendency(const State& Y, const Diagnosis& diagnosis, const Rate& damping, const Air& air) {
   using namespace fuse;
-  const auto& [K, p, h, U, uh3] = diagnosis;
+  const auto& [K, p, h, U, uh3, e] = diagnosis;
   const auto grid = Y.rho.grid();
 
   auto Phi  = air.g * height(grid, centers);
@@ -43,13 +44,13 @@ auto implicit_tendency(const State& Y, const Diagnosis& diagnosis, const Air& ai
                     .rho_e = -div_z(flux * to_faces(h, extrapolate), zero_flux),
                     .uh    = zero,
                     .u3    = -grad_z(p, zero_gradient) / to_faces(Y.rho, extrapolate)
-                             - grad_z(Phi, zero_gradient) - sponge(air, grid) * Y.u3};
+                             - grad_z(Phi, zero_gradient) - damping * Y.u3};
 }
 // clang-format on
 
 template <fuse::State State>
 auto implicit_tendency(const State& Y, const Air& air) {
-  return implicit_tendency(Y, diagnose(Y, air), air);
+  return implicit_tendency(Y, diagnose(Y, air), sponge(air, Y.rho.grid()), air);
 }
 
 }  // namespace atmosphere

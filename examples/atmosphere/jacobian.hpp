@@ -10,11 +10,11 @@ namespace atmosphere {
 /// It leaves out how the fluxes depend on anything but u3, so that eliminating the rest leaves one
 /// tridiagonal system.
 // clang-format off
-template <fuse::State State, class Diagnosis>
-auto implicit_jacobian(const State& Y, const Diagnosis& diagnosis, const Air& air) {
+template <fuse::State State, class Diagnosis, fuse::Expression Rate>
+auto implicit_jacobian(const State& Y, const Diagnosis& diagnosis, const Rate& damping, const Air& air) {
   using namespace fuse;
   const auto& [rho, rho_e, uh, u3] = Y;
-  const auto& [K, p, h, U, uh3] = diagnosis;
+  const auto& [K, p, h, U, uh3, e] = diagnosis;
   const auto grid = rho.grid();
   const double kappa = air.R / air.cv;
 
@@ -28,7 +28,7 @@ auto implicit_jacobian(const State& Y, const Diagnosis& diagnosis, const Air& ai
   auto s    = lazy(1 / to_faces(rho, extrapolate), "1/rho");
   auto P    = -s * G;
   auto Q    = P * diagonal(-kappa * rho);
-  auto dp   = kappa * (air.T_0 * (air.R + air.cv) - K - air.g * height(grid, centers));
+  auto dp   = h - (1 + kappa) * e;  // by rho, at a fixed rho_e
 
   auto by_u3 = [](const auto& block) { return Atmosphere{.rho = zero, .rho_e = zero, .uh = zero, .u3 = block}; };
   return block_matrix(Y, Atmosphere{
@@ -38,7 +38,7 @@ auto implicit_jacobian(const State& Y, const Diagnosis& diagnosis, const Air& ai
       .u3    = Atmosphere{.rho   = P * diagonal(dp) + (G * p) * square(s) * F,
                           .rho_e = kappa * P,
                           .uh    = Q * diagonal(contravariant12(uh)),
-                          .u3    = Q * (C * diagonal(g33 * component<3>(u3)) + component<3>(uh3) * C) - diagonal(sponge(air, grid))}});
+                          .u3    = Q * (C * diagonal(g33 * component<3>(u3)) + component<3>(uh3) * C) - diagonal(damping)}});
 }
 // clang-format on
 
@@ -46,7 +46,9 @@ auto implicit_jacobian(const State& Y, const Diagnosis& diagnosis, const Air& ai
 template <fuse::State State>
 auto implicit_system(const State& Y, const Air& air) {
   const auto diagnosis = diagnose(Y, air);
-  return fuse::Linearization{implicit_tendency(Y, diagnosis, air), implicit_jacobian(Y, diagnosis, air)};
+  const auto damping = fuse::lazy(sponge(air, Y.rho.grid()), "sponge");
+  return fuse::Linearization{implicit_tendency(Y, diagnosis, damping, air),
+                             implicit_jacobian(Y, diagnosis, damping, air)};
 }
 
 }  // namespace atmosphere

@@ -69,8 +69,8 @@ void expect_final_states(const ReferenceFile& file, const Grid<double>& grid, co
   const std::vector<Number> rho0 = numbers_of(file, "rho0");
   const auto rho =
       make_field<Complex>(grid, centers, "rho").fill([&](const Position& at) { return rho0[at.level]; });
-  materialize(dormand_prince(rho, qubit::master_equation(L, Lt, file.scalar("A"), w), 0, file.scalar("t_end"),
-                             {{.relative = 1e-9, .absolute = 1e-9}}));
+  materialize(dormand_prince<8>(rho, qubit::master_equation(L, Lt, file.scalar("A"), w), 0,
+                                file.scalar("t_end"), {{.relative = 2e-10, .absolute = 2e-10}}));
   std::vector<Number> want = numbers_of(file, "rho");
   want.resize(rho.size());
   EXPECT_TRUE(within(1e-8, rho.to_host(), want));

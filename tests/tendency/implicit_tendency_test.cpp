@@ -48,7 +48,7 @@ void expect_reference(const std::string& name, const Device& device) {
   const auto Y = state_of(file, grid);
   const Bounds bound = bounds<typename G::Real>;
   fused_and_unfused([&] {
-    const auto [K, p, h, U, uh3] = materialize(atmosphere::diagnose(Y, air));
+    const auto [K, p, h, U, uh3, e] = materialize(atmosphere::diagnose(Y, air));
     EXPECT_LE(scaled_error(K.to_host(), file["K_c"]), bound.diagnostics);
     EXPECT_LE(scaled_error(p.to_host(), file["p_c"]), bound.diagnostics);
     EXPECT_LE(scaled_error(h.to_host(), file["h_tot_c"]), bound.diagnostics);

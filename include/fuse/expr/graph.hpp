@@ -152,6 +152,7 @@ struct StageKind {
   const List<PlaneShape>* outputs;
   int cost;
   bool serial;
+  int serial_lanes;
   int undefined_bottom;
   int undefined_top;
   /// What to report where its last output is false, or null if that is no condition.

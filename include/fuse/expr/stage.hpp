@@ -44,6 +44,8 @@ struct StageOver {
   /// Instructions for each level, and whether the levels must be taken in turn.
   static constexpr int cost = Leaves::cost + Outputs;
   static constexpr bool serial = false;
+  /// How many lanes it can use even so.
+  static constexpr int serial_lanes = 1;
 };
 
 /// Does nothing. Among a kernel's stages, it asks for the code of masks, loops and active levels.

@@ -48,7 +48,7 @@ struct BandProduct : Pointwise<Matrix, X> {
   using Value =
       decltype(add_terms<Row::first>(std::declval<Term*>(), std::make_integer_sequence<int, Row::size>{}));
   static constexpr Place place = Matrix::place;
-  static constexpr int cost = Matrix::cost + Row::size * (X::cost + scalar_count<Term>);
+  static constexpr int cost = Matrix::cost + Row::size * X::cost + scalar_count<Value>;
   static constexpr int margin_bottom =
       largest(Matrix::margin_bottom, WindowAtEnd<Side::bottom, place, Periodic, Reach>::margin);
   static constexpr int margin_top =

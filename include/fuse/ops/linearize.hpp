@@ -70,6 +70,18 @@ struct TakeDerivatives {
   }
 };
 
+/// A tree in which the compiler works out all that does not come from a slot.
+template <class Child>
+struct MostlyConstant : Pointwise<Child> {
+  using Value = typename Child::Value;
+  static constexpr int cost = Child::calls_user ? Child::cost : 2 * Child::slots;
+
+  template <class C>
+  FUSE_HD static Value at(C cursor, int k) {
+    return Child::at(cursor, k);
+  }
+};
+
 template <class X>
 inline constexpr bool depends = false;
 template <Expression X>
@@ -127,7 +139,12 @@ template <Operand X>
 template <class Operator, AnyGrid G, LevelLocation L>
 [[nodiscard]] auto matrix_of(const Operator& linear, const G& grid, L /*location*/) {
   const auto nothing = detail::zero_on<typename G::Real, L::place, G>(detail::Access::inside(grid));
-  return detail::derivatives_of<L::place>(linear(detail::seeded<0>(nothing)));
+  const auto matrix = detail::derivatives_of<L::place>(linear(detail::seeded<0>(nothing)));
+  if constexpr (detail::Absent<std::remove_const_t<decltype(matrix)>>) {
+    return zero;
+  } else {
+    return detail::assemble<detail::MostlyConstant<typename decltype(matrix)::Tree>>(matrix);
+  }
 }
 
 /// The value of `function(x)` and its exact Jacobian there. For a scalar that is a band matrix. For a vector

@@ -21,6 +21,7 @@ struct SolveStage : StageOver<System, System::variables + System::size * System:
   /// Two passes over an eighth of the rows, and the separators.
   static constexpr int cost = (2 * System::cost + 100 * System::size * System::size) / 8;
   static constexpr bool serial = true;
+  static constexpr int serial_lanes = 8;
   using Work = Read<Block, System::longest, 0, 0, false, width>;
   using Soundness = Read<bool, Place::surface, 0, 0, false, width>;
 
@@ -31,6 +32,11 @@ struct SolveStage : StageOver<System, System::variables + System::size * System:
     frame.template for_levels<Runs>(0, runs, [&](auto clear, int run, int point) FUSE_DETAIL_FORCE_INLINE {
       eliminate<decltype(clear)::value>(Cursor<Frame, false>{frame, point}, run, runs);
     });
+    frame.barrier();
+    frame.template for_levels<Joins>(0, runs,
+                                     [&](auto /*clear*/, int run, int point) FUSE_DETAIL_FORCE_INLINE {
+                                       join(Cursor<Frame, false>{frame, point}, run, runs);
+                                     });
     frame.barrier();
     frame.template serially<width>(
         [&](int point) { solve_separators(Cursor<Frame, false>{frame, point}, runs); });
@@ -53,11 +59,16 @@ struct SolveStage : StageOver<System, System::variables + System::size * System:
     static constexpr int margin_top = System::size == 1 ? 1 : (1 << 24);
   };
 
+  /// A join changes its row in place, so no run may be taken twice.
+  struct Joins : Runs {
+    static constexpr int margin_top = 1 << 24;
+  };
+
   static constexpr int work_slot = System::slots + System::variables;
 
   /// What is kept of each run: its separator's row, and its first unknown as first = constant + by_below *
   /// the separator below + by_own * its own. The solution then takes the places of `above` and `right`.
-  enum Kept : int { below, here, above, right, constant, by_below, by_own };
+  enum Kept : int { below, here, above, right, constant, by_below, by_own, taken_off };
 
   template <int Columns, class C>
   FUSE_HD static void keep(C cursor, Kept what, int run, int runs,
@@ -113,12 +124,29 @@ struct SolveStage : StageOver<System, System::variables + System::size * System:
     row = System::template row<Clear>(cursor, run * count + count - 1);
     sound &= grows_moderately(row, row.below * gain);
     keep(cursor, below, run, runs, -(row.below * spike));
-    keep(cursor, here, run, runs, spoilt(row.here - row.below * gain, sound));
+    keep(cursor, here, run, runs, spoilt(row.here, sound));
+    keep(cursor, taken_off, run, runs, row.below * gain);
     keep(cursor, above, run, runs, row.above);
     keep(cursor, right, run, runs, row.right - row.below * offset);
     keep(cursor, constant, run, runs, first);
     keep(cursor, by_below, run, runs, first_by_below);
     keep(cursor, by_own, run, runs, first_by_next);
+  }
+
+  /// Takes the next run's first unknown out of a separator's row. What goes from its diagonal is kept apart,
+  /// since a pivot is judged by the terms that formed it.
+  template <class C>
+  FUSE_HD static void join(C cursor, int run, int runs) {
+    const Block link = kept(cursor, above, run, runs), diagonal = kept(cursor, here, run, runs);
+    const bool top = run + 1 == runs;
+    const Block taken = top ? Block{} : -(link * kept(cursor, by_below, run + 1, runs));
+    keep(cursor, taken_off, run, runs,
+         spoilt(kept(cursor, taken_off, run, runs) + taken,
+                grows_moderately({kept(cursor, below, run, runs), diagonal, link, {}}, taken)));
+    if (top) return;
+    keep(cursor, above, run, runs, link * kept(cursor, by_own, run + 1, runs));
+    keep(cursor, right, run, runs,
+         kept<Unknowns>(cursor, right, run, runs) - link * kept<Unknowns>(cursor, constant, run + 1, runs));
   }
 
   template <class C>
@@ -128,18 +156,10 @@ struct SolveStage : StageOver<System, System::variables + System::size * System:
     Unknowns x{};
     FUSE_DETAIL_KEEP_LOOP
     for (int run = 0; run < runs; ++run) {
-      Row row{kept(cursor, below, run, runs),
-              kept(cursor, here, run, runs),
-              {},
-              kept<Unknowns>(cursor, right, run, runs)};
-      Block taken = row.below * gain;
-      if (run + 1 < runs) {
-        const Block link = kept(cursor, above, run, runs);
-        taken = taken - link * kept(cursor, by_below, run + 1, runs);
-        row.above = link * kept(cursor, by_own, run + 1, runs);
-        row.right = row.right - link * kept<Unknowns>(cursor, constant, run + 1, runs);
-        sound &= grows_moderately({row.below, row.here, link, {}}, taken);
-      }
+      const Row row{kept(cursor, below, run, runs), kept(cursor, here, run, runs),
+                    kept(cursor, above, run, runs), kept<Unknowns>(cursor, right, run, runs)};
+      const Block taken = row.below * gain + kept(cursor, taken_off, run, runs);
+      sound &= grows_moderately(row, row.below * gain);
       const Block inverse = invert_pivot(row.here, taken, sound);
       gain = inverse * row.above;
       x = inverse * (row.right - row.below * x);

@@ -27,6 +27,9 @@ class SlotAllocator {
   // followed by the same with 4 bytes.
   enum SlotClass : std::uint8_t { chunk_rows = 0, chunk_surface = 2, rows = 4, single = 6, class_count };
 
+  /// So few columns of this many bytes fit on a GPU's processor that even a small saving adds warps.
+  static constexpr int large_column = 10'000;
+
   struct ValueState {
     int index = 0;  // within its class; for a profile, its offset
     int load = none;
@@ -36,7 +39,7 @@ class SlotAllocator {
 
   explicit SlotAllocator(const Plan& plan)
       : program_(plan.program), on_gpu_(plan.grid->device.is_gpu()), values_(plan.program.values.size()) {
-    // A solve keeps seven values for each run of eight rows, or part of one.
+    // A solve keeps eight values for each run of eight rows, or part of one.
     const int levels = round_up(plan.grid->rows(Place::faces), 8);
     const int width = chunk_width(plan.grid->real);
     for (const int size : {8, 4}) {
@@ -94,7 +97,7 @@ class SlotAllocator {
     // columns, which let a GPU keep more of them at hand.
     if (on_gpu_ && !kernel.branches && kernel.loads.size() > 2) {
       stream_loads(program_, kernel);
-      if (3 * deal_slots(kernel) > 2 * bytes_at_once) {
+      if (deal_slots(kernel) * 12 > (bytes_at_once > large_column ? 11 : 8) * bytes_at_once) {
         load_everything_first(kernel);
         deal_slots(kernel);
       }

@@ -10,6 +10,7 @@
 #include <fuse/expr/loops.hpp>
 #include <fuse/expr/records.hpp>
 #include <fuse/ops/lookup.hpp>
+#include <fuse/time/dormand_prince_pairs.hpp>
 #include <fuse/time/error_norm.hpp>
 #include <fuse/time/state_algebra.hpp>
 
@@ -114,13 +115,57 @@ struct Clock {
   bool stuck;
 };
 
+/// dt times the sum of the slopes whose weights are not zero, of which there are `Terms`.
+template <std::size_t Terms, class Step, class S>
+auto weighted_slopes(const Step& dt, const std::vector<S>& slopes, const double* weights) {
+  double factors[Terms];
+  std::size_t stages[Terms];
+  for (std::size_t stage = 0, term = 0; term < Terms; ++stage) {
+    if (weights[stage] == 0) continue;
+    factors[term] = weights[stage];
+    stages[term++] = stage;
+  }
+  const auto terms = pack_from<Terms>([&](auto term) { return slopes[stages[term]]; });
+  const auto nothing = map_leaves(slopes[0], [](const auto& x) { return zero_like(lift(x)); });
+  return map_leaves(add_multiples(nothing, factors, terms, std::make_index_sequence<Terms>{}),
+                    [&](const auto& sum) { return dt * sum; });
+}
+
+/// Stages with equally many terms share their code.
+template <class S, class Step, std::size_t... Fewer>
+auto assign_stage(const S& stage, const S& start, const Step& dt, const std::vector<S>& slopes,
+                  const double* weights, std::index_sequence<Fewer...> /*counts*/) {
+  std::size_t terms = 0;
+  for (std::size_t index = 0; index < slopes.size(); ++index) terms += weights[index] != 0 ? 1 : 0;
+  const auto assign = [&]<class Count>(Count /*terms*/) {
+    return into(stage) = map_leaves(
+               start, [](const auto& x, const auto& change) { return x + change; },
+               weighted_slopes<Count::value>(dt, slopes, weights));
+  };
+  StatementList<decltype(assign(std::integral_constant<std::size_t, Fewer + 1>{}))...> chosen;
+  ((terms == Fewer + 1 ? chosen.push_back(assign(std::integral_constant<std::size_t, Fewer + 1>{})) : void()),
+   ...);
+  return chosen.front();
+}
+
+/// The error of the eighth-order result, from its two estimates.
+struct BlendErrors {
+  template <class T>
+  FUSE_HD T operator()(T fine, T rough) const {
+    return fine == 0 ? T(0) : fine * (fine / fuse::hypot(fine, rough / 10));
+  }
+};
+
+template <int Order>
 struct Tick {
   template <class T>
   FUSE_HD Clock<T> operator()(Clock<T> clock, T target, T dt, T error) const {
     const bool accepted = error <= 1, arrives = clock.step >= target - clock.time;
     // An error that is NaN shrinks the step as far as any.
     const T factor =
-        error < T(1e4) ? fuse::min(T(0.9) * fuse::pow(fuse::max(error, T(1e-8)), T(-0.2)), 10) : T(0.2);
+        error == error
+            ? fuse::clamp(T(0.9) * fuse::pow(fuse::max(error, T(1e-12)), T(-1) / Order), T(0.2), 10)
+            : T(0.2);  // NOLINT(misc-redundant-expression)
     const T time = !accepted ? clock.time : (arrives ? target : clock.time + dt);
     // A step that was cut short to arrive says little about the next.
     const T step = accepted && arrives ? fuse::max(clock.step, dt * factor) : dt * factor;
@@ -144,13 +189,15 @@ template <AnyGrid G>
   return detail::Reporting(outcomes);
 }
 
-/// The statement that takes the state from `start` to `end` by Dormand and Prince's explicit pair of orders 5
-/// and 4. The tendency takes the state, or the state and the time as a surface value. A column that fails
-/// keeps its last good state, and is reported as a `KernelError` unless `report_to` is given.
-template <State S, class Function, detail::AdaptiveOption... Options>
+/// The statement that takes the state from `start` to `end` by an explicit pair of Dormand and Prince, of
+/// order 5 or 8. The tendency takes the state, or the state and the time as a surface value. A column that
+/// fails keeps its last good state, and is reported as a `KernelError` unless `report_to` is given.
+template <int Order = 5, State S, class Function, detail::AdaptiveOption... Options>
+  requires(Order == 5 || Order == 8)
 auto dormand_prince(const S& state, const Function& tendency, double start, double end,
                     const AdaptiveSettings& settings = {}, const Options&... options) {
   using namespace detail;
+  using Pair = DormandPrince<Order>;
   const auto grid = grid_of(state);
   const auto saving = find_option<Saving>(options...);
   const auto reporting = find_option<Reporting>(options...);
@@ -165,47 +212,40 @@ auto dormand_prince(const S& state, const Function& tendency, double start, doub
   const auto [time, step, stop, steps, stuck] = members(clock);
   const auto target = lookup(targets, stop);
   const auto dt = lazy(min(step, target - time), "dt");
-  const auto advanced = [&](const auto& weights, const auto&... slopes) {
-    const auto sums = add_multiples(map_leaves(state, [&](const auto& x) { return zero_like(lift(x)); }),
-                                    weights, pack(slopes...), std::make_index_sequence<sizeof...(slopes)>{});
-    return map_leaves(sums, [&](const auto& sum) { return dt * sum; });
+  const S y = locals_like(state, " (stage)");
+  std::vector<S> k;
+  for (int stage = 0; stage <= Pair::stages; ++stage)
+    k.push_back(locals_like(state, text({" (slope ", stage + 1, ")"})));
+  const auto slope = [&](int stage, const S& at, double share) {
+    return into(k[stage]) = value_part(call_at(tendency, at, time + share * dt));
   };
-
-  const auto new_state = [&] { return locals_like(state, " (stage)"); };
-  const S k1 = new_state(),
-          y[] = {new_state(), new_state(), new_state(), new_state(), new_state(), new_state()};
-  const auto slope = [&](int stage, double share) {
-    return tendency_at(tendency, y[stage], time + share * dt);
+  const auto stage_sum = [&](int stage) {
+    return assign_stage(y, state, dt, k, Pair::weights[stage], std::make_index_sequence<Pair::most_terms>{});
   };
-  const auto k2 = slope(0, 0.2), k3 = slope(1, 0.3), k4 = slope(2, 0.8), k5 = slope(3, 8.0 / 9),
-             k6 = slope(4, 1), k7 = slope(5, 1);
-  const auto stage = [&](int index, const std::vector<double>& weights, const auto&... slopes) {
-    return into(y[index]) = map_leaves(
-               state, [](const auto& x, const auto& change) { return x + change; },
-               advanced(weights.data(), slopes...));
+  StatementList<decltype(stage_sum(0)), decltype(slope(0, y, 0))> stages;
+  for (int stage = 0; stage < Pair::stages; ++stage) {
+    stages.push_back(stage_sum(stage));
+    stages.push_back(slope(stage + 1, y, Pair::times[stage]));
+  }
+  const auto estimate = [&](const double* weights) {
+    return error_norm(weighted_slopes<Pair::error_terms>(dt, k, weights), y, settings.tolerance);
   };
-  const auto stages = in_order(
-      stage(0, {0.2}, k1), stage(1, {3.0 / 40, 9.0 / 40}, k1, k2),
-      stage(2, {44.0 / 45, -56.0 / 15, 32.0 / 9}, k1, k2, k3),
-      stage(3, {19372.0 / 6561, -25360.0 / 2187, 64448.0 / 6561, -212.0 / 729}, k1, k2, k3, k4),
-      stage(4, {9017.0 / 3168, -355.0 / 33, 46732.0 / 5247, 49.0 / 176, -5103.0 / 18656}, k1, k2, k3, k4, k5),
-      stage(5, {35.0 / 384, 500.0 / 1113, 125.0 / 192, -2187.0 / 6784, 11.0 / 84}, k1, k3, k4, k5, k6));
-  const double differences[] = {71.0 / 57600,      -71.0 / 16695, 71.0 / 1920,
-                                -17253.0 / 339200, 22.0 / 525,    -1.0 / 40};
-  const auto error =
-      lazy(error_norm(advanced(differences, k1, k3, k4, k5, k6, k7), y[5], settings.tolerance), "error");
-  const auto if_accepted = [&](const S& old, const auto& next) {
+  const auto error = [&] {
+    if constexpr (Order == 5) {
+      return lazy(estimate(Pair::error), "error");
+    } else {
+      return lazy(pointwise(BlendErrors{})(estimate(Pair::error), estimate(Pair::rough_error)), "error");
+    }
+  }();
+  const auto if_accepted = [&](const S& old, const S& next) {
     return into(old) = map_leaves(
-               old,
-               [&](const auto& before, const auto& after) {
-                 return where(error <= 1, zero_like(lift(before)) + after, before);
-               },
+               old, [&](const auto& before, const auto& after) { return where(error <= 1, after, before); },
                next);
   };
   const auto save = [&] {
     if constexpr (saves) {
       return when(error <= 1 && step >= target - time && stop < stops - 1,
-                  save_state(saving.fields, y[5], stop, times.size() - 1));
+                  save_state(saving.fields, y, stop, times.size() - 1));
     } else {
       return together();
     }
@@ -215,11 +255,11 @@ auto dormand_prince(const S& state, const Function& tendency, double start, doub
   const auto begin =
       in_order(into(time) = start, into(step) = std::fmax(1e-6 * (end - start), 1e-5 * std::fabs(start)),
                into(stop) = 0, into(steps) = 0, into(stuck) = false,
-               into(k1) = value_part(call_at(tendency, state, time + 0)));
-  const auto loop =
-      repeat_until(stop == stops || stuck, settings.most_steps,
-                   in_order(stages, together(save, if_accepted(state, y[5]), if_accepted(k1, k7),
-                                             into(clock) = pointwise(Tick{})(clock, target, dt, error))));
+               into(k[0]) = value_part(call_at(tendency, state, time + 0 * step)));
+  const auto loop = repeat_until(
+      stop == stops || stuck, settings.most_steps,
+      in_order(in_order(stages), together(save, if_accepted(state, y), if_accepted(k.front(), k.back()),
+                                          into(clock) = pointwise(Tick<Order>{})(clock, target, dt, error))));
   if constexpr (Absent<std::remove_const_t<decltype(reporting)>>) {
     return in_order(
         begin, loop,

@@ -102,11 +102,14 @@ __device__ __forceinline__ int run_built_in(const StepHeader& step, const Launch
     run_check<Form>(*reinterpret_cast<const CheckArguments*>(arguments), header.ticket, column);
   } else if ((Form::control || Form::width > 1) && (step.code == fetch_planes || step.code == store_chunks)) {
     unsigned index = column.index;
-    if (Form::width > 1 && reinterpret_cast<const MoveArguments*>(arguments)->chunked != 0)
+    const bool chunked = Form::width > 1 && reinterpret_cast<const MoveArguments*>(arguments)->chunked != 0;
+    if (chunked)
       index = index * ((column.shape.points - 1) / Form::width + 1) + column.shape.first_point / Form::width;
     const int transfers = position + static_cast<int>(sizeof(MoveArguments));
     if (step.code == fetch_planes) {
-      fetch_column<Form::on_chip>(plan, transfers, step.stores, index, column);
+      fetch_column<Form::on_chip>(plan, transfers, step.stores, index,
+                                  chunked && column.shape.first_point + Form::width < column.shape.points,
+                                  column);
     } else if (Form::width > 1) {
       store_column(plan, transfers, step.stores, index, column);
     }

@@ -5,6 +5,7 @@
 
 #include <fuse/core/macros.hpp>
 #include <fuse/core/runtime.hpp>
+#include <fuse/expr/tree.hpp>
 #include <fuse/plan/kernel.hpp>
 
 namespace fuse::detail {
@@ -47,12 +48,16 @@ struct ColumnWork {
 
 FUSE_DETAIL_SETUP ColumnWork work_of(const Kernel& kernel, int rows, int chunk_width) {
   bool chunked = false;
+  int lanes = 4;
   double costs[2] = {1, 0};
   for (const Step& step : kernel.steps) {
     chunked = chunked || step.kind == StepKind::axis_start;
-    if (step.stage != nullptr) costs[step.stage->kind.serial ? 1 : 0] += step.stage->kind.cost;
+    if (step.stage == nullptr) continue;
+    const StageKind& kind = step.stage->kind;
+    costs[kind.serial ? 1 : 0] += kind.cost;
+    if (rows > 4 * kind.serial_lanes) lanes = largest(lanes, kind.serial_lanes);
   }
-  return {chunked ? rows * chunk_width : rows, chunked ? warp_size : 4, rows * costs[1] / costs[0]};
+  return {chunked ? rows * chunk_width : rows, chunked ? warp_size : lanes, rows * costs[1] / costs[0]};
 }
 
 /// Fewer lanes spread the cost of entering each stage over more points, but leave fewer warps to hide waits.
