@@ -77,8 +77,9 @@ TEST_P(BandMatrices, MatchDenseSumsAndProducts) {
         const auto dense = [&](const HostBand& band, int more = 0) {
           return dense_of(band, column, n + more);
         };
-        const Dense xDH = times(dense(x), times(dense(D, 1), dense(H)));
-        Dense want = plus(plus(times(times(dense(D, 1), dense(w, 1)), dense(G)), -0.25, dense(A)), -1, xDH);
+        const Dense scaled_product = times(dense(x), times(dense(D, 1), dense(H)));
+        Dense want =
+            plus(plus(times(times(dense(D, 1), dense(w, 1)), dense(G)), -0.25, dense(A)), -1, scaled_product);
         for (int k = 0; k < n; ++k) want[k][k] += 2;
         const Dense pairs = plus(times(dense(x), times(dense(D, 1), dense(G))), 1,
                                  times(dense(y), times(dense(D, 1), dense(H))));

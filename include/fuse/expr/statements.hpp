@@ -26,8 +26,8 @@ class [[nodiscard("a statement does nothing until it is passed to materialize")]
   StatementOf(const StatementOf<Fewer>& other) : node(other.node) {}  // NOLINT(google-explicit-constructor)
 
   StatementOf(const StatementOf&) = default;
-  // NOLINTNEXTLINE(*-unconventional-assign-operator,*-unhandled-self-assignment): nvcc warns if a result is
-  // dropped
+  // It returns nothing, since nvcc would warn that the result is dropped.
+  // NOLINTNEXTLINE(*-assign-operator,*-self-assignment)
   void operator=(const StatementOf& other) { node = other.node; }
 
   StatementPointer node;

@@ -114,8 +114,7 @@ template <AnyGrid G, class Given>
     rows[row].push_back({row, column, detail::convert_value<V>(value)});
   }
   for (auto& row : rows)
-    std::stable_sort(row.begin(), row.end(),
-                     [](const auto& a, const auto& b) { return a.column < b.column; });
+    std::sort(row.begin(), row.end(), [](const auto& a, const auto& b) { return a.column < b.column; });
   return detail::store_matrix<V, true>(grid, rows);
 }
 

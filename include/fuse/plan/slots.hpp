@@ -27,9 +27,6 @@ class SlotAllocator {
   // followed by the same with 4 bytes.
   enum SlotClass : std::uint8_t { chunk_rows = 0, chunk_surface = 2, rows = 4, single = 6, class_count };
 
-  /// So few columns of this many bytes fit on a GPU's processor that even a small saving adds warps.
-  static constexpr int large_column = 10'000;
-
   struct ValueState {
     int index = 0;  // within its class; for a profile, its offset
     int load = none;
@@ -97,7 +94,7 @@ class SlotAllocator {
     // columns, which let a GPU keep more of them at hand.
     if (on_gpu_ && !kernel.branches && kernel.loads.size() > 2) {
       stream_loads(program_, kernel);
-      if (deal_slots(kernel) * 12 > (bytes_at_once > large_column ? 11 : 8) * bytes_at_once) {
+      if (3 * deal_slots(kernel) > 2 * bytes_at_once) {
         load_everything_first(kernel);
         deal_slots(kernel);
       }

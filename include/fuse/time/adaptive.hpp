@@ -83,6 +83,10 @@ FUSE_DETAIL_SETUP std::vector<double> stopping_times(std::vector<double> times, 
   return times;
 }
 
+template <class F, class X>
+concept HistoryOf = std::is_same_v<F, AxisField<typename X::Grid, typename X::Location, typename X::Value>> &&
+                    X::layout == Layout::columns;
+
 /// Writes each member of `state` to one point of the same member of `saved`.
 template <class Saved, class S, class Point>
 auto save_state(const Saved& saved, const S& state, const Point& point, std::size_t count) {
@@ -90,11 +94,8 @@ auto save_state(const Saved& saved, const S& state, const Point& point, std::siz
   static_cast<void>(map_leaves(
       saved,
       [&]<class F, class X>(const F& field, const X& member) {
-        static_assert(
-            requires {
-              requires F::layout == Layout::axis&& std::is_same_v<
-                                        X, Field<typename F::Grid, typename F::Location, typename F::Value>>;
-            }, "fuse::save_at takes fields like those of the state, with an extra axis for the times");
+        static_assert(HistoryOf<F, X>,
+                      "fuse::save_at takes fields like those of the state, with an extra axis for the times");
         if (std::cmp_not_equal(field.axis().count(), count))
           refuse({"save_at: '", field.name(), "' has room for ", field.axis().count(), " times, but ", count,
                   " were given"});

@@ -20,6 +20,8 @@ struct KernelForm {
   static constexpr bool control = TypeSet<Stages...>::template contains<ControlSteps>;
   static constexpr bool scatters = TypeSet<Stages...>::template contains<ScatterSteps>;
   static constexpr int width = largest(1, Stages::width...);
+  /// Few columns with an extra axis fit on a processor, so each needs many threads, and those few registers.
+  static constexpr int least_blocks = on_chip && width > 1 ? 3 : 0;
 };
 
 __device__ __forceinline__ int& int_in(const CudaColumn& column, int slot) {
@@ -102,14 +104,11 @@ __device__ __forceinline__ int run_built_in(const StepHeader& step, const Launch
     run_check<Form>(*reinterpret_cast<const CheckArguments*>(arguments), header.ticket, column);
   } else if ((Form::control || Form::width > 1) && (step.code == fetch_planes || step.code == store_chunks)) {
     unsigned index = column.index;
-    const bool chunked = Form::width > 1 && reinterpret_cast<const MoveArguments*>(arguments)->chunked != 0;
-    if (chunked)
+    if (Form::width > 1 && reinterpret_cast<const MoveArguments*>(arguments)->chunked != 0)
       index = index * ((column.shape.points - 1) / Form::width + 1) + column.shape.first_point / Form::width;
     const int transfers = position + static_cast<int>(sizeof(MoveArguments));
     if (step.code == fetch_planes) {
-      fetch_column<Form::on_chip>(plan, transfers, step.stores, index,
-                                  chunked && column.shape.first_point + Form::width < column.shape.points,
-                                  column);
+      fetch_column<Form::on_chip>(plan, transfers, step.stores, index, column);
     } else if (Form::width > 1) {
       store_column(plan, transfers, step.stores, index, column);
     }

@@ -43,11 +43,10 @@ __device__ __forceinline__ std::byte* kept_in_register(std::byte* shared) {
   return static_cast<std::byte*>(__cvta_shared_to_generic(__shfl_sync(~0U, address, 0, 1)));
 }
 
-/// Few columns with an extra axis fit on a processor, so each needs many threads, and those few registers.
 /// On chip, shared memory holds the plan, the profiles and the columns. Otherwise they are all in device
 /// memory.
 template <bool OnChip, class... Stages>
-__global__ void __launch_bounds__(max_block_threads, OnChip&& largest(1, Stages::width...) > 1 ? 3 : 0)
+__global__ void __launch_bounds__(max_block_threads, KernelForm<OnChip, Stages...>::least_blocks)
     column_kernel(const __grid_constant__ KernelArgument argument) {
   extern __shared__ __align__(16) std::byte shared_memory[];
   using Form = KernelForm<OnChip, Stages...>;
@@ -79,13 +78,10 @@ __global__ void __launch_bounds__(max_block_threads, OnChip&& largest(1, Stages:
     load_column<OnChip>(plan, header, column);
     column.barrier();
     int position = header.steps;
-    // The next header is read early, so that the stage hides the wait for it; but not if registers are short.
-    constexpr bool reads_ahead = Form::width == 1;
     StepHeader coming = unit_at<StepHeader>(plan, position);
 #pragma unroll 1
     do {
-      const StepHeader step = reads_ahead ? coming : unit_at<StepHeader>(plan, position);
-      coming = unit_at<StepHeader>(plan, step.next);
+      const StepHeader step = coming;
       const int arguments = position + static_cast<int>(sizeof(StepHeader));
       position = step.next;
       if (step.code >= 0) {
@@ -93,8 +89,9 @@ __global__ void __launch_bounds__(max_block_threads, OnChip&& largest(1, Stages:
       } else if (const int target = run_built_in<Form>(step, header, column, plan, arguments);
                  target != none) {
         position = target;
-        coming = unit_at<StepHeader>(plan, target);
       }
+      // The barrier hides the wait for the next header.
+      coming = unit_at<StepHeader>(plan, position);
       column.barrier();
       if (step.stores == step.next && step.loads == none) continue;
       store_column(plan, step.stores, step.loads == none ? step.next : step.loads, column.index, column);

@@ -72,13 +72,16 @@ FUSE_DETAIL_SETUP TileShape choose_tile(const GpuLimits& limits, const ColumnWor
   // With this many warps on a processor, it runs at half the speed that it would with no waiting.
   constexpr double half_speed_warps = 10;
 
+  // The warps of a block stay in step. With serial work, smaller blocks let some load while others sweep.
+  const int least_threads = (work.serial_passes > 0 ? 2 : 4) * warp_size;
+
   TileShape best{.column_stride = round_up(column_bytes, bank_bytes)};
   double best_time = 0;
   for (int lanes = work.least_lanes; lanes <= max_block_threads; lanes *= 2) {
     // Columns that share a warp start in different banks.
     const int stride =
         round_up(column_bytes, bank_bytes) + (lanes < warp_size ? lanes * real_size % bank_bytes : 0);
-    for (int threads = max_block_threads; threads >= lanes && threads >= 4 * warp_size; threads /= 2) {
+    for (int threads = max_block_threads; threads >= lanes && threads >= least_threads; threads /= 2) {
       TileShape shape{.lanes = lanes, .columns = threads / lanes, .column_stride = stride, .on_chip = true};
       const std::int64_t bytes = shape.scratch_bytes(profile_bytes);
       if (bytes > limits.shared_per_block) continue;

@@ -123,16 +123,14 @@ __device__ __forceinline__ void load_column(const std::byte* plan, const LaunchH
 }
 
 /// The transfers from `begin` to `end` in the plan, under the mask. `index` is of the column, or of its
-/// chunk. If `more_follow`, the next chunk is brought as far as the cache.
+/// chunk.
 template <bool OnChip>
 __device__ __forceinline__ void fetch_column(const std::byte* plan, int begin, int end, unsigned index,
-                                             bool more_follow, const CudaColumn& column) {
+                                             const CudaColumn& column) {
 #pragma unroll 1
   for (int position = begin; position < end; position += sizeof(Transfer)) {
     const Transfer transfer = unit_at<Transfer>(plan, position);
     const std::byte* from = column_in_memory(transfer, index);
-    if (const unsigned byte = 32 * column.start; more_follow && byte < transfer.column_bytes)
-      asm volatile("prefetch.global.L2 [%0];" ::"l"(from + transfer.column_bytes + byte));
 #pragma unroll 1
     for (unsigned byte = 16 * column.start; byte < transfer.column_bytes; byte += 16 * column.lanes)
       start_copy<OnChip, int4>(column.scratch + transfer.slot + byte, from + byte);
