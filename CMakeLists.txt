@@ -1,5 +1,9 @@
 cmake_minimum_required(VERSION 3.22)
-project(fuse DESCRIPTION "Fused column kernels for CPUs and GPUs" LANGUAGES CXX)
+
+file(STRINGS include/fuse/version.hpp fuse_version REGEX "^#define FUSE_VERSION_")
+list(TRANSFORM fuse_version REPLACE "^.* " "")
+list(JOIN fuse_version . fuse_version)
+project(fuse VERSION ${fuse_version} DESCRIPTION "Fused column kernels for CPUs and GPUs" LANGUAGES CXX)
 
 include(cmake/library.cmake)
 
@@ -11,6 +15,12 @@ endif()
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
 endif()
+include(cmake/package.cmake)
+
+option(FUSE_PROGRAMS "Build the tests, examples and benchmarks" ON)
+if(NOT FUSE_PROGRAMS)
+  return()
+endif()
 option(FUSE_SANITIZE "Build only the tests, with ASan and UBSan" OFF)
 
 include(cmake/cuda.cmake)
@@ -20,6 +30,7 @@ include(cmake/tests.cmake)
 if(NOT FUSE_SANITIZE)
   include(cmake/compile_fail_tests.cmake)
   include(cmake/ptx_tests.cmake)
+  include(cmake/package_tests.cmake)
   include(cmake/examples.cmake)
   include(cmake/benchmarks.cmake)
 endif()

@@ -7,6 +7,7 @@
 #include <fuse/expr/loops.hpp>
 #include <fuse/expr/pointwise.hpp>
 #include <fuse/expr/records.hpp>
+#include <fuse/field/foreign_arrays.hpp>
 #include <fuse/grid/cubed_sphere.hpp>
 #include <fuse/grid/stretched_levels.hpp>
 #include <fuse/ops/advection.hpp>
@@ -32,6 +33,8 @@
 #include <fuse/run/compare.hpp>
 #include <fuse/run/explain.hpp>
 #include <fuse/run/materialize.hpp>
+#include <fuse/run/prepare.hpp>
 #include <fuse/time/adaptive.hpp>
 #include <fuse/time/rosenbrock.hpp>
 #include <fuse/time/steppers.hpp>
+#include <fuse/version.hpp>

@@ -19,12 +19,14 @@ TEST(CoupledDerivatives, OfAVectorAndOfTwoStaggeredVariables) {
     };
 
     const Two Y{noisy(grid, centers, 3, 2), noisy_vectors<Covariant3>(grid, faces, 4)};
-    const Two change{noisy(grid, centers, 5), noisy_vectors<Covariant3>(grid, faces, 6)};
+    const Two direction{noisy(grid, centers, 5), noisy_vectors<Covariant3>(grid, faces, 6)};
     const auto wave = [](const auto& x) {
       return Two{-div_z(to_faces(x.a, extrapolate) * x.b), -grad_z(log(x.a), zero_gradient)};
     };
-    const auto at = [&](double by) { return wave(Two{moved(Y.a, change.a, by), moved(Y.b, change.b, by)}); };
-    const auto change = linearize(wave, Y).jacobian * change;
+    const auto at = [&](double by) {
+      return wave(Two{moved(Y.a, direction.a, by), moved(Y.b, direction.b, by)});
+    };
+    const auto change = linearize(wave, Y).jacobian * direction;
 
     Identities identities;
     const auto differs = [&](const char* name, const auto& got, const auto& ahead, const auto& behind) {

@@ -8,6 +8,7 @@
 #include <fuse/core/macros.hpp>
 #include <fuse/expr/graph.hpp>
 #include <fuse/expr/stage.hpp>
+#include <fuse/plan/program.hpp>
 
 namespace fuse::detail {
 
@@ -29,16 +30,26 @@ struct StageTable {
   const void* on_chip_kernel = nullptr;
   const void* off_chip_kernel = nullptr;
 
-  [[nodiscard]] FUSE_DETAIL_SETUP int index_of(const StageNode& stage) const {
+  [[nodiscard]] FUSE_DETAIL_SETUP int index_of(const std::type_info& stage) const {
     for (int index = 0; index < count; ++index) {
-      if (entries[index].type == stage.kind.type) return index;
+      if (entries[index].type == &stage) return index;
     }
     // A shared library may have its own copy of the type's description.
     for (int index = 0; index < count; ++index) {
-      if (*entries[index].type == *stage.kind.type) return index;
+      if (*entries[index].type == stage) return index;
     }
     throw Error("internal error: a stage was not compiled into its kernel");
   }
 };
+
+/// A GPU's kernel would pass over a step that it has no code for. The CPU asks too, so that its tests would
+/// tell.
+FUSE_DETAIL_SETUP void require_steps(const StageTable& table, const Step& step) {
+  if (step.guard != none || step.kind == StepKind::merge)
+    static_cast<void>(table.index_of(typeid(ControlSteps)));
+  if (step.kind == StepKind::scatter) static_cast<void>(table.index_of(typeid(ScatterSteps)));
+  if (step.kind != StepKind::choose && step.plane != nullptr && step.plane->is_view)
+    static_cast<void>(table.index_of(typeid(ViewSteps)));
+}
 
 }  // namespace fuse::detail

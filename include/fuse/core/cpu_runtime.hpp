@@ -42,7 +42,7 @@ class CpuRuntime final : public Runtime {
     if (bytes > installed || in_use_ > installed - bytes) out_of_memory(bytes);
   }
 
-  FUSE_DETAIL_SETUP void* allocate(std::size_t bytes) override {
+  FUSE_DETAIL_SETUP void* allocate(std::size_t bytes, Purpose /*purpose*/) override {
     check_room(bytes);
     // A kernel walks many arrays in step. Staggered starts keep them from competing for the same cache sets.
     const bool large = bytes >= huge_page;
@@ -63,7 +63,7 @@ class CpuRuntime final : public Runtime {
     return data;
   }
 
-  FUSE_DETAIL_SETUP void release(void* memory) noexcept override {
+  FUSE_DETAIL_SETUP void release(void* memory, Purpose /*purpose*/) noexcept override {
     Header header{};
     std::memcpy(&header, static_cast<char*>(memory) - sizeof header, sizeof header);
     in_use_ -= header.bytes;
@@ -81,6 +81,11 @@ class CpuRuntime final : public Runtime {
     in_parts(bytes, [&](std::size_t start, std::size_t size) {
       std::memcpy(static_cast<char*>(to) + start, static_cast<const char*>(from) + start, size);
     });
+  }
+
+  FUSE_DETAIL_SETUP void copy_strided(const StridedCopy& copy) override {
+    for (std::int64_t item = 0; item < copy.count; ++item)
+      std::memcpy(copy.to + item * copy.to_pitch, copy.from + item * copy.from_pitch, copy.bytes);
   }
 
   FUSE_DETAIL_SETUP void wait() override {}

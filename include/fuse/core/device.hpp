@@ -14,6 +14,8 @@
 #include <fuse/core/cuda_runtime.cuh>
 #endif
 
+struct CUstream_st;  // NOLINT(readability-identifier-naming): what a cudaStream_t points to
+
 namespace fuse {
 
 namespace detail {
@@ -42,6 +44,14 @@ class Device {
   std::shared_ptr<detail::Runtime> inside_;
 };
 
+struct GpuOptions {
+  /// All work is queued here, by default on CUDA's legacy default stream. It must outlive the device's grids
+  /// and fields.
+  CUstream_st* stream = nullptr;
+  /// Fields are then in unified memory, which the host can read and write where it lies.
+  bool unified_memory = false;
+};
+
 /// The host, with as many threads as OpenMP offers.
 inline Device cpu() { return detail::Access::make<Device>(std::make_shared<detail::CpuRuntime>()); }
 
@@ -57,13 +67,14 @@ inline int gpu_count() {
   return 0;
 }
 
-inline Device gpu(int ordinal = 0) {
+inline Device gpu(int ordinal = 0, [[maybe_unused]] const GpuOptions& options = {}) {
   const std::string call = "gpu(" + std::to_string(ordinal) + "): ";
 #ifdef __CUDACC__
   int count = 0;
   detail::check_cuda(cudaGetDeviceCount(&count), (call + "looking for a GPU").c_str());
   if (ordinal < 0 || ordinal >= count) detail::refuse({call, "GPUs are numbered 0 to ", count - 1});
-  return detail::Access::make<Device>(std::make_shared<detail::CudaRuntime>(ordinal));
+  return detail::Access::make<Device>(std::make_shared<detail::CudaRuntime>(
+      ordinal, options.stream == nullptr ? cudaStreamLegacy : options.stream, options.unified_memory));
 #else
   detail::refuse({call, "this file was compiled without CUDA; compile it with nvcc"});
 #endif

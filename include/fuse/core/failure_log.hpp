@@ -53,7 +53,8 @@ struct FailureTicket {
 
 class FailureLog {
  public:
-  explicit FailureLog(std::shared_ptr<Runtime> runtime) : runtime_(std::move(runtime)) {}
+  explicit FailureLog(std::shared_ptr<Runtime> runtime)
+      : runtime_(std::move(runtime)), record_(runtime_, sizeof(FailureRecord)) {}
 
   /// Calls `launch(ticket)` for a kernel whose checks fail with `messages`. No other thread reads or clears
   /// the record meanwhile.
@@ -69,7 +70,8 @@ class FailureLog {
     runtime_->wait();
     const std::lock_guard lock(mutex_);
     if (tables_.empty()) return;
-    const auto tables = std::move(tables_);
+    const auto tables = tables_;
+    if (!in_a_graph_) tables_.truncate(0);
     FailureRecord found{};
     runtime_->download(&found, record_.data(), sizeof found);
     if (found.launch == 0) return;
@@ -91,7 +93,7 @@ class FailureLog {
   }
 
   FUSE_DETAIL_SETUP FailureTicket issue(const List<std::string>& messages) {
-    if (record_.data() == nullptr) record_ = Buffer(runtime_, sizeof(FailureRecord));
+    in_a_graph_ = in_a_graph_ || runtime_->capturing();
     // A time loop launches the same kernels again and again, so equal tables are kept once.
     int table = 0;
     while (table < tables_.size() && tables_[table] != messages) ++table;
@@ -104,6 +106,8 @@ class FailureLog {
   Buffer record_;
   List<List<std::string>> tables_;
   FailureRecord::Word launches_ = 0;
+  /// A graph may run its kernels at any time, so their messages must stay.
+  bool in_a_graph_ = false;
 };
 
 }  // namespace fuse::detail

@@ -10,6 +10,19 @@
 
 namespace fuse::detail {
 
+/// A field's memory may be unified, and the library's own never is.
+enum class Purpose : std::uint8_t { working, field };
+
+/// `count` items of `bytes` bytes each, which lie a pitch apart on either side.
+struct StridedCopy {
+  std::byte* to;
+  std::int64_t to_pitch;
+  const std::byte* from;
+  std::int64_t from_pitch;
+  int bytes;
+  std::int64_t count;
+};
+
 /// Memory and ordering on one device. Work is done in the order it is asked for, perhaps later.
 class Runtime {
  public:
@@ -21,14 +34,22 @@ class Runtime {
   [[nodiscard]] virtual bool is_gpu() const = 0;
   [[nodiscard]] virtual std::string name() const = 0;
   /// Zeroed, and aligned to 64 bytes or more.
-  virtual void* allocate(std::size_t bytes) = 0;
+  virtual void* allocate(std::size_t bytes, Purpose purpose) = 0;
   /// Work that is already queued may go on using the memory.
-  virtual void release(void* memory) noexcept = 0;
+  virtual void release(void* memory, Purpose purpose) noexcept = 0;
   /// `upload` and `download` are done with the host's memory when they return.
   virtual void upload(void* to, const void* from, std::size_t bytes) = 0;
   virtual void download(void* to, const void* from, std::size_t bytes) = 0;
   virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
+  /// Between the host and the device, either way. It may use the host's memory until `wait`.
+  virtual void copy_strided(const StridedCopy& copy) = 0;
   virtual void wait() = 0;
+  /// Whether kernels can use memory that someone else allocated.
+  [[nodiscard]] virtual bool reaches(const void* /*memory*/) const { return true; }
+  /// Whether work is being recorded into a graph, and not run.
+  [[nodiscard]] virtual bool capturing() const { return false; }
+  /// Moves unified memory ahead of its use, and does nothing to any other.
+  virtual void prefetch(const void* /*memory*/, std::size_t /*bytes*/, bool /*to_host*/) {}
   /// The time that the device spends on what `work(argument)` asks of it.
   virtual double seconds(void (*work)(const void*), const void* argument) = 0;
 
@@ -46,8 +67,11 @@ class Runtime {
 class Buffer {
  public:
   Buffer() = default;
-  Buffer(std::shared_ptr<Runtime> runtime, std::size_t bytes)
-      : runtime_(std::move(runtime)), data_(bytes == 0 ? nullptr : runtime_->allocate(bytes)), bytes_(bytes) {
+  Buffer(std::shared_ptr<Runtime> runtime, std::size_t bytes, Purpose purpose = Purpose::working)
+      : runtime_(std::move(runtime)),
+        data_(bytes == 0 ? nullptr : runtime_->allocate(bytes, purpose)),
+        bytes_(bytes),
+        purpose_(purpose) {
     runtime_->bytes_allocated += static_cast<std::int64_t>(bytes);
   }
   Buffer(Buffer&& other) noexcept { swap(other); }
@@ -56,7 +80,7 @@ class Buffer {
     return *this;
   }
   ~Buffer() {
-    if (data_ != nullptr) runtime_->release(data_);
+    if (data_ != nullptr) runtime_->release(data_, purpose_);
   }
 
   [[nodiscard]] std::byte* data() const { return static_cast<std::byte*>(data_); }
@@ -67,11 +91,13 @@ class Buffer {
     runtime_.swap(other.runtime_);
     std::swap(data_, other.data_);
     std::swap(bytes_, other.bytes_);
+    std::swap(purpose_, other.purpose_);
   }
 
   std::shared_ptr<Runtime> runtime_;
   void* data_ = nullptr;
   std::size_t bytes_ = 0;
+  Purpose purpose_ = Purpose::working;
 };
 
 template <class Integer>

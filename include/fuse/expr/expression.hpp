@@ -6,7 +6,7 @@
 
 #include <fuse/core/type_set.hpp>
 #include <fuse/expr/graph.hpp>
-#include <fuse/expr/tree.hpp>
+#include <fuse/expr/stage.hpp>
 #include <fuse/field/field.hpp>
 #include <fuse/field/table.hpp>
 #include <fuse/grid/grid.hpp>
@@ -140,7 +140,8 @@ auto lift(const X& x) {
   } else if constexpr (is_field<X>) {
     using Tree = Read<typename X::Value, X::Location::place, 0, 0, X::layout == Layout::profile,
                       X::layout == Layout::axis ? axis_width<G> : 1>;
-    return Expr<G, Tree>(capture_field(Access::inside(x)));
+    return Expr<G, Tree, std::conditional_t<X::layout == Layout::view, TypeSet<ViewSteps>, TypeSet<>>>(
+        capture_field(Access::inside(x)));
   } else if constexpr (is_table<X>) {
     return Expr<G, Constant<typename X::View>>(capture_table(Access::inside(x).data, Access::inside(x).view));
   } else if constexpr (std::is_floating_point_v<X>) {

@@ -72,14 +72,16 @@ auto spanning(const F& field, const X& value) {
 template <Assignment How, class G, class L, class V, Layout Stored, class X>
 auto assign_field(const BasicField<G, L, V, Stored>& field, const X& x) {
   static_assert(Stored != Layout::profile,
-                "fuse: all columns share a profile, so no statement can write it; use fill or from_host");
+                "fuse: all columns share a profile or a parameter, so no statement can write it; use fill, "
+                "from_host or set");
   const auto finish = [&](const auto& value, Role role) {
     using Tree = typename std::remove_cvref_t<decltype(value)>::Tree;
     // A number has no grid, and its stage needs to know the active levels.
     const Expr<G, Tree, typename std::remove_cvref_t<decltype(value)>::Stages> located(
         value.capture->grid ? value.capture : capture_on(Access::inside(field)->grid, value.capture.piece()));
     const auto result = staged(spanning(field, located), role, field.name().c_str());
-    return StatementFrom<decltype(result)>{make_assignment(Access::inside(field), result.capture)};
+    return StatementFrom<decltype(result), typename decltype(lift(field))::Stages>{
+        make_assignment(Access::inside(field), result.capture)};
   };
   if constexpr (How != Assignment::set && is_zero<X>) {
     return together();

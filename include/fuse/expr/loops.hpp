@@ -16,7 +16,7 @@ auto pass_count(const Count& count) {
     static_assert(
         std::same_as<typename Count::Value, int> && is_per_column<Count>,
         "fuse: the count of a loop is an int, or one int for each column; round a real one with to_int(x)");
-    return staged(lift(count), Role::helper, "count");
+    return staged(in_each_column(lift(count)), Role::helper, "count");
   } else {
     static_assert(std::integral<Count>, "fuse: the count of a loop is an int, or one int for each column");
     // An int constant is the same on every type of grid.

@@ -57,6 +57,9 @@ struct ControlSteps : StageOver<Pointwise<>, 1> {
 /// The same for the step that writes one point of an extra axis.
 struct ScatterSteps : ControlSteps {};
 
+/// The same for the steps that read and write views.
+struct ViewSteps : ControlSteps {};
+
 template <int Width, class C, class V>
 FUSE_HD void write_value(C cursor, int first_slot, int k, const V& value) {
   for_each_scalar(value, [&](auto scalar, int index) FUSE_DETAIL_FORCE_INLINE {

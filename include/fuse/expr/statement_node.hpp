@@ -45,6 +45,7 @@ inline constexpr int max_group_depth = 1000;
 FUSE_DETAIL_SETUP StatementPointer make_assignment(const FieldPointer& target, const Capture& value) {
   auto node = std::make_shared<StatementNode>();
   node->kind = StatementNode::Kind::assign;
+  target->front().check_writable();
   node->grid = stored_grid(common_grid(target->grid, value->grid));
   node->range = target->grid->overlay.range;
   common_points(target->front().shape.points, value->points);

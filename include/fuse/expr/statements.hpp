@@ -34,8 +34,9 @@ class [[nodiscard("a statement does nothing until it is passed to materialize")]
 };
 
 /// The type of a statement that evaluates `X`.
-template <class X>
-using StatementFrom = StatementOf<Union<typename X::Stages, typename TraitsOf<typename X::Grid>::Stages>>;
+template <class X, class... More>
+using StatementFrom =
+    StatementOf<Union<typename X::Stages, typename TraitsOf<typename X::Grid>::Stages, More...>>;
 
 template <class T>
 inline constexpr bool is_statement = false;

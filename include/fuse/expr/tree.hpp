@@ -130,7 +130,7 @@ struct Read : Pointwise<> {
   static constexpr Place place = P;
   static constexpr int slots = scalar_count<V>;
   static constexpr SlotSet surface_slots =
-      P == Place::surface && Width == 1 && slots < 64 ? (SlotSet{1} << slots) - 1 : 0;
+      P == Place::surface && !IsProfile && Width == 1 && slots < 64 ? (SlotSet{1} << slots) - 1 : 0;
   static constexpr int width = Width;
   static constexpr int cost = slots;
   static constexpr int undefined_bottom = UndefinedBottom;

@@ -18,7 +18,7 @@
 namespace fuse {
 namespace detail {
 
-enum class Layout : std::uint8_t { columns, profile, axis };
+enum class Layout : std::uint8_t { columns, profile, axis, view };
 
 /// A shared handle: copying one copies no values, and `const` refers to the handle alone.
 template <class G, class L, class V, Layout How>
@@ -84,6 +84,14 @@ class BasicField {
     });
     host.upload();
     return *this;
+  }
+
+  /// Gives a parameter the value that all work queued after this sees.
+  void set(V value) const
+    requires(How == Layout::profile && std::is_same_v<L, Surface>)
+  {
+    const Stored<V> stored = value;
+    inside_->grid->runtime()->upload(inside_->front().buffer.data(), &stored, sizeof stored);
   }
 
   /// Waits for the device, and throws `KernelError` if anything went wrong in a kernel on this grid.
@@ -161,6 +169,14 @@ using Profile = detail::BasicField<G, L, V, detail::Layout::profile>;
 template <AnyGrid G, Location L, class V = typename G::Real>
 using AxisField = detail::BasicField<G, L, V, detail::Layout::axis>;
 
+/// A field in memory that someone else laid out.
+template <AnyGrid G, Location L, class V = typename G::Real>
+using FieldView = detail::BasicField<G, L, V, detail::Layout::view>;
+
+/// One number that all columns share, and that can change between the runs of a prepared call or a graph.
+template <AnyGrid G, class V = typename G::Real>
+using Parameter = detail::BasicField<G, Surface, V, detail::Layout::profile>;
+
 /// A field of zeros: of scalars in the grid's precision, or of `V`. The name appears in messages.
 template <class V = void, AnyGrid G, Location L>
 [[nodiscard]] Field<G, L, detail::RealUnlessGiven<V, G>> make_field(const G& grid, L /*location*/,
@@ -201,6 +217,19 @@ template <template <class> class V, AnyGrid G, LevelLocation L>
 [[nodiscard]] Profile<G, L, V<typename G::Real>> make_profile(const G& grid, L /*location*/,
                                                               std::string name = {}) {
   return detail::allocate_field<V<typename G::Real>, detail::Layout::profile, L>(grid, std::move(name));
+}
+
+/// A real parameter, or with `make_parameter<int>` a whole one.
+template <class V = void, AnyGrid G>
+  requires std::is_void_v<V> || std::same_as<V, int>
+[[nodiscard]] Parameter<G, detail::RealUnlessGiven<V, G>> make_parameter(const G& grid,
+                                                                         detail::RealUnlessGiven<V, G> value,
+                                                                         std::string name = {}) {
+  const auto parameter =
+      detail::allocate_field<detail::RealUnlessGiven<V, G>, detail::Layout::profile, Surface>(
+          grid, std::move(name));
+  parameter.set(value);
+  return parameter;
 }
 
 /// A variable that statements assign and read as they do a field, but that takes no device memory. Each call

@@ -109,7 +109,8 @@ class GridData {
     const int chunks = shape.points == 0 ? 1 : (shape.points - 1) / width(shape) + 1;
     return {.shape = shape,
             .rows = rows(shape.place),
-            .column_bytes = shape.place == Place::surface ? bytes : round_up(bytes, column_alignment),
+            .column_bytes =
+                shape.place == Place::surface && !shape.profile ? bytes : round_up(bytes, column_alignment),
             .width = width(shape),
             .chunks = chunks,
             .columns = shape.profile ? 1 : columns.count(),
@@ -121,7 +122,7 @@ class GridData {
   [[nodiscard]] FUSE_DETAIL_SETUP std::shared_ptr<const Plane> make_plane(PlaneShape shape,
                                                                           std::string name) const {
     auto plane = std::make_shared<Plane>(describe_plane(shape, std::move(name)));
-    if (!shape.local) plane->buffer = Buffer(runtime(), plane->bytes());
+    if (!shape.local) plane->buffer = Buffer(runtime(), plane->bytes(), Purpose::field);
     return plane;
   }
 

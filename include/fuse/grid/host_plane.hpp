@@ -14,9 +14,11 @@ class HostPlane {
   explicit HostPlane(const Plane& plane) : plane_(&plane), bytes_(Access::inside(cpu()), plane.bytes()) {}
 
   FUSE_DETAIL_SETUP void download(const GridData& grid) {
+    if (plane_->is_view) return copy_view(grid, false);
     grid.runtime()->download(bytes_.data(), plane_->buffer.data(), bytes_.bytes());
   }
   FUSE_DETAIL_SETUP void upload(const GridData& grid) const {
+    if (plane_->is_view) return copy_view(grid, true);
     grid.runtime()->upload(plane_->buffer.data(), bytes_.data(), bytes_.bytes());
   }
 
@@ -39,6 +41,26 @@ class HostPlane {
   }
 
  private:
+  /// A level of a block at a time, so that nothing between the values is touched.
+  FUSE_DETAIL_SETUP void copy_view(const GridData& grid, bool to_view) const {
+    if (to_view) plane_->check_writable();
+    const Strided& view = plane_->view;
+    for (std::int64_t column = 0, count = 0; column < plane_->columns; column += count) {
+      count = view.block_columns - (column + view.skipped) % view.block_columns;
+      if (count > plane_->columns - column) count = plane_->columns - column;
+      const int size = size_of(plane_->shape.type);
+      const std::int64_t pitch = count == 1 ? size : view.column;
+      for (int row = 0; row < plane_->rows; ++row) {
+        std::byte* there = view.column_start(column) + row * view.level;
+        std::byte* here = address(column, row, 0);
+        grid.runtime()->copy_strided(
+            to_view ? StridedCopy{there, pitch, here, plane_->column_bytes, size, count}
+                    : StridedCopy{here, plane_->column_bytes, there, pitch, size, count});
+      }
+    }
+    grid.runtime()->wait();
+  }
+
   [[nodiscard]] std::byte* address(std::int64_t column, int row, int point) const {
     const int width = plane_->width;  // a power of two
     const std::int64_t chunk = column * plane_->chunks + (point >> __builtin_ctz(width));

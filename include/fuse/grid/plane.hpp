@@ -3,10 +3,13 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <string>
 
+#include <fuse/core/error.hpp>
 #include <fuse/core/runtime.hpp>
 #include <fuse/grid/location.hpp>
+#include <fuse/grid/strided.hpp>
 #include <fuse/values/scalars.hpp>
 
 namespace fuse::detail {
@@ -41,6 +44,21 @@ struct Plane {
   /// The field's name, for messages.
   std::string name;
   Buffer buffer;
+  /// A view has no buffer. `column_bytes` is then the size of its column in a kernel.
+  bool is_view = false;
+  bool read_only = false;
+  Strided view{};
+  /// Keeps a view's memory alive, or is null.
+  std::shared_ptr<const void> owner{};
+
+  void check_writable() const {
+    if (read_only) refuse({"'", name, "' is a read-only view, and cannot be written"});
+  }
+
+  /// For a plane without an extra axis.
+  [[nodiscard]] Strided layout() const {
+    return is_view ? view : Strided{buffer.data(), size_of(shape.type), column_bytes, 0, one_block};
+  }
 
   [[nodiscard]] std::size_t bytes() const {
     return static_cast<std::size_t>(columns) * chunks * column_bytes;

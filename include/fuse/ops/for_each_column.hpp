@@ -129,7 +129,9 @@ auto loop_argument(const Intent<F, KeepsValues>& intent) {
   if constexpr (KeepsValues) {
     return assemble<OutputArgument<Tree, Tree>>(old);
   } else {
-    const auto zeros = zero_like(old);
+    // It keeps the field's stages, which say how it is stored.
+    const auto nothing = zero_like(old);
+    const Expr<G, typename decltype(nothing)::Tree, typename decltype(old)::Stages> zeros = nothing;
     return assemble<OutputArgument<Tree, typename decltype(zeros)::Tree>>(zeros);
   }
 }

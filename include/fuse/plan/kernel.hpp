@@ -38,7 +38,7 @@ struct Kernel {
   int column_bytes = 0;
   int profile_bytes = 0;
   int checks = 0;
-  /// Whether some of its steps may be skipped or repeated.
+  /// Whether some of its steps may be skipped or repeated, or read memory themselves.
   bool branches = false;
   /// The steps after which loads are waited for, in order.
   List<int> waits;

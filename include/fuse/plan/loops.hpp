@@ -30,7 +30,7 @@ FUSE_DETAIL_SETUP void link_loops(const Program& program, Kernel& kernel) {
     if (step.kind == StepKind::axis_start) open.add(index + 1);
     if (step.kind == StepKind::loop_end) kernel.steps[open.take_last()].jump = index + 1;
     const bool ends = step.kind == StepKind::loop_end || step.kind == StepKind::axis_end;
-    kernel.branches = kernel.branches || ends || step.guard != none;
+    kernel.branches = kernel.branches || ends || step.guard != none || step.kind == StepKind::fetch;
     if (!ends) continue;
     step.jump = open.take_last();
     List<int> known(program.values.size());

@@ -14,6 +14,7 @@
 #include <fuse/plan/partition.hpp>
 #include <fuse/plan/simplify.hpp>
 #include <fuse/plan/slots.hpp>
+#include <fuse/plan/views.hpp>
 
 namespace fuse::detail {
 
@@ -27,6 +28,7 @@ FUSE_DETAIL_SETUP Plan make_plan(const StatementNode& statements, const Options&
     refuse({"one call can make ", FailureRecord::max_checks, " checks, and this one makes ",
             plan.program.messages.size(), "; materialize it in several calls"});
   }
+  refuse_overlaps(plan.program);
   hoist_steps(plan.program);
   remove_dead_steps(plan.program, options.unfused);
   if (plan.program.steps.empty()) return plan;
@@ -35,6 +37,7 @@ FUSE_DETAIL_SETUP Plan make_plan(const StatementNode& statements, const Options&
   for (Kernel& kernel : plan.kernels) {
     AxisLoops::run(plan.program, kernel);
     load_under_masks(plan.program, kernel);
+    fetch_views(kernel);
   }
   SlotAllocator::run(plan);
   return plan;

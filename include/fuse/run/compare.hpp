@@ -30,7 +30,8 @@ class SavedOutputs {
           continue;
         feeds_back = feeds_back || seen.number(step.plane) < loaded;
         planes.add(step.plane);
-        const Buffer& copy = copies_.add(Buffer(grid_.runtime(), step.plane->bytes()));
+        if (step.plane->is_view) views_.add(HostPlane(*step.plane)).download(grid_);
+        const Buffer& copy = copies_.add(Buffer(grid_.runtime(), step.plane->buffer.bytes()));
         grid_.runtime()->copy(copy.data(), step.plane->buffer.data(), copy.bytes());
       }
     }
@@ -46,6 +47,7 @@ class SavedOutputs {
   }
 
   FUSE_DETAIL_SETUP void restore() const {
+    for (const HostPlane& view : views_) view.upload(grid_);
     for (int index = 0; index < planes.size(); ++index) {
       grid_.runtime()->copy(planes[index]->buffer.data(), copies_[index].data(), copies_[index].bytes());
     }
@@ -65,6 +67,7 @@ class SavedOutputs {
  private:
   const GridData& grid_;
   List<Buffer> copies_;
+  List<HostPlane> views_;
 };
 
 FUSE_DETAIL_SETUP double relative_difference(const Plane& plane, const HostPlane& first,
@@ -131,7 +134,7 @@ FUSE_DETAIL_SETUP Comparison compare_plans(const StatementNode& statements, cons
     const Options options{.unfused = unfused};
     const Plan plan = make_plan(statements, options);
     outputs.restore();
-    run_plan(plan, table);
+    ReadyPlan(plan, table).run();
     values[unfused ? 1 : 0] = outputs.download();
     Comparison::Run& run = unfused ? result.unfused : result.fused;
     run.kernels = plan.kernels.size();

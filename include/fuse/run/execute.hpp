@@ -1,7 +1,9 @@
 // Where a plan meets a back end.
 #pragma once
 
+#include <cstddef>
 #include <memory>
+#include <string>
 #include <typeinfo>
 #include <utility>
 
@@ -15,14 +17,19 @@
 #ifdef __CUDACC__
 #include <fuse/backends/cuda/column_kernel.cuh>
 #include <fuse/backends/cuda/launch.cuh>
+#include <fuse/backends/cuda/profile_range.cuh>
 #endif
 
 namespace fuse::detail {
 
-/// Lends a plan's temporaries their memory for a scope.
+/// Lends a plan's temporaries their memory for as long as it lives.
 class BorrowedTemporaries {
  public:
   FUSE_DETAIL_SETUP explicit BorrowedTemporaries(const Plan& plan) : plan_(plan) {
+    if (!plan.temporaries.empty() && plan.grid->runtime()->capturing())
+      refuse(
+          {"an unfused call cannot borrow memory while its stream is captured into a graph; call prepare "
+           "before the capture"});
     for (const auto& plane : plan.temporaries) plane->buffer = plan.grid->pool.take(plane->bytes());
   }
   BorrowedTemporaries(const BorrowedTemporaries&) = delete;
@@ -34,6 +41,21 @@ class BorrowedTemporaries {
  private:
   const Plan& plan_;
 };
+
+/// What a profiler calls a plan: the first few fields that it writes.
+FUSE_DETAIL_SETUP std::string profile_name(const Plan& plan) {
+  constexpr std::size_t longest = 60;
+  std::string name = "fuse:";
+  const Plane* last = nullptr;
+  for (const Step& step : plan.kernels.back().steps) {
+    if (step.kind != StepKind::store || name.size() > longest ||
+        (last != nullptr && last->name == step.plane->name))
+      continue;
+    last = step.plane;
+    (name += ' ') += last->name;
+  }
+  return name;
+}
 
 inline namespace FUSE_DETAIL_COMPILER {
 
@@ -62,28 +84,58 @@ inline void check_reachable([[maybe_unused]] const GridData& grid) {
 #endif
 }
 
-FUSE_DETAIL_SETUP void run_plan(const Plan& plan, const StageTable& table) {
-  if (plan.kernels.empty()) return;
-  const GridData& grid = *plan.grid;
-  check_reachable(grid);
-  if (grid.columns.count() == 0) return;
-  const BorrowedTemporaries temporaries(plan);
-  const List<std::string> no_messages;
-  for (const Kernel& kernel : plan.kernels) {
-    grid.failures.with_ticket(kernel.checks > 0 ? plan.program.messages : no_messages,
-                              [&](FailureTicket ticket) {
+/// A plan with all that its kernels need, so that running it allocates nothing. The plan must outlive it.
+class ReadyPlan {
+ public:
+  FUSE_DETAIL_SETUP ReadyPlan(const Plan& plan, const StageTable& table) : plan_(plan), temporaries_(plan) {
+    if (plan.kernels.empty()) return;
+    check_reachable(*plan.grid);
+    if (plan.grid->columns.count() == 0) return;
 #ifdef __CUDACC__
-                                if (grid.device.is_gpu()) return CudaLaunch(plan, kernel, table).run(ticket);
+    if (plan.grid->device.is_gpu()) {
+      name_ = profile_name(plan);
+      launches_.reserve(plan.kernels.size());
+      for (const Kernel& kernel : plan.kernels) launches_.add(CudaLaunch(plan, kernel, table)).get_ready();
+      return;
+    }
 #endif
-                                CpuExecutor(plan, kernel, table, ticket).run();
-                              });
-    ++grid.runtime()->kernels_launched;
+    for (const Kernel& kernel : plan.kernels) executors_.add(CpuExecutor(plan, kernel, table));
   }
-}
+
+  FUSE_DETAIL_SETUP void run() {
+#ifdef __CUDACC__
+    if (!launches_.empty()) {
+      const ProfileRange range(name_);
+      return run_each(launches_);
+    }
+#endif
+    run_each(executors_);
+  }
+
+ private:
+  template <class Runner>
+  void run_each(List<Runner>& runners) const {
+    const List<std::string> no_messages;
+    for (int index = 0; index < runners.size(); ++index) {
+      plan_.grid->failures.with_ticket(plan_.kernels[index].checks > 0 ? plan_.program.messages : no_messages,
+                                       [&](FailureTicket ticket) { runners[index].run(ticket); });
+      ++plan_.grid->runtime()->kernels_launched;
+    }
+  }
+
+  const Plan& plan_;
+  BorrowedTemporaries temporaries_;
+  List<CpuExecutor> executors_;
+#ifdef __CUDACC__
+  List<CudaLaunch> launches_;
+  std::string name_;
+#endif
+};
 
 FUSE_DETAIL_SETUP void execute(const StatementNode& statements, const StageTable& table,
                                const Options& options) {
-  run_plan(make_plan(statements, options), table);
+  const Plan plan = make_plan(statements, options);
+  ReadyPlan(plan, table).run();
 }
 
 }  // namespace FUSE_DETAIL_COMPILER

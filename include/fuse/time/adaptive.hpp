@@ -85,7 +85,7 @@ FUSE_DETAIL_SETUP std::vector<double> stopping_times(std::vector<double> times, 
 
 template <class F, class X>
 concept HistoryOf = std::is_same_v<F, AxisField<typename X::Grid, typename X::Location, typename X::Value>> &&
-                    X::layout == Layout::columns;
+                    X::layout != Layout::axis;
 
 /// Writes each member of `state` to one point of the same member of `saved`.
 template <class Saved, class S, class Point>

@@ -61,9 +61,9 @@ auto iterate(const S& unknowns, const Correction& correction, const Convergence&
 }
 
 /// Solves U = start + step * tendency(U, time), from the values that U has.
-template <class S, class Start, class Function, class Rule>
-auto implicit_stage(const S& unknowns, const Start& start, const Function& tendency, double time, double step,
-                    const Rule& rule) {
+template <class S, class Start, class Function, class Time, class Step, class Rule>
+auto implicit_stage(const S& unknowns, const Start& start, const Function& tendency, const Time& time,
+                    const Step& step, const Rule& rule) {
   const auto [value, jacobian] =
       linearize([&](const auto& state) { return call_at(tendency, state, time); }, unknowns);
   const auto residual = map_leaves(

@@ -59,15 +59,17 @@ auto lazy_matrix(const M& matrix) {
 
 /// A step of third order for the sum of two tendencies, whatever the Jacobian. The matrix is that of
 /// `implicit_part` at the start of the step, and the method is L-stable for that part.
-template <State S, class Explicit, class Implicit, class Constraint = detail::Unconstrained>
-auto rosenbrock_w(const S& state, const Explicit& explicit_part, const Implicit& implicit_part, double time,
-                  double dt, const Constraint& constrain = {}) {
+template <State S, class Explicit, class Implicit, TimeValue Time, TimeValue Step,
+          class Constraint = detail::Unconstrained>
+auto rosenbrock_w(const S& state, const Explicit& explicit_part, const Implicit& implicit_part,
+                  const Time& time, const Step& dt, const Constraint& constrain = {}) {
   using detail::combine;
   detail::check_step("rosenbrock_w", time, dt);
   constexpr detail::RosenbrockTableau tableau;
   constexpr double gamma = detail::RosenbrockTableau::gamma;
   const auto jacobian =
-      linearize([&](const auto& x) { return detail::call_at(implicit_part, x, time); }, state).jacobian;
+      linearize([&](const auto& x) { return detail::call_at(implicit_part, x, time + 0.0 * dt); }, state)
+          .jacobian;
   const auto matrix = detail::lazy_matrix(identity - gamma * dt * jacobian);
 
   const S stage = detail::locals_like(state, " (stage)"),
@@ -76,7 +78,7 @@ auto rosenbrock_w(const S& state, const Explicit& explicit_part, const Implicit&
                  detail::locals_like(state, " (3)")};
   const auto solution = solve(matrix, right);
   const auto scaled_slope = [&](const S& at, int index) {
-    const double now = time + tableau.times[index] * dt;
+    const auto now = time + tableau.times[index] * dt;
     return detail::map_leaves(
         at,
         [&](const auto& /*member*/, const auto& first, const auto& second) {
@@ -100,8 +102,8 @@ auto rosenbrock_w(const S& state, const Explicit& explicit_part, const Implicit&
 }
 
 /// The same for one tendency, all of which is implicit.
-template <State S, class Function>
-auto rosenbrock_w(const S& state, const Function& tendency, double time, double dt) {
+template <State S, class Function, TimeValue Time, TimeValue Step>
+auto rosenbrock_w(const S& state, const Function& tendency, const Time& time, const Step& dt) {
   return rosenbrock_w(state, [](const S& /*stage*/) { return zero; }, tendency, time, dt);
 }
 

@@ -10,6 +10,14 @@
 #include <fuse/expr/into.hpp>
 #include <fuse/ops/linearize.hpp>
 
+namespace fuse {
+
+/// A time or a step: a number, a parameter, or a value for each column.
+template <class T>
+concept TimeValue = detail::Number<T> || (Expression<T> && detail::is_per_column<T>);
+
+}  // namespace fuse
+
 namespace fuse::detail {
 
 /// A function of the state may also take the time.
@@ -57,8 +65,26 @@ auto combine(const S& base, const double (&weights)[sizeof...(Terms)], const Ter
   return add_multiples(base, weights, pack(terms...), std::index_sequence_for<Terms...>{});
 }
 
-FUSE_DETAIL_SETUP void check_step(const char* stepper, double time, double dt) {
-  if (!std::isfinite(time) || !std::isfinite(dt)) refuse({stepper, ": the time and the step must be finite"});
+/// base + dt * (weights[0] * terms[0] + ...).
+template <class S, class Step, class... Terms>
+auto advance(const S& base, const Step& dt, const double (&weights)[sizeof...(Terms)],
+             const Terms&... terms) {
+  const auto nothing = map_leaves(base, [](const auto& x) { return zero_like(lift(x)); });
+  return map_leaves(
+      base, [&](const auto& start, const auto& sum) { return start + dt * sum; },
+      combine(nothing, weights, terms...));
+}
+
+template <class Time, class Step>
+void check_step(const char* stepper, const Time& time, const Step& dt) {
+  const auto finite = []<class T>([[maybe_unused]] const T& x) {
+    if constexpr (Number<T>) {
+      return std::isfinite(static_cast<double>(x));
+    } else {
+      return true;
+    }
+  };
+  if (!finite(time) || !finite(dt)) refuse({stepper, ": the time and the step must be finite"});
 }
 
 /// Leaves a state as it is.

@@ -9,41 +9,45 @@
 namespace fuse {
 
 /// Shu and Osher's explicit method of third order, which keeps any bound that an Euler step keeps.
-template <State S, class Function, class Constraint = detail::Unconstrained>
-auto ssp_rk3(const S& state, const Function& tendency, double time, double dt,
+template <State S, class Function, TimeValue Time, TimeValue Step, class Constraint = detail::Unconstrained>
+auto ssp_rk3(const S& state, const Function& tendency, const Time& time, const Step& dt,
              const Constraint& constrain = {}) {
   detail::check_step("ssp_rk3", time, dt);
   const S stage = detail::locals_like(state, " (stage)");
   // old + share * (an Euler step from the stage - old), which leaves a steady state exactly as it is.
-  const auto blend = [&](const S& from, double at, double share) {
+  const auto blend = [&](const S& from, double later, double share) {
     return detail::map_leaves(
         state,
         [&](const auto& old, const auto& x, const auto& slope) {
           return old + share * ((x - old) + dt * slope);
         },
-        from, detail::tendency_at(tendency, from, at));
+        from, detail::tendency_at(tendency, from, time + later * dt));
   };
-  return in_order(into(stage) = blend(state, time, 1), constrain(stage),
-                  into(stage) = blend(stage, time + dt, 0.25), constrain(stage),
-                  into(state) = blend(stage, time + dt / 2, 2.0 / 3), constrain(state));
+  return in_order(into(stage) = blend(state, 0, 1), constrain(stage), into(stage) = blend(stage, 1, 0.25),
+                  constrain(stage), into(state) = blend(stage, 0.5, 2.0 / 3), constrain(state));
 }
 
 /// Implicit and of first order, and stable for any step.
-template <State S, class Function, StoppingRule Rule = Convergence>
-auto backward_euler(const S& state, const Function& tendency, double time, double dt, const Rule& rule = {}) {
+template <State S, class Function, TimeValue Time, TimeValue Step, StoppingRule Rule = Convergence>
+auto backward_euler(const S& state, const Function& tendency, const Time& time, const Step& dt,
+                    const Rule& rule = {}) {
   detail::check_step("backward_euler", time, dt);
   const S start = detail::locals_like(state, " (start)");
-  return in_order(into(start) = state, detail::implicit_stage(state, start, tendency, time + dt, dt, rule));
+  return in_order(into(start) = state,
+                  detail::implicit_stage(state, start, tendency, time + 1.0 * dt, dt, rule));
 }
 
 /// The implicit-explicit method (3, 4, 3) of Ascher, Ruuth and Spiteri (1997), of third order.
-template <State S, class Explicit, class Implicit, StoppingRule Rule = Convergence,
-          class Constraint = detail::Unconstrained>
-auto ars343(const S& state, const Explicit& explicit_part, const Implicit& implicit_part, double time,
-            double dt, const Rule& rule = {}, const Constraint& constrain = {}) {
+template <State S, class Explicit, class Implicit, TimeValue Time, TimeValue Step,
+          StoppingRule Rule = Convergence, class Constraint = detail::Unconstrained>
+auto ars343(const S& state, const Explicit& explicit_part, const Implicit& implicit_part, const Time& time,
+            const Step& dt, const Rule& rule = {}, const Constraint& constrain = {}) {
+  using detail::advance;
   using detail::combine;
   detail::check_step("ars343", time, dt);
-  if (dt == 0) detail::refuse({"ars343: the step cannot be zero"});
+  if constexpr (detail::Number<Step>) {
+    if (dt == 0) detail::refuse({"ars343: the step cannot be zero"});
+  }
   constexpr double g = 0.4358665215084590, q = 0.5529291480359398;
   constexpr double b2 = -1.5 * g * g + 4 * g - 0.25, b3 = 1.5 * g * g - 5 * g + 1.25;
   constexpr double a31 = (3.75 - 15 * g + 5.25 * g * g) * q - 3.5 + 13 * g - 4.5 * g * g,
@@ -53,21 +57,20 @@ auto ars343(const S& state, const Explicit& explicit_part, const Implicit& impli
   struct Stage {
     S start;
     S solved;
-    double time;
+    double share;
   };
   const auto new_stage = [&](double share) {
-    return Stage{detail::locals_like(state, " (start)"), detail::locals_like(state, " (stage)"),
-                 time + share * dt};
+    return Stage{detail::locals_like(state, " (start)"), detail::locals_like(state, " (stage)"), share};
   };
   const Stage second = new_stage(g), third = new_stage((1 + g) / 2), fourth = new_stage(1);
   const auto run = [&](const Stage& stage, const auto& start) {
-    return in_order(
-        into(stage.start) = start, constrain(stage.start), into(stage.solved) = stage.start,
-        detail::implicit_stage(stage.solved, stage.start, implicit_part, stage.time, g * dt, rule),
-        constrain(stage.solved));
+    return in_order(into(stage.start) = start, constrain(stage.start), into(stage.solved) = stage.start,
+                    detail::implicit_stage(stage.solved, stage.start, implicit_part, time + stage.share * dt,
+                                           g * dt, rule),
+                    constrain(stage.solved));
   };
   const auto slope = [&](const Stage& stage) {
-    return detail::tendency_at(explicit_part, stage.solved, stage.time);
+    return detail::tendency_at(explicit_part, stage.solved, time + stage.share * dt);
   };
   // This is g dt times the implicit tendency. Evaluating that afresh would magnify what Newton's method left.
   const auto change = [&](const Stage& stage) {
@@ -76,14 +79,14 @@ auto ars343(const S& state, const Explicit& explicit_part, const Implicit& impli
             stage.solved, [](const auto& x, const auto& first) { return x - first; }, stage.start),
         "implicit change");
   };
-  const auto E1 = detail::tendency_at(explicit_part, state, time), E2 = slope(second), E3 = slope(third),
-             E4 = slope(fourth);
+  const auto E1 = detail::tendency_at(explicit_part, state, time + 0.0 * dt), E2 = slope(second),
+             E3 = slope(third), E4 = slope(fourth);
   const auto I2 = change(second), I3 = change(third), I4 = change(fourth);
   return in_order(
-      run(second, combine(state, {g * dt}, E1)),
-      run(third, combine(state, {a31 * dt, a32 * dt, (1 - g) / 2 / g}, E1, E2, I2)),
-      run(fourth, combine(state, {(1 - 2 * q) * dt, q * dt, q * dt, b2 / g, b3 / g}, E1, E2, E3, I2, I3)),
-      into(state) = combine(state, {b2 * dt, b3 * dt, g * dt, b2 / g, b3 / g, 1}, E2, E3, E4, I2, I3, I4),
+      run(second, advance(state, dt, {g}, E1)),
+      run(third, combine(advance(state, dt, {a31, a32}, E1, E2), {(1 - g) / 2 / g}, I2)),
+      run(fourth, combine(advance(state, dt, {1 - 2 * q, q, q}, E1, E2, E3), {b2 / g, b3 / g}, I2, I3)),
+      into(state) = combine(advance(state, dt, {b2, b3, g}, E2, E3, E4), {b2 / g, b3 / g, 1}, I2, I3, I4),
       constrain(state));
 }
 

@@ -17,29 +17,30 @@ namespace fuse::detail {
 
 class CpuExecutor {
  public:
-  FUSE_DETAIL_SETUP CpuExecutor(const Plan& plan, const Kernel& kernel, const StageTable& table,
-                                FailureTicket ticket)
-      : grid_(*plan.grid), kernel_(kernel), ticket_(ticket), shape_(shape_of(grid_)) {
+  FUSE_DETAIL_SETUP CpuExecutor(const Plan& plan, const Kernel& kernel, const StageTable& table)
+      : grid_(*plan.grid), kernel_(kernel), shape_(shape_of(grid_)) {
     const bool from_memory = kernel.bytes_moved() > cached_bytes;
     std::int64_t total_weight = 0;
     for (int index = 0; index < kernel.steps.size(); ++index) {
       const Step& step = kernel.steps[index];
       Action action{.step = &step, .first_slot = slots_.size()};
       for (const Slot& slot : kernel.slots[index]) add_slot(slot);
+      require_steps(table, step);
       if (step.guard != none) action.guard_slot = slots_.size() - 1;
       if (step.kind == StepKind::compute) {
-        action.stage = table.entries[table.index_of(*step.stage)].run_on_cpu;
+        action.stage = table.entries[table.index_of(*step.stage->kind.type)].run_on_cpu;
         total_weight += weight_of(*step.stage);
       } else if (!step.inputs.empty()) {
         const PlaneShape shape = plan.program.values[step.inputs.back()].shape;
         action.value = {shape.type, shape.place, grid_.rows(shape.place), grid_.width(shape)};
-        action.streaming = from_memory && step.kind == StepKind::store &&
+        action.streaming = from_memory && step.kind == StepKind::store && !step.plane->is_view &&
                            step.plane->column_bytes % cache_line == 0 && !is_loaded(step.plane);
       }
       actions_.add(action);
     }
     for (int index = 0; index < actions_.size(); ++index) {
-      if (kernel.steps[index].kind == StepKind::fetch) link_fetch(index);
+      if (kernel.steps[index].kind == StepKind::fetch && !kernel.steps[index].plane->is_view)
+        link_fetch(index);
       actions_[index].next = index + 1;
       while (actions_[index].next < actions_.size() && is_idle(actions_[index].next)) ++actions_[index].next;
     }
@@ -57,23 +58,23 @@ class CpuExecutor {
       action.prefetch_until =
           static_cast<int>((prefetched_.size() * weight + total_weight - 1) / total_weight);
     }
+    const std::int64_t columns = grid_.columns.count();
+    if (columns * shape_.faces * actions_.size() >= least_parallel_work)
+      threads_ = static_cast<int>(columns < cpu_threads() ? columns : cpu_threads());
+    // Allocated here, since an exception must not leave a parallel region.
+    memory_ = Buffer(
+        grid_.runtime(),
+        threads_ * (scratch_bytes() + round_up<std::size_t>(slots_.size() * sizeof(void*), 2 * cache_line)));
   }
 
-  void run() const {
+  void run(FailureTicket ticket) {
+    ticket_ = ticket;
     const std::int64_t columns = grid_.columns.count();
-    const std::int64_t work = columns * shape_.faces * static_cast<std::int64_t>(actions_.size());
-    const int threads =
-        work < least_parallel_work ? 1 : static_cast<int>(columns < cpu_threads() ? columns : cpu_threads());
-    // Allocated here, since an exception must not leave a parallel region.
-    const std::size_t scratch_bytes = round_up<std::size_t>(kernel_.column_bytes, cache_line);
-    const std::size_t thread_bytes =
-        scratch_bytes + round_up<std::size_t>(slots_.size() * sizeof(void*), 2 * cache_line);
-    const Buffer memory(grid_.runtime(), threads * thread_bytes);
-    FUSE_DETAIL_OPENMP(parallel for schedule(static) num_threads(threads) if (threads > 1))
-    for (int thread = 0; thread < threads; ++thread) {
-      std::byte* scratch = memory.data() + thread * thread_bytes;
-      run_columns(columns * thread / threads, columns * (thread + 1) / threads, scratch,
-                  reinterpret_cast<std::byte**>(scratch + scratch_bytes));
+    FUSE_DETAIL_OPENMP(parallel for schedule(static) num_threads(threads_) if (threads_ > 1))
+    for (int thread = 0; thread < threads_; ++thread) {
+      std::byte* scratch = memory_.data() + thread * (memory_.bytes() / threads_);
+      run_columns(columns * thread / threads_, columns * (thread + 1) / threads_, scratch,
+                  reinterpret_cast<std::byte**>(scratch + scratch_bytes()));
     }
   }
 
@@ -103,6 +104,10 @@ class CpuExecutor {
     int stride;
     int target;
   };
+
+  [[nodiscard]] std::size_t scratch_bytes() const {
+    return round_up<std::size_t>(kernel_.column_bytes, cache_line);
+  }
 
   static int weight_of(const StageNode& stage) { return 10 + stage.tree->cost; }
 
@@ -189,13 +194,19 @@ class CpuExecutor {
     std::byte* const* slots = all_slots + action.first_slot;
     switch (step.kind) {
       case StepKind::store:
-        if (action.streaming) {
+        if (step.plane->is_view) {
+          move_view<true>(*step.plane, column, slots[0]);
+        } else if (action.streaming) {
           copy_streaming(address_of(*step.plane, column, shape), slots[0], step.plane->column_bytes);
         } else {
           std::memcpy(address_of(*step.plane, column, shape), slots[0], step.plane->column_bytes);
         }
         return false;
       case StepKind::fetch: {
+        if (step.plane->is_view) {
+          move_view<false>(*step.plane, column, slots[0]);
+          return false;
+        }
         std::byte* source = address_of(*step.plane, column, shape);
         for (const int reader : action.readers) all_slots[reader] = source;
         if (action.readers.empty()) std::memcpy(slots[0], source, step.plane->column_bytes);
@@ -229,6 +240,9 @@ class CpuExecutor {
   const GridData& grid_;
   const Kernel& kernel_;
   FailureTicket ticket_;
+  int threads_ = 1;
+  /// Each thread's scratch, and then its table of slots.
+  Buffer memory_;
   ColumnShape shape_;
   List<Action> actions_;
   /// The scratch offset of each slot of each action.

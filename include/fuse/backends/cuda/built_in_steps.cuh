@@ -18,6 +18,7 @@ template <bool InSharedMemory, class... Stages>
 struct KernelForm {
   static constexpr bool on_chip = InSharedMemory;
   static constexpr bool control = TypeSet<Stages...>::template contains<ControlSteps>;
+  static constexpr bool views = TypeSet<Stages...>::template contains<ViewSteps>;
   static constexpr bool scatters = TypeSet<Stages...>::template contains<ScatterSteps>;
   static constexpr int width = largest(1, Stages::width...);
   /// Few columns with an extra axis fit on a processor, so each needs many threads, and those few registers.
@@ -117,6 +118,12 @@ __device__ __forceinline__ int run_built_in(const StepHeader& step, const Launch
     column.shape.first_point = axis.target == none ? 0 : column.shape.first_point + Form::width;
     column.shape.points = axis.points;
     if (column.shape.first_point < axis.points) return axis.target;
+  } else if (Form::views && step.code == read_views) {
+    move_views<Form::on_chip, false>(plan, position + static_cast<int>(sizeof(MoveArguments)), step.stores,
+                                     column);
+  } else if (Form::views && step.code == write_views) {
+    move_views<Form::on_chip, true>(plan, position + static_cast<int>(sizeof(MoveArguments)), step.stores,
+                                    column);
   } else if (Form::scatters && step.code == scatter_rows) {
     const auto& scatter = *reinterpret_cast<const ScatterArguments*>(arguments);
     const CellRange rows = rows_of(scatter.range, column);

@@ -30,20 +30,23 @@ class CudaLaunch {
     packed_.header.column_stride = tile.column_stride;
   }
 
+  /// Does all that `run` needs but the launch.
+  FUSE_DETAIL_SETUP void get_ready() {
+    const int plan_bytes = packed_.bytes.size();
+    plan_ = Buffer(grid_.runtime(), plan_bytes > KernelArgument::capacity ? plan_bytes : 0);
+    scratch_ = Buffer(grid_.runtime(), tile.on_chip ? 0 : static_cast<std::size_t>(blocks() * block_bytes()));
+    argument_ = {packed_.header, plan_.data(), scratch_.data(), {}};
+    if (plan_.data() == nullptr) {
+      std::memcpy(argument_.bytes, packed_.bytes.begin(), plan_bytes);
+    } else {
+      runtime_.upload(plan_.data(), packed_.bytes.begin(), plan_bytes);
+    }
+  }
+
   FUSE_DETAIL_SETUP void run(FailureTicket ticket) {
     const CurrentGpu current(runtime_.ordinal());
-    packed_.header.ticket = ticket;
-    const int plan_bytes = packed_.bytes.size();
-    const Buffer plan(grid_.runtime(), plan_bytes > KernelArgument::capacity ? plan_bytes : 0);
-    const Buffer scratch(grid_.runtime(),
-                         tile.on_chip ? 0 : static_cast<std::size_t>(blocks() * block_bytes()));
-    KernelArgument argument{packed_.header, plan.data(), scratch.data(), {}};
-    if (plan.data() == nullptr) {
-      std::memcpy(argument.bytes, packed_.bytes.begin(), plan_bytes);
-    } else {
-      runtime_.upload(plan.data(), packed_.bytes.begin(), plan_bytes);
-    }
-    void* arguments[] = {&argument};
+    argument_.header.ticket = ticket;
+    void* arguments[] = {&argument_};
     FUSE_DETAIL_CUDA(cudaLaunchKernel(function_, dim3(static_cast<unsigned>(blocks())),
                                       dim3(tile.lanes, tile.columns), arguments,
                                       tile.on_chip ? block_bytes() : 0, runtime_.stream()));
@@ -106,6 +109,9 @@ class CudaLaunch {
   PackedPlan packed_;
   std::int64_t bytes_moved_;
   const void* function_ = nullptr;
+  Buffer plan_;
+  Buffer scratch_;
+  KernelArgument argument_;
 };
 
 }  // namespace fuse::detail

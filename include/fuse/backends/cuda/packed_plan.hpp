@@ -34,6 +34,7 @@ class PackedPlan {
       const List<Slot>& slots = kernel.slots[index];
       // A jump arrives with the mask of the step before its target, or at a step that sets one.
       starts[index] = position();
+      require_steps(table, step);
       if (step.guard != guard) {
         guard = step.guard;
         add_guard(plan.program, kernel, index);
@@ -78,7 +79,8 @@ class PackedPlan {
   FUSE_DETAIL_SETUP void add_loads(const Kernel& kernel, bool profile, bool surface) {
     for (const Load& load : kernel.loads) {
       const PlaneShape& shape = load.plane->shape;
-      if (shape.profile != profile || (shape.place == Place::surface) != surface || load.after_step != none)
+      if (shape.profile != profile || (shape.place == Place::surface && !profile) != surface ||
+          load.after_step != none)
         continue;
       add_transfer(*load.plane, load.offset);
     }
@@ -117,28 +119,36 @@ class PackedPlan {
     add_built_in(set_guard, GuardArguments{after, kernel.slots[index].back().offset});
   }
 
-  /// Neighbouring fetches share a step, and so a wait; likewise stores of chunks.
+  /// Neighbouring fetches share a step, and so a wait; likewise stores of chunks and of views.
   FUSE_DETAIL_SETUP void add_move(const Step& step, int slot) {
+    const bool view = step.plane->is_view;
     if (moves_ == nullptr || moves_->kind != step.kind ||
-        moves_->plane->shape.points != step.plane->shape.points) {
-      add_built_in(step.kind == StepKind::fetch ? fetch_planes : store_chunks,
+        moves_->plane->shape.points != step.plane->shape.points || moves_->plane->is_view != view) {
+      add_built_in(step.kind == StepKind::fetch ? (view ? read_views : fetch_planes)
+                                                : (view ? write_views : store_chunks),
                    MoveArguments{step.plane->shape.points});
     }
     moves_ = &step;
-    add_transfer(*step.plane, slot);
+    if (view) {
+      const ViewTransfer transfer{step.plane->view, slot, step.plane->rows, size_of(step.plane->shape.type)};
+      append(&transfer, sizeof transfer);
+    } else {
+      add_transfer(*step.plane, slot);
+    }
     extend_step(true);
   }
 
   FUSE_DETAIL_SETUP void add_step(const Plan& plan, const Step& step, const List<Slot>& slots,
                                   const StageTable& table) {
     if (step.kind == StepKind::compute) {
-      open_step(table.index_of(*step.stage));
+      open_step(table.index_of(*step.stage->kind.type));
       const int count = step.inputs.size() + step.outputs.size();
       for (int slot = 0; slot < count; ++slot) append(&slots[slot].offset, sizeof(int), slot + 1 == count);
       append(step.stage->constants.begin(), step.stage->constants.size());
       return extend_step(true);
     }
-    if (step.kind == StepKind::fetch || (step.kind == StepKind::store && step.plane->shape.points != 0))
+    if (step.kind == StepKind::fetch ||
+        (step.kind == StepKind::store && (step.plane->shape.points != 0 || step.plane->is_view)))
       return add_move(step, slots[0].offset);
     if (step.kind == StepKind::store) {
       moves_ = nullptr;
@@ -202,7 +212,7 @@ class PackedPlan {
   /// The places that hold a step's index until all steps have their positions.
   List<int> jumps_;
   int step_start_ = none;
-  /// The last step, if it was a fetch or the store of a chunk.
+  /// The last step, if it was one of those that `add_move` takes.
   const Step* moves_ = nullptr;
   StepHeader step_{};
 };

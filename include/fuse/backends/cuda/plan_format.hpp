@@ -34,7 +34,9 @@ enum BuiltInStep : int {
   fetch_planes = -8,
   store_chunks = -9,
   next_chunk = -10,
-  scatter_rows = -11
+  scatter_rows = -11,
+  read_views = -12,
+  write_views = -13
 };
 
 /// Positions are in bytes from the start of the plan.
@@ -107,6 +109,14 @@ struct ScatterArguments {
 struct alignas(16) MoveArguments {
   /// Whether they are of the current chunk.
   int chunked;
+};
+
+/// One of those that follow a step that reads or writes views.
+struct alignas(16) ViewTransfer {
+  Strided memory;
+  int slot;
+  int rows;
+  int scalar_bytes;
 };
 
 struct AxisArguments {

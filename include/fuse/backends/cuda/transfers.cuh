@@ -158,4 +158,26 @@ __device__ __forceinline__ void store_column(const std::byte* plan, int begin, i
   }
 }
 
+/// The views from `begin` to `end` in the plan, a value at a time and under the mask.
+template <bool OnChip, bool ToView>
+__device__ __forceinline__ void move_views(const std::byte* plan, int begin, int end,
+                                           const CudaColumn& column) {
+#pragma unroll 1
+  for (int position = begin; position < end; position += sizeof(ViewTransfer)) {
+    const auto view = *reinterpret_cast<const ViewTransfer*>(plan + position);
+    std::byte* memory = view.memory.column_start(column.index);
+#pragma unroll 1
+    for (int k = column.start; k < view.rows; k += column.lanes) {
+      std::byte *there = memory + k * view.memory.level,
+                *here = column.scratch + view.slot + k * view.scalar_bytes;
+      if (view.scalar_bytes == 8) {
+        start_copy<OnChip && !ToView, int2>(ToView ? there : here, ToView ? here : there);
+      } else {
+        start_copy<OnChip && !ToView, int>(ToView ? there : here, ToView ? here : there);
+      }
+    }
+  }
+  finish_copies();
+}
+
 }  // namespace fuse::detail

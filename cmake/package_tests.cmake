@@ -1,0 +1,17 @@
+# Builds and runs an outside project by each route to fuse::fuse, and once with clang.
+
+find_program(FUSE_CLANG NAMES clang++-19 clang++-20 clang++-21)
+mark_as_advanced(FUSE_CLANG)
+
+function(fuse_add_package_test name route compiler)
+  add_test(NAME package.${name}
+           COMMAND "${CMAKE_COMMAND}" -DROUTE=${route} "-DCOMPILER=${compiler}" "-DSOURCE=${PROJECT_SOURCE_DIR}"
+                   "-DBINARY=${PROJECT_BINARY_DIR}" "-DWORK=${PROJECT_BINARY_DIR}/package/${name}"
+                   "-DBOOST=${FUSE_BOOST_INCLUDE_DIR}" -P "${PROJECT_SOURCE_DIR}/tests/package/build_outside.cmake")
+  set_tests_properties(package.${name} PROPERTIES LABELS package SKIP_REGULAR_EXPRESSION "skipped:")
+endfunction()
+
+foreach(route install archive subdirectory fetch)
+  fuse_add_package_test(${route} ${route} "${CMAKE_CXX_COMPILER}")
+endforeach()
+fuse_add_package_test(clang subdirectory "${FUSE_CLANG}")

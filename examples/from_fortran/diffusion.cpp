@@ -1,0 +1,37 @@
+// One routine of a Fortran model, moved to fuse. The model keeps its arrays: (ncol, nlev), from the top down.
+#include <cstdio>
+#include <exception>
+#include <fuse/fuse.hpp>
+
+namespace {
+
+using namespace fuse;
+
+/// One implicit step of dT/dt = d/dz (K dT/dz), with closed ends.
+void diffuse(int columns, int levels, double dt, const double* dz, const double* diffusivity,
+             double* temperature) {
+  const Grid<double> grid(Columns(columns), uniform_levels(levels, 0, 1), cpu());
+  const Strides order{.column = 1, .level = columns, .top_down = true};
+  const auto layers = with_thickness(make_view(grid, centers, dz, order, "dz"));
+  const auto K = make_view(layers, faces, diffusivity, order, "K");
+  const auto T = make_view(layers, centers, temperature, order, "T");
+
+  const auto diffusion =
+      matrix_of([&](const auto& x) { return div_z(K * grad_z(x), zero_flux); }, layers, centers);
+  materialize(T, solve(identity - dt * diffusion, T));
+  synchronize(grid);
+}
+
+}  // namespace
+
+/// Gives 0, or 1 after a message. An exception must not reach Fortran.
+extern "C" int diffuse_columns(int ncol, int nlev, double dt, const double* dz, const double* diffusivity,
+                               double* temperature) {
+  try {
+    diffuse(ncol, nlev, dt, dz, diffusivity, temperature);
+    return 0;
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "diffuse_columns: %s\n", error.what());
+    return 1;
+  }
+}

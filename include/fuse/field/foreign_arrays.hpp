@@ -1,0 +1,99 @@
+// Views of arrays that describe themselves: mdspans and DLPack tensors. Neither header is needed here.
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <type_traits>
+
+#include <fuse/field/views.hpp>
+
+namespace fuse {
+
+/// What the two indices of an array mean.
+struct ArrayOrder {
+  /// The index is (level, column), and not (column, level).
+  bool level_first = false;
+  /// Level 0 is the highest.
+  bool top_down = false;
+};
+
+/// A std::mdspan, or one from Kokkos or libcu++, with a strided layout and a plain pointer.
+template <class T>
+concept Mdspan = requires(const T& array) {
+  requires T::is_always_strided() && std::is_pointer_v<typename T::data_handle_type>;
+  array.extent(T::rank() - 1);
+};
+
+/// DLPack's `DLTensor`.
+template <class T>
+concept DlpackTensor = requires(const T& tensor) {
+  tensor.dtype.lanes;
+  tensor.device.device_type;
+  tensor.byte_offset;
+};
+
+namespace detail {
+
+FUSE_DETAIL_SETUP Strides strides_of_array(const GridData& grid, Place place, int rank,
+                                           const std::int64_t* extents, const std::int64_t* strides,
+                                           ArrayOrder order) {
+  const int wanted = place == Place::surface ? 1 : 2;
+  if (rank != wanted) refuse({"make_view: this location takes an array of rank ", wanted, ", not ", rank});
+  const int by_column = rank == 2 && order.level_first ? 1 : 0;
+  const std::int64_t levels = rank == 2 ? extents[1 - by_column] : 1;
+  if (extents[by_column] != grid.columns.count() || levels != grid.rows(place)) {
+    refuse({"make_view: the array has ", extents[by_column], " columns of ", levels, ", but the grid has ",
+            grid.columns.count(), " of ", grid.rows(place),
+            rank == 2 ? "; level_first says which index is the level" : ""});
+  }
+  return {.column = strides[by_column],
+          .level = rank == 2 ? strides[1 - by_column] : 1,
+          .top_down = order.top_down};
+}
+
+}  // namespace detail
+
+template <AnyGrid G, Location L, Mdspan Array>
+[[nodiscard]] auto make_view(const G& grid, L location, const Array& array, ArrayOrder order = {},
+                             const std::string& name = {}) {
+  std::int64_t extents[Array::rank()], strides[Array::rank()];
+  for (std::size_t index = 0; index < Array::rank(); ++index) {
+    extents[index] = static_cast<std::int64_t>(array.extent(index));
+    strides[index] = static_cast<std::int64_t>(array.stride(index));
+  }
+  return make_view(grid, location, array.data_handle(),
+                   detail::strides_of_array(*detail::Access::inside(grid), L::place, Array::rank(), extents,
+                                            strides, order),
+                   name);
+}
+
+/// `Element` is the grid's real unless given, and const for a read-only view. The tensor stays its owner's.
+template <class Element = void, AnyGrid G, Location L, DlpackTensor Tensor>
+[[nodiscard]] auto make_view(const G& grid, L location, const Tensor& tensor, ArrayOrder order = {},
+                             const std::string& name = {}) {
+  using Value = detail::RealUnlessGiven<Element, G>;
+  // DLPack's codes for types and devices.
+  constexpr int int_code = 0, float_code = 2, host = 1, cuda = 2, pinned_host = 3, unified = 13;
+  if (tensor.dtype.code != (std::is_integral_v<Value> ? int_code : float_code) ||
+      tensor.dtype.bits != 8 * sizeof(Value) || tensor.dtype.lanes != 1) {
+    detail::refuse({"make_view: the tensor holds values of ", int{tensor.dtype.bits},
+                    " bits with the type code ", int{tensor.dtype.code}, ", and this view takes ",
+                    8 * sizeof(Value), std::is_integral_v<Value> ? "-bit integers" : "-bit reals"});
+  }
+  const auto device = static_cast<int>(tensor.device.device_type);
+  if (device != unified &&
+      !(grid.device().is_gpu() ? device == cuda : device == host || device == pinned_host))
+    detail::refuse({"make_view: the tensor is on a device of type ", device, ", but the grid is on ",
+                    grid.device().name()});
+  const std::int64_t packed[] = {tensor.ndim == 2 ? tensor.shape[1] : 1, 1};
+  const Strides strides =
+      detail::strides_of_array(*detail::Access::inside(grid), L::place, tensor.ndim, tensor.shape,
+                               tensor.strides == nullptr ? packed : tensor.strides, order);
+  return make_view(grid, location,
+                   reinterpret_cast<Value*>(static_cast<std::byte*>(tensor.data) + tensor.byte_offset),
+                   strides, name);
+}
+
+}  // namespace fuse

@@ -1,0 +1,50 @@
+// Views in a plan: which may stand together, and the steps that read them.
+#pragma once
+
+#include <utility>
+
+#include <fuse/core/error.hpp>
+#include <fuse/grid/footprint.hpp>
+#include <fuse/plan/kernel.hpp>
+
+namespace fuse::detail {
+
+/// Versions are kept for each plane, so a write through one cannot be seen, or hidden, through another.
+FUSE_DETAIL_SETUP void refuse_overlaps(const Program& program) {
+  bool any = false;
+  for (const PlanValue& value : program.values)
+    any = any || (value.origin != nullptr && value.origin->is_view);
+  if (!any) return;
+  for (const Step& step : program.steps) {
+    if (step.kind != StepKind::store || step.plane->shape.points != 0 || step.plane->columns == 0) continue;
+    for (const PlanValue& value : program.values) {
+      const Plane* other = value.origin;
+      if (other == nullptr || other == step.plane || other->shape.local || other->shape.points != 0) continue;
+      if (!(other->is_view || step.plane->is_view) || !may_overlap(*step.plane, *other)) continue;
+      refuse({"this call writes '", step.plane->name, "' and uses '", other->name,
+              "', and their memory may overlap; use one view for both, or two calls"});
+    }
+  }
+}
+
+/// Views are read by steps of their own, ahead of all others.
+FUSE_DETAIL_SETUP void fetch_views(Kernel& kernel) {
+  bool any = false;
+  for (const Load& load : kernel.loads) any = any || load.plane->is_view;
+  if (!any) return;
+  const List<Load> loads = std::move(kernel.loads);
+  List<Step> steps = std::move(kernel.steps);
+  for (const Load& load : loads) {
+    if (!load.plane->is_view) {
+      kernel.loads.add(load);
+      continue;
+    }
+    Step& fetch = kernel.steps.add();
+    fetch.kind = StepKind::fetch;
+    fetch.plane = load.plane;
+    fetch.outputs = {load.value};
+  }
+  for (Step& step : steps) kernel.steps.add(std::move(step));
+}
+
+}  // namespace fuse::detail

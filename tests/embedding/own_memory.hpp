@@ -1,0 +1,32 @@
+// An array on a device that belongs to the test, as a user's would.
+#pragma once
+
+#include <cstddef>
+#include <fuse/fuse.hpp>
+#include <vector>
+
+namespace fuse::testing {
+
+template <class T>
+class OwnMemory {
+ public:
+  OwnMemory(const Device& device, const std::vector<T>& values)
+      : runtime_(*detail::Access::inside(device)),
+        buffer_(detail::Access::inside(device), values.size() * sizeof(T)) {
+    runtime_.upload(buffer_.data(), values.data(), buffer_.bytes());
+  }
+
+  [[nodiscard]] T* data() const { return reinterpret_cast<T*>(buffer_.data()); }
+
+  [[nodiscard]] std::vector<T> values() const {
+    std::vector<T> found(buffer_.bytes() / sizeof(T));
+    runtime_.download(found.data(), buffer_.data(), buffer_.bytes());
+    return found;
+  }
+
+ private:
+  detail::Runtime& runtime_;
+  detail::Buffer buffer_;
+};
+
+}  // namespace fuse::testing

@@ -1,0 +1,228 @@
+// Fields in the user's memory, and slices of fields.
+#include <cstddef>
+#include <cstdint>
+#include <numeric>
+#include <random>
+#include <set>
+#include <vector>
+
+#if defined(__CUDACC__) && __has_include(<cuda/std/mdspan>)
+#include <cuda/std/mdspan>
+#endif
+
+#include "embedding/own_memory.hpp"
+#include "support/devices.hpp"
+#include "support/small_grid.hpp"
+#include "support/throws_with.hpp"
+
+namespace fuse::testing {
+namespace {
+
+std::int64_t index_of(const Strides& strides, int column, int k, int rows) {
+  const int in_block = strides.block_columns == 0 ? column : column % strides.block_columns;
+  const int block = strides.block_columns == 0 ? 0 : column / strides.block_columns;
+  return block * strides.block + in_block * strides.column +
+         (strides.top_down ? rows - 1 - k : k) * strides.level;
+}
+
+template <class T>
+std::vector<T> counting(std::size_t count) {
+  std::vector<T> values(count);
+  std::iota(values.begin(), values.end(), T(1));
+  return values;
+}
+
+/// A stencil in place under a mask, beside an owned field. Every other element must keep its value.
+template <class Real>
+void expect_layout(const Device& device, int columns, int levels, const Strides& strides, int halo) {
+  const auto grid = small_grid<Real>(device, columns, levels);
+  const std::vector<Real> before = counting<Real>(
+      index_of(strides, columns - 1, strides.top_down ? 0 : levels - 1, levels) + 2 * halo + 1);
+  std::vector<Real> want = before;
+  for (int column = 0; column < columns; ++column) {
+    const auto at = [&](int k) { return halo + index_of(strides, column, k, levels); };
+    for (int k = 0; k < levels && column % 3 != 1; ++k)
+      want[at(k)] = (k == 0 ? 0 : before[at(k - 1)]) + Real(ramp(column, k));
+  }
+  const auto mask = make_field<bool>(grid, surface).fill([](const Position& p) { return p.column % 3 != 1; });
+  fused_and_unfused([&] {
+    const OwnMemory<Real> memory(device, before);
+    const auto x = make_view(grid, centers, memory.data() + halo, strides);
+    materialize(
+        when(mask, into(x) = lazy(set_boundary(shift<-1>(x), bottom(set_value(0)))) + ramp_field(grid)));
+    EXPECT_EQ(memory.values(), want);
+    EXPECT_TRUE(
+        holds(x, [&](int column, int k) { return want[halo + index_of(strides, column, k, levels)]; }));
+  });
+}
+
+FUSE_DEVICE_SUITE(Views);
+
+TEST_P(Views, TakeAnyOrderAndWriteNothingElse) {
+  for (const int levels : {1, 7, 63}) {
+    const int columns = 11;
+    for (const Strides& strides : std::vector<Strides>{
+             {.column = levels},
+             {.column = levels + 3, .top_down = true},
+             {.column = 1, .level = columns, .top_down = true},
+             {.column = 2, .level = 2 * columns + 5},
+             {.column = 1, .level = 4, .block_columns = 4, .block = 4 * levels},
+             {.column = 1, .level = 5, .top_down = true, .block_columns = 3, .block = 15 * levels}}) {
+      SCOPED_TRACE(::testing::Message()
+                   << levels << " levels, strides " << strides.column << " and " << strides.level);
+      expect_layout<double>(device, columns, levels, strides, 3);
+      expect_layout<float>(device, columns, levels, strides, 1);
+    }
+  }
+}
+
+TEST_P(Views, HoldVectorsSurfaceValuesAndInts) {
+  const auto grid = small_grid(device, 3, 2);
+  const OwnMemory<double> winds(device, counting<double>(12)), sums(device, counting<double>(6));
+  const OwnMemory<int> signs(device, {1, -1, 2});
+  const auto u =
+      make_view<Physical12<double>>(grid, centers, winds.data(), {.column = 4, .level = 2, .component = 1});
+  const auto total = make_view(grid, surface, sums.data(), {.column = 2});
+  const auto sign = make_view(grid, surface, static_cast<const int*>(signs.data()), {.column = 1}, "sign");
+  materialize(together(into(u) = u * sign, into(total) = integrate_z(component<2>(u))));
+  EXPECT_EQ(winds.values(), (std::vector<double>{1, 2, 3, 4, -5, -6, -7, -8, 18, 20, 22, 24}));
+  EXPECT_EQ(sums.values(), (std::vector<double>{6, 2, 14, 4, 22, 6}));
+
+  total.from_host({-1, -2, -3});
+  EXPECT_EQ(sums.values(), (std::vector<double>{-1, 2, -2, 4, -3, 6}));
+  EXPECT_TRUE(throws_with([&] { materialize(into(sign) = sign); }, "'sign' is a read-only view"));
+  EXPECT_TRUE(throws_with([&] { sign.from_host({0, 0, 0}); }, "'sign' is a read-only view"));
+}
+
+TEST_P(Views, ThatOverlapAreRefusedAndThoseThatInterleaveAreNot) {
+  const int columns = 6, levels = 3;
+  const auto grid = small_grid(device, columns, levels);
+  std::mt19937 generator(5);
+  int refused = 0;
+  for (int trial = 0; trial < 200; ++trial) {
+    const Strides strides = trial % 2 == 0
+                                ? Strides{.column = 2, .level = 15}
+                                : Strides{.column = 1, .level = 3, .block_columns = 2, .block = 20};
+    const int gap = static_cast<int>(generator() % 60);
+    const OwnMemory<double> memory(device, counting<double>(120));
+    std::set<std::int64_t> taken;
+    std::vector<double> want = counting<double>(120);
+    for (int point = 0; point < columns * levels; ++point) {
+      const std::int64_t index = index_of(strides, point / levels, point % levels, levels);
+      taken.insert({index, index + gap});
+      want[index] = static_cast<double>(index + gap + 1);
+    }
+    const auto copy = [&] {
+      materialize(make_view(grid, centers, memory.data(), strides, "a"),
+                  make_view(grid, centers, memory.data() + gap, strides, "b"));
+    };
+    if (taken.size() == std::size_t{2} * columns * levels) {
+      copy();
+      EXPECT_EQ(memory.values(), want) << "gap " << gap;
+    } else {
+      ++refused;
+      EXPECT_TRUE(throws_with(copy, "writes 'a' and uses 'b', and their memory may overlap"))
+          << "gap " << gap;
+      EXPECT_EQ(memory.values(), counting<double>(120));
+    }
+  }
+  EXPECT_GT(refused, 20);
+  EXPECT_LT(refused, 180);
+}
+
+TEST_P(Views, RefuseBadMemoryAndStrides) {
+  const auto grid = small_grid(device, 4, 3);
+  const OwnMemory<double> memory(device, counting<double>(12));
+  const auto view = [&](double* data, Strides strides) {
+    return [=] { static_cast<void>(make_view(grid, centers, data, strides, "x")); };
+  };
+  EXPECT_TRUE(throws_with(view(nullptr, {.column = 3}), "null"));
+  EXPECT_TRUE(throws_with(view(memory.data(), {}), "column stride of 0"));
+  EXPECT_TRUE(throws_with(view(memory.data(), {.column = 3, .level = -1}), "level stride of -1"));
+  EXPECT_TRUE(throws_with(view(memory.data(), {.column = 2}), "two of its values to one place"));
+  EXPECT_TRUE(
+      throws_with(view(memory.data(), {.column = 1, .level = 2, .block_columns = 2}), "block stride of 0"));
+  std::vector<double> on_host(12);
+  if (device.is_gpu()) {
+    EXPECT_TRUE(throws_with(view(on_host.data(), {.column = 3}), "memory of the host"));
+  }
+}
+
+TEST_P(Views, SliceLevelsAndColumns) {
+  const auto whole = small_grid(device, 7, 6), part = small_grid(device, 3, 2);
+  const auto a = ramp_field(whole, "a");
+  materialize(slice(part, a, 1, 4), slice(part, a, 4, 0));
+  EXPECT_TRUE(holds(a, [](int column, int k) {
+    return column >= 1 && column < 4 && k >= 4 ? ramp(column + 3, k - 4) : ramp(column, k);
+  }));
+  EXPECT_TRUE(throws_with([&] { materialize(slice(part, a, 0, 0), slice(part, a, 2, 1)); }, "may overlap"));
+  EXPECT_TRUE(throws_with([&] { static_cast<void>(slice(part, a, 5)); }, "do not lie within 'a'"));
+
+  // A slice of a slice that starts within a block, and keeps its field alive.
+  const Strides blocks{.column = 1, .level = 4, .top_down = true, .block_columns = 4, .block = 24};
+  const OwnMemory<double> memory(device, counting<double>(48));
+  const auto inner = slice(
+      part, slice(small_grid(device, 5, 4), make_view(whole, centers, memory.data(), blocks), 2, 1), 1, 2);
+  const auto copy = slice(part, ramp_field(whole), 0);
+  materialize(copy, inner);
+  const auto stored = [&](int column, int k) {
+    return 1.0 + static_cast<double>(index_of(blocks, column + 3, k + 3, 6));
+  };
+  EXPECT_TRUE(holds(copy, stored));
+  EXPECT_TRUE(holds(inner, stored));
+}
+
+/// What `make_view` uses of an mdspan.
+struct Span {
+  using data_handle_type = double*;  // NOLINT(readability-identifier-naming): the standard's name
+  double* start;
+  std::size_t extents[2], strides[2];
+  static constexpr bool is_always_strided() { return true; }
+  static constexpr std::size_t rank() { return 2; }
+  [[nodiscard]] std::size_t extent(std::size_t index) const { return extents[index]; }
+  [[nodiscard]] std::size_t stride(std::size_t index) const { return strides[index]; }
+  [[nodiscard]] double* data_handle() const { return start; }
+};
+
+/// Laid out as DLPack's DLTensor is.
+struct Tensor {
+  void* data;
+  struct {
+    int device_type, device_id;
+  } device;
+  std::int32_t ndim;
+  struct {
+    std::uint8_t code, bits;
+    std::uint16_t lanes;
+  } dtype;
+  std::int64_t *shape, *strides;
+  std::uint64_t byte_offset;
+};
+
+TEST_P(Views, ComeFromMdspansAndTensors) {
+  const auto grid = small_grid(device, 4, 3);
+  const OwnMemory<double> memory(device, counting<double>(13));
+  const auto by_levels = [](int column, int k) { return 1 + column + 4 * (2 - k); };
+  const Span span{memory.data(), {3, 4}, {4, 1}};
+  EXPECT_TRUE(holds(make_view(grid, centers, span, {.level_first = true, .top_down = true}), by_levels));
+  EXPECT_TRUE(throws_with([&] { static_cast<void>(make_view(grid, centers, span)); },
+                          "3 columns of 4, but the grid has 4 of 3"));
+#if defined(__CUDACC__) && __has_include(<cuda/std/mdspan>)
+  const cuda::std::mdspan<const double, cuda::std::dextents<int, 2>, cuda::std::layout_left> real_span(
+      memory.data(), 4, 3);
+  EXPECT_TRUE(holds(make_view(grid, centers, real_span, {.top_down = true}), by_levels));
+#endif
+
+  std::int64_t shape[] = {4, 3};
+  Tensor tensor{memory.data(), {device.is_gpu() ? 2 : 1, 0}, 2, {2, 64, 1}, shape, nullptr, sizeof(double)};
+  EXPECT_TRUE(holds(make_view(grid, centers, tensor), [](int column, int k) { return 2 + 3 * column + k; }));
+  EXPECT_TRUE(throws_with([&] { static_cast<void>(make_view(grid, surface, tensor)); }, "rank 1, not 2"));
+  tensor.device.device_type = device.is_gpu() ? 1 : 2;
+  EXPECT_TRUE(
+      throws_with([&] { static_cast<void>(make_view(grid, centers, tensor)); }, "on a device of type"));
+  tensor.dtype.bits = 32;
+  EXPECT_TRUE(throws_with([&] { static_cast<void>(make_view(grid, centers, tensor)); }, "values of 32 bits"));
+}
+
+}  // namespace
+}  // namespace fuse::testing

@@ -1,0 +1,16 @@
+cmake_minimum_required(VERSION 3.22)
+project(outside LANGUAGES CXX)
+
+if(FUSE_FOLDER)
+  add_subdirectory("${FUSE_FOLDER}" fuse)
+elseif(FUSE_URL)
+  include(FetchContent)
+  FetchContent_Declare(fuse GIT_REPOSITORY "${FUSE_URL}" GIT_TAG main)
+  FetchContent_MakeAvailable(fuse)
+else()
+  find_package(fuse 0.1 REQUIRED)
+endif()
+
+add_executable(tendency "${EXAMPLES}/tendency.cpp")
+target_include_directories(tendency PRIVATE "${EXAMPLES}")
+target_link_libraries(tendency PRIVATE fuse::fuse)
