@@ -177,7 +177,7 @@ struct Span {
   using data_handle_type = double*;  // NOLINT(readability-identifier-naming): the standard's name
   double* start;
   std::size_t extents[2], strides[2];
-  static constexpr bool is_always_strided() { return true; }
+  [[maybe_unused]] static constexpr bool is_always_strided() { return true; }
   static constexpr std::size_t rank() { return 2; }
   [[nodiscard]] std::size_t extent(std::size_t index) const { return extents[index]; }
   [[nodiscard]] std::size_t stride(std::size_t index) const { return strides[index]; }

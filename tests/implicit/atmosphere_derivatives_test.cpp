@@ -25,13 +25,13 @@ TEST(AtmosphereDerivatives, MatchOverMountains) {
         values[i] = (index == moving ? size * noise({.level = i}, index) : 0) * values[i];
       return make_like(x).from_host(values);
     };
-    const Atmosphere direction{direction(Y.rho, 0, 10), direction(Y.rho_e, 1, 10), direction(Y.uh, 2, 1000),
-                               direction(Y.u3, 3, 1000)};
+    const Atmosphere perturbation{direction(Y.rho, 0, 10), direction(Y.rho_e, 1, 10),
+                                  direction(Y.uh, 2, 1000), direction(Y.u3, 3, 1000)};
     const auto at = [&](double by) {
-      return tendency(Atmosphere{moved(Y.rho, direction.rho, by), moved(Y.rho_e, direction.rho_e, by),
-                                 moved(Y.uh, direction.uh, by), moved(Y.u3, direction.u3, by)});
+      return tendency(Atmosphere{moved(Y.rho, perturbation.rho, by), moved(Y.rho_e, perturbation.rho_e, by),
+                                 moved(Y.uh, perturbation.uh, by), moved(Y.u3, perturbation.u3, by)});
     };
-    const auto change = jacobian * direction;
+    const auto change = jacobian * perturbation;
     const auto ahead = at(step), behind = at(-step);
     Identities identities;
     materialize(identities.equal("rho", change.rho, Identities::slope(ahead.rho, behind.rho), 1e-8),
