@@ -173,15 +173,16 @@ TEST_P(Views, SliceLevelsAndColumns) {
 }
 
 /// What `make_view` uses of an mdspan.
+template <class T>
 struct Span {
-  using data_handle_type = double*;  // NOLINT(readability-identifier-naming): the standard's name
-  double* start;
+  using data_handle_type = T*;  // NOLINT(readability-identifier-naming): the standard's name
+  T* start;
   std::size_t extents[2], strides[2];
-  [[maybe_unused]] static constexpr bool is_always_strided() { return true; }
+  static constexpr bool is_always_strided() { return true; }
   static constexpr std::size_t rank() { return 2; }
   [[nodiscard]] std::size_t extent(std::size_t index) const { return extents[index]; }
   [[nodiscard]] std::size_t stride(std::size_t index) const { return strides[index]; }
-  [[nodiscard]] double* data_handle() const { return start; }
+  [[nodiscard]] T* data_handle() const { return start; }
 };
 
 /// Laid out as DLPack's DLTensor is.
@@ -203,7 +204,7 @@ TEST_P(Views, ComeFromMdspansAndTensors) {
   const auto grid = small_grid(device, 4, 3);
   const OwnMemory<double> memory(device, counting<double>(13));
   const auto by_levels = [](int column, int k) { return 1 + column + 4 * (2 - k); };
-  const Span span{memory.data(), {3, 4}, {4, 1}};
+  const Span<double> span{memory.data(), {3, 4}, {4, 1}};
   EXPECT_TRUE(holds(make_view(grid, centers, span, {.level_first = true, .top_down = true}), by_levels));
   EXPECT_TRUE(throws_with([&] { static_cast<void>(make_view(grid, centers, span)); },
                           "3 columns of 4, but the grid has 4 of 3"));

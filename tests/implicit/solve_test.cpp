@@ -69,7 +69,7 @@ struct RepeatedSolve {
 
   Systems<double> systems;
   using Row = BandRow<double, -1, 1, Centers>;
-  Field<Grid<double>, Centers, Row> matrix = systems.band<-1, 1>(centers, centers, 3.5);
+  Field<Grid<double>, Centers, Row> matrix{systems.band<-1, 1>(centers, centers, 3.5)};
   Field<Grid<double>, Centers> x = systems.values(centers);
 };
 
