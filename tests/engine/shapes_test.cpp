@@ -151,7 +151,8 @@ TEST_P(Shapes, SurfaceFieldsAndProfilesUnderStencils) {
   });
 }
 
-// Each field is done with before the next is needed, so a GPU loads them as it goes.
+// Each field is done with before the next is needed, so a GPU loads them as it goes; under a mask it loads
+// them only where that holds.
 TEST_P(Shapes, ManyTracersUpdatedInPlaceUnderAMask) {
   for (const int levels : {10, 63, 300}) {
     const auto grid = small_grid(device, 70, levels);
@@ -160,14 +161,23 @@ TEST_P(Shapes, ManyTracersUpdatedInPlaceUnderAMask) {
     std::vector<Scalars> tracers;
     tracers.reserve(12);
     for (int index = 1; index <= 12; ++index) tracers.push_back(ramp_field(grid, {}, index));
-    const auto update = when(
-        even, into(tracers) += map_state(tracers, [](const Scalars& q) { return smoothed(lazy(q + q)); }));
-    EXPECT_EQ(detail::make_plan(*update.node, {}).kernels[0].waits.empty(), !device.is_gpu());
-    materialize(update);
-    for (int index = 1; index <= 12; ++index) {
-      EXPECT_TRUE(holds(tracers[index - 1], [&](int column, int k) {
-        return index * (ramp(column, k) + (column % 2 == 0 ? 2 * smoothed_ramp(column, k, levels) : 0));
-      }));
+    const auto update =
+        (into(tracers) += map_state(tracers, [](const Scalars& q) { return smoothed(lazy(q + q)); }));
+    for (const bool masked : {false, true}) {
+      for (int index = 1; index <= 12; ++index)
+        tracers[index - 1].from_host(ramp_field(grid, {}, index).to_host());
+      StatementList<decltype(when(even, update))> chosen{when(even, update)};
+      if (!masked) chosen[0] = update;
+      const detail::Plan plan = detail::make_plan(*chosen[0].node, {});
+      EXPECT_EQ(plan.kernels[0].waits.empty(), masked || !device.is_gpu());
+      EXPECT_EQ(plan.kernels[0].loads.size(), masked ? 1 : 12);
+      materialize(chosen);
+      for (int index = 1; index <= 12; ++index) {
+        EXPECT_TRUE(holds(tracers[index - 1], [&](int column, int k) {
+          return index *
+                 (ramp(column, k) + (!masked || column % 2 == 0 ? 2 * smoothed_ramp(column, k, levels) : 0));
+        }));
+      }
     }
   }
 }

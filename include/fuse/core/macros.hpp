@@ -11,7 +11,12 @@
 
 #ifdef __CUDACC__
 /// Marks a function that runs inside kernels, on either device.
+#ifdef __CUDA_ARCH__
 #define FUSE_HD __host__ __device__ __forceinline__
+#else
+// nvcc drops a lambda's attributes, and g++ does not flatten what an always-inlined function calls.
+#define FUSE_HD __host__ __device__ inline
+#endif
 // Link order decides which copy of an inline function survives, so everything whose body depends on the
 // compiler lives in an inline namespace of this name.
 #define FUSE_DETAIL_COMPILER with_cuda

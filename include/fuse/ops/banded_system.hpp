@@ -94,8 +94,8 @@ struct BandedSystem<TreeList<Sides...>, TreeList<Matrices...>> : Pointwise<Sides
           offset < 0 ? k + offset >= cursor.first() : Clear || k + offset <= last_of(cursor, variable);
       const int target = level + offset;
       auto& block = target < 0 ? row.below : (target < levels ? row.here : row.above);
-      block(level * variables + equation, (target + levels) % levels * variables + variable) =
-          exists ? band[index] : Real(0);
+      block(level * variables + equation, static_cast<unsigned>(target + levels) % levels * variables +
+                                              variable) = fuse::where(exists, band[index], 0);
     });
   }
 };

@@ -185,7 +185,7 @@ struct SolveStage : StageOver<System, System::variables + System::size * System:
     const auto separator = kept<Unknowns>(cursor, right, run - 1, runs);
     gains[0] = {};
     offsets[0] = Unknowns::from(
-        [&](int index) FUSE_DETAIL_FORCE_INLINE { return run > 0 ? separator[index] : Real(0); });
+        [&](int index) FUSE_DETAIL_FORCE_INLINE { return fuse::where(run > 0, separator[index], 0); });
     for_rows<count - 1>([&](int index) FUSE_DETAIL_FORCE_INLINE {
       const Row row = System::template row<Clear>(cursor, run * count + index);
       bool checked_already = true;
