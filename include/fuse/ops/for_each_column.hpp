@@ -131,6 +131,7 @@ auto loop_argument(const Intent<F, KeepsValues>& intent) {
   } else {
     // It keeps the field's stages, which say how it is stored.
     const auto nothing = zero_like(old);
+    // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): for a view, this is a conversion
     const Expr<G, typename decltype(nothing)::Tree, typename decltype(old)::Stages> zeros = nothing;
     return assemble<OutputArgument<Tree, typename decltype(zeros)::Tree>>(zeros);
   }
