@@ -1,5 +1,6 @@
 # Each tests/<folder>/<name>_test.cpp is a GoogleTest executable, and each of its tests is the CTest test
-# <folder>.<name>.<suite>.<test>. An opening line "// CTest label: <label>" labels them all.
+# <folder>.<name>.<suite>.<test>. An opening line "// CTest label: <label>" labels them all, and one that reads
+# "// Needs Google Benchmark" links that library or else defines FUSE_TEST_WITHOUT_BENCHMARK.
 
 find_package(GTest CONFIG QUIET)
 if(NOT GTest_FOUND)
@@ -7,6 +8,9 @@ if(NOT GTest_FOUND)
   return()
 endif()
 include(GoogleTest)
+if(NOT FUSE_SANITIZE)
+  find_package(benchmark CONFIG QUIET)
+endif()
 
 set(FUSE_TEST_FOLDERS "" CACHE STRING "The folders of tests/ to build; all of them if empty")
 
@@ -62,6 +66,13 @@ function(fuse_add_test source)
   target_link_libraries(${target} PRIVATE fuse_test_support)
   fuse_link_static(${target} GTest::gtest_main)
   fuse_link_static(${target} GTest::gtest)
+  if(comment MATCHES "\n// Needs Google Benchmark\n")
+    if(benchmark_FOUND)
+      fuse_link_static(${target} benchmark::benchmark)
+    else()
+      target_compile_definitions(${target} PRIVATE FUSE_TEST_WITHOUT_BENCHMARK)
+    endif()
+  endif()
   add_dependencies(fuse_tests ${target})
   # "Pretty" names would put a printed parameter where /cpu or /cuda should end the name.
   gtest_discover_tests(${target} TEST_PREFIX "${folder}.${name}." NO_PRETTY_TYPES NO_PRETTY_VALUES
