@@ -73,7 +73,10 @@ install_build_tools() {
   has_command ccache || try_install ccache || say "going on without ccache, so rebuilds will be slower"
 }
 
-install_test_libraries() { require has_header gtest/gtest.h:libgtest-dev; }
+install_test_libraries() {
+  require has_header gtest/gtest.h:libgtest-dev
+  has_header dlpack/dlpack.h || try_install libdlpack-dev || say "going on without DLPack, so its tests are skipped"
+}
 
 install_benchmark_libraries() { require has_header benchmark/benchmark.h:libbenchmark-dev; }
 

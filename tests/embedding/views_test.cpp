@@ -185,24 +185,9 @@ struct Span {
   [[nodiscard]] T* data_handle() const { return start; }
 };
 
-/// Laid out as DLPack's DLTensor is.
-struct Tensor {
-  void* data;
-  struct {
-    int device_type, device_id;
-  } device;
-  std::int32_t ndim;
-  struct {
-    std::uint8_t code, bits;
-    std::uint16_t lanes;
-  } dtype;
-  std::int64_t *shape, *strides;
-  std::uint64_t byte_offset;
-};
-
-TEST_P(Views, ComeFromMdspansAndTensors) {
+TEST_P(Views, ComeFromMdspans) {
   const auto grid = small_grid(device, 4, 3);
-  const OwnMemory<double> memory(device, counting<double>(13));
+  const OwnMemory<double> memory(device, counting<double>(12));
   const auto by_levels = [](int column, int k) { return 1 + column + 4 * (2 - k); };
   const Span<double> span{memory.data(), {3, 4}, {4, 1}};
   EXPECT_TRUE(holds(make_view(grid, centers, span, {.level_first = true, .top_down = true}), by_levels));
@@ -213,16 +198,6 @@ TEST_P(Views, ComeFromMdspansAndTensors) {
       memory.data(), 4, 3);
   EXPECT_TRUE(holds(make_view(grid, centers, real_span, {.top_down = true}), by_levels));
 #endif
-
-  std::int64_t shape[] = {4, 3};
-  Tensor tensor{memory.data(), {device.is_gpu() ? 2 : 1, 0}, 2, {2, 64, 1}, shape, nullptr, sizeof(double)};
-  EXPECT_TRUE(holds(make_view(grid, centers, tensor), [](int column, int k) { return 2 + 3 * column + k; }));
-  EXPECT_TRUE(throws_with([&] { static_cast<void>(make_view(grid, surface, tensor)); }, "rank 1, not 2"));
-  tensor.device.device_type = device.is_gpu() ? 1 : 2;
-  EXPECT_TRUE(
-      throws_with([&] { static_cast<void>(make_view(grid, centers, tensor)); }, "on a device of type"));
-  tensor.dtype.bits = 32;
-  EXPECT_TRUE(throws_with([&] { static_cast<void>(make_view(grid, centers, tensor)); }, "values of 32 bits"));
 }
 
 }  // namespace

@@ -4,8 +4,10 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <type_traits>
+#include <utility>
 
 #include <fuse/field/views.hpp>
 
@@ -34,6 +36,13 @@ concept DlpackTensor = requires(const T& tensor) {
   tensor.byte_offset;
 };
 
+/// DLPack's `DLManagedTensor` or `DLManagedTensorVersioned`.
+template <class T>
+concept ManagedDlpackTensor = requires(T* managed) {
+  requires DlpackTensor<decltype(managed->dl_tensor)>;
+  managed->deleter(managed);
+};
+
 namespace detail {
 
 FUSE_DETAIL_SETUP Strides strides_of_array(const GridData& grid, Place place, int rank,
@@ -52,6 +61,35 @@ FUSE_DETAIL_SETUP Strides strides_of_array(const GridData& grid, Place place, in
           .level = rank == 2 ? strides[1 - by_column] : 1,
           .top_down = order.top_down};
 }
+
+/// Hands a tensor back to its producer once the device is done with it.
+template <ManagedDlpackTensor Managed>
+class TensorOwner {
+ public:
+  TensorOwner(Managed* managed, std::shared_ptr<Runtime> runtime)
+      : managed_(managed), runtime_(std::move(runtime)) {}
+  TensorOwner(const TensorOwner&) = delete;
+  TensorOwner& operator=(const TensorOwner&) = delete;
+  ~TensorOwner() {
+    if (managed_->deleter != nullptr && wait_until_idle()) managed_->deleter(managed_);
+  }
+
+ private:
+  /// False during a capture: nothing can wait then, and the graph may use the tensor at any later time.
+  [[nodiscard]] bool wait_until_idle() const {
+    try {
+      if (runtime_->capturing()) return false;
+      runtime_->wait();
+      return true;
+    } catch (const Error&) {
+      // The device has shut down or met a fault that the next call reports, and runs nothing any more.
+      return true;
+    }
+  }
+
+  Managed* managed_;
+  std::shared_ptr<Runtime> runtime_;
+};
 
 }  // namespace detail
 
@@ -94,6 +132,33 @@ template <class Element = void, AnyGrid G, Location L, DlpackTensor Tensor>
   return make_view(grid, location,
                    reinterpret_cast<Value*>(static_cast<std::byte*>(tensor.data) + tensor.byte_offset),
                    strides, name);
+}
+
+/// Takes the tensor over, unless this throws. When the last user of the view goes, that waits for the grid's
+/// device and calls the deleter. A tensor that is flagged as read-only gives a read-only view.
+template <class Element = void, AnyGrid G, Location L, ManagedDlpackTensor Managed>
+[[nodiscard]] auto make_view(const G& grid, L location, Managed* managed, ArrayOrder order = {},
+                             const std::string& name = {}) {
+  using Value = detail::RealUnlessGiven<Element, G>;
+  if (managed == nullptr) detail::refuse({"make_view: the pointer to the tensor is null"});
+  bool read_only = false;
+  if constexpr (requires { managed->version.major; }) {
+    // Another major version may lay out the other members differently.
+    if (managed->version.major != 1) {
+      detail::refuse({"make_view: the tensor is of version ", std::int64_t{managed->version.major},
+                      " of DLPack, and fuse reads version 1"});
+    }
+    constexpr std::uint64_t read_only_flag = 1;
+    read_only = (managed->flags & read_only_flag) != 0;
+  }
+  auto view = read_only ? make_view<const Value>(grid, location, managed->dl_tensor, order, name)
+                        : make_view<Value>(grid, location, managed->dl_tensor, order, name);
+  // Nothing throws once the owner exists, and nobody else has seen the planes yet.
+  const auto owner =
+      std::make_shared<detail::TensorOwner<Managed>>(managed, detail::Access::inside(grid)->runtime());
+  for (const auto& plane : detail::Access::inside(view)->planes)
+    const_cast<detail::Plane&>(*plane).owner = owner;
+  return view;
 }
 
 }  // namespace fuse
