@@ -14,6 +14,7 @@
 #include <fuse/ops/axis.hpp>
 #include <fuse/ops/biased.hpp>
 #include <fuse/ops/block_solve.hpp>
+#include <fuse/ops/concat.hpp>
 #include <fuse/ops/curl.hpp>
 #include <fuse/ops/derived_grids.hpp>
 #include <fuse/ops/divergence.hpp>
@@ -31,6 +32,7 @@
 #include <fuse/ops/upwind.hpp>
 #include <fuse/ops/van_leer.hpp>
 #include <fuse/run/compare.hpp>
+#include <fuse/run/concat_adjoint.hpp>
 #include <fuse/run/explain.hpp>
 #include <fuse/run/materialize.hpp>
 #include <fuse/run/prepare.hpp>

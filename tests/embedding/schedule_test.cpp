@@ -1,5 +1,6 @@
 // Prepared calls, parameters, streams, graphs and unified memory.
 #include <cmath>
+#include <random>
 #include <vector>
 
 #include "support/devices.hpp"
@@ -41,6 +42,31 @@ TEST_P(Schedule, APreparedCallRunsWithNewParametersAndAllocatesNothing) {
       EXPECT_TRUE(throws_with<KernelError>([&] { synchronize(grid); }, "x is not positive"));
     }
   });
+}
+
+// A GPU repeats the launch of an earlier call of the same form, and must tell when it may not.
+TEST_P(Schedule, ARepeatedCallSeesItsOwnNumbersFieldsAndOrder) {
+  const auto grid = small_grid(device);
+  const Plain fields[] = {ramp_field(grid), ramp_field(grid), ramp_field(grid)};
+  double factors[] = {1, 1, 1};
+  std::mt19937 generator(8);
+  for (int call = 0; call < 400; ++call) {
+    const auto pick = [&] { return generator() % 3; };
+    const auto a = pick(), b = (a + 1) % 3, c = pick(), d = pick();
+    const double share = 0.25 * static_cast<double>(pick()), first = share * factors[c] + 0.5 * factors[d];
+    const auto one = into(fields[a]) = lazy(share * fields[c]) + 0.5 * fields[d];
+    const auto other = into(fields[b]) = -1.0 * fields[a];
+    const bool ordered = pick() == 0;
+    materialize(ordered ? in_order(one, other) : together(one, other));
+    factors[b] = ordered ? -first : -factors[a];
+    factors[a] = first;
+    if (call % 4 != 3) continue;
+    for (int index = 0; index < 3; ++index) {
+      ASSERT_TRUE(holds_ramp(fields[index], factors[index])) << "after call " << call;
+      fields[index].from_host(table_like(fields[index], ramp));
+      factors[index] = 1;
+    }
+  }
 }
 
 TEST_P(Schedule, AStepperTakesItsTimeAndStepFromParameters) {

@@ -32,24 +32,28 @@ std::vector<T> counting(std::size_t count) {
   return values;
 }
 
-/// A stencil in place under a mask, beside an owned field. Every other element must keep its value.
+/// A stencil in place, with and without a mask, beside an owned field. Every other element must keep its
+/// value.
 template <class Real>
-void expect_layout(const Device& device, int columns, int levels, const Strides& strides, int halo) {
+void expect_layout(const Device& device, int columns, int levels, const Strides& strides, int halo,
+                   bool masked) {
   const auto grid = small_grid<Real>(device, columns, levels);
   const std::vector<Real> before = counting<Real>(
       index_of(strides, columns - 1, strides.top_down ? 0 : levels - 1, levels) + 2 * halo + 1);
   std::vector<Real> want = before;
   for (int column = 0; column < columns; ++column) {
     const auto at = [&](int k) { return halo + index_of(strides, column, k, levels); };
-    for (int k = 0; k < levels && column % 3 != 1; ++k)
+    for (int k = 0; k < levels && (!masked || column % 3 != 1); ++k)
       want[at(k)] = (k == 0 ? 0 : before[at(k - 1)]) + Real(ramp(column, k));
   }
   const auto mask = make_field<bool>(grid, surface).fill([](const Position& p) { return p.column % 3 != 1; });
   fused_and_unfused([&] {
     const OwnMemory<Real> memory(device, before);
     const auto x = make_view(grid, centers, memory.data() + halo, strides);
-    materialize(
-        when(mask, into(x) = lazy(set_boundary(shift<-1>(x), bottom(set_value(0)))) + ramp_field(grid)));
+    const auto update = into(x) = lazy(set_boundary(shift<-1>(x), bottom(set_value(0)))) + ramp_field(grid);
+    StatementList<decltype(when(mask, update))> call{update};
+    if (masked) call = {when(mask, update)};
+    materialize(call);
     EXPECT_EQ(memory.values(), want);
     EXPECT_TRUE(
         holds(x, [&](int column, int k) { return want[halo + index_of(strides, column, k, levels)]; }));
@@ -60,9 +64,10 @@ FUSE_DEVICE_SUITE(Views);
 
 TEST_P(Views, TakeAnyOrderAndWriteNothingElse) {
   for (const int levels : {1, 7, 63}) {
-    const int columns = 11;
+    const int columns = 75;
     for (const Strides& strides : std::vector<Strides>{
              {.column = levels},
+             {.column = 68},
              {.column = levels + 3, .top_down = true},
              {.column = 1, .level = columns, .top_down = true},
              {.column = 2, .level = 2 * columns + 5},
@@ -70,8 +75,10 @@ TEST_P(Views, TakeAnyOrderAndWriteNothingElse) {
              {.column = 1, .level = 5, .top_down = true, .block_columns = 3, .block = 15 * levels}}) {
       SCOPED_TRACE(::testing::Message()
                    << levels << " levels, strides " << strides.column << " and " << strides.level);
-      expect_layout<double>(device, columns, levels, strides, 3);
-      expect_layout<float>(device, columns, levels, strides, 1);
+      for (const bool masked : {false, true}) {
+        expect_layout<double>(device, columns, levels, strides, masked ? 3 : 2, masked);
+        expect_layout<float>(device, columns, levels, strides, masked ? 4 : 1, masked);
+      }
     }
   }
 }
@@ -92,6 +99,22 @@ TEST_P(Views, HoldVectorsSurfaceValuesAndInts) {
   EXPECT_EQ(sums.values(), (std::vector<double>{-1, 2, -2, 4, -3, 6}));
   EXPECT_TRUE(throws_with([&] { materialize(into(sign) = sign); }, "'sign' is a read-only view"));
   EXPECT_TRUE(throws_with([&] { sign.from_host({0, 0, 0}); }, "'sign' is a read-only view"));
+}
+
+// A GPU loads so many inputs bit by bit, between the stores.
+TEST_P(Views, TakeManyFieldsInOneCall) {
+  const int columns = 20, levels = 30, count = 7;
+  const auto grid = small_grid(device, columns, levels);
+  const OwnMemory<double> memory(device, counting<double>(std::size_t{count} * columns * levels));
+  std::vector<Field<Grid<double>, Centers>> fields;
+  std::vector<FieldView<Grid<double>, Centers>> views;
+  for (std::ptrdiff_t index = 0; index < count; ++index) {
+    fields.push_back(ramp_field(grid, {}, static_cast<double>(index)));
+    views.push_back(
+        make_view(grid, centers, memory.data() + index * columns * levels, {.column = 1, .level = columns}));
+  }
+  materialize(views, fields);
+  for (int index = 0; index < count; ++index) EXPECT_TRUE(holds_ramp(views[index], index));
 }
 
 TEST_P(Views, ThatOverlapAreRefusedAndThoseThatInterleaveAreNot) {

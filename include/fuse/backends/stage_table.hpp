@@ -16,6 +16,16 @@ inline ColumnShape shape_of(const GridData& grid) {
   return {grid.rows(Place::centers), grid.rows(Place::faces), 0, 0};
 }
 
+/// A stage keeps to the levels of its own grid.
+inline ColumnShape shape_of(const StageNode& stage, const GridData& call_grid) {
+  return shape_of(stage.tree->grid ? *stage.tree->grid : call_grid);
+}
+
+inline bool has_other_levels(const StageNode& stage, const GridData& call_grid) {
+  const ColumnShape own = shape_of(stage, call_grid), call = shape_of(call_grid);
+  return own.centers != call.centers || own.faces != call.faces;
+}
+
 using CpuStage = void (*)(std::byte* const* slots, const std::byte* constants, ColumnShape shape);
 
 struct StageEntry {
@@ -44,7 +54,9 @@ struct StageTable {
 
 /// A GPU's kernel would pass over a step that it has no code for. The CPU asks too, so that its tests would
 /// tell.
-FUSE_DETAIL_SETUP void require_steps(const StageTable& table, const Step& step) {
+FUSE_DETAIL_SETUP void require_steps(const StageTable& table, const Step& step, const GridData& grid) {
+  if (step.stage != nullptr && has_other_levels(*step.stage, grid))
+    static_cast<void>(table.index_of(typeid(LevelSteps)));
   if (step.guard != none || step.kind == StepKind::merge)
     static_cast<void>(table.index_of(typeid(ControlSteps)));
   if (step.kind == StepKind::scatter) static_cast<void>(table.index_of(typeid(ScatterSteps)));

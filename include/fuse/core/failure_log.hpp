@@ -70,8 +70,7 @@ class FailureLog {
     runtime_->wait();
     const std::lock_guard lock(mutex_);
     if (tables_.empty()) return;
-    const auto tables = tables_;
-    if (!in_a_graph_) tables_.truncate(0);
+    const auto tables = in_a_graph_ ? tables_ : std::move(tables_);
     FailureRecord found{};
     runtime_->download(&found, record_.data(), sizeof found);
     if (found.launch == 0) return;

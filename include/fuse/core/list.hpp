@@ -11,6 +11,8 @@
 #include <new>
 #include <type_traits>
 
+#include <fuse/core/small_blocks.hpp>
+
 namespace fuse::detail {
 
 template <class T>
@@ -28,10 +30,8 @@ class List {
     this->~List();
     return *new (this) List(static_cast<List&&>(other));
   }
-  __attribute__((noinline)) ~List() {
-    if (items_ == nullptr) return;
-    truncate(0);
-    ::operator delete(items_);
+  ~List() {
+    if (items_ != nullptr) release();
   }
 
   [[nodiscard]] int size() const { return size_; }
@@ -54,7 +54,7 @@ class List {
 
   /// By value, so that the item may come from this list.
   T& add(T item = {}) {
-    if (size_ == capacity_) reserve(size_ + 1);
+    if (size_ == capacity_) grow(size_ + 1);
     return *new (items_ + size_++) T(static_cast<T&&>(item));
   }
 
@@ -88,17 +88,8 @@ class List {
     while (size_ > count) items_[--size_].~T();
   }
 
-  __attribute__((noinline, cold)) void reserve(int count) {
-    if (count <= capacity_) return;
-    const int capacity = count + capacity_ + 4;
-    T* moved = static_cast<T*>(::operator new(bytes_of(capacity)));
-    for (int index = 0; index < size_; ++index) {
-      new (moved + index) T(static_cast<T&&>(items_[index]));
-      items_[index].~T();
-    }
-    ::operator delete(items_);
-    items_ = moved;
-    capacity_ = capacity;
+  void reserve(int count) {
+    if (count > capacity_) grow(count);
   }
 
   friend bool operator==(const List& a, const List& b) {
@@ -110,6 +101,23 @@ class List {
  private:
   // NOLINTNEXTLINE(bugprone-sizeof-expression): T may be a pointer
   static std::size_t bytes_of(int count) { return sizeof(T) * static_cast<std::size_t>(count); }
+
+  __attribute__((noinline)) void grow(int count) {
+    const std::size_t bytes = SmallBlocks::usable(bytes_of(count + capacity_ + 3));
+    T* moved = static_cast<T*>(SmallBlocks::take(bytes));
+    for (int index = 0; index < size_; ++index) {
+      new (moved + index) T(static_cast<T&&>(items_[index]));
+      items_[index].~T();
+    }
+    if (items_ != nullptr) SmallBlocks::give_back(items_, bytes_of(capacity_));
+    items_ = moved;
+    capacity_ = static_cast<int>(bytes / bytes_of(1));
+  }
+
+  __attribute__((noinline)) void release() {
+    truncate(0);
+    SmallBlocks::give_back(items_, bytes_of(capacity_));
+  }
 
   T* items_ = nullptr;
   int size_ = 0;

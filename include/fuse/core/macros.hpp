@@ -39,6 +39,9 @@
 // Bookkeeping that runs once per call. Kept out of line and small, it costs little to compile.
 #define FUSE_DETAIL_SETUP __attribute__((noinline, cold)) inline
 
+// The little of it that runs even when a call is repeated.
+#define FUSE_DETAIL_HOT __attribute__((noinline)) inline
+
 #define FUSE_DETAIL_PRAGMA(text) _Pragma(#text)
 #ifdef _OPENMP
 #define FUSE_DETAIL_OPENMP(text) FUSE_DETAIL_PRAGMA(omp text)

@@ -16,6 +16,12 @@ struct CellRange {
   }
 };
 
+/// The rows of a value at `place` that lie in a range of cells.
+FUSE_HD CellRange rows_in(CellRange cells, Place place) {
+  if (place == Place::surface) return {0, cells.end > cells.begin ? 1 : 0};
+  return {cells.begin, cells.end_at(place)};
+}
+
 /// Hides from a stage the two slots of the range, which lie between its `Inputs` and its outputs.
 template <class Frame, int Inputs>
 struct RangedFrame {

@@ -58,6 +58,16 @@ auto lift_real(const X& x) {
   }
 }
 
+/// The same, without a copy where it would change nothing.
+template <class G, class X>
+decltype(auto) borrow_real(const X& x) {
+  if constexpr (std::is_same_v<decltype(lift_real<G>(x)), X>) {
+    return x;
+  } else {
+    return lift_real<G>(x);
+  }
+}
+
 template <class X>
 inline constexpr bool is_whole = std::is_integral_v<X> || Absent<X>;
 template <Expression X>
@@ -72,6 +82,16 @@ auto lift_among(const X& x) {
     return zero_on<int, Place::anywhere, G>(nullptr);
   } else {
     return lift<G>(x);
+  }
+}
+
+/// The same, without a copy where it would change nothing.
+template <class G, class... Company, class X>
+decltype(auto) borrow_among(const X& x) {
+  if constexpr (std::is_same_v<decltype(lift_among<G, Company...>(x)), X>) {
+    return x;
+  } else {
+    return lift_among<G, Company...>(x);
   }
 }
 
@@ -128,7 +148,7 @@ template <class G, class Tree, class Stages>
 inline constexpr bool is_zero<Expr<G, Tree, Stages>> = is_zero_tree<Tree>;
 
 template <bool Vanishes, class X>
-auto zero_if(const X& x) {
+auto zero_if(X x) {  // NOLINT(performance-unnecessary-value-param): it is moved on
   if constexpr (Vanishes) {
     return zero_like(x);
   } else {

@@ -41,7 +41,7 @@ concept MatrixProduct =
 template <class Operation, class A, class B>
 auto apply_to_pair(const A& a, const B& b) {
   using G = GridOf<A, B>;
-  return apply_at_points<Operation>(lift_among<G, A, B>(a), lift_among<G, A, B>(b));
+  return apply_at_points<Operation>(borrow_among<G, A, B>(a), borrow_among<G, A, B>(b));
 }
 
 /// `term`, when adding a zero to it leaves its type and place as they are, and otherwise `sum`.
@@ -123,7 +123,7 @@ template <Operand A, Operand B>
   } else {
     using G = detail::GridOf<A, B>;
     return detail::zero_if<detail::is_zero<A>>(
-        detail::apply_at_points<detail::Divide>(detail::lift_real<G>(a), detail::lift_real<G>(b)));
+        detail::apply_at_points<detail::Divide>(detail::borrow_real<G>(a), detail::borrow_real<G>(b)));
   }
 }
 

@@ -54,6 +54,7 @@ class Expr : public NamesGrid<G>,
              public NamesStages<S> {
  public:
   explicit Expr(const Capture& leaves) : capture(leaves) {}
+  explicit Expr(Capture && leaves) : capture(static_cast<Capture&&>(leaves)) {}
 
   /// A `lazy` value fits a variable whose type allows for more kinds of stage.
   template <SubsetOf<S> Fewer>
@@ -66,8 +67,8 @@ class Expr : public NamesGrid<G>,
 
 template <class G, class Tree, class... Stages>
 Expr<G, Tree, TypeSet<Stages...>> make_expr(G* /*grid*/, Tree* /*tree*/, TypeSet<Stages...> /*stages*/,
-                                            const Capture& leaves) {
-  return Expr<G, Tree, TypeSet<Stages...>>(leaves);
+                                            Capture&& leaves) {
+  return Expr<G, Tree, TypeSet<Stages...>>(static_cast<Capture&&>(leaves));
 }
 
 template <class T>
@@ -116,14 +117,6 @@ Expr<G, Constant<T>> constant(const T& value) {
   return Expr<G, Constant<T>>(capture_constant(&value, sizeof value, Constant<T>::bytes));
 }
 
-template <class View>
-Capture capture_table(const std::shared_ptr<const TableData>& table, const View& view) {
-  auto piece = std::make_shared<Piece>(*capture_constant(&view, sizeof view, Constant<View>::bytes).piece());
-  piece->grid = table->grid;
-  piece->owner = table;
-  return Capture(std::move(piece));
-}
-
 /// Any operand as an `Expr`. Numbers take the precision of the grid, so that float fields compute in float.
 template <class G, class X>
 auto lift(const X& x) {
@@ -143,7 +136,9 @@ auto lift(const X& x) {
     return Expr<G, Tree, std::conditional_t<X::layout == Layout::view, TypeSet<ViewSteps>, TypeSet<>>>(
         capture_field(Access::inside(x)));
   } else if constexpr (is_table<X>) {
-    return Expr<G, Constant<typename X::View>>(capture_table(Access::inside(x).data, Access::inside(x).view));
+    const auto& [data, view] = Access::inside(x);
+    return Expr<G, Constant<typename X::View>>(
+        capture_constant(&view, sizeof view, Constant<typename X::View>::bytes, data->grid, data));
   } else if constexpr (std::is_floating_point_v<X>) {
     return constant<G>(static_cast<Real>(x));
   } else if constexpr (std::is_integral_v<X> && !std::is_same_v<X, bool>) {
@@ -221,7 +216,7 @@ constexpr bool check_defined() {
 /// already.
 template <Place P, class G, class X>
 auto placed(const X& x) {
-  const auto lifted = lift<G>(x);
+  auto lifted = lift<G>(x);
   using Tree = typename decltype(lifted)::Tree;
   if constexpr (Tree::place == P) {
     return lifted;
@@ -251,7 +246,7 @@ template <Location L, Expression X>
 template <AnyGrid G, Location L, detail::Number X>
 [[nodiscard]] auto broadcast(const G& grid, L /*location*/, X x) {
   const auto value = detail::placed<L::place, G>(static_cast<typename G::Real>(x));
-  return decltype(value)(detail::capture_on(detail::Access::inside(grid), value.capture.piece()));
+  return decltype(value)(detail::capture_on(detail::Access::inside(grid), value.capture));
 }
 
 }  // namespace fuse

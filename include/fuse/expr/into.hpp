@@ -78,7 +78,7 @@ auto assign_field(const BasicField<G, L, V, Stored>& field, const X& x) {
     using Tree = typename std::remove_cvref_t<decltype(value)>::Tree;
     // A number has no grid, and its stage needs to know the active levels.
     const Expr<G, Tree, typename std::remove_cvref_t<decltype(value)>::Stages> located(
-        value.capture->grid ? value.capture : capture_on(Access::inside(field)->grid, value.capture.piece()));
+        value.capture->grid ? value.capture : capture_on(Access::inside(field)->grid, value.capture));
     const auto result = staged(spanning(field, located), role, field.name().c_str());
     return StatementFrom<decltype(result), typename decltype(lift(field))::Stages>{
         make_assignment(Access::inside(field), result.capture)};

@@ -52,7 +52,7 @@ auto expression_on(const G& grid, const Expr<Other, Tree, Stages>& x) {
     return expression_on(grid, staged(x, Role::helper, "operand of on_grid"));
   } else {
     check_derived_from(Access::inside(grid), x.capture->grid);
-    return Expr<G, Tree, Stages>(capture_on(Access::inside(grid), x.capture.piece()));
+    return Expr<G, Tree, Stages>(capture_on(Access::inside(grid), x.capture));
   }
 }
 

@@ -22,13 +22,13 @@ struct StatementNode {
   /// The stored grid; null for an empty group.
   GridPointer grid;
   /// What is assigned, required, tested by `when`, or counted down by a loop: a piece that only reads.
-  PiecePointer value;
+  Capture value;
   /// What must hold for a loop to make another pass, or null.
-  PiecePointer proceed;
+  Capture proceed;
   /// For a scatter, the point of the target's extra axis that it writes.
-  PiecePointer point;
+  Capture point;
   /// The active levels to which an assignment or a requirement is confined, or null.
-  PiecePointer range;
+  Capture range;
   FieldPointer target;
   /// For `require`: what to say, and the end points that have no value to test.
   std::string message;
@@ -49,7 +49,7 @@ FUSE_DETAIL_SETUP StatementPointer make_assignment(const FieldPointer& target, c
   node->grid = stored_grid(common_grid(target->grid, value->grid));
   node->range = target->grid->overlay.range;
   common_points(target->front().shape.points, value->points);
-  node->value = value.piece();
+  node->value = value;
   node->target = target;
   return node;
 }
@@ -59,7 +59,7 @@ FUSE_DETAIL_SETUP StatementPointer make_scatter(const FieldPointer& target, cons
                                                 const Capture& value) {
   auto node = std::make_shared<StatementNode>(*make_assignment(target, value));
   node->kind = StatementNode::Kind::scatter;
-  node->point = point.piece();
+  node->point = point;
   return node;
 }
 
@@ -69,7 +69,7 @@ FUSE_DETAIL_SETUP StatementPointer make_requirement(const Capture& condition, st
   node->kind = StatementNode::Kind::require;
   node->grid = stored_grid(condition->grid);
   node->range = condition->grid->overlay.range;
-  node->value = condition.piece();
+  node->value = condition;
   node->message = std::move(message);
   node->undefined_bottom = undefined_bottom;
   node->undefined_top = undefined_top;
@@ -82,11 +82,11 @@ FUSE_DETAIL_SETUP StatementPointer make_group(StatementNode::Kind kind, List<Sta
   auto node = std::make_shared<StatementNode>();
   node->kind = kind;
   if (condition != nullptr) {
-    node->value = condition->piece();
+    node->value = *condition;
     node->grid = stored_grid(node->value->grid);
   }
   if (proceed != nullptr) {
-    node->proceed = proceed->piece();
+    node->proceed = *proceed;
     node->grid = common_grid(node->grid, stored_grid(node->proceed->grid));
   }
   for (const StatementPointer& child : children) {

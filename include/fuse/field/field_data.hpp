@@ -36,7 +36,7 @@ struct FieldData {
   /// False for the library's own fields, in which an infinity can be meant.
   bool checked = true;
   /// The active levels of the grid that it was made on, or null.
-  const Piece* own_range = nullptr;
+  const Counted* own_range = nullptr;
 
   [[nodiscard]] const Plane& front() const { return *planes[0]; }
 };
@@ -54,7 +54,7 @@ FUSE_DETAIL_SETUP std::shared_ptr<FieldData> make_field_data(const GridPointer& 
   if (name.empty()) name = text({"field ", ++unnamed});
   auto data = std::make_shared<FieldData>();
   data->grid = grid;
-  data->own_range = grid->overlay.range.get();
+  data->own_range = grid->overlay.range.object();
   if (shape.points != 0 && grid->describe_plane(shape, {}).chunks * grid->columns.count() > max_chunks) {
     refuse({"'", name, "' would have ", shape.points, " points in each of ", grid->describe(),
             ", which is too many"});

@@ -1,4 +1,4 @@
-// Fields that view memory without copying it: the user's arrays, and parts of other fields.
+// Fields that view the user's arrays without copying them.
 #pragma once
 
 #include <concepts>
@@ -72,11 +72,13 @@ FUSE_DETAIL_SETUP FieldPointer view_data(const GridPointer& grid, PlaneShape sha
     const std::int64_t lowest =
         scalar * strides.component + (strides.top_down ? (plane->rows - 1) * strides.level : 0);
     plane->is_view = true;
-    plane->read_only = read_only;
-    plane->view = {static_cast<std::byte*>(const_cast<void*>(data)) + lowest * size,
-                   (strides.top_down ? -size : size) * strides.level, strides.column * size,
-                   strides.block * size, strides.block_columns == 0 ? one_block : strides.block_columns};
-    bool overlaps = !footprint_of(*plane).nests();
+    plane->read_only = read_only ? given_read_only : nullptr;
+    const Strided memory{static_cast<std::byte*>(const_cast<void*>(data)) + lowest * size,
+                         (strides.top_down ? -size : size) * strides.level, strides.column * size,
+                         strides.block * size,
+                         strides.block_columns == 0 ? one_block : strides.block_columns};
+    plane->view = {{memory, 0, static_cast<unsigned>(plane->columns), 0, plane->rows}};
+    bool overlaps = !footprint_of(plane->view[0], size).nests();
     for (int earlier = 0; earlier < scalar; ++earlier)
       overlaps = overlaps || may_overlap(*field->planes[earlier], *plane);
     if (overlaps && !read_only && plane->columns > 0)
@@ -86,43 +88,9 @@ FUSE_DETAIL_SETUP FieldPointer view_data(const GridPointer& grid, PlaneShape sha
   return field;
 }
 
-FUSE_DETAIL_SETUP FieldPointer slice_data(const GridPointer& part, const FieldPointer& whole,
-                                          std::int64_t first_column, int first_level) {
-  const Plane& front = whole->front();
-  if (front.shape.local) refuse({"the local variable '", front.name, "' has no memory to slice"});
-  // On another stream, work on the two would not be in order.
-  if (part->runtime() != whole->grid->runtime() && (part->device.is_gpu() || whole->grid->device.is_gpu()))
-    refuse(
-        {"slice: the grid and '", front.name, "' lie on different devices; make both grids from one Device"});
-  const int rows = part->rows(front.shape.place);
-  if (first_column < 0 || first_column > front.columns - part->columns.count() || first_level < 0 ||
-      first_level > front.rows - rows) {
-    refuse({"slice: ", part->columns.count(), " columns from ", first_column, " and ", rows, " levels from ",
-            first_level, " do not lie within '", front.name, "', which has ", front.columns, " columns of ",
-            front.rows});
-  }
-  auto slice = std::make_shared<FieldData>();
-  slice->grid = part;
-  for (const auto& source : whole->planes) {
-    auto plane = std::make_shared<Plane>(part->describe_plane(source->shape, source->name));
-    plane->is_view = true;
-    plane->read_only = source->read_only;
-    plane->owner = source;
-    plane->view = source->layout();
-    plane->view.start = plane->view.column_start(first_column) + first_level * plane->view.level;
-    if (plane->view.block_columns != one_block)
-      plane->view.skipped = (plane->view.skipped + first_column) % plane->view.block_columns;
-    slice->planes.add(std::move(plane));
-  }
-  return slice;
-}
-
 template <class V, class Element>
 inline constexpr bool made_of =
     std::is_same_v<RealOf<ScalarOf<V>>, Element> && sizeof(V) == scalar_count<V> * sizeof(Element);
-
-template <class F>
-concept ArrayField = is_field<F> && (F::layout == Layout::columns || F::layout == Layout::view);
 
 }  // namespace detail
 
@@ -130,6 +98,7 @@ concept ArrayField = is_field<F> && (F::layout == Layout::columns || F::layout =
 /// memory of the first column, past any halo; through a pointer to const, the view is read-only. The memory
 /// must outlive the work.
 template <class V = void, AnyGrid G, Location L, class Element>
+  requires(!std::is_class_v<Element>)
 [[nodiscard]] auto make_view(const G& grid, L /*location*/, Element* data, const Strides& strides,
                              const std::string& name = {}) {
   using Plain = std::remove_const_t<Element>;
@@ -141,15 +110,6 @@ template <class V = void, AnyGrid G, Location L, class Element>
   return detail::Access::make<FieldView<G, L, Value>>(
       detail::view_data(detail::Access::inside(grid), {detail::scalar_type<Plain>, L::place},
                         detail::scalar_count<Value>, data, std::is_const_v<Element>, strides, name));
-}
-
-/// A view of part of `field`, as a field of the smaller grid `part`. Nothing is copied, and it can be
-/// written.
-template <AnyGrid G, detail::ArrayField F>
-  requires std::same_as<typename G::Real, typename F::Grid::Real>
-[[nodiscard]] auto slice(const G& part, const F& field, std::int64_t first_column, int first_level = 0) {
-  return detail::Access::make<FieldView<G, typename F::Location, typename F::Value>>(detail::slice_data(
-      detail::Access::inside(part), detail::Access::inside(field), first_column, first_level));
 }
 
 /// The memory of a field of scalars, for other code to use. The host can do so on the CPU, or in unified

@@ -39,15 +39,17 @@ struct Footprint {
 };
 
 /// Where there are several blocks, they count as whole.
-FUSE_DETAIL_SETUP Footprint footprint_of(const Plane& plane) {
-  const Strided layout = plane.layout();
-  const std::int64_t blocks = (plane.columns + layout.skipped - 1) / layout.block_columns + 1;
-  Footprint footprint{reinterpret_cast<std::intptr_t>(layout.start),
-                      size_of(plane.shape.type),
-                      {{layout.block, blocks},
-                       {layout.column, blocks == 1 ? plane.columns : layout.block_columns},
-                       {layout.level < 0 ? -layout.level : layout.level, plane.rows}}};
-  if (layout.level < 0) footprint.lowest += layout.level * (plane.rows - 1);
+FUSE_DETAIL_SETUP Footprint footprint_of(const ViewPart& part, int size) {
+  const Strided& layout = part.memory;
+  const std::int64_t columns = part.shares_columns() ? 1 : part.columns;
+  const std::int64_t blocks = (columns + layout.skipped - 1) / layout.block_columns + 1;
+  Footprint footprint{
+      reinterpret_cast<std::intptr_t>(layout.start),
+      size,
+      {{layout.block, blocks},
+       {layout.column, blocks == 1 ? columns : layout.block_columns},
+       {layout.level < 0 ? -layout.level : layout.level, part.shares_rows() ? 1 : part.rows}}};
+  if (layout.level < 0) footprint.lowest += layout.level * (part.rows - 1);
   if (blocks > 1) footprint.lowest -= layout.column * layout.skipped;
   for (const int index : {0, 1, 0}) {
     if (footprint.dimensions[index].stride < footprint.dimensions[index + 1].stride)
@@ -72,9 +74,8 @@ FUSE_DETAIL_SETUP bool meet(const Footprint& a, const Footprint& b, int index, s
   return false;
 }
 
-/// Exact for planes with the same strides. Others are taken to overlap unless they lie clear of each other.
-FUSE_DETAIL_SETUP bool may_overlap(const Plane& first, const Plane& second) {
-  const Footprint a = footprint_of(first), b = footprint_of(second);
+/// Exact for the same strides. Others are taken to overlap unless they lie clear of each other.
+FUSE_DETAIL_SETUP bool may_overlap(const Footprint& a, const Footprint& b) {
   const std::int64_t gap = b.lowest - a.lowest;
   if (gap >= a.span() || -gap >= b.span()) return false;
   for (int index = 0; index < Footprint::rank; ++index) {
@@ -84,6 +85,20 @@ FUSE_DETAIL_SETUP bool may_overlap(const Plane& first, const Plane& second) {
     if (used && (stride < a.span(index + 1) || stride < b.span(index + 1))) return true;
   }
   return meet(a, b, 0, gap);
+}
+
+/// Of a plane with itself: whether two of its parts may overlap.
+FUSE_DETAIL_SETUP bool may_overlap(const Plane& first, const Plane& second) {
+  const List<ViewPart> ours = first.parts(), theirs = second.parts();
+  for (int a = 0; a < ours.size(); ++a) {
+    for (int b = &first == &second ? a + 1 : 0; b < theirs.size(); ++b) {
+      if (ours[a].columns != 0 && theirs[b].columns != 0 &&
+          may_overlap(footprint_of(ours[a], size_of(first.shape.type)),
+                      footprint_of(theirs[b], size_of(second.shape.type))))
+        return true;
+    }
+  }
+  return false;
 }
 
 }  // namespace fuse::detail

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include <fuse/core/buffer_pool.hpp>
+#include <fuse/core/counted.hpp>
 #include <fuse/core/device.hpp>
 #include <fuse/core/failure_log.hpp>
 #include <fuse/grid/columns.hpp>
@@ -67,14 +68,16 @@ struct GridStore {
 class GridData;
 using GridPointer = std::shared_ptr<const GridData>;
 struct Piece;
+/// Owns the leaves of an expression.
+using Capture = Shared<Piece>;
 
 /// How a derived grid differs from the stored one. Each piece only reads, and is null if there is no change.
 struct Overlay {
   GridPointer parent;
   /// The first active cell, and the one after the last.
-  std::shared_ptr<const Piece> range;
-  std::shared_ptr<const Piece> thickness;
-  std::shared_ptr<const Piece> face_heights;
+  Capture range;
+  Capture thickness;
+  Capture face_heights;
   /// It stands only for its device, as a table's grid does.
   bool device_only = false;
 };
@@ -103,9 +106,11 @@ class GridData {
     return rows(shape.place) * width(shape) * size_of(shape.type);
   }
 
-  /// A plane without memory.
-  [[nodiscard]] FUSE_DETAIL_SETUP Plane describe_plane(PlaneShape shape, std::string name) const {
-    const int bytes = value_bytes(shape);
+  /// A plane without memory, which may have room for more levels than the grid has.
+  [[nodiscard]] FUSE_DETAIL_SETUP Plane describe_plane(PlaneShape shape, std::string name,
+                                                       int extra_rows = 0) const {
+    if (shape.place == Place::surface) extra_rows = 0;
+    const int bytes = value_bytes(shape) + extra_rows * width(shape) * size_of(shape.type);
     const int chunks = shape.points == 0 ? 1 : (shape.points - 1) / width(shape) + 1;
     return {.shape = shape,
             .rows = rows(shape.place),
@@ -116,6 +121,11 @@ class GridData {
             .columns = shape.profile ? 1 : columns.count(),
             .name = std::move(name),
             .buffer = {}};
+  }
+
+  /// Whether work on the two is done in the order it is asked for: not so on two streams of a GPU.
+  [[nodiscard]] bool shares_device(const GridData& other) const {
+    return runtime() == other.runtime() || (!device.is_gpu() && !other.device.is_gpu());
   }
 
   /// A plane of zeros.
@@ -172,7 +182,7 @@ inline const GridPointer& stored_grid(const GridPointer& grid) {
 FUSE_DETAIL_SETUP const GridPointer& common_grid(const GridPointer& a, const GridPointer& b) {
   if (!a || !b || a == b) return a ? a : b;
   if (a->overlay.device_only || b->overlay.device_only) {
-    if (a->runtime() != b->runtime() && (a->device.is_gpu() || b->device.is_gpu())) {
+    if (!a->shares_device(*b)) {
       refuse({"a table and a field lie on different devices; make both grids from one Device"});
     }
     return a->overlay.device_only ? b : a;

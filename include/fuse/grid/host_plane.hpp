@@ -41,24 +41,35 @@ class HostPlane {
   }
 
  private:
-  /// A level of a block at a time, so that nothing between the values is touched.
   FUSE_DETAIL_SETUP void copy_view(const GridData& grid, bool to_view) const {
     if (to_view) plane_->check_writable();
-    const Strided& view = plane_->view;
-    for (std::int64_t column = 0, count = 0; column < plane_->columns; column += count) {
-      count = view.block_columns - (column + view.skipped) % view.block_columns;
-      if (count > plane_->columns - column) count = plane_->columns - column;
-      const int size = size_of(plane_->shape.type);
-      const std::int64_t pitch = count == 1 ? size : view.column;
-      for (int row = 0; row < plane_->rows; ++row) {
-        std::byte* there = view.column_start(column) + row * view.level;
-        std::byte* here = address(column, row, 0);
-        grid.runtime()->copy_strided(
-            to_view ? StridedCopy{there, pitch, here, plane_->column_bytes, size, count}
-                    : StridedCopy{here, plane_->column_bytes, there, pitch, size, count});
+    for (const ViewPart& part : plane_->view) copy_part(*grid.runtime(), part, to_view);
+    grid.runtime()->wait();
+    const std::size_t size = size_of(plane_->shape.type);
+    for (const ViewPart& part : plane_->view) {
+      for (unsigned column = 1; part.shares_columns() && column < part.columns; ++column) {
+        std::memcpy(address(part.first_column + column, part.first_row, 0),
+                    address(part.first_column, part.first_row, 0), part.rows * size);
       }
     }
-    grid.runtime()->wait();
+  }
+
+  /// A level of a block at a time, so that nothing between the values is touched.
+  FUSE_DETAIL_SETUP void copy_part(Runtime& runtime, const ViewPart& part, bool to_view) const {
+    const Strided& view = part.memory;
+    const std::int64_t columns = part.shares_columns() ? 1 : part.columns;
+    for (std::int64_t column = 0, count = 0; column < columns; column += count) {
+      count = view.block_columns - (column + view.skipped) % view.block_columns;
+      if (count > columns - column) count = columns - column;
+      const int size = size_of(plane_->shape.type);
+      const std::int64_t pitch = count == 1 ? size : view.column;
+      for (int row = 0; row < part.rows; ++row) {
+        std::byte* there = view.column_start(column) + row * view.level;
+        std::byte* here = address(part.first_column + column, part.first_row + row, 0);
+        runtime.copy_strided(to_view ? StridedCopy{there, pitch, here, plane_->column_bytes, size, count}
+                                     : StridedCopy{here, plane_->column_bytes, there, pitch, size, count});
+      }
+    }
   }
 
   [[nodiscard]] std::byte* address(std::int64_t column, int row, int point) const {

@@ -7,6 +7,7 @@
 #include <string>
 
 #include <fuse/core/error.hpp>
+#include <fuse/core/list.hpp>
 #include <fuse/core/runtime.hpp>
 #include <fuse/grid/location.hpp>
 #include <fuse/grid/strided.hpp>
@@ -31,6 +32,10 @@ struct PlaneShape {
   int points = 0;
 };
 
+/// The reasons why a plane cannot be written.
+inline constexpr char given_read_only[] = "is a read-only view";
+inline constexpr char shares_values[] = "has a part that is broadcast or used twice";
+
 /// Levels are contiguous, and columns follow one another `column_bytes` apart. With an extra axis, each level
 /// holds `width` points and a column is `chunks` such columns in a row. The last point fills the rest of its
 /// chunk, so that the padding computes nothing new.
@@ -46,18 +51,20 @@ struct Plane {
   Buffer buffer;
   /// A view has no buffer. `column_bytes` is then the size of its column in a kernel.
   bool is_view = false;
-  bool read_only = false;
-  Strided view{};
+  /// Why it cannot be written, or null.
+  const char* read_only = nullptr;
+  List<ViewPart> view{};
   /// Keeps a view's memory alive, or is null.
   std::shared_ptr<const void> owner{};
 
   void check_writable() const {
-    if (read_only) refuse({"'", name, "' is a read-only view, and cannot be written"});
+    if (read_only != nullptr) refuse({"'", name, "' ", read_only, ", and cannot be written"});
   }
 
   /// For a plane without an extra axis.
-  [[nodiscard]] Strided layout() const {
-    return is_view ? view : Strided{buffer.data(), size_of(shape.type), column_bytes, 0, one_block};
+  [[nodiscard]] FUSE_DETAIL_SETUP List<ViewPart> parts() const {
+    if (is_view) return view;
+    return {{{buffer.data(), size_of(shape.type), column_bytes}, 0, static_cast<unsigned>(columns), 0, rows}};
   }
 
   [[nodiscard]] std::size_t bytes() const {

@@ -52,8 +52,8 @@ auto layered_grid(const Thickness& cells, const Heights& face_heights) {
   using G = typename Thickness::Grid;
   check_has_ends<G>();
   auto grid = derive_grid(cells.capture->grid);
-  grid->overlay.thickness = cells.capture.piece();
-  grid->overlay.face_heights = face_heights.capture.piece();
+  grid->overlay.thickness = cells.capture;
+  grid->overlay.face_heights = face_heights.capture;
   return Access::make<DerivedGrid<G, 0, true, typename Thickness::Stages, typename Heights::Stages>>(
       GridPointer(std::move(grid)));
 }
@@ -77,7 +77,7 @@ template <AnyGrid G, Operand First, Operand Last>
   const auto range =
       detail::staged(detail::assemble<Tree>(lower, upper, here), detail::Role::helper, "active levels");
   auto derived = detail::derive_grid(detail::Access::inside(grid));
-  derived->overlay.range = range.capture.piece();
+  derived->overlay.range = range.capture;
   using Result = detail::DerivedGrid<G, 1, detail::TraitsOf<G>::layered, typename decltype(range)::Stages,
                                      detail::TypeSet<detail::ControlSteps>>;
   return detail::Access::make<Result>(detail::GridPointer(std::move(derived)));

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <type_traits>
+#include <utility>
 
 #include <fuse/expr/arithmetic.hpp>
 #include <fuse/expr/functions.hpp>
@@ -24,7 +25,9 @@ class Metric {
   using Real = typename G::Real;
 
  public:
-  explicit Metric(const G& grid) : grid_(Access::inside(grid)) {}
+  explicit Metric(G grid) : held_(std::move(grid)) {}
+  Metric(const Metric&) = delete;
+  Metric& operator=(const Metric&) = delete;
 
   [[nodiscard]] auto column(Term term) const {
     return Expr<G, Read<Real, Place::surface>>(capture_term(grid_, Place::surface, term));
@@ -165,7 +168,7 @@ class Metric {
   }
 
   template <Place At>
-  [[nodiscard]] auto from_state(const PiecePointer& piece) const {
+  [[nodiscard]] auto from_state(const Capture& piece) const {
     return Expr<G, Read<Real, At>, typename TraitsOf<G>::Stages>(capture_on(grid_, piece));
   }
 
@@ -201,12 +204,13 @@ class Metric {
     }
   }
 
-  GridPointer grid_;
+  G held_;
+  const GridPointer& grid_ = Access::inside(held_);
 };
 
 template <Place P, class G>
-Metric<G, P> metric_at(const G& grid) {
-  return Metric<G, P>(grid);
+Metric<G, P> metric_at(G grid) {
+  return Metric<G, P>(std::move(grid));
 }
 
 }  // namespace detail

@@ -76,14 +76,14 @@ auto close_interpolation(const Stencil& interior, const Conditions&... condition
 template <Place To, class X>
 auto mean_at(const char* name, const X& x) {
   using G = typename X::Grid;
-  return make_stencil<To>(name, Mean{}, pair_around<To, G>(lift_real<G>(x)));
+  return make_stencil<To>(name, Mean{}, pair_around<To, G>(borrow_real<G>(x)));
 }
 
 template <Place To, class X, class Q>
 auto weighted_mean_at(const char* name, const X& x, const Q& q) {
   using G = typename X::Grid;
-  return make_stencil<To>(name, WeightedMean{}, pair_around<To, G>(lift_real<G>(x)),
-                          pair_around<To, G>(lift_real<G>(q)));
+  return make_stencil<To>(name, WeightedMean{}, pair_around<To, G>(borrow_real<G>(x)),
+                          pair_around<To, G>(borrow_real<G>(q)));
 }
 
 }  // namespace detail

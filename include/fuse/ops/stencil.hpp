@@ -51,7 +51,7 @@ FUSE_DETAIL_SETUP void check_rows(const char* name, const GridData& grid, Place 
 }
 
 template <class G, class Tree, class Stages>
-Expr<G, Tree, Stages> with_enough_levels(const char* name, const Expr<G, Tree, Stages>& x) {
+Expr<G, Tree, Stages> with_enough_levels(const char* name, Expr<G, Tree, Stages> x) {
   check_rows(name, *x.capture->grid, Tree::place, Tree::fewest_rows);
   return x;
 }
@@ -89,8 +89,7 @@ auto with_closure(const char* name, const X& x, const Datum& datum) {
 /// The window of `x`, which lives at `From` or is broadcast there.
 template <Place From, int First, int Last, class G, class X>
 auto window_at(const X& x) {
-  const auto operand = placed<From, G>(x);
-  return WindowOf<First, Last, std::remove_const_t<decltype(operand)>>{operand};
+  return WindowOf<First, Last, decltype(placed<From, G>(x))>{placed<From, G>(x)};
 }
 
 template <Place P>

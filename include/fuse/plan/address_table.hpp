@@ -14,10 +14,10 @@ namespace fuse::detail {
 class AddressTable {
  public:
   /// 0 for the first address that it is asked about, 1 for the next new one, and so on.
-  FUSE_DETAIL_SETUP int number(const void* address) {
+  FUSE_DETAIL_HOT int number(const void* address) {
     if (2 * count_ >= entries_.size()) {
       const List<Entry> old = std::move(entries_);
-      entries_ = List<Entry>(old.size() * 2 + 64);
+      entries_ = List<Entry>(old.empty() ? 64 : 2 * old.size());
       for (const Entry& entry : old) {
         if (entry.address != nullptr) find(entry.address) = entry;
       }
@@ -44,8 +44,8 @@ class AddressTable {
   };
 
   Entry& find(const void* address) {
-    int index = static_cast<int>(reinterpret_cast<std::uintptr_t>(address) * 0x9E3779B97F4A7C15ULL >> 33) %
-                entries_.size();
+    int index = static_cast<int>(reinterpret_cast<std::uintptr_t>(address) * 0x9E3779B97F4A7C15ULL >> 33) &
+                (entries_.size() - 1);
     while (entries_[index].address != nullptr && entries_[index].address != address) {
       index = index + 1 == entries_.size() ? 0 : index + 1;
     }

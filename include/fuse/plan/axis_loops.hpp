@@ -213,13 +213,8 @@ class AxisLoops {
       if (!makes_chunks) step.outputs.truncate(0);
       kernel_.steps.add(std::move(step));
     };
-    for (const int home : needs.homes) {
-      Step fetch;
-      fetch.kind = StepKind::fetch;
-      fetch.plane = homes_[home].plane;
-      fetch.outputs = {homes_[home].value};
-      emit(fetch, true);
-    }
+    for (const int home : needs.homes)
+      emit(move_step(StepKind::fetch, homes_[home].plane, homes_[home].value), true);
     for (int index = needs.recipes.size(); index-- > 0;) emit(recipes_[needs.recipes[index]], true);
     for (const Step& step : pending_) emit(step, false);
   }

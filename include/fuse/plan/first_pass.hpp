@@ -64,6 +64,7 @@ FUSE_DETAIL_SETUP List<Step> spare_first_pass(Program& program, int start) {
 
 /// For the outermost loops alone: within another, the variables that feed the twin change from pass to pass.
 FUSE_DETAIL_SETUP void spare_first_passes(Program& program) {
+  if (program.other_levels) return;  // a copy has the rows of the call's own grid
   int depth = 0;
   for (int index = 0; index < program.steps.size(); ++index) {
     if (program.steps[index].kind == StepKind::loop_end) --depth;

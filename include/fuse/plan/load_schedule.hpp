@@ -68,11 +68,7 @@ FUSE_DETAIL_SETUP void load_under_masks(const Program& program, Kernel& kernel) 
         kernel.loads.add(load);
         continue;
       }
-      Step& fetch = kernel.steps.add();
-      fetch.kind = StepKind::fetch;
-      fetch.guard = outer[index];
-      fetch.plane = load.plane;
-      fetch.outputs = {load.value};
+      kernel.steps.add(move_step(StepKind::fetch, load.plane, load.value, outer[index]));
     }
     kernel.steps.add(steps[index]);
   }

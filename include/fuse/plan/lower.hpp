@@ -16,7 +16,7 @@ namespace fuse::detail {
 class Lowering {
  public:
   FUSE_DETAIL_SETUP static Program run(const StatementNode& root, bool check_finite) {
-    Lowering lowering(check_finite);
+    Lowering lowering(root.grid.get(), check_finite);
     Versions visible;
     lowering.lower(root, visible, none);
     lowering.check_scatters();
@@ -39,7 +39,7 @@ class Lowering {
   /// `Use` bits, by the plane's number.
   using Uses = List<int>;
 
-  explicit Lowering(bool check_finite) : builder_(check_finite) {}
+  Lowering(const GridData* grid, bool check_finite) : builder_(grid, check_finite) {}
 
   FUSE_DETAIL_SETUP static int& entry(List<int>& table, int plane, int fill) {
     while (plane >= table.size()) table.add(fill);
@@ -95,7 +95,7 @@ class Lowering {
   FUSE_DETAIL_SETUP Uses lower_assignment(const StatementNode& node, Versions& visible, int guard) {
     Uses uses;
     const List<int> values = evaluate(*node.value, visible, guard, uses);
-    const StageNode* stage = node.value->inputs.empty() ? nullptr : node.value->inputs[0].stage;
+    const StageNode* stage = node.value->input_count == 0 ? nullptr : node.value->inputs()[0].stage;
     const bool increment = stage != nullptr && stage->role == Role::increment;
     const List<int> range = range_of(node, visible, guard, uses);
     const int unit = builder_.new_unit();
@@ -109,7 +109,7 @@ class Lowering {
       int value = values[scalar];
       // A local variable has no values outside the active levels that it was made for.
       if (node.range && target->shape.place != Place::surface &&
-          !(target->shape.local && node.target->own_range == node.range.get()))
+          !(target->shape.local && node.target->own_range == node.range.object()))
         value = add_step(StepKind::merge, guard, unit,
                          {range[0], range[1], value, builder_.version(latest_, plane)});
       store(*target, value, guard, unit);

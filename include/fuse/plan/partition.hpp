@@ -88,7 +88,9 @@ class Partition {
         return free_temporaries_.take(index);
     }
     const std::string name = text({"temporary ", plan_.temporaries.size() + 1});
-    return plan_.temporaries.add(std::make_shared<Plane>(plan_.grid->describe_plane(shape, name))).get();
+    return plan_.temporaries
+        .add(std::make_shared<Plane>(plan_.grid->describe_plane(shape, name, program_.extra_rows)))
+        .get();
   }
 
   /// Adds a kernel's loads, and stores of what later kernels need and would not find.
@@ -124,10 +126,8 @@ class Partition {
       // With an extra axis, an old value is saved before a loop can overwrite it.
       bool loaded = false;
       for (const Load& load : plan_.kernels[kernel].loads) loaded = loaded || load.value == value;
-      Step& spill = (loaded && program_.points_of(value) != 0 ? first : steps).add();
-      spill.kind = StepKind::store;
-      spill.inputs = {value};
-      spill.plane = state.home;
+      (loaded && program_.points_of(value) != 0 ? first : steps)
+          .add(move_step(StepKind::store, state.home, value));
     }
     for (Step& step : steps) first.add(std::move(step));
     steps = std::move(first);

@@ -38,6 +38,7 @@ FUSE_DETAIL_SETUP Plan make_plan(const StatementNode& statements, const Options&
     AxisLoops::run(plan.program, kernel);
     load_under_masks(plan.program, kernel);
     fetch_views(kernel);
+    store_views_last(plan.program, kernel);
   }
   SlotAllocator::run(plan);
   return plan;

@@ -164,7 +164,8 @@ class PlanPrinter {
                              " and again in ", describe_stage(stage)}));
     }
     sighting.first = &stage;
-    for (const PiecePointer& part : piece.parts) find_shared(*part, stage, table, sightings, found);
+    for (int part = 0; part < piece.part_count; ++part)
+      find_shared(*piece.parts()[part], stage, table, sightings, found);
   }
 
   [[nodiscard]] FUSE_DETAIL_SETUP NameList repeated_work() const {

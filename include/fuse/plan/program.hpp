@@ -74,11 +74,25 @@ struct Step {
   int points = 0;
 };
 
+/// A fetch or a store.
+FUSE_DETAIL_SETUP Step move_step(StepKind kind, const Plane* plane, int value, int guard = none) {
+  Step step;
+  step.kind = kind;
+  step.guard = guard;
+  step.plane = plane;
+  (kind == StepKind::fetch ? step.outputs : step.inputs).add(value);
+  return step;
+}
+
 struct Program {
   List<PlanValue> values;
   List<Guard> guards;
   List<Step> steps;
   List<std::string> messages;
+  /// A slice or a concatenation brings in stages from grids with other levels, and values that may be taller
+  /// by so many rows.
+  bool other_levels = false;
+  int extra_rows = 0;
 
   /// Whether every column of `inner` is one of `outer`.
   [[nodiscard]] bool encloses(int outer, int inner) const {

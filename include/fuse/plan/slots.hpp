@@ -37,7 +37,7 @@ class SlotAllocator {
   explicit SlotAllocator(const Plan& plan)
       : program_(plan.program), on_gpu_(plan.grid->device.is_gpu()), values_(plan.program.values.size()) {
     // A solve keeps eight values for each run of eight rows, or part of one.
-    const int levels = round_up(plan.grid->rows(Place::faces), 8);
+    const int levels = round_up(plan.grid->rows(Place::faces) + program_.extra_rows, 8);
     const int width = chunk_width(plan.grid->real);
     for (const int size : {8, 4}) {
       // A CPU's cache copes badly with slots that lie a power of two apart.

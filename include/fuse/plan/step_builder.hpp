@@ -18,13 +18,15 @@ using Versions = List<int>;
 
 class StepBuilder {
  public:
-  explicit StepBuilder(bool check_finite) : check_finite_(check_finite) {}
+  StepBuilder(const GridData* grid, bool check_finite) : grid_(grid), check_finite_(check_finite) {}
 
   Program program;
 
   FUSE_DETAIL_SETUP int plane_number(const Plane* plane) {
     const int number = plane_numbers_.number(plane);
-    if (number == initial_.size()) initial_.add(add_value(plane->shape, plane));
+    if (number < initial_.size()) return number;
+    initial_.add(add_value(plane->shape, plane));
+    make_room(plane->rows - grid_->rows(plane->shape.place));
     return number;
   }
 
@@ -140,6 +142,15 @@ class StepBuilder {
 
   StageState& state_of(const StageNode* stage) { return stage_numbers_.item(stages_, stage); }
 
+  void make_room(int extra_rows) {
+    if (extra_rows > program.extra_rows) program.extra_rows = extra_rows;
+  }
+
+  /// How many more rows a stage's values have than those of the call's own grid.
+  [[nodiscard]] int extra_rows(const StageNode& stage, Place place) const {
+    return stage.tree->grid ? stage.tree->grid->rows(place) - grid_->rows(place) : 0;
+  }
+
   FUSE_DETAIL_SETUP List<int> values_of(const List<Input>& inputs, int targets, const Walk& walk) {
     List<int> values;
     values.reserve(inputs.size());
@@ -175,6 +186,10 @@ class StepBuilder {
     const int unit = stage.role == Role::lazy ? new_unit() : none;
     Step& step = add_step(StepKind::compute, walk.guard, unit, std::move(inputs));
     step.stage = &stage;
+    for (const Place place : {Place::centers, Place::faces}) {
+      program.other_levels = program.other_levels || extra_rows(stage, place) != 0;
+      make_room(extra_rows(stage, place));
+    }
     for (PlaneShape shape : *kind.outputs) {
       if (shape.points != 0) shape.points = stage.tree->points;
       step.outputs.add(add_value(shape));
@@ -205,15 +220,21 @@ class StepBuilder {
     const List<int>& inputs = program.steps[state.step].inputs;
     List<int> range;
     if (stage.ranged()) range.append(inputs.end() - 2, 2);
-    if (stage.kind.failure != nullptr)
-      return add_check(program.steps[state.step].outputs.back(), range, guard, unit, stage.kind.failure, 0,
-                       0);
+    // A check counts the rows of the call's own grid, unless it has a range.
+    const auto beyond = [&](int value) {
+      return stage.ranged() ? 0 : extra_rows(stage, program.values[value].shape.place);
+    };
+    if (stage.kind.failure != nullptr) {
+      const int condition = program.steps[state.step].outputs.back();
+      return add_check(condition, range, guard, unit, stage.kind.failure, 0, -beyond(condition));
+    }
     for (const int output : List<int>(program.steps[state.step].outputs)) {
       add_finite_check(output, range, guard, unit, describe_stage(stage), stage.kind.undefined_bottom,
-                       stage.kind.undefined_top);
+                       stage.kind.undefined_top - beyond(output));
     }
   }
 
+  const GridData* grid_;
   bool check_finite_;
   AddressTable plane_numbers_;
   AddressTable stage_numbers_;

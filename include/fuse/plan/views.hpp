@@ -39,12 +39,21 @@ FUSE_DETAIL_SETUP void fetch_views(Kernel& kernel) {
       kernel.loads.add(load);
       continue;
     }
-    Step& fetch = kernel.steps.add();
-    fetch.kind = StepKind::fetch;
-    fetch.plane = load.plane;
-    fetch.outputs = {load.value};
+    kernel.steps.add(move_step(StepKind::fetch, load.plane, load.value));
   }
   for (Step& step : steps) kernel.steps.add(std::move(step));
+}
+
+/// A GPU's block stops to write views together, so it writes them all at the end.
+FUSE_DETAIL_SETUP void store_views_last(const Program& program, Kernel& kernel) {
+  const auto waits = [](const Step& step) { return step.kind == StepKind::store && step.plane->is_view; };
+  bool any = false;
+  for (const Step& step : kernel.steps)
+    any = any || (waits(step) && !step.plane->view.empty() && step.plane->view[0].runs_across());
+  if (!any || !program.guards.empty()) return;
+  List<Step> steps = std::move(kernel.steps), stores;
+  for (Step& step : steps) (waits(step) ? stores : kernel.steps).add(std::move(step));
+  for (Step& store : stores) kernel.steps.add(std::move(store));
 }
 
 }  // namespace fuse::detail

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <typeinfo>
@@ -17,7 +18,9 @@
 #ifdef __CUDACC__
 #include <fuse/backends/cuda/column_kernel.cuh>
 #include <fuse/backends/cuda/launch.cuh>
+#include <fuse/backends/cuda/launch_graph.cuh>
 #include <fuse/backends/cuda/profile_range.cuh>
+#include <fuse/backends/cuda/recent_calls.cuh>
 #endif
 
 namespace fuse::detail {
@@ -106,11 +109,32 @@ class ReadyPlan {
 #ifdef __CUDACC__
     if (!launches_.empty()) {
       const ProfileRange range(name_);
-      return run_each(launches_);
+      if (!graph_.launch(gpu())) return run_each(launches_);
+      gpu().kernels_launched += launches_.size();
+      return;
     }
 #endif
     run_each(executors_);
   }
+
+  /// For a plan that will run many times. Only kernels so short that the GPU waits for the host gain by it.
+  FUSE_DETAIL_SETUP void expect_many_runs() {
+#ifdef __CUDACC__
+    constexpr std::int64_t short_kernel_bytes = 32 << 20;
+    bool gains = !launches_.empty() && !gpu().capturing();
+    // A kernel that reports needs a new ticket for each launch.
+    for (const Kernel& kernel : plan_.kernels)
+      gains = gains && kernel.checks == 0 && kernel.bytes_moved() < short_kernel_bytes;
+    if (gains) graph_ = LaunchGraph(gpu(), launches_);
+#endif
+  }
+
+#ifdef __CUDACC__
+  FUSE_DETAIL_SETUP void offer_to(RecentCalls& recent, Signature& signature) const {
+    if (launches_.size() == 1 && plan_.kernels[0].checks == 0)
+      recent.remember(signature, gpu(), launches_[0], name_);
+  }
+#endif
 
  private:
   template <class Runner>
@@ -127,13 +151,29 @@ class ReadyPlan {
   BorrowedTemporaries temporaries_;
   List<CpuExecutor> executors_;
 #ifdef __CUDACC__
+  [[nodiscard]] CudaRuntime& gpu() const { return static_cast<CudaRuntime&>(*plan_.grid->runtime()); }
+
   List<CudaLaunch> launches_;
+  LaunchGraph graph_;
   std::string name_;
 #endif
 };
 
 FUSE_DETAIL_SETUP void execute(const StatementNode& statements, const StageTable& table,
                                const Options& options) {
+#ifdef __CUDACC__
+  RecentCalls* recent = RecentCalls::of_thread();
+  if (statements.grid && statements.grid->device.is_gpu() && !options.unfused && !options.check_finite &&
+      recent != nullptr) {
+    auto& runtime = static_cast<CudaRuntime&>(*statements.grid->runtime());
+    Signature signature(statements, &table);
+    if (recent->repeat(signature, runtime)) return;
+    const Plan plan = make_plan(statements, options);
+    ReadyPlan ready(plan, table);
+    ready.run();
+    return ready.offer_to(*recent, signature);
+  }
+#endif
   const Plan plan = make_plan(statements, options);
   ReadyPlan(plan, table).run();
 }

@@ -26,7 +26,9 @@ class PreparedCall final : public ReadyCall {
   FUSE_DETAIL_SETUP PreparedCall(StatementPointer statements, const StageTable& table)
       : statements_(std::move(statements)),
         plan_(make_plan(*statements_, thread_options())),
-        ready_(plan_, table) {}
+        ready_(plan_, table) {
+    ready_.expect_many_runs();
+  }
 
   void run() override { ready_.run(); }
 

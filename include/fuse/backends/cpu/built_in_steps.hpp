@@ -5,8 +5,10 @@
 #include <cstdint>
 #include <cstring>
 
+#include <fuse/backends/axis_memory.hpp>
 #include <fuse/backends/check.hpp>
 #include <fuse/core/failure_log.hpp>
+#include <fuse/expr/active_range.hpp>
 #include <fuse/plan/program.hpp>
 
 namespace fuse::detail {
@@ -45,19 +47,6 @@ inline void run_check(const Step& step, const ValueLayout& value, std::byte* con
     const int level = value.place == Place::surface ? -1 : index / value.width;
     return ticket.record->report(ticket.launch, FailureRecord::rank_of(step.message, column, level));
   }
-}
-
-/// One column of a view, to or from a slot.
-template <bool ToView>
-void move_view(const Plane& plane, std::int64_t column, std::byte* slot) {
-  std::byte* memory = plane.view.column_start(column);
-  const auto move = [&, rows = plane.rows, stride = plane.view.level](auto word) {
-    for (std::int64_t k = 0; k < rows; ++k) {
-      std::byte *there = memory + k * stride, *here = slot + k * std::int64_t{sizeof word};
-      std::memcpy(ToView ? there : here, ToView ? here : there, sizeof word);
-    }
-  };
-  size_of(plane.shape.type) == 8 ? move(double{}) : move(float{});
 }
 
 inline void run_scatter(const Step& step, std::byte* const* slots, std::int64_t column) {

@@ -8,6 +8,7 @@
 
 #include <fuse/backends/cpu/built_in_steps.hpp>
 #include <fuse/backends/cpu/memory_hints.hpp>
+#include <fuse/backends/cpu/views.hpp>
 #include <fuse/backends/stage_table.hpp>
 #include <fuse/core/cpu_runtime.hpp>
 #include <fuse/core/list.hpp>
@@ -18,17 +19,22 @@ namespace fuse::detail {
 class CpuExecutor {
  public:
   FUSE_DETAIL_SETUP CpuExecutor(const Plan& plan, const Kernel& kernel, const StageTable& table)
-      : grid_(*plan.grid), kernel_(kernel), shape_(shape_of(grid_)) {
+      : grid_(*plan.grid),
+        kernel_(kernel),
+        shape_(shape_of(grid_)),
+        batches_(kernel, kernel.bytes_moved() > cached_bytes) {
     const bool from_memory = kernel.bytes_moved() > cached_bytes;
     std::int64_t total_weight = 0;
     for (int index = 0; index < kernel.steps.size(); ++index) {
       const Step& step = kernel.steps[index];
       Action action{.step = &step, .first_slot = slots_.size()};
       for (const Slot& slot : kernel.slots[index]) add_slot(slot);
-      require_steps(table, step);
+      require_steps(table, step, grid_);
+      if (step.plane != nullptr) action.batch_offset = batches_.offset_of(step.plane);
       if (step.guard != none) action.guard_slot = slots_.size() - 1;
       if (step.kind == StepKind::compute) {
         action.stage = table.entries[table.index_of(*step.stage->kind.type)].run_on_cpu;
+        action.shape = shape_of(*step.stage, grid_);
         total_weight += weight_of(*step.stage);
       } else if (!step.inputs.empty()) {
         const PlaneShape shape = plan.program.values[step.inputs.back()].shape;
@@ -39,8 +45,7 @@ class CpuExecutor {
       actions_.add(action);
     }
     for (int index = 0; index < actions_.size(); ++index) {
-      if (kernel.steps[index].kind == StepKind::fetch && !kernel.steps[index].plane->is_view)
-        link_fetch(index);
+      if (kernel.steps[index].kind == StepKind::fetch && lies_in_columns(actions_[index])) link_fetch(index);
       actions_[index].next = index + 1;
       while (actions_[index].next < actions_.size() && is_idle(actions_[index].next)) ++actions_[index].next;
     }
@@ -62,9 +67,9 @@ class CpuExecutor {
     if (columns * shape_.faces * actions_.size() >= least_parallel_work)
       threads_ = static_cast<int>(columns < cpu_threads() ? columns : cpu_threads());
     // Allocated here, since an exception must not leave a parallel region.
-    memory_ = Buffer(
-        grid_.runtime(),
-        threads_ * (scratch_bytes() + round_up<std::size_t>(slots_.size() * sizeof(void*), 2 * cache_line)));
+    memory_ = Buffer(grid_.runtime(),
+                     threads_ * (scratch_bytes() + batches_.bytes() +
+                                 round_up<std::size_t>(slots_.size() * sizeof(void*), 2 * cache_line)));
   }
 
   void run(FailureTicket ticket) {
@@ -73,8 +78,7 @@ class CpuExecutor {
     FUSE_DETAIL_OPENMP(parallel for schedule(static) num_threads(threads_) if (threads_ > 1))
     for (int thread = 0; thread < threads_; ++thread) {
       std::byte* scratch = memory_.data() + thread * (memory_.bytes() / threads_);
-      run_columns(columns * thread / threads_, columns * (thread + 1) / threads_, scratch,
-                  reinterpret_cast<std::byte**>(scratch + scratch_bytes()));
+      run_range(columns * thread / threads_, columns * (thread + 1) / threads_, scratch);
     }
   }
 
@@ -91,11 +95,20 @@ class CpuExecutor {
     int first_slot = 0;
     int guard_slot = none;
     CpuStage stage = nullptr;
+    ColumnShape shape{};
     ValueLayout value{};
+    /// Where its view lies in the buffer of a batch, or `none`.
+    int batch_offset = none;
     bool streaming = false;
     int prefetch_until = 0;
     /// For a fetch, the slots that read its plane in place; none if it must copy.
     List<int> readers{};
+  };
+
+  struct Batch {
+    std::int64_t begin;
+    std::int64_t end;
+    std::byte* buffer;
   };
 
   /// A plane's columns, and where they go.
@@ -155,59 +168,80 @@ class CpuExecutor {
     return false;
   }
 
-  __attribute__((noinline)) void run_columns(std::int64_t begin, std::int64_t end, std::byte* scratch,
-                                             std::byte** slots) const {
+  static bool lies_in_columns(const Action& move) {
+    return !move.step->plane->is_view || move.batch_offset != none;
+  }
+
+  FUSE_DETAIL_SETUP void run_range(std::int64_t begin, std::int64_t end, std::byte* scratch) const {
+    std::byte* buffer = scratch + scratch_bytes();
+    auto** slots = reinterpret_cast<std::byte**>(buffer + batches_.bytes());
     for (int slot = 0; slot < slots_.size(); ++slot) slots[slot] = scratch + slots_[slot];
+    for (std::int64_t first = begin, last = 0; first < end; first = last) {
+      last = batches_.empty() || end - first < ViewBatches::columns ? end : first + ViewBatches::columns;
+      batches_.move(buffer, first, last, false);
+      run_columns({first, last, buffer}, scratch, slots);
+      batches_.move(buffer, first, last, true);
+    }
+    finish_streaming();
+  }
+
+  __attribute__((noinline)) void run_columns(const Batch& batch, std::byte* scratch,
+                                             std::byte** slots) const {
     ColumnShape shape = shape_;
-    for (std::int64_t column = begin; column < end; ++column) {
+    for (std::int64_t column = batch.begin; column < batch.end; ++column) {
       for (const Stream& input : in_place_) slots[input.target] = input.start + column * input.stride;
       for (const Stream& input : copied_)
         std::memcpy(scratch + input.target, input.start + column * input.stride, input.stride);
-      int fetched = column + 1 < end ? 0 : prefetched_.size();
+      int fetched = column + 1 < batch.end ? 0 : prefetched_.size();
       for (int index = 0; index < actions_.size();) {
         const Action& action = actions_[index];
         index = action.next;
         if (action.guard_slot != none && int_in(slots[action.guard_slot]) == 0) continue;
         if (action.stage == nullptr) {
-          if (run_built_in(action, slots, column, shape)) index = action.step->jump;
+          if (run_built_in(action, slots, batch, column, shape)) index = action.step->jump;
           continue;
         }
-        while (fetched < action.prefetch_until) {
-          const Stream& next = prefetched_[fetched++];
+        for (; fetched < action.prefetch_until; ++fetched) {
+          const Stream& next = prefetched_[fetched];
           prefetch(next.start + (column + 1) * next.stride, next.stride);
         }
+        shape.centers = action.shape.centers;
+        shape.faces = action.shape.faces;
         action.stage(slots + action.first_slot, action.step->stage->constants.begin(), shape);
       }
     }
-    finish_streaming();
   }
 
-  static std::byte* address_of(const Plane& plane, std::int64_t column, const ColumnShape& shape) {
+  static std::byte* address_of(const Action& move, const Batch& batch, std::int64_t column,
+                               const ColumnShape& shape) {
+    const Plane& plane = *move.step->plane;
+    if (plane.is_view)
+      return batch.buffer + move.batch_offset + (column - batch.begin) * ViewBatches::pitch_of(plane);
     const int chunk = plane.chunks == 1 ? 0 : shape.first_point / plane.width;
     return plane.buffer.data() + (column * plane.chunks + chunk) * plane.column_bytes;
   }
 
   /// Returns whether to jump.
-  FUSE_DETAIL_FORCE_INLINE bool run_built_in(const Action& action, std::byte** all_slots, std::int64_t column,
-                                             ColumnShape& shape) const {
+  FUSE_DETAIL_FORCE_INLINE bool run_built_in(const Action& action, std::byte** all_slots, const Batch& batch,
+                                             std::int64_t column, ColumnShape& shape) const {
     const Step& step = *action.step;
     std::byte* const* slots = all_slots + action.first_slot;
     switch (step.kind) {
       case StepKind::store:
-        if (step.plane->is_view) {
-          move_view<true>(*step.plane, column, slots[0]);
+        if (!lies_in_columns(action)) {
+          move_view(*step.plane, column, slots[0], true);
         } else if (action.streaming) {
-          copy_streaming(address_of(*step.plane, column, shape), slots[0], step.plane->column_bytes);
+          copy_streaming(address_of(action, batch, column, shape), slots[0], step.plane->column_bytes);
         } else {
-          std::memcpy(address_of(*step.plane, column, shape), slots[0], step.plane->column_bytes);
+          std::memcpy(address_of(action, batch, column, shape), slots[0], step.plane->column_bytes);
         }
         return false;
       case StepKind::fetch: {
-        if (step.plane->is_view) {
-          move_view<false>(*step.plane, column, slots[0]);
+        if (!lies_in_columns(action)) {
+          move_view(*step.plane, column, slots[0], false);
           return false;
         }
-        std::byte* source = address_of(*step.plane, column, shape);
+        std::byte* source = address_of(action, batch, column, shape);
         for (const int reader : action.readers) all_slots[reader] = source;
         if (action.readers.empty()) std::memcpy(slots[0], source, step.plane->column_bytes);
         return false;
@@ -241,9 +275,10 @@ class CpuExecutor {
   const Kernel& kernel_;
   FailureTicket ticket_;
   int threads_ = 1;
-  /// Each thread's scratch, and then its table of slots.
+  /// Each thread's scratch, its batch of views, and its table of slots.
   Buffer memory_;
   ColumnShape shape_;
+  ViewBatches batches_;
   List<Action> actions_;
   /// The scratch offset of each slot of each action.
   List<int> slots_;

@@ -9,6 +9,7 @@
 #include <fuse/backends/cuda/frame.cuh>
 #include <fuse/backends/cuda/plan_format.hpp>
 #include <fuse/backends/cuda/transfers.cuh>
+#include <fuse/backends/cuda/views.cuh>
 #include <fuse/core/type_set.hpp>
 
 namespace fuse::detail {
@@ -19,10 +20,13 @@ struct KernelForm {
   static constexpr bool on_chip = InSharedMemory;
   static constexpr bool control = TypeSet<Stages...>::template contains<ControlSteps>;
   static constexpr bool views = TypeSet<Stages...>::template contains<ViewSteps>;
+  static constexpr bool other_levels = TypeSet<Stages...>::template contains<LevelSteps>;
   static constexpr bool scatters = TypeSet<Stages...>::template contains<ScatterSteps>;
   static constexpr int width = largest(1, Stages::width...);
   /// Few columns with an extra axis fit on a processor, so each needs many threads, and those few registers.
-  static constexpr int least_blocks = on_chip && width > 1 ? 3 : 0;
+  /// So do views, whose loads only other threads can hide.
+  static constexpr int least_blocks =
+      !on_chip ? 0 : (width > 1 ? 3 : (views && !(Stages::serial || ...) ? 4 : 0));
 };
 
 __device__ __forceinline__ int& int_in(const CudaColumn& column, int slot) {
@@ -118,12 +122,18 @@ __device__ __forceinline__ int run_built_in(const StepHeader& step, const Launch
     column.shape.first_point = axis.target == none ? 0 : column.shape.first_point + Form::width;
     column.shape.points = axis.points;
     if (column.shape.first_point < axis.points) return axis.target;
-  } else if (Form::views && step.code == read_views) {
-    move_views<Form::on_chip, false>(plan, position + static_cast<int>(sizeof(MoveArguments)), step.stores,
-                                     column);
-  } else if (Form::views && step.code == write_views) {
-    move_views<Form::on_chip, true>(plan, position + static_cast<int>(sizeof(MoveArguments)), step.stores,
-                                    column);
+  } else if (Form::views && (step.code == read_views || step.code == write_views)) {
+    const int transfers = position + static_cast<int>(sizeof(MoveArguments));
+    const bool across = reinterpret_cast<const MoveArguments*>(arguments)->across != 0;
+    if (step.code == read_views) {
+      move_views<Form::on_chip, false>(plan, transfers, step.stores, across, header.column_stride, column);
+    } else {
+      move_views<Form::on_chip, true>(plan, transfers, step.stores, across, header.column_stride, column);
+    }
+  } else if (Form::other_levels && step.code == set_levels) {
+    const auto& shape = *reinterpret_cast<const ColumnShape*>(arguments);
+    column.shape.centers = shape.centers;
+    column.shape.faces = shape.faces;
   } else if (Form::scatters && step.code == scatter_rows) {
     const auto& scatter = *reinterpret_cast<const ScatterArguments*>(arguments);
     const CellRange rows = rows_of(scatter.range, column);

@@ -43,6 +43,14 @@ __device__ __forceinline__ std::byte* kept_in_register(std::byte* shared) {
   return static_cast<std::byte*>(__cvta_shared_to_generic(__shfl_sync(~0U, address, 0, 1)));
 }
 
+/// A kernel may start, and fetch its plan, while the one before it ends. It touches no field before this.
+__device__ __forceinline__ void follow_earlier_kernel() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
 /// On chip, shared memory holds the plan, the profiles and the columns. Otherwise they are all in device
 /// memory.
 template <bool OnChip, class... Stages>
@@ -67,6 +75,7 @@ __global__ void __launch_bounds__(max_block_threads, KernelForm<OnChip, Stages..
   }
   column.lanes = blockDim.x;
   column.shape = header.shape;
+  follow_earlier_kernel();
   load_profiles<OnChip>(plan, header, column.profiles);
 
   // Threads that share a barrier take the same path through these loops; one with nothing to do has empty

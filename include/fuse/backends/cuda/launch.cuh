@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <memory>
 #include <utility>
 
 #include <fuse/backends/cuda/packed_plan.hpp>
@@ -13,6 +14,28 @@
 #include <fuse/core/cuda_runtime.cuh>
 
 namespace fuse::detail {
+
+/// All that CUDA is given for one launch.
+struct KernelCall {
+  const void* function = nullptr;
+  dim3 blocks;
+  dim3 threads;
+  std::size_t shared_bytes = 0;
+  /// Whether the kernel was compiled to wait by itself for the one before it.
+  bool starts_early = false;
+  KernelArgument argument;
+
+  FUSE_DETAIL_HOT void launch(const CudaRuntime& runtime) {
+    const CurrentGpu current(runtime.ordinal());
+    void* arguments[] = {&argument};
+    cudaLaunchAttribute overlap{};
+    overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    overlap.val.programmaticStreamSerializationAllowed = 1;
+    const cudaLaunchConfig_t launch{blocks,           threads,  shared_bytes,
+                                    runtime.stream(), &overlap, starts_early ? 1U : 0U};
+    FUSE_DETAIL_CUDA(cudaLaunchKernelExC(&launch, function, arguments));
+  }
+};
 
 class CudaLaunch {
  public:
@@ -35,22 +58,29 @@ class CudaLaunch {
     const int plan_bytes = packed_.bytes.size();
     plan_ = Buffer(grid_.runtime(), plan_bytes > KernelArgument::capacity ? plan_bytes : 0);
     scratch_ = Buffer(grid_.runtime(), tile.on_chip ? 0 : static_cast<std::size_t>(blocks() * block_bytes()));
-    argument_ = {packed_.header, plan_.data(), scratch_.data(), {}};
+    call_ = std::make_unique<KernelCall>();
+    call_->function = function_;
+    call_->starts_early = starts_early_;
+    call_->blocks = static_cast<unsigned>(blocks());
+    call_->threads = dim3(tile.lanes, tile.columns);
+    call_->shared_bytes = tile.on_chip ? block_bytes() : 0;
+    call_->argument.header = packed_.header;
+    call_->argument.plan_in_memory = plan_.data();
+    call_->argument.scratch_in_memory = scratch_.data();
     if (plan_.data() == nullptr) {
-      std::memcpy(argument_.bytes, packed_.bytes.begin(), plan_bytes);
+      std::memcpy(call_->argument.bytes, packed_.bytes.begin(), plan_bytes);
     } else {
       runtime_.upload(plan_.data(), packed_.bytes.begin(), plan_bytes);
     }
   }
 
-  FUSE_DETAIL_SETUP void run(FailureTicket ticket) {
-    const CurrentGpu current(runtime_.ordinal());
-    argument_.header.ticket = ticket;
-    void* arguments[] = {&argument_};
-    FUSE_DETAIL_CUDA(cudaLaunchKernel(function_, dim3(static_cast<unsigned>(blocks())),
-                                      dim3(tile.lanes, tile.columns), arguments,
-                                      tile.on_chip ? block_bytes() : 0, runtime_.stream()));
+  void run(FailureTicket ticket) {
+    call_->argument.header.ticket = ticket;
+    call_->launch(runtime_);
   }
+
+  [[nodiscard]] const KernelCall& call() const { return *call_; }
+  [[nodiscard]] const List<PackedPlan::Constants>& constants() const { return packed_.constants; }
 
   /// The shared memory of one block, or its scratch in device memory.
   [[nodiscard]] std::int64_t block_bytes() const {
@@ -81,14 +111,18 @@ class CudaLaunch {
           cudaFuncSetAttribute(function, cudaFuncAttributeMaxDynamicSharedMemorySize, most_shared));
     }
     registers = attributes.numRegs;
+    // Before CUDA 12.3 such a launch could not be captured into a graph.
+    starts_early_ = CUDART_VERSION >= 12030 && attributes.ptxVersion >= 90;
     // Registers are dealt out to warps in eights, from each of a processor's four partitions.
     const int by_registers =
         gpu.regsPerMultiprocessor / 4 / (round_up(registers, 8) * warp_size) * 4 * warp_size;
     const GpuLimits limits{
         most_shared, static_cast<int>(gpu.sharedMemPerMultiprocessor),
         by_registers < gpu.maxThreadsPerMultiProcessor ? by_registers : gpu.maxThreadsPerMultiProcessor};
-    tile = choose_tile(limits, work_of(kernel, grid_.rows(Place::faces), chunk_width(grid_.real)),
-                       kernel.column_bytes, kernel.profile_bytes + packed_.bytes.size(), size_of(grid_.real));
+    ColumnWork work = work_of(kernel, grid_.rows(Place::faces), chunk_width(grid_.real));
+    work.moves_across = packed_.moves_across;
+    tile = choose_tile(limits, work, kernel.column_bytes, kernel.profile_bytes + packed_.bytes.size(),
+                       size_of(grid_.real));
   }
 
   // A block takes enough tiles in turn to repay loading the plan and the profiles. It takes no more, because
@@ -109,9 +143,10 @@ class CudaLaunch {
   PackedPlan packed_;
   std::int64_t bytes_moved_;
   const void* function_ = nullptr;
+  bool starts_early_ = false;
   Buffer plan_;
   Buffer scratch_;
-  KernelArgument argument_;
+  std::unique_ptr<KernelCall> call_;
 };
 
 }  // namespace fuse::detail

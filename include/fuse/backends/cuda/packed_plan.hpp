@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include <fuse/backends/cuda/plan_format.hpp>
+#include <fuse/backends/cuda/view_groups.hpp>
 #include <fuse/core/list.hpp>
 #include <fuse/plan/kernel.hpp>
 
@@ -34,7 +35,7 @@ class PackedPlan {
       const List<Slot>& slots = kernel.slots[index];
       // A jump arrives with the mask of the step before its target, or at a step that sets one.
       starts[index] = position();
-      require_steps(table, step);
+      require_steps(table, step, *plan.grid);
       if (step.guard != guard) {
         guard = step.guard;
         add_guard(plan.program, kernel, index);
@@ -48,7 +49,9 @@ class PackedPlan {
         if (load.after_step != none) add_transfer(*load.plane, load.offset);
       }
       extend_step(false);
-      step_start_ = none;  // a store that comes next may be of what was waited for
+      // A store that comes next may be of what was waited for.
+      step_start_ = none;
+      moves_ = nullptr;
     }
     header.end = starts.back() = position();
     for (const int jump : jumps_) {
@@ -62,6 +65,14 @@ class PackedPlan {
 
   LaunchHeader header;
   List<std::byte> bytes;
+  /// Whether any view has neighbouring columns moved together.
+  bool moves_across = false;
+
+  struct Constants {
+    const StageNode* stage;
+    int position;
+  };
+  List<Constants> constants;
 
  private:
   [[nodiscard]] int position() const { return bytes.size(); }
@@ -126,12 +137,15 @@ class PackedPlan {
         moves_->plane->shape.points != step.plane->shape.points || moves_->plane->is_view != view) {
       add_built_in(step.kind == StepKind::fetch ? (view ? read_views : fetch_planes)
                                                 : (view ? write_views : store_chunks),
-                   MoveArguments{step.plane->shape.points});
+                   MoveArguments{step.plane->shape.points, 0});
+      views_ = {};
     }
     moves_ = &step;
     if (view) {
-      const ViewTransfer transfer{step.plane->view, slot, step.plane->rows, size_of(step.plane->shape.type)};
-      append(&transfer, sizeof transfer);
+      if (views_.add(*step.plane, slot, step.guard == none)) moves_across = true;
+      // The groups so far are written anew.
+      bytes.resize(step_start_ + static_cast<int>(sizeof(StepHeader)));
+      views_.write_to(bytes);
     } else {
       add_transfer(*step.plane, slot);
     }
@@ -141,11 +155,16 @@ class PackedPlan {
   FUSE_DETAIL_SETUP void add_step(const Plan& plan, const Step& step, const List<Slot>& slots,
                                   const StageTable& table) {
     if (step.kind == StepKind::compute) {
+      const bool other_levels = has_other_levels(*step.stage, *plan.grid);
+      if (other_levels) add_built_in(set_levels, shape_of(*step.stage, *plan.grid));
       open_step(table.index_of(*step.stage->kind.type));
       const int count = step.inputs.size() + step.outputs.size();
       for (int slot = 0; slot < count; ++slot) append(&slots[slot].offset, sizeof(int), slot + 1 == count);
+      if (!step.stage->constants.empty()) constants.add({step.stage, position()});
       append(step.stage->constants.begin(), step.stage->constants.size());
-      return extend_step(true);
+      extend_step(true);
+      if (other_levels) add_built_in(set_levels, header.shape);
+      return;
     }
     if (step.kind == StepKind::fetch ||
         (step.kind == StepKind::store && (step.plane->shape.points != 0 || step.plane->is_view)))
@@ -214,6 +233,7 @@ class PackedPlan {
   int step_start_ = none;
   /// The last step, if it was one of those that `add_move` takes.
   const Step* moves_ = nullptr;
+  ViewGroups views_;
   StepHeader step_{};
 };
 

@@ -8,9 +8,11 @@
 #include <cstddef>
 #include <cstdint>
 
+#include <fuse/backends/axis_memory.hpp>
 #include <fuse/backends/check.hpp>
 #include <fuse/backends/stage_table.hpp>
 #include <fuse/core/failure_log.hpp>
+#include <fuse/expr/active_range.hpp>
 #include <fuse/plan/program.hpp>
 
 namespace fuse::detail {
@@ -36,7 +38,8 @@ enum BuiltInStep : int {
   next_chunk = -10,
   scatter_rows = -11,
   read_views = -12,
-  write_views = -13
+  write_views = -13,
+  set_levels = -14
 };
 
 /// Positions are in bytes from the start of the plan.
@@ -109,14 +112,18 @@ struct ScatterArguments {
 struct alignas(16) MoveArguments {
   /// Whether they are of the current chunk.
   int chunked;
+  /// Whether the whole block moves some of them together.
+  int across;
 };
 
-/// One of those that follow a step that reads or writes views.
-struct alignas(16) ViewTransfer {
-  Strided memory;
-  int slot;
-  int rows;
-  int scalar_bytes;
+/// Follows a step that reads or writes views. Its `count` transfers follow it, and share its layout: their
+/// `column_bytes` are a number of words.
+struct alignas(16) ViewGroup {
+  /// Its `start` is null, and its rows are the most that any transfer has.
+  ViewPart part;
+  int count;
+  short word_bytes;
+  short across;
 };
 
 struct AxisArguments {

@@ -44,11 +44,14 @@ struct ColumnWork {
   int least_lanes;
   /// How long its sweeps take, in passes of a warp through all its other stages.
   double serial_passes;
+  /// Whether it reads or writes arrays in which columns are the fastest index.
+  bool moves_across = false;
 };
 
 FUSE_DETAIL_SETUP ColumnWork work_of(const Kernel& kernel, int rows, int chunk_width) {
   bool chunked = false;
-  int lanes = 4;
+  // With fewer, a copy instruction would take less than a cache line from each column.
+  int lanes = rows >= 32 ? 8 : 4;
   double costs[2] = {1, 0};
   for (const Step& step : kernel.steps) {
     chunked = chunked || step.kind == StepKind::axis_start;
@@ -79,10 +82,11 @@ FUSE_DETAIL_SETUP TileShape choose_tile(const GpuLimits& limits, const ColumnWor
   double best_time = 0;
   for (int lanes = work.least_lanes; lanes <= max_block_threads; lanes *= 2) {
     // Columns that share a warp start in different banks.
-    const int stride =
-        round_up(column_bytes, bank_bytes) + (lanes < warp_size ? lanes * real_size % bank_bytes : 0);
+    const int stagger = lanes < warp_size ? lanes * real_size % bank_bytes : 0;
     for (int threads = max_block_threads; threads >= lanes && threads >= least_threads; threads /= 2) {
-      TileShape shape{.lanes = lanes, .columns = threads / lanes, .column_stride = stride, .on_chip = true};
+      TileShape shape{.lanes = lanes, .columns = threads / lanes, .on_chip = true};
+      shape.column_stride = round_up(column_bytes, bank_bytes) +
+                            (work.moves_across ? largest(16, bank_bytes / shape.columns) : stagger);
       const std::int64_t bytes = shape.scratch_bytes(profile_bytes);
       if (bytes > limits.shared_per_block) continue;
       const auto by_memory = static_cast<int>(limits.shared_per_processor / (bytes + reserved_per_block));
@@ -94,7 +98,12 @@ FUSE_DETAIL_SETUP TileShape choose_tile(const GpuLimits& limits, const ColumnWor
       const double issuing =
           lanes * (passes + entry_cost) + (lanes < warp_size ? lanes : warp_size) * work.serial_passes;
       const double waiting = lanes * (passes + entry_cost + work.serial_passes) * half_speed_warps / warps;
-      const double time = issuing + waiting;
+      // Moved across columns, a level must fill a sector of memory; then the most threads hide the most
+      // waits.
+      const bool whole_sectors = shape.columns * real_size >= column_alignment;
+      const bool by_threads_alone = work.moves_across && work.serial_passes == 0 && lanes < 2 * work.points;
+      const double time =
+          by_threads_alone && whole_sectors ? -(warps + 1.0 / shape.columns) : issuing + waiting;
       // On a tie the smaller block wins: it frees its memory sooner.
       if (!best.on_chip || time <= best_time) {
         best = shape;

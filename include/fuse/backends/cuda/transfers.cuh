@@ -23,9 +23,12 @@ __device__ __forceinline__ void start_copy(std::byte* to, const std::byte* from,
               shared),
           "l"(from), "r"(int{wanted})
           : "memory");
-    } else if (wanted) {
-      asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(shared), "l"(from), "n"(sizeof(Word))
-                   : "memory");
+    } else {
+      asm volatile(
+          "{ .reg .pred p; setp.ne.b32 p, %2, 0; @p cp.async.ca.shared.global [%0], [%1], %3; }" ::"r"(
+              shared),
+          "l"(from), "r"(int{wanted}), "n"(sizeof(Word))
+          : "memory");
     }
     return;
   }
@@ -156,28 +159,6 @@ __device__ __forceinline__ void store_column(const std::byte* plan, int begin, i
       *reinterpret_cast<int*>(to + byte) = *reinterpret_cast<const int*>(from + byte);
     }
   }
-}
-
-/// The views from `begin` to `end` in the plan, a value at a time and under the mask.
-template <bool OnChip, bool ToView>
-__device__ __forceinline__ void move_views(const std::byte* plan, int begin, int end,
-                                           const CudaColumn& column) {
-#pragma unroll 1
-  for (int position = begin; position < end; position += sizeof(ViewTransfer)) {
-    const auto view = *reinterpret_cast<const ViewTransfer*>(plan + position);
-    std::byte* memory = view.memory.column_start(column.index);
-#pragma unroll 1
-    for (int k = column.start; k < view.rows; k += column.lanes) {
-      std::byte *there = memory + k * view.memory.level,
-                *here = column.scratch + view.slot + k * view.scalar_bytes;
-      if (view.scalar_bytes == 8) {
-        start_copy<OnChip && !ToView, int2>(ToView ? there : here, ToView ? here : there);
-      } else {
-        start_copy<OnChip && !ToView, int>(ToView ? there : here, ToView ? here : there);
-      }
-    }
-  }
-  finish_copies();
 }
 
 }  // namespace fuse::detail

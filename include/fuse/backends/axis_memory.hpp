@@ -1,0 +1,39 @@
+// Writing single points of a field with an extra axis, on either device.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include <fuse/backends/check.hpp>
+#include <fuse/grid/plane.hpp>
+
+namespace fuse::detail {
+
+/// The memory of a plane with an extra axis.
+struct AxisMemory {
+  std::byte* start;
+  int chunk_bytes;
+  int width;
+  int points;
+  int scalar_bytes;
+
+  /// Writes row `k` of `values` at one point of one column. The last point also fills the padding.
+  FUSE_HD void put(std::int64_t column, int point, const void* values, int k) const {
+    const int chunks = (points - 1) / width + 1;
+    void* chunk = start + (column * chunks + point / width) * chunk_bytes;
+    const int end = point + 1 == points ? width : point % width + 1;
+    for (int index = k * width + point % width; index < k * width + end; ++index) {
+      if (scalar_bytes == 8) {
+        static_cast<AnyWord64*>(chunk)[index] = static_cast<const AnyWord64*>(values)[k];
+      } else {
+        static_cast<AnyWord32*>(chunk)[index] = static_cast<const AnyWord32*>(values)[k];
+      }
+    }
+  }
+};
+
+inline AxisMemory axis_memory(const Plane& plane) {
+  return {plane.buffer.data(), plane.column_bytes, plane.width, plane.points(), size_of(plane.shape.type)};
+}
+
+}  // namespace fuse::detail

@@ -1,0 +1,155 @@
+// Moving views to and from contiguous columns on the CPU.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+
+#include <fuse/backends/check.hpp>
+#include <fuse/backends/cpu/memory_hints.hpp>
+#include <fuse/core/list.hpp>
+#include <fuse/plan/kernel.hpp>
+
+namespace fuse::detail {
+
+/// `count` values, which lie a stride apart on either side.
+FUSE_DETAIL_HOT void copy_values(std::byte* to, std::int64_t to_stride, const std::byte* from,
+                                 std::int64_t from_stride, int count, int size) {
+  if (to_stride == size && from_stride == size)
+    return void(std::memcpy(to, from, std::size_t{1} * count * size));
+  for (int index = 0; index < count; ++index, to += to_stride, from += from_stride)
+    size == 8 ? std::memcpy(to, from, 8) : std::memcpy(to, from, 4);
+}
+
+/// One column of a view, to or from a slot.
+inline void move_view(const Plane& plane, unsigned column, std::byte* slot, bool to_view) {
+  const int size = size_of(plane.shape.type);
+  for (const ViewPart& part : plane.view) {
+    if (!part.has(column)) continue;
+    std::byte *there = part.column_start(column), *here = slot + std::int64_t{part.first_row} * size;
+    to_view ? copy_values(there, part.memory.level, here, size, part.rows, size)
+            : copy_values(here, size, there, part.memory.level, part.rows, size);
+  }
+}
+
+/// Exchanges `count` neighbouring columns of `rows` levels between a view and columns that lie `pitch` apart.
+template <int Size, bool ToView, bool Streaming = false>
+__attribute__((noinline)) void transpose(std::byte* view, std::int64_t level_stride, std::byte* columns,
+                                         std::int64_t pitch, int rows, int count) {
+  constexpr int side = 16 / Size;
+  const auto copy = [&](std::int64_t k, std::int64_t column, int length) {
+    std::byte *there = view + k * level_stride + column * Size, *here = columns + column * pitch + k * Size;
+    ToView ? copy_values(there, Size, here, pitch, length, Size)
+           : copy_values(here, pitch, there, Size, length, Size);
+  };
+  const int whole = count / side * side;
+  int k = 0;
+  for (; k + side <= rows; k += side) {
+    std::byte *there = view + k * level_stride, *here = columns + std::int64_t{k} * Size;
+    for (int column = 0; column < whole; column += side, there += 16, here += side * pitch) {
+      // No hardware prefetcher follows so many short rows.
+      for (int row = 0; !Streaming && row < side && column * Size % cache_line == 0; ++row)
+        __builtin_prefetch(there + (row + 4) * level_stride);
+      ToView ? transpose_square<Size, Streaming>(there, level_stride, here, pitch)
+             : transpose_square<Size, false>(here, pitch, there, level_stride);
+    }
+    for (int row = k; row < k + side && whole < count; ++row) copy(row, whole, count - whole);
+  }
+  for (; k < rows; ++k) copy(k, 0, count);
+}
+
+/// Where columns are the fastest index, one column has each of its values in another cache line. Such views
+/// move a batch of columns at a time, through a buffer in which they lie as the library's own do.
+class ViewBatches {
+ public:
+  /// Anything from 128 to 512 does as well, and asking for the next batch ahead of time gains nothing.
+  static constexpr int columns = 128;
+
+  FUSE_DETAIL_SETUP ViewBatches(const Kernel& kernel, bool from_memory) : from_memory_(from_memory) {
+    for (const Step& step : kernel.steps) {
+      if (!moves(step) || offset_of(step.plane) != none) continue;
+      Batched view{step.plane, bytes_};
+      bool worthwhile = false;
+      for (const ViewPart& part : step.plane->view) worthwhile = worthwhile || part.runs_across();
+      for (const Step& other : kernel.steps) {
+        if (!moves(other) || other.plane != step.plane) continue;
+        // A mask must leave the other columns untouched.
+        worthwhile = worthwhile && other.guard == none;
+        (other.kind == StepKind::fetch ? view.read : view.written) = true;
+      }
+      if (!worthwhile || bytes_ > most_bytes) continue;
+      views_.add(view);
+      bytes_ += columns * pitch_of(*step.plane);
+    }
+  }
+
+  /// The size of one thread's buffer.
+  [[nodiscard]] int bytes() const { return bytes_; }
+  [[nodiscard]] bool empty() const { return views_.empty(); }
+
+  /// Where a plane's columns start in the buffer, or `none`.
+  [[nodiscard]] int offset_of(const Plane* plane) const {
+    for (const Batched& view : views_) {
+      if (view.plane == plane) return view.offset;
+    }
+    return none;
+  }
+
+  /// An odd number of cache lines, which spreads a level over the cache's sets.
+  static int pitch_of(const Plane& plane) { return round_up(plane.column_bytes, cache_line) | cache_line; }
+
+  FUSE_DETAIL_SETUP void move(std::byte* buffer, unsigned begin, unsigned end, bool to_views) const {
+    for (const Batched& view : views_) {
+      if (!(to_views ? view.written : view.read)) continue;
+      for (const ViewPart& part : view.plane->view) move_part(view, part, buffer, begin, end, to_views);
+    }
+  }
+
+ private:
+  /// Beyond this the buffer would not stay in any cache.
+  static constexpr int most_bytes = 16 << 20;
+
+  struct Batched {
+    const Plane* plane;
+    int offset;
+    bool read = false;
+    bool written = false;
+  };
+
+  template <int Size>
+  static auto transposer(bool to_view, bool streams) -> decltype(&transpose<Size, false>) {
+    if (!to_view) return transpose<Size, false>;
+    return streams ? transpose<Size, true, true> : transpose<Size, true>;
+  }
+
+  static bool moves(const Step& step) {
+    return (step.kind == StepKind::fetch || step.kind == StepKind::store) && step.plane->is_view;
+  }
+
+  FUSE_DETAIL_SETUP void move_part(const Batched& view, const ViewPart& part, std::byte* buffer,
+                                   unsigned begin, unsigned end, bool to_view) const {
+    const Strided& memory = part.memory;
+    const int size = size_of(view.plane->shape.type), pitch = pitch_of(*view.plane);
+    if (end > part.first_column + part.columns) end = part.first_column + part.columns;
+    for (unsigned column = begin > part.first_column ? begin : part.first_column; column < end;) {
+      const unsigned in_block =
+          memory.block_columns - (column - part.first_column + memory.skipped) % memory.block_columns;
+      const int count =
+          memory.column != size ? 1 : static_cast<int>(in_block < end - column ? in_block : end - column);
+      std::byte* there = part.column_start(column);
+      std::byte* here =
+          buffer + view.offset + std::int64_t{column - begin} * pitch + std::int64_t{part.first_row} * size;
+      const bool streams =
+          from_memory_ && !view.read && ((reinterpret_cast<std::intptr_t>(there) | memory.level) & 15) == 0;
+      (size == 8 ? transposer<8>(to_view, streams) : transposer<4>(to_view, streams))(
+          there, memory.level, here, pitch, part.rows, count);
+      column += count;
+    }
+  }
+
+  bool from_memory_;
+  List<Batched> views_;
+  int bytes_ = 0;
+};
+
+}  // namespace fuse::detail

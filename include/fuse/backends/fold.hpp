@@ -1,0 +1,67 @@
+// Adds a rectangle of values to one that may be smaller, in an order that depends on their sizes alone.
+#pragma once
+
+#include <cstdint>
+
+#include <fuse/core/cpu_runtime.hpp>
+#include <fuse/core/device.hpp>
+#include <fuse/grid/strided.hpp>
+
+namespace fuse::detail {
+
+/// Each value of `to` gains the sum of `column_fold` columns of `row_fold` rows of `from`.
+template <class Real>
+struct FoldJob {
+  const Real* from;
+  std::int64_t from_pitch;
+  std::int64_t columns;
+  int rows;
+  Strided to;
+  int column_fold;
+  int row_fold;
+
+  [[nodiscard]] FUSE_HD std::int64_t result_columns() const { return (columns - 1) / column_fold + 1; }
+  [[nodiscard]] FUSE_HD std::int64_t results() const { return result_columns() * (rows / row_fold); }
+
+  FUSE_HD void run(std::int64_t result) const {
+    const std::int64_t column = result / (rows / row_fold), row = result % (rows / row_fold);
+    Real sum = 0;
+    for (std::int64_t c = column * column_fold; c < (column + 1) * column_fold && c < columns; ++c) {
+      for (int k = 0; k < row_fold; ++k) sum += from[c * from_pitch + row + k];
+    }
+    *reinterpret_cast<Real*>(to.column_start(static_cast<unsigned>(column)) + row * to.level) += sum;
+  }
+};
+
+#ifdef __CUDACC__
+template <class Real>
+__global__ void fold_kernel(const FoldJob<Real> job) {
+  for (std::int64_t result = std::int64_t{blockIdx.x} * blockDim.x + threadIdx.x; result < job.results();
+       result += std::int64_t{gridDim.x} * blockDim.x)
+    job.run(result);
+}
+#endif
+
+inline namespace FUSE_DETAIL_COMPILER {
+
+template <class Real>
+void run_fold(Runtime& runtime, const FoldJob<Real>& job) {
+  ++runtime.kernels_launched;
+  const std::int64_t results = job.results();
+#ifdef __CUDACC__
+  if (runtime.is_gpu()) {
+    constexpr int threads = 256, most_blocks = 1 << 16;
+    const auto& gpu = static_cast<CudaRuntime&>(runtime);
+    const CurrentGpu current(gpu.ordinal());
+    const auto blocks =
+        static_cast<unsigned>(results / threads < most_blocks ? results / threads + 1 : most_blocks);
+    fold_kernel<<<blocks, threads, 0, gpu.stream()>>>(job);
+    return check_cuda(cudaGetLastError(), "launching the adjoint of a concatenation");
+  }
+#endif
+  FUSE_DETAIL_OPENMP(parallel for schedule(static) if (job.columns * job.rows > 20'000))
+  for (std::int64_t result = 0; result < results; ++result) job.run(result);
+}
+
+}  // namespace FUSE_DETAIL_COMPILER
+}  // namespace fuse::detail

@@ -1,0 +1,53 @@
+// Shared ownership of what an expression is made of, at less cost than std::shared_ptr's.
+#pragma once
+
+#include <atomic>
+
+namespace fuse::detail {
+
+struct Counted {
+  mutable std::atomic<int> owners{1};
+  void (*destroy)(const Counted*) noexcept = nullptr;
+};
+
+/// Copying and dropping stay out of line, since every operator in a program does both.
+class Owner {
+ public:
+  Owner() = default;
+  /// Takes over the first owner's share.
+  explicit Owner(const Counted* object) : object_(object) {}
+  __attribute__((noinline)) Owner(const Owner& other) : object_(other.object_) {
+    if (object_ != nullptr) object_->owners.fetch_add(1, std::memory_order_relaxed);
+  }
+  Owner(Owner&& other) noexcept : object_(other.object_) { other.object_ = nullptr; }
+  Owner& operator=(Owner other) noexcept {
+    const Counted* old = object_;
+    object_ = other.object_;
+    other.object_ = old;
+    return *this;
+  }
+  __attribute__((noinline)) ~Owner() {
+    // The only owner has nobody to race with.
+    if (object_ != nullptr && (object_->owners.load(std::memory_order_acquire) == 1 ||
+                               object_->owners.fetch_sub(1, std::memory_order_acq_rel) == 1))
+      object_->destroy(object_);
+  }
+
+  explicit operator bool() const { return object_ != nullptr; }
+  [[nodiscard]] const Counted* object() const { return object_; }
+
+ private:
+  const Counted* object_ = nullptr;
+};
+
+/// `T` derives from `Counted`, and need be complete only where it is looked at.
+template <class T>
+class Shared : public Owner {
+ public:
+  using Owner::Owner;
+  [[nodiscard]] const T* get() const { return static_cast<const T*>(object()); }
+  const T* operator->() const { return get(); }
+  const T& operator*() const { return *get(); }
+};
+
+}  // namespace fuse::detail

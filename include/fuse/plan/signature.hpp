@@ -1,0 +1,110 @@
+// All that a plan depends on, so that a call can tell whether it repeats an earlier one.
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+
+#include <fuse/core/list.hpp>
+#include <fuse/expr/statement_node.hpp>
+#include <fuse/plan/address_table.hpp>
+
+namespace fuse::detail {
+
+/// Calls with equal words have the same plan, but for the constants of their stages. Planes and stages are
+/// numbered as they are met, since their addresses say nothing once they are gone.
+class Signature {
+ public:
+  using Word = std::uint64_t;
+
+  FUSE_DETAIL_SETUP Signature(const StatementNode& root, const void* stage_table) {
+    words.reserve(256);
+    add(stage_table);
+    add_grid(*root.grid);
+    add_statement(root);
+    // Each stage may bring in more.
+    for (int index = 0; index < stages.size(); ++index) {
+      const StageNode& stage = *stages[index];
+      add(stage.kind.type);
+      add(stage.kind.outputs);
+      add(static_cast<int>(stage.role), stage.tree->points);
+      if (stage.tree->grid && stage.tree->grid != root.grid) add_grid(*stage.tree->grid);
+      add_inputs(stage.inputs.begin(), stage.inputs.size());
+    }
+  }
+
+  [[nodiscard]] int number_of(const StageNode* stage) { return stage_numbers_.number(stage); }
+
+  List<Word> words;
+  List<const StageNode*> stages;
+
+ private:
+  void add(Word word) { words.add(word); }
+  void add(const void* address) { add(Word{reinterpret_cast<std::uintptr_t>(address)}); }
+  void add(unsigned high, unsigned low) { add(Word{high} << 32 | low); }
+
+  void add_grid(const GridData& grid) {
+    add(static_cast<unsigned>(grid.columns.count()), grid.levels.count());
+    add(grid.rows(Place::faces), static_cast<unsigned>(grid.real));
+  }
+
+  FUSE_DETAIL_HOT void add_plane(const Plane& plane) {
+    const int known = plane_numbers_.count();
+    const int number = plane_numbers_.number(&plane);
+    add(~0U, number);
+    if (number < known) return;
+    const PlaneShape& shape = plane.shape;
+    add(plane.buffer.data());
+    add(plane.rows << 8 | static_cast<int>(shape.type) << 4 | static_cast<int>(shape.place) << 2 |
+            int{shape.profile} << 1 | int{shape.local},
+        shape.points);
+    if (!plane.is_view) return;
+    add(~1U, plane.view.size());
+    for (const ViewPart& part : plane.view) {
+      Word fields[sizeof part / sizeof(Word)];
+      std::memcpy(fields, &part, sizeof part);
+      for (const Word field : fields) add(field);
+    }
+  }
+
+  FUSE_DETAIL_HOT void add_inputs(const Input* inputs, int count) {
+    add(~2U, count);
+    for (const Input* input = inputs; input != inputs + count; ++input) {
+      if (input->plane != nullptr) {
+        add_plane(*input->plane);
+        continue;
+      }
+      const int number = number_of(input->stage);
+      if (number == stages.size()) stages.add(input->stage);
+      add(number, input->scalar);
+    }
+  }
+
+  FUSE_DETAIL_SETUP void add_piece(const Piece& piece) {
+    add_inputs(piece.inputs(), piece.input_count);
+    add(~3U, piece.part_count);
+    for (int part = 0; part < piece.part_count; ++part) add_piece(*piece.parts()[part]);
+  }
+
+  FUSE_DETAIL_SETUP void add_statement(const StatementNode& node) {
+    const bool own_range = node.target && node.target->own_range == node.range.object();
+    add(static_cast<unsigned>(node.kind) << 4 | (node.proceed ? 4 : 0) | (node.range ? 2 : 0) |
+            (own_range ? 1 : 0),
+        node.children.size());
+    for (const Capture* piece : {&node.value, &node.proceed, &node.point, &node.range}) {
+      if (*piece) add_piece(**piece);
+    }
+    if (node.target) {
+      for (const auto& plane : node.target->planes) add_plane(*plane);
+      // A profiler shows it.
+      Word name = 0;
+      for (const char letter : node.target->front().name) name = name * 131 + static_cast<Word>(letter);
+      add(name);
+    }
+    for (const StatementPointer& child : node.children) add_statement(*child);
+  }
+
+  AddressTable plane_numbers_;
+  AddressTable stage_numbers_;
+};
+
+}  // namespace fuse::detail

@@ -1,0 +1,65 @@
+// Hands a gradient back to the parts of a concatenation.
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <utility>
+
+#include <fuse/backends/fold.hpp>
+#include <fuse/field/views.hpp>
+#include <fuse/run/materialize.hpp>
+
+namespace fuse {
+namespace detail {
+inline namespace FUSE_DETAIL_COMPILER {
+
+/// A part that all columns share gets their sum by way of a tree.
+template <class Real>
+void add_to_part(const GridData& grid, const Plane& gradient, const ViewPart& part) {
+  constexpr int branches = 64;
+  constexpr std::int64_t size = sizeof(Real);
+  const std::int64_t pitch = gradient.column_bytes / size;
+  FoldJob<Real> job{
+      reinterpret_cast<const Real*>(gradient.buffer.data()) + part.first_column * pitch + part.first_row,
+      pitch,
+      part.columns,
+      part.rows,
+      {},
+      part.shares_columns() ? branches : 1,
+      part.shares_rows() ? part.rows : 1};
+  Buffer sums;
+  while (part.shares_columns() && job.columns > branches) {
+    const int rows = job.rows / job.row_fold;
+    Buffer next(grid.runtime(), job.results() * size);
+    job.to = {next.data(), size, rows * size};
+    run_fold(*grid.runtime(), job);
+    sums = std::move(next);
+    job = {reinterpret_cast<const Real*>(sums.data()), rows, job.result_columns(), rows, {}, branches, 1};
+  }
+  job.to = part.memory;
+  run_fold(*grid.runtime(), job);
+}
+
+}  // namespace FUSE_DETAIL_COMPILER
+}  // namespace detail
+
+inline namespace FUSE_DETAIL_COMPILER {
+
+/// Adds `gradient` to the fields that `joined` views, which is the adjoint of reading them through it. A
+/// value that is broadcast or used twice gets the sum over all its places, in a fixed order.
+template <AnyGrid G, Location L, class V, Expression X>
+  requires detail::made_of<V, typename G::Real>
+void concat_adjoint(const FieldView<G, L, V>& joined, const X& gradient) {
+  const detail::FieldData& view = *detail::Access::inside(joined);
+  if (view.front().read_only != detail::shares_values) return materialize(into(joined) += gradient);
+  const auto stored = make_field<V>(joined.grid(), L{}, "gradient");
+  materialize(stored, gradient);
+  for (int scalar = 0; scalar < view.planes.size(); ++scalar) {
+    for (const detail::ViewPart& part : view.planes[scalar]->view)
+      detail::add_to_part<typename G::Real>(*view.grid, *detail::Access::inside(stored)->planes[scalar],
+                                            part);
+  }
+}
+
+}  // namespace FUSE_DETAIL_COMPILER
+}  // namespace fuse
