@@ -37,10 +37,7 @@ Scene ensemble_scene(const fuse::Device& device) {
                                                make_matrix<Sparse>(grid, qubit::drive()), sweep.amplitude,
                                                qubit::frequencies(grid, sweep));
 
-  Scene scene;
-  scene.grid = Access::inside(grid);
-  scene.inputs = planes_of(rho0);
-  scene.outputs = planes_of(rho);
+  Scene scene = scene_of(grid, planes_of(rho0), planes_of(rho));
   scene.expected = expected_ensemble(sweep, members, allowed_error);
   scene.long_calls = true;
   set_work(scene, [=] {

@@ -20,6 +20,8 @@ namespace {
 constexpr double double_tolerance = 1e-12;
 constexpr double float_tolerance = 1e-4;
 constexpr int gpu_batch = 20;
+/// Few enough that the queue of launches never fills.
+constexpr int host_batch = 100;
 
 using SceneMaker = std::function<Scene(const fuse::Device&)>;
 
@@ -95,7 +97,10 @@ void set_up(const Case& selected) {
 
 void measure(benchmark::State& state, const Job& job) {
   auto& runtime = *job.grid->runtime();
-  const int batch = runtime.is_gpu() && !job.reset && !job.long_calls ? gpu_batch : 1;
+  const fuse::Device host = fuse::cpu();
+  const int batch =
+      job.host_clock ? host_batch : (runtime.is_gpu() && !job.reset && !job.long_calls ? gpu_batch : 1);
+  auto& clock = job.host_clock ? *Access::inside(host) : runtime;
   double total = 0;
   while (state.KeepRunningBatch(batch)) {
     // An untimed call keeps the GPU busy while the first timed one is planned, as in a running model.
@@ -104,9 +109,10 @@ void measure(benchmark::State& state, const Job& job) {
       job.run();
     }
     if (job.reset) job.reset();
-    const double seconds = runtime.seconds([&] {
+    const double seconds = clock.seconds([&] {
       for (int call = 0; call < batch; ++call) job.run();
     });
+    runtime.wait();
     state.SetIterationTime(seconds);
     total += seconds;
   }

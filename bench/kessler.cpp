@@ -20,10 +20,9 @@ Scene kessler_scene(const fuse::Device& device) {
   const auto Y = fuse::make_like(start.Y, "");
   const auto precipitation = fuse::make_field(grid, fuse::surface, "precipitation");
 
-  Scene scene;
-  scene.grid = Access::inside(grid);
-  scene.inputs = planes_of(start.Y.theta, start.Y.qv, start.Y.qc, start.Y.qr, start.rho, start.exner);
-  scene.outputs = planes_of(Y.theta, Y.qv, Y.qc, Y.qr, precipitation);
+  Scene scene =
+      scene_of(grid, planes_of(start.Y.theta, start.Y.qv, start.Y.qc, start.Y.qr, start.rho, start.exner),
+               planes_of(Y.theta, Y.qv, Y.qc, Y.qr, precipitation));
   scene.expected = expected_kessler(*scene.grid, scene.inputs, atmosphere::rain_step);
   scene.reset = [runtime = scene.grid->runtime(), from = scene.inputs, to = scene.outputs] {
     for (int f = 0; f < hand_written::kessler::state_count; ++f) {

@@ -9,10 +9,20 @@
 
 namespace bench {
 
+template <fuse::AnyGrid Grid>
+Scene scene_of(const Grid& grid, const Planes& inputs, const Planes& outputs) {
+  Scene scene;
+  scene.grid = Access::inside(grid);
+  scene.inputs = inputs;
+  scene.outputs = outputs;
+  return scene;
+}
+
 /// Makes the statement `build()` the scene's work.
 template <std::invocable Build>
 void set_work(Scene& scene, const Build& build) {
   scene.materialize = [=] { fuse::materialize(build()); };
+  scene.prepare = [=] { return [call = fuse::prepare(build())] { call.run(); }; };
   scene.planned_bytes = [=] {
     const auto statement = build();
     const auto plan = fuse::detail::make_plan(*statement.node, fuse::detail::thread_options());
@@ -40,6 +50,7 @@ inline Job library_job(const Scene& scene, fuse::Options options) {
           .run = run,
           .bytes_moved = scene.planned_bytes(),
           .reset = scene.reset,
+          .collect = scene.collect,
           .start = scene.start,
           .long_calls = scene.long_calls};
 }

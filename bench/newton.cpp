@@ -27,10 +27,7 @@ Scene newton_scene(const fuse::Device& device) {
   const auto U = fuse::make_like(V, " (unknown)");
   const auto planes = [](const auto& Y) { return planes_of(Y.rho, Y.uh, Y.rho_e, Y.u3); };
 
-  Scene scene;
-  scene.grid = Access::inside(grid);
-  scene.inputs = planes(V);
-  scene.outputs = planes(U);
+  Scene scene = scene_of(grid, planes(V), planes(U));
   scene.expected = expected_newton(*scene.grid, planes(guess), scene.inputs, delta, air);
   // The timed calls go on iterating, and soon have only rounding errors to correct.
   scene.start = [runtime = scene.grid->runtime(), from = planes(guess), to = scene.outputs] {

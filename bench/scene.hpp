@@ -35,6 +35,8 @@ struct Job {
   std::function<void()> start = {};
   /// Whether one call is long enough to be timed by itself.
   bool long_calls = false;
+  /// Whether to time the host, which does not wait for a GPU, and not the device.
+  bool host_clock = false;
 };
 
 /// Shared by the variants that follow one another on the same grid.
@@ -46,12 +48,15 @@ struct Scene {
   std::vector<Expected> expected;
   /// Builds the expression and materialises it, as a model does at every step.
   std::function<void()> materialize;
+  /// Gives a function that runs it as a prepared call.
+  std::function<std::function<void()>()> prepare;
   /// Empty unless `materialize` changes what it reads.
   std::function<void()> reset;
   /// The traffic of `materialize` under the calling thread's options.
   std::function<std::int64_t()> planned_bytes;
   /// As in `Job`.
   std::function<void()> start;
+  std::function<void()> collect;
   bool long_calls = false;
 };
 

@@ -27,10 +27,8 @@ template <fuse::AnyGrid Grid, fuse::AnyGrid Factored>
 Scene tendency_scene(const Grid& grid, const Factored& factored) {
   const auto Y = atmosphere::restless_atmosphere(grid, air);
   const auto Yt = fuse::make_like(Y, "_tendency");
-  Scene scene;
-  scene.grid = Access::inside(grid);
-  scene.inputs = planes_of(Y.rho, Y.uh, Y.rho_e, Y.u3);
-  scene.outputs = planes_of(Yt.rho, Yt.uh, Yt.rho_e, Yt.u3);
+  Scene scene =
+      scene_of(grid, planes_of(Y.rho, Y.uh, Y.rho_e, Y.u3), planes_of(Yt.rho, Yt.uh, Yt.rho_e, Yt.u3));
   scene.expected = expected_tendency(*Access::inside(factored), scene.inputs, air);
   if constexpr (std::same_as<typename Grid::Geometry, fuse::PerPoint>) {
     for (const auto& plane : hand_written::point_geometry(*scene.grid)) scene.inputs.push_back(plane);

@@ -46,10 +46,7 @@ Scene tridiagonal_scene(const fuse::Device& device) {
              c = make_field(grid, centers, "c");
   const auto d = make_field(grid, centers, "d"), x = make_field(grid, centers, "x");
 
-  Scene scene;
-  scene.grid = Access::inside(grid);
-  scene.inputs = planes_of(a, b, c, d);
-  scene.outputs = planes_of(x);
+  Scene scene = scene_of(grid, planes_of(a, b, c, d), planes_of(x));
   fill_inputs(scene);
   scene.expected = {expected_solution(scene)};
   set_work(scene, x, [=] { return solve(band_matrix<-1>(centers, a, b, c), d); });
