@@ -6,6 +6,8 @@
 
 namespace atmosphere {
 
+inline constexpr double radians_per_degree = std::numbers::pi / 180;
+
 struct Air {
   double R = 8.3144598 / 0.02897;
   double cv = R / 0.28571428571 - R;
@@ -14,6 +16,8 @@ struct Air {
   /// Vertical motion is damped from this height up, at a rate that reaches `sponge_rate` at the top.
   double sponge_bottom = 15'000;
   double sponge_rate = 1;
+  /// Of the planet, in radians per second.
+  double rotation = 7.2921159e-5;
 };
 
 /// Density, total energy per volume, and the covariant wind: horizontal at centres, vertical at faces.
@@ -40,10 +44,10 @@ auto temperature(const Air& air, const Energy& internal_energy) {
   return air.T_0 + (internal_energy + air.R * air.T_0) * (1 / air.cv);
 }
 
-template <fuse::AnyGrid Grid>
-auto sponge(const Air& air, const Grid& grid) {
+template <fuse::AnyGrid Grid, fuse::LevelLocation Points = fuse::Faces>
+auto sponge(const Air& air, const Grid& grid, Points points = {}) {
   using namespace fuse;
-  const auto rise = height(grid, faces) - air.sponge_bottom;
+  const auto rise = height(grid, points) - air.sponge_bottom;
   const double quarter_wave = std::numbers::pi / 2 / (grid.levels().top() - air.sponge_bottom);
   return where(rise > 0, air.sponge_rate * square(sin(quarter_wave * rise)), 0);
 }

@@ -32,15 +32,16 @@ auto diagnose(const State& Y, const Air& air) {
   return Diagnostics{.K = K, .p = rho * RT, .h = e + RT, .U = U, .uh3 = uh3, .e = e};
 }
 
-template <fuse::State State, class Diagnosis, fuse::Expression Rate>
-auto implicit_tendency(const State& Y, const Diagnosis& diagnosis, const Rate& damping, const Air& air) {
+/// Without `zero_flux` for its `ends`, mass crosses the ground wherever the wind does.
+template <fuse::State State, class Diagnosis, fuse::Expression Rate, fuse::BoundaryCondition... Ends>
+auto implicit_tendency(const State& Y, const Diagnosis& diagnosis, const Rate& damping, const Air& air, Ends... ends) {
   using namespace fuse;
   const auto& [K, p, h, U, uh3, e] = diagnosis;
   const auto grid = Y.rho.grid();
 
   auto Phi  = air.g * height(grid, centers);
   auto flux = lazy(to_faces(Y.rho, weight(jacobian(grid, centers)), extrapolate) * U, "flux");
-  return Atmosphere{.rho   = -div_z(flux),
+  return Atmosphere{.rho   = -div_z(flux, ends...),
                     .rho_e = -div_z(flux * to_faces(h, extrapolate), zero_flux),
                     .uh    = zero,
                     .u3    = -grad_z(p, zero_gradient) / to_faces(Y.rho, extrapolate)

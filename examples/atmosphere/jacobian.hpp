@@ -43,11 +43,11 @@ auto implicit_jacobian(const State& Y, const Diagnosis& diagnosis, const Rate& d
 // clang-format on
 
 /// The tendency and its Jacobian, which share their diagnostics: what an implicit stepper takes.
-template <fuse::State State>
-auto implicit_system(const State& Y, const Air& air) {
+template <fuse::State State, fuse::BoundaryCondition... Ends>
+auto implicit_system(const State& Y, const Air& air, Ends... ends) {
   const auto diagnosis = diagnose(Y, air);
   const auto damping = fuse::lazy(sponge(air, Y.rho.grid()), "sponge");
-  return fuse::Linearization{implicit_tendency(Y, diagnosis, damping, air),
+  return fuse::Linearization{implicit_tendency(Y, diagnosis, damping, air, ends...),
                              implicit_jacobian(Y, diagnosis, damping, air)};
 }
 

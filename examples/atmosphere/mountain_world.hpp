@@ -14,8 +14,6 @@ struct Resolution {
   int levels = 63;
 };
 
-inline constexpr double radians_per_degree = std::numbers::pi / 180;
-
 template <fuse::Precision Real>
 fuse::Grid<Real, fuse::Flat> flat_world(const Resolution& resolution, const fuse::Device& device) {
   return {fuse::cubed_sphere({.elements = resolution.elements}),

@@ -15,6 +15,7 @@
 #include <fuse/ops/biased.hpp>
 #include <fuse/ops/block_solve.hpp>
 #include <fuse/ops/concat.hpp>
+#include <fuse/ops/cross.hpp>
 #include <fuse/ops/curl.hpp>
 #include <fuse/ops/derived_grids.hpp>
 #include <fuse/ops/divergence.hpp>

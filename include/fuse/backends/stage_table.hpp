@@ -26,7 +26,9 @@ inline bool has_other_levels(const StageNode& stage, const GridData& call_grid) 
   return own.centers != call.centers || own.faces != call.faces;
 }
 
-using CpuStage = void (*)(std::byte* const* slots, const std::byte* constants, ColumnShape shape);
+/// The slots of the next column in the group lie `peer_stride` further on.
+using CpuStage = void (*)(std::byte* const* slots, const std::byte* constants, ColumnShape shape,
+                          int peer_stride);
 
 struct StageEntry {
   const std::type_info* type;

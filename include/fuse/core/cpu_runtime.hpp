@@ -88,6 +88,9 @@ class CpuRuntime final : public Runtime {
       std::memcpy(copy.to + item * copy.to_pitch, copy.from + item * copy.from_pitch, copy.bytes);
   }
 
+  /// About what a core has of the second level of cache.
+  [[nodiscard]] int tile_bytes() const override { return 1 << 20; }
+
   FUSE_DETAIL_SETUP void wait() override {}
 
   FUSE_DETAIL_SETUP double seconds(void (*work)(const void*), const void* argument) override {

@@ -62,6 +62,10 @@ class CudaRuntime final : public Runtime {
   [[nodiscard]] cudaStream_t stream() const { return stream_; }
   [[nodiscard]] const cudaDeviceProp& properties() const { return properties_; }
   [[nodiscard]] bool is_gpu() const override { return true; }
+  /// Less some room for the plan and the profiles.
+  [[nodiscard]] int tile_bytes() const override {
+    return static_cast<int>(properties_.sharedMemPerBlockOptin) - (12 << 10);
+  }
   [[nodiscard]] FUSE_DETAIL_SETUP std::string name() const final { return properties_.name; }
 
   FUSE_DETAIL_SETUP void* allocate(std::size_t bytes, Purpose purpose) override {

@@ -44,6 +44,8 @@ class Runtime {
   /// Between the host and the device, either way. It may use the host's memory until `wait`.
   virtual void copy_strided(const StridedCopy& copy) = 0;
   virtual void wait() = 0;
+  /// The fast memory that one tile of columns can have.
+  [[nodiscard]] virtual int tile_bytes() const = 0;
   /// Whether kernels can use memory that someone else allocated.
   [[nodiscard]] virtual bool reaches(const void* /*memory*/) const { return true; }
   /// Whether work is being recorded into a graph, and not run.

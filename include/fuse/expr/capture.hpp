@@ -120,10 +120,15 @@ FUSE_DETAIL_SETUP Capture capture_field(const FieldPointer& field) {
   return Capture(&piece);
 }
 
-FUSE_DETAIL_SETUP Capture capture_term(const GridPointer& grid, Place place, Term term) {
+/// A plane that the grid keeps.
+FUSE_DETAIL_SETUP Capture capture_plane(const GridPointer& grid, const Plane* plane) {
   Piece& piece = Piece::make(grid, 1, 0, 0, true);
-  piece.inputs()[0] = {.plane = grid->term(place, term).get()};
+  piece.inputs()[0] = {.plane = plane};
   return Capture(&piece);
+}
+
+FUSE_DETAIL_SETUP Capture capture_term(const GridPointer& grid, Place place, Term term) {
+  return capture_plane(grid, grid->term(place, term).get());
 }
 
 /// Throws if the parts lie on different grids.

@@ -11,6 +11,7 @@
 #include <fuse/core/list.hpp>
 #include <fuse/core/macros.hpp>
 #include <fuse/expr/capture.hpp>
+#include <fuse/grid/column_groups.hpp>
 
 namespace fuse::detail {
 
@@ -34,6 +35,8 @@ struct StageKind {
   int undefined_top;
   /// What to report where its last output is false, or null if that is no condition.
   const char* failure;
+  /// The columns whose slots it reads, or null if only its own.
+  const ColumnGroups* groups;
 };
 
 /// One tree, cut off at its fields and at other stages. Its address is its identity.

@@ -26,11 +26,16 @@ const List<PlaneShape>& output_shapes() {
 /// Runs `Stage` on the leaves of `source`. The tree `Result` reads its first outputs, and `Others` the rest.
 template <class Stage, class Result, class... Others, class G, class Tree, class Stages>
 auto add_stage(const Expr<G, Tree, Stages>& source, Role role, const char* name,
-               const char* failure = nullptr) {
-  StageKind kind{&typeid(Stage),        &output_shapes<Result, Others...>(),
-                 Stage::cost,           Stage::serial,
-                 Stage::serial_lanes,   Result::undefined_bottom,
-                 Result::undefined_top, failure};
+               const char* failure = nullptr, const ColumnGroups* groups = nullptr) {
+  StageKind kind{&typeid(Stage),
+                 &output_shapes<Result, Others...>(),
+                 Stage::cost,
+                 Stage::serial,
+                 Stage::serial_lanes,
+                 Result::undefined_bottom,
+                 Result::undefined_top,
+                 failure,
+                 groups};
   if constexpr (has_range<G>) {
     kind.type = &typeid(OnActiveLevels<Stage>);
     return make_expr(type_of<G>, type_of<Result>,

@@ -63,6 +63,9 @@ struct ViewSteps : ControlSteps {};
 /// The same for stages on a grid with other levels than the call's.
 struct LevelSteps : ControlSteps {};
 
+/// The same for tiles that are groups of columns.
+struct GroupSteps : ControlSteps {};
+
 template <int Width, class C, class V>
 FUSE_HD void write_value(C cursor, int first_slot, int k, const V& value) {
   for_each_scalar(value, [&](auto scalar, int index) FUSE_DETAIL_FORCE_INLINE {

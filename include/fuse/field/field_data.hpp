@@ -25,6 +25,9 @@ struct Position {
   int level = 0;
   /// Along the extra axis, if the field has one.
   int point = 0;
+  /// In a box, the distances east and north of its corner.
+  double x = 0;
+  double y = 0;
 };
 
 namespace detail {
@@ -122,7 +125,7 @@ class Positions {
     for (int k = 0; k < column_.size(); ++k) {
       const double z = stored_heights_ ? stored_heights_->get(column, k)
                                        : expand_factors(factors, reference_level(grid_, place_, k)).height;
-      column_[k] = {z, site.latitude, site.longitude, column, k};
+      column_[k] = {z, site.latitude, site.longitude, column, k, 0, site.x, site.y};
     }
     return column_;
   }

@@ -25,6 +25,9 @@ struct Site {
   std::array<std::array<double, 2>, 2> frame = {{{1, 0}, {0, 1}}};
   /// The quadrature weight: the column stands for an area of `weight` times the determinant of `frame`.
   double weight = 1;
+  /// In a box, the distances east and north of its corner.
+  double x = 0;
+  double y = 0;
 };
 
 /// The surface under one column.
@@ -35,11 +38,13 @@ struct Ground {
 
 namespace detail {
 
-/// How columns group into the elements of a cubed sphere. All zero for independent columns.
-struct SphereElements {
+/// How columns group into the elements of a cubed sphere or a box. All zero for independent columns.
+struct Elements {
   int per_edge = 0;
   int nodes_per_edge = 0;
   double radius = 0;
+  /// A box has so many rows of `per_edge` elements, and a sphere 0.
+  int box_rows = 0;
 };
 
 inline constexpr std::int32_t max_column_count = std::numeric_limits<std::int32_t>::max();
@@ -92,10 +97,10 @@ class Columns {
   explicit Columns(std::int64_t count) : count_(detail::checked_column_count(count)) {}
 
   /// Independent columns. Every number must be finite, and each weight and frame determinant positive.
-  explicit Columns(std::vector<Site> sites) : Columns(std::move(sites), detail::SphereElements{}) {}
+  explicit Columns(std::vector<Site> sites) : Columns(std::move(sites), detail::Elements{}) {}
 
-  /// For `cubed_sphere`, which lists the sites element by element.
-  Columns(std::vector<Site> sites, const detail::SphereElements& elements)
+  /// For `cubed_sphere` and `periodic_box`, which list the sites element by element.
+  Columns(std::vector<Site> sites, const detail::Elements& elements)
       : count_(detail::checked_column_count(static_cast<std::int64_t>(sites.size()))),
         sites_(std::make_shared<const std::vector<Site>>(std::move(sites))),
         elements_(elements) {
@@ -139,12 +144,12 @@ class Columns {
   }
 
   /// For the library's own operators.
-  [[nodiscard]] const detail::SphereElements& elements() const { return elements_; }
+  [[nodiscard]] const detail::Elements& elements() const { return elements_; }
 
  private:
   std::int64_t count_;
   std::shared_ptr<const std::vector<Site>> sites_;
-  detail::SphereElements elements_;
+  detail::Elements elements_;
 };
 
 }  // namespace fuse

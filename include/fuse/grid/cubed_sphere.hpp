@@ -50,17 +50,21 @@ inline void check_cubed_sphere(const CubedSphere& sphere) {
   }
 }
 
+/// The point that lies `a` out from the centre, and `b` and `c` along a panel's two edges.
+template <class T>
+std::array<T, 3> on_panel(int panel, T a, T b, T c) {
+  const std::array<std::array<T, 3>, 6> places = {
+      {{a, b, c}, {-b, a, c}, {-b, -c, a}, {-a, -c, -b}, {c, -a, -b}, {c, b, -a}}};
+  return places[panel];
+}
+
 /// The corners of the elements are evenly spaced in angle along both edges of a panel.
 inline Cartesian element_corner(int panel, int x, int y, int elements) {
   const auto tangent = [&](int index) {
     return std::tan(std::numbers::pi / 4 * (2 * index - elements) / elements);
   };
   const double a = 1 / std::hypot(1.0, tangent(x), tangent(y));
-  const double b = a * tangent(x);
-  const double c = a * tangent(y);
-  const std::array<Cartesian, 6> on_panel = {
-      {{a, b, c}, {-b, a, c}, {-b, -c, a}, {-a, -c, -b}, {c, -a, -b}, {c, b, -a}}};
-  return on_panel[panel];
+  return on_panel(panel, a, a * tangent(x), a * tangent(y));
 }
 
 inline Cartesian blend(const ElementCorners& corners, const std::array<double, 4>& weights) {

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <mutex>
 #include <string>
 #include <utility>
 #include <vector>
@@ -45,6 +46,8 @@ enum class Term : std::uint8_t {
 
 constexpr Term entry_of(Term first, int index) { return static_cast<Term>(static_cast<int>(first) + index); }
 
+class Connectivity;
+
 /// What a grid shares with those derived from it.
 struct GridStore {
   static constexpr int term_count = static_cast<int>(Term::count);
@@ -63,6 +66,8 @@ struct GridStore {
   FailureLog failures;
   BufferPool pool;
   std::shared_ptr<const Plane> terms[3 * term_count];
+  std::shared_ptr<const Connectivity> connectivity;
+  std::mutex connecting;
 };
 
 class GridData;
@@ -93,6 +98,8 @@ class GridData {
         real(real_in) {}
 
   [[nodiscard]] const std::shared_ptr<Runtime>& runtime() const { return Access::inside(device); }
+
+  [[nodiscard]] GridStore& store() const { return *store_; }
 
   [[nodiscard]] int rows(Place place) const {
     if (place == Place::faces) return levels.count() + (periodic ? 0 : 1);

@@ -42,6 +42,10 @@ struct Kernel {
   bool branches = false;
   /// The steps after which loads are waited for, in order.
   List<int> waits;
+  /// Of size 1 unless a stage reads other columns.
+  ColumnGroups groups;
+  /// Why it is apart from the kernel before it, or null if only because the call is unfused.
+  const char* split_reason = nullptr;
 
   /// Through device memory, counting each value that is read or written once.
   [[nodiscard]] std::int64_t bytes_moved() const {

@@ -198,6 +198,7 @@ class Lowering {
     Uses uses;
     const int condition = evaluate(*node.value, visible, parent, uses)[0];
     const Versions before = latest_;
+    if (parent == none) builder_.unmasked = visible;
     const Uses body = lower(*node.children[0], visible, guard_of(condition, parent));
     for (int plane = 0; plane < body.size(); ++plane) {
       entry(uses, plane, 0) |=

@@ -8,6 +8,7 @@
 
 #include <fuse/core/list.hpp>
 #include <fuse/plan/kernel.hpp>
+#include <fuse/plan/tiles.hpp>
 
 namespace fuse::detail {
 
@@ -16,6 +17,8 @@ class Partition {
   FUSE_DETAIL_SETUP static void run(Plan& plan) {
     Partition partition(plan);
     partition.deal_steps();
+    if (plan.program.has_groups) Tiles::run(plan);
+    partition.find_last_readers();
     for (int kernel = 0; kernel < plan.kernels.size(); ++kernel) partition.connect(kernel);
   }
 
@@ -24,6 +27,7 @@ class Partition {
     /// Where a later kernel can find it, or null.
     const Plane* home = nullptr;
     bool in_temporary = false;
+    bool unsaved = false;
     int last_reader = none;
     /// The last kernel that had it in a slot.
     int present_in = none;
@@ -61,11 +65,14 @@ class Partition {
     }
     program_.steps.truncate(0);
     for (Kernel& kernel : units) {
-      if (kernel.steps.empty()) continue;
-      for (const Step& step : kernel.steps) {
-        program_.for_each_read(step, [&](int value) { values_[value].last_reader = plan_.kernels.size(); });
-      }
-      plan_.kernels.add(std::move(kernel));
+      if (!kernel.steps.empty()) plan_.kernels.add(std::move(kernel));
+    }
+  }
+
+  FUSE_DETAIL_SETUP void find_last_readers() {
+    for (int kernel = 0; kernel < plan_.kernels.size(); ++kernel) {
+      for (const Step& step : plan_.kernels[kernel].steps)
+        program_.for_each_read(step, [&](int value) { values_[value].last_reader = kernel; });
     }
   }
 
@@ -93,6 +100,27 @@ class Partition {
         .get();
   }
 
+  /// A stage's result is saved at once, so that its slot comes free.
+  FUSE_DETAIL_SETUP void add_spills(Kernel& kernel, const List<int>& values) {
+    List<Step> steps = std::move(kernel.steps);
+    const auto save = [&](int value) {
+      if (std::exchange(values_[value].unsaved, false))
+        kernel.steps.add(move_step(StepKind::store, values_[value].home, value));
+    };
+    // With an extra axis, an old value is saved before a loop can overwrite it.
+    for (const Load& load : kernel.loads) {
+      if (program_.points_of(load.value) != 0) save(load.value);
+    }
+    int loops = 0;
+    for (const Step& step : steps) {
+      kernel.steps.add(step);
+      loops += step.kind == StepKind::loop_start ? 1 : (step.kind == StepKind::loop_end ? -1 : 0);
+      if (loops > 0 || step.stage == nullptr || step.guard != none || step.stage->tree->points != 0) continue;
+      for (const int output : step.outputs) save(output);
+    }
+    for (const int value : values) save(value);
+  }
+
   /// Adds a kernel's loads, and stores of what later kernels need and would not find.
   FUSE_DETAIL_SETUP void connect(int kernel) {
     List<Step>& steps = plan_.kernels[kernel].steps;
@@ -117,20 +145,13 @@ class Partition {
       ValueState& stored = values_[step.inputs[0]];
       if (step.guard == none && stored.home == nullptr) stored.home = step.plane;
     }
-    List<Step> first;
     for (const int value : homeless) {
       ValueState& state = values_[value];
       if (state.home != nullptr || state.last_reader <= kernel) continue;
       state.home = temporary_for(value);
-      state.in_temporary = true;
-      // With an extra axis, an old value is saved before a loop can overwrite it.
-      bool loaded = false;
-      for (const Load& load : plan_.kernels[kernel].loads) loaded = loaded || load.value == value;
-      (loaded && program_.points_of(value) != 0 ? first : steps)
-          .add(move_step(StepKind::store, state.home, value));
+      state.in_temporary = state.unsaved = true;
     }
-    for (Step& step : steps) first.add(std::move(step));
-    steps = std::move(first);
+    add_spills(plan_.kernels[kernel], homeless);
     for (const Load& load : plan_.kernels[kernel].loads) {
       const ValueState& state = values_[load.value];
       if (state.in_temporary && state.last_reader == kernel) free_temporaries_.add(state.home);

@@ -69,15 +69,20 @@ class PlanPrinter {
     const int count = plan_.kernels.size();
     std::string out = text({count, count == 1 ? " kernel for " : " kernels for ", plan_.grid->describe(),
                             ", moving ", bytes_text(bytes), "\n"});
-    if (count > 1)
+    if (count > 1 && plan_.unfused)
       out += "split because the call is unfused: each lazy value, statement and loop has a kernel\n";
     int number = 0;
     for (int index = 0; index < count; ++index) {
       const Kernel& kernel = plan_.kernels[index];
       NameList inputs;
       for (const Load& load : kernel.loads) inputs.add(load.plane->name);
-      out += text({"kernel ", index + 1, ": moves ", bytes_text(kernel.bytes_moved()), "\n  ",
-                   resources[index], "\n  staged inputs: ", inputs.joined(), "\n"});
+      out += text({"kernel ", index + 1, ": moves ", bytes_text(kernel.bytes_moved()), "\n  "});
+      if (kernel.split_reason != nullptr) out += text({"split because ", kernel.split_reason, "\n  "});
+      if (kernel.groups.size > 1)
+        out += text(
+            {"tile: ", kernel.groups.are_elements() ? "whole elements" : "all the copies of shared nodes",
+             ", in groups of ", kernel.groups.size, " columns\n  "});
+      out += text({resources[index], "\n  staged inputs: ", inputs.joined(), "\n"});
       std::string previous;
       for (const Step& step : kernel.steps) {
         number += step.outputs.empty() ? 0 : 1;

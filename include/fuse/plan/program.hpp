@@ -74,6 +74,10 @@ struct Step {
   int points = 0;
 };
 
+inline const ColumnGroups* groups_of(const Step& step) {
+  return step.stage == nullptr ? nullptr : step.stage->kind.groups;
+}
+
 /// A fetch or a store.
 FUSE_DETAIL_SETUP Step move_step(StepKind kind, const Plane* plane, int value, int guard = none) {
   Step step;
@@ -93,6 +97,8 @@ struct Program {
   /// by so many rows.
   bool other_levels = false;
   int extra_rows = 0;
+  /// Whether any stage reads other columns.
+  bool has_groups = false;
 
   /// Whether every column of `inner` is one of `outer`.
   [[nodiscard]] bool encloses(int outer, int inner) const {

@@ -27,6 +27,10 @@ class Signature {
       add(stage.kind.type);
       add(stage.kind.outputs);
       add(static_cast<int>(stage.role), stage.tree->points);
+      if (const ColumnGroups* groups = stage.kind.groups) {
+        add(groups->order);
+        add(groups->size, static_cast<unsigned>(groups->places));
+      }
       if (stage.tree->grid && stage.tree->grid != root.grid) add_grid(*stage.tree->grid);
       add_inputs(stage.inputs.begin(), stage.inputs.size());
     }

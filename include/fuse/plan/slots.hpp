@@ -35,7 +35,10 @@ class SlotAllocator {
   };
 
   explicit SlotAllocator(const Plan& plan)
-      : program_(plan.program), on_gpu_(plan.grid->device.is_gpu()), values_(plan.program.values.size()) {
+      : program_(plan.program),
+        on_gpu_(plan.grid->device.is_gpu()),
+        tile_bytes_(plan.grid->runtime()->tile_bytes()),
+        values_(plan.program.values.size()) {
     // A solve keeps eight values for each run of eight rows, or part of one.
     const int levels = round_up(plan.grid->rows(Place::faces) + program_.extra_rows, 8);
     const int width = chunk_width(plan.grid->real);
@@ -91,10 +94,10 @@ class SlotAllocator {
     mark_overwritten_loads(kernel);
     const std::int64_t bytes_at_once = deal_slots(kernel);
     // With everything loaded first, a column waits for memory once. That is given up only for much smaller
-    // columns, which let a GPU keep more of them at hand.
+    // columns, which let a GPU keep more of them at hand, or for a tile that would not fit otherwise.
     if (on_gpu_ && !kernel.branches && kernel.loads.size() > 2) {
       stream_loads(program_, kernel);
-      if (3 * deal_slots(kernel) > 2 * bytes_at_once) {
+      if (3 * deal_slots(kernel) > 2 * bytes_at_once && bytes_at_once * kernel.groups.size <= tile_bytes_) {
         load_everything_first(kernel);
         deal_slots(kernel);
       }
@@ -186,6 +189,7 @@ class SlotAllocator {
 
   const Program& program_;
   bool on_gpu_;
+  int tile_bytes_;
   List<ValueState> values_;
   int sizes_[class_count] = {};
   int counts_[class_count] = {};

@@ -90,9 +90,33 @@ class StepBuilder {
   /// increment, which is read as `latest` has it. The planes read through `visible` are added to `reads`.
   FUSE_DETAIL_SETUP List<int> evaluate(const Piece& piece, const Versions& visible, const Versions& latest,
                                        int guard, List<int>& reads) {
-    const Walk walk{visible, latest, guard, reads};
-    ++walks_;
-    const List<Input> roots = piece.all_inputs();
+    return walk_from(piece.all_inputs(), {visible, latest, guard, reads, ++walks_});
+  }
+
+  /// What the columns that the outermost mask leaves out still see.
+  Versions unmasked;
+
+ private:
+  struct Walk {
+    const Versions& visible;
+    const Versions& latest;
+    int guard;
+    List<int>& reads;
+    int number;
+  };
+
+  /// A stage that reads other columns runs in all of them, whatever the mask, and so do those before it.
+  FUSE_DETAIL_SETUP void compute_everywhere(const StageNode& stage, const Walk& masked) {
+    List<int> reads;
+    walk_from({{.stage = &stage}}, {masked.visible, masked.latest, none, reads, ++walks_});
+    for (const int read : reads) {
+      if (version(masked.visible, read) == version(unmasked, read)) continue;
+      refuse({stage.name, " reads '", plane(read).name,
+              "' in other columns, after it was written under the same mask; end the when(...) before it"});
+    }
+  }
+
+  FUSE_DETAIL_SETUP List<int> walk_from(const List<Input>& roots, const Walk& walk) {
     // Depth first, on a stack of its own: a chain of stages can be far longer than the call stack allows.
     struct Visit {
       const StageNode* stage;
@@ -104,7 +128,10 @@ class StepBuilder {
       const List<Input>& inputs = stage == nullptr ? roots : stage->inputs;
       if (stack.back().next < inputs.size()) {
         const StageNode* child = inputs[stack.back().next++].stage;
-        if (child != nullptr && state_of(child).walk != walks_) stack.add({child, 0});
+        if (child == nullptr || state_of(child).walk == walk.number) continue;
+        if (child->kind.groups != nullptr && walk.guard != none && !in_loop())
+          compute_everywhere(*child, walk);
+        stack.add({child, 0});
       } else if (stage == nullptr) {
         return values_of(roots, 0, walk);
       } else {
@@ -113,14 +140,6 @@ class StepBuilder {
       }
     }
   }
-
- private:
-  struct Walk {
-    const Versions& visible;
-    const Versions& latest;
-    int guard;
-    List<int>& reads;
-  };
 
   struct OpenLoop {
     int start;
@@ -172,7 +191,7 @@ class StepBuilder {
     List<int> inputs =
         values_of(stage.inputs, stage.role == Role::increment ? kind.outputs->size() : 0, walk);
     StageState& state = state_of(&stage);
-    state.walk = walks_;
+    state.walk = walk.number;
     for (const int earlier : state.steps) {
       Step& step = program.steps[earlier];
       if (step.inputs != inputs) continue;
@@ -181,6 +200,13 @@ class StepBuilder {
       state.step = earlier;
       return check_stage(stage, state, walk.guard, none);
     }
+    if (kind.groups != nullptr && in_loop()) {
+      refuse(
+          {stage.name,
+           " reads other columns, and so cannot run in a loop that each column takes by itself; repeat the "
+           "statements with a std::vector, or assign its result to a local variable before the loop"});
+    }
+    program.has_groups = program.has_groups || kind.groups != nullptr;
     state.step = program.steps.size();
     state.steps.add(state.step);
     const int unit = stage.role == Role::lazy ? new_unit() : none;

@@ -16,18 +16,19 @@ namespace detail {
 class SavedOutputs {
  public:
   FUSE_DETAIL_SETUP explicit SavedOutputs(const Plan& fused) : grid_(*fused.grid) {
-    AddressTable seen;
+    AddressTable seen, stored;
+    for (const auto& temporary : fused.temporaries) stored.number(temporary.get());
     for (const Kernel& kernel : fused.kernels) {
       for (const Load& load : kernel.loads) seen.number(load.plane);
       for (const Step& step : kernel.steps) {
         if (step.kind == StepKind::fetch) seen.number(step.plane);
       }
-      const int loaded = seen.count();
-      AddressTable stored;
+    }
+    const int loaded = seen.count();
+    for (const Kernel& kernel : fused.kernels) {
       for (const Step& step : kernel.steps) {
-        if ((step.kind != StepKind::store && step.kind != StepKind::scatter) ||
-            stored.number(step.plane) < planes.size())
-          continue;
+        if (step.kind != StepKind::store && step.kind != StepKind::scatter) continue;
+        if (stored.number(step.plane) < fused.temporaries.size() + planes.size()) continue;
         feeds_back = feeds_back || seen.number(step.plane) < loaded;
         planes.add(step.plane);
         if (step.plane->is_view) views_.add(HostPlane(*step.plane)).download(grid_);

@@ -31,7 +31,8 @@ class BorrowedTemporaries {
   FUSE_DETAIL_SETUP explicit BorrowedTemporaries(const Plan& plan) : plan_(plan) {
     if (!plan.temporaries.empty() && plan.grid->runtime()->capturing())
       refuse(
-          {"an unfused call cannot borrow memory while its stream is captured into a graph; call prepare "
+          {"a call of several kernels cannot borrow memory while its stream is captured into a graph; call "
+           "prepare "
            "before the capture"});
     for (const auto& plane : plan.temporaries) plane->buffer = plan.grid->pool.take(plane->bytes());
   }

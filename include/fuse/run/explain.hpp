@@ -19,12 +19,13 @@ FUSE_DETAIL_SETUP std::string describe_resources(const Plan& plan, const Kernel&
     const TileShape& tile = launch.tile;
     return text({tile.columns, " columns x ", tile.lanes, " threads per block, ", launch.registers,
                  " registers, ", bytes_text(launch.block_bytes()),
-                 tile.on_chip
-                     ? " of shared memory"
-                     : " of scratch in device memory, since one column does not fit in shared memory"});
+                 tile.on_chip ? text({" of shared memory"})
+                              : text({" of scratch in device memory, since one ",
+                                      kernel.groups.size > 1 ? "group" : "column",
+                                      " does not fit in shared memory"})});
   }
 #endif
-  return text({bytes_text(kernel.column_bytes), " of scratch per thread"});
+  return text({bytes_text(std::int64_t{kernel.column_bytes} * kernel.groups.size), " of scratch per thread"});
 }
 
 FUSE_DETAIL_SETUP std::string explain_plan(const StatementNode& statements, const StageTable& table) {

@@ -39,6 +39,8 @@ struct CpuFrame {
   std::byte* slots[Slots];
   const std::byte* constants;
   ColumnShape column;
+  std::byte* const* all_slots;
+  int peer_stride;
 
   template <class T, bool Profile>
   [[nodiscard]] FUSE_HD T* slot_of(int slot) const {
@@ -48,6 +50,11 @@ struct CpuFrame {
   template <class T, bool Profile>
   [[nodiscard]] FUSE_HD T read(int slot, int index) const {
     return slot_of<T, Profile>(slot)[index];
+  }
+
+  template <class T>
+  [[nodiscard]] FUSE_HD T* of_peer(int distance, int slot) const {
+    return reinterpret_cast<T*>(all_slots[distance * peer_stride + slot]);
   }
 
   template <class T>
@@ -63,6 +70,8 @@ struct CpuFrame {
   [[nodiscard]] FUSE_HD const ColumnShape& shape() const { return column; }
   FUSE_HD static bool runs() { return true; }
   FUSE_HD static void barrier() {}
+  /// Such a stage runs in all of a group's columns before the next step runs in any.
+  FUSE_HD static void group_barrier() {}
 
   template <int Width, class Body>
   FUSE_HD void serially(const Body& body) const {
@@ -148,12 +157,14 @@ struct CpuFrame {
 
 template <class Stage>
 __attribute__((flatten)) void run_stage_on_cpu(std::byte* const* slots, const std::byte* constants,
-                                               ColumnShape shape) {
+                                               ColumnShape shape, int peer_stride) {
   // In a local copy, the compiler can see that no store changes the addresses.
   CpuFrame<Stage::slots> frame;
   std::memcpy(static_cast<void*>(frame.slots), static_cast<const void*>(slots), sizeof frame.slots);
   frame.constants = constants;
   frame.column = shape;
+  frame.all_slots = slots;
+  frame.peer_stride = peer_stride;
   Stage::run(frame);
 }
 

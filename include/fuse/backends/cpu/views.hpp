@@ -67,7 +67,7 @@ class ViewBatches {
 
   FUSE_DETAIL_SETUP ViewBatches(const Kernel& kernel, bool from_memory) : from_memory_(from_memory) {
     for (const Step& step : kernel.steps) {
-      if (!moves(step) || offset_of(step.plane) != none) continue;
+      if (kernel.groups.size > 1 || !moves(step) || offset_of(step.plane) != none) continue;
       Batched view{step.plane, bytes_};
       bool worthwhile = false;
       for (const ViewPart& part : step.plane->view) worthwhile = worthwhile || part.runs_across();

@@ -8,6 +8,7 @@
 #include <fuse/backends/check.hpp>
 #include <fuse/backends/cuda/frame.cuh>
 #include <fuse/backends/cuda/plan_format.hpp>
+#include <fuse/backends/cuda/tile_shape.hpp>
 #include <fuse/backends/cuda/transfers.cuh>
 #include <fuse/backends/cuda/views.cuh>
 #include <fuse/core/type_set.hpp>
@@ -21,12 +22,16 @@ struct KernelForm {
   static constexpr bool control = TypeSet<Stages...>::template contains<ControlSteps>;
   static constexpr bool views = TypeSet<Stages...>::template contains<ViewSteps>;
   static constexpr bool other_levels = TypeSet<Stages...>::template contains<LevelSteps>;
+  static constexpr bool groups = TypeSet<Stages...>::template contains<GroupSteps>;
   static constexpr bool scatters = TypeSet<Stages...>::template contains<ScatterSteps>;
   static constexpr int width = largest(1, Stages::width...);
+  static constexpr int most_threads = groups ? max_group_threads : max_block_threads;
   /// Few columns with an extra axis fit on a processor, so each needs many threads, and those few registers.
   /// So do views, whose loads only other threads can hide.
-  static constexpr int least_blocks =
-      !on_chip ? 0 : (width > 1 ? 3 : (views && !(Stages::serial || ...) ? 4 : 0));
+  static constexpr int least_blocks = groups ? 1
+                                      : !on_chip
+                                          ? 0
+                                          : (width > 1 ? 3 : (views && !(Stages::serial || ...) ? 4 : 0));
 };
 
 __device__ __forceinline__ int& int_in(const CudaColumn& column, int slot) {
@@ -126,9 +131,9 @@ __device__ __forceinline__ int run_built_in(const StepHeader& step, const Launch
     const int transfers = position + static_cast<int>(sizeof(MoveArguments));
     const bool across = reinterpret_cast<const MoveArguments*>(arguments)->across != 0;
     if (step.code == read_views) {
-      move_views<Form::on_chip, false>(plan, transfers, step.stores, across, header.column_stride, column);
+      move_views<Form::on_chip, false>(plan, transfers, step.stores, across, column);
     } else {
-      move_views<Form::on_chip, true>(plan, transfers, step.stores, across, header.column_stride, column);
+      move_views<Form::on_chip, true>(plan, transfers, step.stores, across, column);
     }
   } else if (Form::other_levels && step.code == set_levels) {
     const auto& shape = *reinterpret_cast<const ColumnShape*>(arguments);

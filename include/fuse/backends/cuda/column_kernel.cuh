@@ -54,7 +54,8 @@ __device__ __forceinline__ void follow_earlier_kernel() {
 /// On chip, shared memory holds the plan, the profiles and the columns. Otherwise they are all in device
 /// memory.
 template <bool OnChip, class... Stages>
-__global__ void __launch_bounds__(max_block_threads, KernelForm<OnChip, Stages...>::least_blocks)
+__global__ void __launch_bounds__(KernelForm<OnChip, Stages...>::most_threads,
+                                  KernelForm<OnChip, Stages...>::least_blocks)
     column_kernel(const __grid_constant__ KernelArgument argument) {
   extern __shared__ __align__(16) std::byte shared_memory[];
   using Form = KernelForm<OnChip, Stages...>;
@@ -75,15 +76,22 @@ __global__ void __launch_bounds__(max_block_threads, KernelForm<OnChip, Stages..
   }
   column.lanes = blockDim.x;
   column.shape = header.shape;
+  column.stride = header.column_stride;
   follow_earlier_kernel();
   load_profiles<OnChip>(plan, header, column.profiles);
 
+  const unsigned places = Form::groups ? header.tile_places : blockDim.y;
   // Threads that share a barrier take the same path through these loops; one with nothing to do has empty
   // ranges.
 #pragma unroll 1
-  for (unsigned first = blockIdx.x * blockDim.y; first < header.columns; first += gridDim.x * blockDim.y) {
+  for (unsigned first = blockIdx.x * places; first < header.places; first += gridDim.x * places) {
     column.index = first + threadIdx.y;
-    column.lane = column.start = column.index < header.columns ? threadIdx.x : CudaColumn::idle;
+    bool exists = column.index < header.places && (!Form::groups || threadIdx.y < places);
+    if (Form::groups && exists && header.order != nullptr) {
+      column.index = header.order[column.index];
+      exists = static_cast<int>(column.index) >= 0;
+    }
+    column.lane = column.start = exists ? threadIdx.x : CudaColumn::idle;
     load_column<OnChip>(plan, header, column);
     column.barrier();
     int position = header.steps;

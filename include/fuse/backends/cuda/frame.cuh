@@ -24,6 +24,8 @@ struct CudaColumn {
   /// The lane, or `idle` if a mask leaves this column out of the current step.
   int start;
   ColumnShape shape;
+  /// Bytes from one column's scratch to the next.
+  int stride;
 
   /// Past the end of every loop that starts from a lane.
   static constexpr int idle = 1 << 24;
@@ -108,6 +110,11 @@ struct CudaFrame {
   }
 
   template <class T>
+  [[nodiscard]] FUSE_HD T* of_peer(int distance, int slot) const {
+    return reinterpret_cast<T*>(column.scratch + (distance * column.stride + offsets[slot]));
+  }
+
+  template <class T>
   [[nodiscard]] FUSE_HD decltype(auto) constant(int byte) const {
     if constexpr (kept_units > 0 && std::is_floating_point_v<T>) {
       return start_of<T>(numbers[byte / 8]);
@@ -124,6 +131,11 @@ struct CudaFrame {
   [[nodiscard]] FUSE_HD const ColumnShape& shape() const { return column.shape; }
   [[nodiscard]] FUSE_HD bool runs() const { return column.start != CudaColumn::idle; }
   FUSE_HD void barrier() const { column.barrier(); }
+  FUSE_HD static void group_barrier() {
+#ifdef __CUDA_ARCH__
+    __syncthreads();
+#endif
+  }
 
   template <int Width, class Body>
   FUSE_HD void serially(const Body& body) const {

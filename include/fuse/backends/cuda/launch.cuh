@@ -51,6 +51,7 @@ class CudaLaunch {
       registers = attributes().numRegs;
     }
     packed_.header.column_stride = tile.column_stride;
+    packed_.header.tile_places = tile.places;
   }
 
   /// Does all that `run` needs but the launch.
@@ -129,7 +130,7 @@ class CudaLaunch {
   // its warps drift apart as they go, and memory serves them fastest while they read neighbouring columns
   // together.
   [[nodiscard]] std::int64_t blocks() const {
-    const std::int64_t tiles = (grid_.columns.count() + tile.columns - 1) / tile.columns;
+    const std::int64_t tiles = (std::int64_t{packed_.header.places} + tile.places - 1) / tile.places;
     const std::int64_t resident =
         std::int64_t{tile.blocks_per_processor} * runtime_.properties().multiProcessorCount;
     const std::int64_t start_up_bytes = std::int64_t{packed_.bytes.size()} + packed_.header.profile_bytes;

@@ -13,8 +13,11 @@ namespace fuse::detail {
 
 class PackedPlan {
  public:
-  FUSE_DETAIL_SETUP PackedPlan(const Plan& plan, const Kernel& kernel, const StageTable& table) {
-    header.columns = static_cast<unsigned>(plan.grid->columns.count());
+  FUSE_DETAIL_SETUP PackedPlan(const Plan& plan, const Kernel& kernel, const StageTable& table)
+      : grouped_(kernel.groups.size > 1) {
+    header.order = kernel.groups.order;
+    header.places =
+        static_cast<unsigned>(kernel.groups.size > 1 ? kernel.groups.places : plan.grid->columns.count());
     header.shape = shape_of(*plan.grid);
     header.profile_bytes = kernel.profile_bytes;
     bytes.reserve(KernelArgument::capacity);
@@ -142,7 +145,7 @@ class PackedPlan {
     }
     moves_ = &step;
     if (view) {
-      if (views_.add(*step.plane, slot, step.guard == none)) moves_across = true;
+      if (views_.add(*step.plane, slot, step.guard == none && !grouped_)) moves_across = true;
       // The groups so far are written anew.
       bytes.resize(step_start_ + static_cast<int>(sizeof(StepHeader)));
       views_.write_to(bytes);
@@ -233,6 +236,8 @@ class PackedPlan {
   int step_start_ = none;
   /// The last step, if it was one of those that `add_move` takes.
   const Step* moves_ = nullptr;
+  /// The columns of such a tile need not be neighbours in memory.
+  bool grouped_;
   ViewGroups views_;
   StepHeader step_{};
 };

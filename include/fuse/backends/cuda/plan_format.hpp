@@ -133,7 +133,10 @@ struct AxisArguments {
 };
 
 struct LaunchHeader {
-  unsigned columns = 0;
+  /// The columns, in `order` unless that is null, and how many of them a tile has.
+  const int* order = nullptr;
+  unsigned places = 0;
+  unsigned tile_places = 0;
   ColumnShape shape{};
   int profile_bytes = 0;
   int column_stride = 0;

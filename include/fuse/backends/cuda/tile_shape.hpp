@@ -12,6 +12,8 @@ namespace fuse::detail {
 
 inline constexpr int warp_size = 32;
 inline constexpr int max_block_threads = 256;
+/// In a kernel that was compiled for groups of columns.
+inline constexpr int max_group_threads = 512;
 
 /// What a GPU offers one kernel.
 struct GpuLimits {
@@ -26,6 +28,8 @@ struct TileShape {
   /// Threads for each column: a power of two. Short columns share a warp, and tall ones take several.
   int lanes = max_block_threads;
   int columns = 1;
+  /// The columns that are used, which are whole groups. The others only fill the last warp.
+  int places = 1;
   /// Bytes from one column's scratch to the next.
   int column_stride = 0;
   /// False if one column does not fit in shared memory, and the scratch is in device memory.
@@ -44,6 +48,8 @@ struct ColumnWork {
   int least_lanes;
   /// How long its sweeps take, in passes of a warp through all its other stages.
   double serial_passes;
+  /// How many columns must be in one tile.
+  int group;
   /// Whether it reads or writes arrays in which columns are the fastest index.
   bool moves_across = false;
 };
@@ -60,7 +66,14 @@ FUSE_DETAIL_SETUP ColumnWork work_of(const Kernel& kernel, int rows, int chunk_w
     costs[kind.serial ? 1 : 0] += kind.cost;
     if (rows > 4 * kind.serial_lanes) lanes = largest(lanes, kind.serial_lanes);
   }
-  return {chunked ? rows * chunk_width : rows, chunked ? warp_size : lanes, rows * costs[1] / costs[0]};
+  return {chunked ? rows * chunk_width : rows, chunked ? warp_size : lanes, rows * costs[1] / costs[0],
+          kernel.groups.size};
+}
+
+/// As many groups as `threads` can take, which may be none.
+inline TileShape tile_of(int lanes, int threads, int group) {
+  const int places = threads / lanes / group * group;
+  return {.lanes = lanes, .columns = round_up(places, largest(1, warp_size / lanes)), .places = places};
 }
 
 /// Fewer lanes spread the cost of entering each stage over more points, but leave fewer warps to hide waits.
@@ -78,13 +91,21 @@ FUSE_DETAIL_SETUP TileShape choose_tile(const GpuLimits& limits, const ColumnWor
   // The warps of a block stay in step. With serial work, smaller blocks let some load while others sweep.
   const int least_threads = (work.serial_passes > 0 ? 2 : 4) * warp_size;
 
-  TileShape best{.column_stride = round_up(column_bytes, bank_bytes)};
+  const int most_threads = work.group > 1 ? max_group_threads : max_block_threads;
+  int off_chip_lanes = most_threads;
+  while (off_chip_lanes * work.group > most_threads) off_chip_lanes /= 2;
+  TileShape best = tile_of(off_chip_lanes, most_threads, work.group);
+  best.column_stride = round_up(column_bytes, bank_bytes);
   double best_time = 0;
   for (int lanes = work.least_lanes; lanes <= max_block_threads; lanes *= 2) {
     // Columns that share a warp start in different banks.
     const int stagger = lanes < warp_size ? lanes * real_size % bank_bytes : 0;
-    for (int threads = max_block_threads; threads >= lanes && threads >= least_threads; threads /= 2) {
-      TileShape shape{.lanes = lanes, .columns = threads / lanes, .on_chip = true};
+    for (int allowed = most_threads; allowed >= lanes * work.group; allowed /= 2) {
+      TileShape shape = tile_of(lanes, allowed, work.group);
+      // A small block will do for groups if no larger one fits.
+      if (allowed < least_threads && (work.group == 1 || best.on_chip || allowed < warp_size)) break;
+      shape.on_chip = true;
+      const int threads = lanes * shape.columns;
       shape.column_stride = round_up(column_bytes, bank_bytes) +
                             (work.moves_across ? largest(16, bank_bytes / shape.columns) : stagger);
       const std::int64_t bytes = shape.scratch_bytes(profile_bytes);
@@ -102,8 +123,9 @@ FUSE_DETAIL_SETUP TileShape choose_tile(const GpuLimits& limits, const ColumnWor
       // waits.
       const bool whole_sectors = shape.columns * real_size >= column_alignment;
       const bool by_threads_alone = work.moves_across && work.serial_passes == 0 && lanes < 2 * work.points;
-      const double time =
-          by_threads_alone && whole_sectors ? -(warps + 1.0 / shape.columns) : issuing + waiting;
+      const double time = by_threads_alone && whole_sectors
+                              ? -(warps + 1.0 / shape.columns)
+                              : (issuing + waiting) * shape.columns / shape.places;
       // On a tie the smaller block wins: it frees its memory sooner.
       if (!best.on_chip || time <= best_time) {
         best = shape;

@@ -37,7 +37,7 @@ __device__ __forceinline__ void move_words(const std::byte* plan, int begin, int
 /// works together, and neighbouring threads take neighbouring columns.
 template <bool OnChip, bool ToView>
 __device__ __forceinline__ void move_views(const std::byte* plan, int begin, int end, bool any_across,
-                                           int column_stride, const CudaColumn& column) {
+                                           const CudaColumn& column) {
   if (any_across) __syncthreads();
   const unsigned thread = threadIdx.y * blockDim.x + threadIdx.x;
   const int row = thread >> (__ffs(blockDim.y) - 1);
@@ -50,7 +50,7 @@ __device__ __forceinline__ void move_views(const std::byte* plan, int begin, int
     const unsigned index = column.index + (group.across != 0 ? sideways : 0);
     if (!group.part.has(index)) continue;
     const std::int64_t offset = group.part.memory.column_offset(index - group.part.first_column);
-    std::byte* scratch = column.scratch + (group.across != 0 ? sideways * column_stride : 0);
+    std::byte* scratch = column.scratch + (group.across != 0 ? sideways * column.stride : 0);
     const int first = group.across != 0 ? row : column.start;
     if (group.word_bytes == 8) {
       move_words<OnChip, ToView, int2>(plan, arrays, position, group.part, offset, scratch, first,

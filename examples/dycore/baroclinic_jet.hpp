@@ -1,0 +1,66 @@
+// The balanced jet of Ullrich, Melvin, Jablonowski and Staniforth (2014), and the bump that sets off its
+// wave.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <fuse/fuse.hpp>
+
+#include "atmosphere/air.hpp"
+
+namespace atmosphere {
+
+struct JetPoint {
+  double p;
+  double T;
+  double rho;
+  double u;  // eastward
+};
+
+inline double jet_trigger(const fuse::Position& at) {
+  const double latitude = at.latitude * radians_per_degree, centre = 40 * radians_per_degree;
+  const double cosine =
+      std::sin(centre) * std::sin(latitude) +
+      std::cos(centre) * std::cos(latitude) * std::cos((at.longitude - 20) * radians_per_degree);
+  const double distance = 10 * std::acos(std::clamp(cosine, -1.0, 1.0)), zeta = at.z / 15'000;
+  return zeta < 1 && distance < 1 ? (1 - zeta * zeta * (3 - 2 * zeta)) * std::exp(-distance * distance) : 0;
+}
+
+inline JetPoint jet_at(const fuse::Position& at, const Air& air) {
+  constexpr double T_equator = 310, T_pole = 240, T_mean = 275, lapse = 0.005;
+  constexpr double k1 = (T_mean - T_pole) / (T_mean * T_pole),
+                   k2 = 2.5 * (T_equator - T_pole) / (T_equator * T_pole);
+  const double z = at.z, eta = std::pow(air.g * z / (2 * air.R * T_mean), 2), bell = std::exp(-eta);
+  const double c = std::cos(at.latitude * radians_per_degree), c3 = c * c * c, shape = c3 * (1 - 0.6 * c * c);
+  const double growth = std::exp(lapse * z / T_mean), spin = air.rotation * fuse::CubedSphere{}.radius * c;
+
+  const double T = 1 / (growth / T_mean + (k1 - k2 * shape) * (1 - 2 * eta) * bell);
+  const double p = 1e5 * std::exp(-air.g / air.R * ((growth - 1) / lapse + (k1 - k2 * shape) * z * bell));
+  const double u = std::sqrt(spin * spin + 3 * air.g * k2 * z * bell * T * c3 * (1 - c * c)) - spin;
+  return {.p = p, .T = T, .rho = p / (air.R * T), .u = u + jet_trigger(at)};
+}
+
+/// It is sampled at the nodes, so the columns adjust to their discrete balance in the first steps.
+template <fuse::AnyGrid Grid>
+auto baroclinic_jet(const Grid& grid, const Air& air) {
+  using namespace fuse;
+  const auto Y = make_atmosphere(grid);
+  Y.rho.fill([&](const Position& at) { return jet_at(at, air).rho; });
+  Y.rho_e.fill([&](const Position& at) {
+    const auto [p, T, rho, u] = jet_at(at, air);
+    return rho * (air.cv * (T - air.T_0) - air.R * air.T_0 + u * u / 2 + air.g * at.z);
+  });
+  const auto wind = make_field<Physical12>(grid, centers).fill([&](const Position& at) {
+    return Physical12<double>{jet_at(at, air).u, 0};
+  });
+  materialize(Y.uh, covariant12(wind));
+  return Y;
+}
+
+/// In kg/m^3: moist in the tropics and near the ground.
+inline double jet_vapour(const fuse::Position& at, const Air& air) {
+  const JetPoint jet = jet_at(at, air);
+  return jet.rho * 0.018 * std::exp(-std::pow(at.latitude / 40, 4) - std::pow((jet.p - 1e5) / 34'000, 2));
+}
+
+}  // namespace atmosphere

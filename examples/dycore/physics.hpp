@@ -1,0 +1,34 @@
+// What follows each step of the dynamics in the forced cases.
+#pragma once
+
+#include <fuse/horizontal.hpp>
+
+#include "dycore/held_suarez.hpp"
+#include "dycore/moist_physics.hpp"
+#include "dycore/transport.hpp"
+#include "dycore/world.hpp"
+
+namespace atmosphere {
+
+template <fuse::Precision Real>
+Process prepare_physics(const DryState<Real>& Y, const Water<Real>* water, double dt) {
+  using namespace fuse;
+  const Air air;
+  const auto grid = Y.rho.grid();
+  const auto moist_step = [&] {
+    // The vapour moves with the mean of the mass fluxes before and after the dynamics.
+    const Load before{.rho = make_field(grid, centers, "rho before"), .rho_q = water->rho_q};
+    const auto flux_before = make_field<Contravariant12>(grid, centers, "flux before");
+    const auto flux = Y.rho * contravariant12(Y.uh + to_centers(Y.u3));
+    const auto remember = together(into(before.rho) = Y.rho, into(flux_before) = flux);
+    materialize(remember);
+    return in_order(horizontal_transport(before, lazy(0.5 * (flux_before + flux), "mass flux"), dt),
+                    vertical_transport(before, Y.rho), rain(Y, *water, air),
+                    boundary_layer(Y, *water, dt, air), held_suarez(Y, moist_climate, dt, air), remember);
+  };
+  StatementList<decltype(moist_step())> step;
+  water == nullptr ? step.push_back(held_suarez(Y, Climate{}, dt, air)) : step.push_back(moist_step());
+  return {prepare(step), explain(step)};
+}
+
+}  // namespace atmosphere

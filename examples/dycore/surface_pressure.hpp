@@ -1,0 +1,21 @@
+// The pressure at the ground.
+#pragma once
+
+#include <fuse/fuse.hpp>
+
+#include "atmosphere/implicit_tendency.hpp"
+
+namespace atmosphere {
+
+/// Hydrostatic, with the temperature extrapolated to the middle of the lowest half cell.
+template <fuse::Expression Pressure, fuse::Expression Temperature>
+auto surface_pressure(const Pressure& p, const Temperature& T, const Air& air) {
+  using namespace fuse;
+  const auto half_cell = 0.5 * at_bottom(thickness(p.grid(), centers));
+  const auto T_low = at_bottom(T);
+  const auto T_mean =
+      T_low + (T_low - at_level(T, 1)) * half_cell / (2 * at_level(thickness(p.grid(), faces), 1));
+  return lazy(at_bottom(p) * exp(air.g * half_cell / (air.R * T_mean)), "surface pressure");
+}
+
+}  // namespace atmosphere

@@ -1,0 +1,44 @@
+// Conservative transport of a tracer that makes no new extremes.
+#pragma once
+
+#include <fuse/horizontal.hpp>
+
+namespace atmosphere {
+
+/// Air and tracer per volume. They move with the same fluxes, so a uniform mixing ratio stays uniform.
+template <class Density, class Tracer>
+struct Load {
+  Density rho;
+  Tracer rho_q;
+};
+
+/// Moves both along the levels with the mass flux `F`, which must not read them.
+template <fuse::State State, fuse::Expression Flux>
+auto horizontal_transport(const State& load, const Flux& F, double dt) {
+  using namespace fuse;
+  const auto q_start = make_local(load.rho.grid(), centers, "q");
+  const auto bounds = neighbour_bounds(q_start);
+  const auto convergence = lazy(-div_h(F, weak), "convergence");
+  const auto tendency = [&](const State& now) {
+    return Load{.rho = convergence, .rho_q = -div_h(now.rho_q / now.rho * F, weak)};
+  };
+  const auto limit = [&](const State& now) {
+    return into(now) = dss(Load{.rho = now.rho, .rho_q = limit_tracer(now.rho_q, now.rho, bounds)});
+  };
+  return in_order(into(q_start) = load.rho_q / load.rho, ssp_rk3(load, tendency, 0, dt, limit));
+}
+
+/// Moves the tracer across the levels with the air that gives each column the shape of `rho`.
+// clang-format off
+template <fuse::State State, fuse::Expression Density>
+auto vertical_transport(const State& load, const Density& rho) {
+  using namespace fuse;
+  auto share  = lazy(integrate_z(load.rho) / integrate_z(rho), "share");
+  auto lifted = lazy(contravariant3(make_vector<Physical3>(integrate_z(upward, load.rho - share * rho))), "lifted");
+  auto q      = lazy(load.rho_q / load.rho, "q");
+  auto low    = lazy(upwind1(lifted, q, set_value(0)), "upwind flux");
+  return into(load.rho_q) -= div_z(low + tvd(lifted * to_faces(q, extrapolate) - low, q, lifted, limiter::minmod, first_order), zero_flux);
+}
+// clang-format on
+
+}  // namespace atmosphere

@@ -1,0 +1,43 @@
+// A progress bar with the time that is left.
+#pragma once
+
+#include <unistd.h>
+
+#include <chrono>
+#include <cstdio>
+#include <string>
+
+namespace examples {
+
+/// It goes to the error stream: redrawn in place on a terminal, and otherwise as a line every ten seconds.
+class Progress {
+ public:
+  [[nodiscard]] double seconds() const {
+    return std::chrono::duration<double>(Clock::now() - start_).count();
+  }
+
+  /// `done` is above 0 and at most 1.
+  void show(double done) {
+    const double now = seconds();
+    if (now - shown_at_ < (on_terminal_ ? 0.1 : 10)) return;
+    shown_at_ = now;
+    const auto left = static_cast<long>(now * (1 - done) / done + 0.5);
+    const std::string bar(static_cast<std::size_t>(done * width), '#');
+    std::fprintf(stderr, "%s[%-*s] %3.0f%%, %ld:%02ld left%s", on_terminal_ ? "\r" : "", width, bar.c_str(),
+                 100 * done, left / 60, left % 60, on_terminal_ ? "\033[K" : "\n");
+  }
+
+  /// Makes room for other output.
+  void clear() const {
+    if (on_terminal_) std::fputs("\r\033[K", stderr);
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  static constexpr int width = 40;
+  Clock::time_point start_ = Clock::now();
+  double shown_at_ = 0;
+  bool on_terminal_ = isatty(STDERR_FILENO) != 0;
+};
+
+}  // namespace examples

@@ -1,0 +1,161 @@
+// A kernel's steps in the form in which a CPU runs them.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+
+#include <fuse/backends/cpu/built_in_steps.hpp>
+#include <fuse/backends/cpu/views.hpp>
+#include <fuse/backends/stage_table.hpp>
+#include <fuse/core/list.hpp>
+#include <fuse/plan/kernel.hpp>
+
+namespace fuse::detail {
+
+struct Action {
+  const Step* step = nullptr;
+  /// The next action that has something to do.
+  int next = 0;
+  int first_slot = 0;
+  int guard_slot = none;
+  CpuStage stage = nullptr;
+  ColumnShape shape{};
+  ValueLayout value{};
+  /// Where its view lies in the buffer of a batch, or `none`.
+  int batch_offset = none;
+  bool streaming = false;
+  /// Which of the next column's planes it asks for.
+  int prefetch_from = 0;
+  int prefetch_until = 0;
+  /// For a fetch, the slots that read its plane in place; none if it must copy.
+  List<int> readers{};
+
+  [[nodiscard]] bool lies_in_columns() const { return !step->plane->is_view || batch_offset != none; }
+};
+
+/// A plane's columns, and where they go.
+struct Stream {
+  std::byte* start;
+  int stride;
+  int target;
+};
+
+class CpuActions {
+ public:
+  FUSE_DETAIL_SETUP CpuActions(const Plan& plan, const Kernel& kernel, const StageTable& table)
+      : batches(kernel, kernel.bytes_moved() > cached_bytes), kernel_(kernel) {
+    const GridData& grid = *plan.grid;
+    const bool from_memory = kernel.bytes_moved() > cached_bytes;
+    std::int64_t total_weight = 0;
+    for (int index = 0; index < kernel.steps.size(); ++index) {
+      const Step& step = kernel.steps[index];
+      Action action{.step = &step, .first_slot = slot_offsets.size()};
+      for (const Slot& slot : kernel.slots[index]) add_slot(slot);
+      require_steps(table, step, grid);
+      if (step.plane != nullptr) action.batch_offset = batches.offset_of(step.plane);
+      if (step.guard != none) action.guard_slot = slot_offsets.size() - 1;
+      if (step.kind == StepKind::compute) {
+        action.stage = table.entries[table.index_of(*step.stage->kind.type)].run_on_cpu;
+        action.shape = shape_of(*step.stage, grid);
+        total_weight += weight_of(*step.stage);
+      } else if (!step.inputs.empty()) {
+        const PlaneShape shape = plan.program.values[step.inputs.back()].shape;
+        action.value = {shape.type, shape.place, grid.rows(shape.place), grid.width(shape)};
+        action.streaming = from_memory && step.kind == StepKind::store && !step.plane->is_view &&
+                           step.plane->column_bytes % cache_line == 0 && !is_loaded(step.plane);
+      }
+      actions.add(action);
+    }
+    for (int index = 0; index < actions.size(); ++index) {
+      if (kernel.steps[index].kind == StepKind::fetch && actions[index].lies_in_columns()) link_fetch(index);
+      actions[index].next = index + 1;
+      while (actions[index].next < actions.size() && is_idle(actions[index].next)) ++actions[index].next;
+    }
+    for (const Load& load : kernel.loads) {
+      const bool has_columns = !load.plane->shape.profile && load.plane->shape.place != Place::surface;
+      if (from_memory && has_columns) prefetched.add(stream_of(*load.plane, 0));
+      if (load.overwritten) copied.add(stream_of(*load.plane, load.offset));
+    }
+    // The next column is fetched a few planes before each stage, more before a longer one, so that memory and
+    // arithmetic overlap.
+    std::int64_t weight = 0;
+    int asked = 0;
+    for (Action& action : actions) {
+      if (action.stage == nullptr) continue;
+      action.prefetch_from = asked;
+      weight += weight_of(*action.step->stage);
+      action.prefetch_until = asked =
+          static_cast<int>((prefetched.size() * weight + total_weight - 1) / total_weight);
+    }
+    for (int index = 1; index < kernel.steps.size(); ++index) {
+      if (groups_of(kernel.steps[index - 1]) != nullptr || groups_of(kernel.steps[index]) != nullptr)
+        stops.add(index);
+    }
+    stops.add(kernel.steps.size());
+  }
+
+  ViewBatches batches;
+  List<Action> actions;
+  /// Each column of a group runs up to the next of these before any goes on.
+  List<int> stops;
+  /// The scratch offset of each slot of each action.
+  List<int> slot_offsets;
+  List<Stream> in_place;
+  List<Stream> copied;
+  List<Stream> prefetched;
+
+ private:
+  /// A call that moves less than this is taken to find its fields in the cache.
+  static constexpr std::int64_t cached_bytes = std::int64_t{32} << 20;
+
+  static int weight_of(const StageNode& stage) { return 10 + stage.tree->cost; }
+
+  static Stream stream_of(const Plane& plane, int target) {
+    return {plane.buffer.data(), plane.shape.profile ? 0 : plane.column_bytes, target};
+  }
+
+  // Inputs are read where they lie, unless the kernel overwrites them.
+  FUSE_DETAIL_SETUP void add_slot(const Slot& slot) {
+    if (slot.load != none && !kernel_.loads[slot.load].overwritten) {
+      in_place.add(stream_of(*kernel_.loads[slot.load].plane, slot_offsets.size()));
+    }
+    slot_offsets.add(slot.offset);
+  }
+
+  [[nodiscard]] bool is_idle(int index) const {
+    const List<Slot>& slots = kernel_.slots[index];
+    const StepKind kind = kernel_.steps[index].kind;
+    return kind == StepKind::loop_start || (kind == StepKind::copy && slots[0].offset == slots[1].offset);
+  }
+
+  FUSE_DETAIL_SETUP void link_fetch(int fetch) {
+    const List<Step>& steps = kernel_.steps;
+    List<int> readers;
+    bool stored = false;
+    for (int index = fetch + 1; index < steps.size(); ++index) {
+      stored = stored || (steps[index].kind == StepKind::store && steps[index].plane == steps[fetch].plane);
+      for (int input = 0; input < steps[index].inputs.size(); ++input) {
+        if (steps[index].inputs[input] != steps[fetch].outputs[0]) continue;
+        // An idle copy counts on finding the values in the slot.
+        if (stored || is_idle(index)) return;
+        readers.add(actions[index].first_slot + input);
+      }
+    }
+    actions[fetch].readers = std::move(readers);
+  }
+
+  [[nodiscard]] bool is_loaded(const Plane* plane) const {
+    for (const Step& step : kernel_.steps) {
+      if (step.kind == StepKind::fetch && step.plane == plane) return true;
+    }
+    for (const Load& load : kernel_.loads) {
+      if (load.plane == plane) return true;
+    }
+    return false;
+  }
+
+  const Kernel& kernel_;
+};
+
+}  // namespace fuse::detail

@@ -1,0 +1,138 @@
+// What horizontal operators need of a grid, on its device. It is made when one is first used.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include <fuse/grid/column_groups.hpp>
+#include <fuse/grid/host_plane.hpp>
+#include <fuse/grid/topology.hpp>
+
+namespace fuse::detail {
+
+/// Two small numbers in one int.
+FUSE_HD constexpr int pair_of(int first, int second) { return first | second << 8; }
+FUSE_HD constexpr int first_of(int pair) { return pair & 255; }
+FUSE_HD constexpr int second_of(int pair) { return pair >> 8; }
+
+/// A derivative at node i is row[0] x[i] plus the sum over d of row[d] (x[(i + d) % nodes] - x[i]), which is
+/// exactly zero for a constant in the strong form. Entries beyond the last node are zero.
+inline constexpr int derivative_row = 10;
+
+class Connectivity {
+ public:
+  /// Throws if the columns are independent. `user` is the operator that asks.
+  FUSE_DETAIL_SETUP static const Connectivity& of(const GridData& grid, const char* user) {
+    if (grid.columns.elements().per_edge == 0)
+      refuse({user,
+              " needs elements, and these columns are independent; make them with cubed_sphere or "
+              "periodic_box"});
+    const std::lock_guard lock(grid.store().connecting);
+    if (!grid.store().connectivity) grid.store().connectivity = std::make_shared<Connectivity>(grid);
+    return *grid.store().connectivity;
+  }
+
+  FUSE_DETAIL_SETUP explicit Connectivity(const GridData& grid)
+      : nodes(grid.columns.elements().nodes_per_edge) {
+    const int size = nodes * nodes;
+    elements = {size, grid.columns.count(), nullptr};
+    node = column_plane(grid, ScalarType::int32, "node[column]",
+                        [&](int column) { return pair_of(column % nodes, column % size / nodes); });
+    place_in_element = column_plane(grid, ScalarType::int32, "node[column]",
+                                    [&](int column) { return pair_of(column % size, size); });
+    store_copies(grid);
+    grid.real == ScalarType::float64 ? store_derivatives<double>(grid) : store_derivatives<float>(grid);
+  }
+
+  template <class Real>
+  [[nodiscard]] const Real* derivative(bool weak) const {
+    return reinterpret_cast<const Real*>(derivatives_.data()) + (weak ? nodes * derivative_row : 0);
+  }
+
+  int nodes;
+  ColumnGroups elements;
+  ColumnGroups shared_nodes;
+  /// The pair (i, j) of a column.
+  std::shared_ptr<const Plane> node;
+  /// Pairs of a column's place among its fellows, and their number.
+  std::shared_ptr<const Plane> place_in_element;
+  std::shared_ptr<const Plane> place_among_copies;
+  /// A copy's weight in the mean over its node.
+  std::shared_ptr<const Plane> share;
+  /// One over the determinant of the frame.
+  std::shared_ptr<const Plane> inverse_area;
+
+ private:
+  template <class Value>
+  static std::shared_ptr<const Plane> column_plane(const GridData& grid, ScalarType type, const char* name,
+                                                   const Value& value) {
+    auto plane = grid.make_plane({type, Place::surface}, name);
+    HostPlane host(*plane);
+    for (int column = 0; column < plane->columns; ++column) host.set(column, 0, value(column));
+    host.upload(grid);
+    return plane;
+  }
+
+  template <class T>
+  static Buffer uploaded(const GridData& grid, const std::vector<T>& values) {
+    Buffer buffer(grid.runtime(), values.size() * sizeof(T));
+    grid.runtime()->upload(buffer.data(), values.data(), buffer.bytes());
+    return buffer;
+  }
+
+  FUSE_DETAIL_SETUP void store_copies(const GridData& grid) {
+    const auto area = [&](int column) {
+      const auto frame = grid.columns.site(column).frame;
+      return frame[0][0] * frame[1][1] - frame[0][1] * frame[1][0];
+    };
+    const std::vector<Copies> all = find_copies(grid.columns);
+    std::vector<int> places(grid.columns.count());
+    std::vector<double> totals(places.size());
+    for (const Copies& copies : all) {
+      double total = 0;
+      for (int copy = 0; copy < copies.count; ++copy) total += area(copies.columns[copy]);
+      for (int copy = 0; copy < copies.count; ++copy) {
+        places[copies.columns[copy]] = pair_of(copy, copies.count);
+        totals[copies.columns[copy]] = total;
+      }
+    }
+    place_among_copies =
+        column_plane(grid, ScalarType::int32, "copy[column]", [&](int column) { return places[column]; });
+    share = column_plane(grid, grid.real, "share[column]",
+                         [&](int column) { return area(column) / totals[column]; });
+    inverse_area =
+        column_plane(grid, grid.real, "inverse_area[column]", [&](int column) { return 1 / area(column); });
+    const std::vector<int> order = pack_copies(all);
+    if (order.size() > max_column_count)
+      refuse({"a grid of ", grid.columns.count(), " columns is too large to connect"});
+    order_ = uploaded(grid, order);
+    shared_nodes = {most_copies, static_cast<std::int64_t>(order.size()),
+                    reinterpret_cast<const int*>(order_.data())};
+  }
+
+  /// The weak derivative is -D^T (w x) / w.
+  template <class Real>
+  void store_derivatives(const GridData& grid) {
+    const GaussLobatto rule = gauss_lobatto(nodes);
+    std::vector<Real> rows(std::size_t{2} * nodes * derivative_row);
+    for (int i = 0; i < nodes; ++i) {
+      Real *strong = &rows[i * derivative_row], *weak = strong + nodes * derivative_row;
+      // Summing by parts leaves only the edges in the sum of a weak row.
+      weak[0] = static_cast<Real>(((i == 0 ? 1 : 0) - (i == nodes - 1 ? 1 : 0)) / rule.weights[i]);
+      for (int ahead = 1; ahead < nodes; ++ahead) {
+        const int m = (i + ahead) % nodes;
+        strong[ahead] = static_cast<Real>(rule.derivative[i][m]);
+        weak[ahead] = static_cast<Real>(-rule.derivative[m][i] * rule.weights[m] / rule.weights[i]);
+      }
+    }
+    derivatives_ = uploaded(grid, rows);
+  }
+
+  Buffer order_;
+  Buffer derivatives_;
+};
+
+}  // namespace fuse::detail

@@ -1,0 +1,80 @@
+// Ten days of the baroclinic wave, against ClimaCore.jl.
+// CTest label: reference-wave
+// Needs the dynamical core
+#include <cmath>
+#include <string>
+
+#include "dycore/baroclinic_jet.hpp"
+#include "dycore/reference_sphere.hpp"
+#include "dycore/weather.hpp"
+#include "dycore/world.hpp"
+#include "support/devices.hpp"
+
+namespace fuse::testing {
+namespace {
+
+using namespace atmosphere;
+
+constexpr double tolerance = 1e-8;
+
+/// If the file has a line for this day or step.
+void expect_weather(const DryState<double>& Y, const ReferenceFile& file, const std::string& unit,
+                    double count, int& checked) {
+  for (std::size_t line = 0; line < file[unit].size(); ++line) {
+    if (file[unit][line] != count) continue;
+    const Weather now = weather_of(Y, Air{});
+    for (const auto& [name, value] : {std::pair{"_p_low_min", now.least_pressure},
+                                      {"_p_low_max", now.greatest_pressure},
+                                      {"_p_surface_min", now.least_surface_pressure},
+                                      {"_wind_max", now.top_wind},
+                                      {"_mass", now.mass},
+                                      {"_energy", now.energy}}) {
+      EXPECT_NEAR(value / file[unit + name][line], 1, tolerance) << unit << " " << count << name;
+    }
+    ++checked;
+  }
+}
+
+FUSE_DEVICE_SUITE(Wave);
+
+// A sanitizer would take hours over it.
+TEST_P(Wave, FollowsTheReferenceForTenDaysHuge) {
+  const ReferenceFile file("baroclinic_wave");
+  const World<double> grid(cubed_sphere(sphere_of(file)), Levels(file["z_ref_f"]), device);
+  const auto Y = baroclinic_jet(grid, Air{});
+  const double dt = file.scalar("dt"), mass = weather_of(Y, Air{}).mass;
+  const Prepared step = prepare_dynamics<double>(Y, sphere_of(file), Stepper::ars343, dt).step;
+  int checked = 0;
+  for (int done = 0; done * dt <= 86'400 * file["day"].back(); ++done) {
+    if (done > 0) step.run();
+    expect_weather(Y, file, "step", done, checked);
+    expect_weather(Y, file, "day", done * dt / 86'400, checked);
+    ASSERT_FALSE(HasFailure());
+    if (done * dt != 8 * 86'400) continue;
+    const std::vector<double> p = materialize(at_bottom(diagnose(Y, Air{}).p)).to_host();
+    EXPECT_LE(scaled_error(p, file["p_low_day8"]), tolerance);
+  }
+  EXPECT_EQ(checked, file["day"].size() + file["step"].size());
+  EXPECT_NEAR(weather_of(Y, Air{}).mass / mass, 1, 1e-12);
+}
+
+TEST_P(Wave, BothSteppersAgreeAndAllocateNothing) {
+  const CubedSphere sphere{.elements = 2};
+  const World<double> grid(cubed_sphere(sphere), uniform_levels(5, 0, model_top), device);
+  std::vector<std::vector<double>> densities;
+  for (const Stepper stepper : {Stepper::ars343, Stepper::rosenbrock}) {
+    const auto Y = baroclinic_jet(grid, Air{});
+    densities.push_back(Y.rho.to_host());
+    const Prepared step = prepare_dynamics<double>(Y, sphere, stepper, 2).step;
+    const auto allocated = bytes_allocated();
+    for (int done = 0; done < 10; ++done) step.run();
+    EXPECT_EQ(bytes_allocated(), allocated);
+    densities.push_back(Y.rho.to_host());
+  }
+  // Both are of third order, and the columns ring with a period of minutes.
+  EXPECT_GT(scaled_error(densities[1], densities[0]), 1e-4);
+  EXPECT_LT(scaled_error(densities[3], densities[1]), 1e-4 * scaled_error(densities[1], densities[0]));
+}
+
+}  // namespace
+}  // namespace fuse::testing
