@@ -25,6 +25,7 @@ option(FUSE_SANITIZE "Build only the tests, with ASan and UBSan" OFF)
 
 include(cmake/cuda.cmake)
 include(cmake/programs.cmake)
+include(cmake/dycore.cmake)
 enable_testing()
 include(cmake/tests.cmake)
 if(NOT FUSE_SANITIZE)

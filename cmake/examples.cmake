@@ -11,6 +11,23 @@ foreach(source IN LISTS example_sources)
   set_tests_properties(example.${name} PROPERTIES LABELS example SKIP_REGULAR_EXPRESSION "skipped:")
 endforeach()
 
+target_link_libraries(baroclinic_wave PRIVATE fuse_dycore)
+
+# Runs the model with the flags that follow. It must succeed or, given a `message`, print that.
+function(fuse_add_model_test name message)
+  add_test(NAME example.baroclinic_wave.${name} COMMAND baroclinic_wave --quick ${ARGN})
+  set_tests_properties(example.baroclinic_wave.${name} PROPERTIES LABELS example)
+  if(message)
+    set_tests_properties(example.baroclinic_wave.${name} PROPERTIES PASS_REGULAR_EXPRESSION "${message}")
+  endif()
+endfunction()
+fuse_add_model_test(rosenbrock "" --stepper rosenbrock)
+fuse_add_model_test(held_suarez "" --case held-suarez)
+fuse_add_model_test(moist "" --case held-suarez-moist)
+fuse_add_model_test(moist_in_float "" --case held-suarez-moist --float)
+fuse_add_model_test(blow_up "blew up by day [0-9.]+, at [-0-9.]+ N, [-0-9.]+ E" --dt 20000 --days 30)
+fuse_add_model_test(bad_step "--dt must be from" --dt 0)
+
 include(CheckLanguage)
 check_language(Fortran)
 if(CMAKE_Fortran_COMPILER)

@@ -23,7 +23,7 @@ constexpr double day = 86'400;
 struct Settings {
   int elements = 6;
   int levels = 10;
-  double dt = 400;
+  double dt = 600;
   double days = 10;
   bool single = false;
   bool explain = false;

@@ -65,9 +65,8 @@ TEST_P(HorizontalPrograms, RandomOnesMatchPlainLoops) {
     const ScopedOptions options({.unfused = trial % 3 == 2, .check_finite = trial % 4 == 3});
     const auto grid = box_grid(device, 3, 2, 3, trial % 2 == 0 ? 3 : 37);
     std::vector<Plain> fields;
-    std::vector<Values> want;
-    for (int index = 0; index < count; ++index)
-      want.push_back(fields.emplace_back(noise(grid, generator())).to_host());
+    std::vector<Values> want(count);
+    for (Values& values : want) values = fields.emplace_back(noise(grid, generator())).to_host();
     std::vector<decltype(together(statement(0, fields[0], fields[0], fields[0])))> program;
     for (int group = 0; group <= trial % 7; ++group) {
       // Each group writes two fields at once.
@@ -113,9 +112,8 @@ TEST_P(HorizontalPrograms, TakeAsFewKernelsAsTheirLongestChain) {
 TEST_P(HorizontalPrograms, AreCutWhereAnElementWouldNotFit) {
   const auto grid = box_grid(device, 3, 2, 3, device.is_gpu() ? 150 : 700);
   std::vector<Plain> fields;
-  std::vector<Values> want;
-  for (unsigned index = 0; index < 30; ++index)
-    want.push_back(fields.emplace_back(noise(grid, index)).to_host());
+  std::vector<Values> want(30);
+  for (Values& values : want) values = fields.emplace_back(noise(grid, fields.size())).to_host();
   std::vector<decltype(statement(0, fields[0], fields[0], fields[0]))> program;
   for (std::size_t turn = 0; turn < 60; ++turn) {
     const std::size_t to = turn % 30, a = (turn + 1) % 30, b = (turn + 2) % 30;

@@ -18,9 +18,16 @@ FUSE_HD constexpr int pair_of(int first, int second) { return first | second << 
 FUSE_HD constexpr int first_of(int pair) { return pair & 255; }
 FUSE_HD constexpr int second_of(int pair) { return pair >> 8; }
 
-/// A derivative at node i is row[0] x[i] plus the sum over d of row[d] (x[(i + d) % nodes] - x[i]), which is
-/// exactly zero for a constant in the strong form. Entries beyond the last node are zero.
-inline constexpr int derivative_row = 10;
+/// Three terms of the derivative at node i, which are all of it for up to four nodes along an edge. It is
+/// `own` x[i] plus the sum of `weights` times (x[i + distance] - x[i]), and so exactly zero for a constant in
+/// the strong form.
+template <class Real>
+struct alignas(16) DerivativeWeights {
+  static constexpr int count = 3;
+  Real own;
+  Real weights[count];
+  int distances[count];
+};
 
 class Connectivity {
  public:
@@ -47,9 +54,11 @@ class Connectivity {
     grid.real == ScalarType::float64 ? store_derivatives<double>(grid) : store_derivatives<float>(grid);
   }
 
+  /// The first terms of each node, then the next terms of each, and so on.
   template <class Real>
-  [[nodiscard]] const Real* derivative(bool weak) const {
-    return reinterpret_cast<const Real*>(derivatives_.data()) + (weak ? nodes * derivative_row : 0);
+  [[nodiscard]] const DerivativeWeights<Real>* derivative(bool weak) const {
+    return reinterpret_cast<const DerivativeWeights<Real>*>(derivatives_.data() +
+                                                            (weak ? derivatives_.bytes() / 2 : 0));
   }
 
   int nodes;
@@ -117,15 +126,18 @@ class Connectivity {
   template <class Real>
   void store_derivatives(const GridData& grid) {
     const GaussLobatto rule = gauss_lobatto(nodes);
-    std::vector<Real> rows(std::size_t{2} * nodes * derivative_row);
+    constexpr int count = DerivativeWeights<Real>::count;
+    const std::size_t half = static_cast<std::size_t>(nodes) * ((nodes - 2) / count + 1);
+    std::vector<DerivativeWeights<Real>> rows(2 * half);
     for (int i = 0; i < nodes; ++i) {
-      Real *strong = &rows[i * derivative_row], *weak = strong + nodes * derivative_row;
       // Summing by parts leaves only the edges in the sum of a weak row.
-      weak[0] = static_cast<Real>(((i == 0 ? 1 : 0) - (i == nodes - 1 ? 1 : 0)) / rule.weights[i]);
-      for (int ahead = 1; ahead < nodes; ++ahead) {
-        const int m = (i + ahead) % nodes;
-        strong[ahead] = static_cast<Real>(rule.derivative[i][m]);
-        weak[ahead] = static_cast<Real>(-rule.derivative[m][i] * rule.weights[m] / rule.weights[i]);
+      rows[half + i].own = static_cast<Real>(((i == 0 ? 1 : 0) - (i == nodes - 1 ? 1 : 0)) / rule.weights[i]);
+      for (int term = 0; term + 1 < nodes; ++term) {
+        const int m = (i + 1 + term) % nodes, row = term / count * nodes + i;
+        rows[row].distances[term % count] = rows[half + row].distances[term % count] = m - i;
+        rows[row].weights[term % count] = static_cast<Real>(rule.derivative[i][m]);
+        rows[half + row].weights[term % count] =
+            static_cast<Real>(-rule.derivative[m][i] * rule.weights[m] / rule.weights[i]);
       }
     }
     derivatives_ = uploaded(grid, rows);

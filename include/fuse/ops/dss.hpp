@@ -64,12 +64,14 @@ auto mean_of_copies(const X& x) {
       leaves, mesh.shared_nodes, "dss");
 }
 
-template <class X>
+inline Zero continuous(Zero /*absent*/) { return zero; }
+
+template <Expression X>
 auto continuous(const X& x) {
+  using V = typename X::Value;
   if constexpr (is_zero<X>) {
     return x;
-  } else if constexpr (typedef typename X::Value V;
-                       !is_vector<V>) {  // NOLINT(modernize-use-using): C++20 allows no alias here
+  } else if constexpr (!is_vector<V>) {
     static_assert(RealScalar<V>, "fuse::dss takes scalars and vectors; take a record's members one by one");
     return mean_of_copies(x);
   } else if constexpr (V::axes == Axes::vertical) {

@@ -10,39 +10,49 @@ namespace fuse::detail {
 
 template <class Real>
 struct DerivativeRule {
-  const Real* rows;
+  const DerivativeWeights<Real>* rows;
   int nodes;
 };
 
-/// Three terms of a derivative at one node, which are all of it for up to four nodes along an edge.
+/// Those terms of a derivative that one `DerivativeWeights` has.
 template <class Real>
 struct DerivativeTerms {
-  static constexpr int count = 3;
+  static constexpr int count = DerivativeWeights<Real>::count;
+  DerivativeWeights<Real> row;
   const Real* own;
   const Real* others[count];
-  Real own_weight;
-  Real weights[count];
 
-  /// Takes the nodes from `ahead` places on. `stride` columns lie between two nodes on this axis.
+  /// `stride` columns lie between two nodes on this axis.
   template <class Frame>
-  FUSE_HD DerivativeTerms(const Frame& frame, int slot, DerivativeRule<Real> rule, int node, int stride,
-                          int ahead)
-      : own(frame.template of_peer<Real>(0, slot)) {
-    const Real* row = rule.rows + node * derivative_row;
-    own_weight = ahead == 1 ? row[0] : Real(0);
+  FUSE_HD DerivativeTerms(const Frame& frame, int slot, const DerivativeWeights<Real>* weights, int stride)
+      : row(load_whole(weights)), own(frame.template of_peer<Real>(0, slot)) {
     FUSE_DETAIL_UNROLL
-    for (int term = 0; term < count; ++term) {
-      const int distance = ahead + term < rule.nodes ? ahead + term : 0;
-      weights[term] = row[ahead + term];
-      others[term] = frame.template of_peer<Real>(
-          stride * (node + distance < rule.nodes ? distance : distance - rule.nodes), slot);
-    }
+    for (int term = 0; term < count; ++term)
+      others[term] = frame.template of_peer<Real>(stride * row.distances[term], slot);
   }
 
   FUSE_HD Real operator()(int k) const {
     const Real x = own[k];
-    return own_weight * x + weights[0] * (others[0][k] - x) + weights[1] * (others[1][k] - x) +
-           weights[2] * (others[2][k] - x);
+    return row.own * x + row.weights[0] * (others[0][k] - x) + row.weights[1] * (others[1][k] - x) +
+           row.weights[2] * (others[2][k] - x);
+  }
+
+ private:
+  /// Left to itself, nvcc loads each member apart.
+  FUSE_HD static DerivativeWeights<Real> load_whole(const DerivativeWeights<Real>* weights) {
+#ifdef __CUDA_ARCH__
+    struct {
+      int4 parts[sizeof *weights / 16];
+    } words;
+#pragma unroll
+    for (unsigned part = 0; part < sizeof words / 16; ++part)
+      words.parts[part] = __ldg(reinterpret_cast<const int4*>(weights) + part);
+    DerivativeWeights<Real> whole;
+    memcpy(&whole, &words, sizeof whole);
+    return whole;
+#else
+    return *weights;
+#endif
   }
 };
 
@@ -60,10 +70,10 @@ struct DerivativeStage : StageOver<Leaves, D == Derivatives::gradient ? 2 : 1> {
   template <class Frame>
   FUSE_HD static void run(const Frame& frame) {
     const auto rule = frame.template constant<DerivativeRule<Real>>(0);
-    add_terms<true>(frame, rule, 1);
+    add_terms<true>(frame, rule.rows, rule.nodes);
     FUSE_DETAIL_KEEP_LOOP
-    for (int ahead = 1 + Terms::count; ahead < rule.nodes; ahead += Terms::count)
-      add_terms<false>(frame, rule, ahead);
+    for (int pass = 1; pass * Terms::count + 1 < rule.nodes; ++pass)
+      add_terms<false>(frame, rule.rows + pass * rule.nodes, rule.nodes);
     frame.group_barrier();
   }
 
@@ -71,10 +81,10 @@ struct DerivativeStage : StageOver<Leaves, D == Derivatives::gradient ? 2 : 1> {
   using Terms = DerivativeTerms<Real>;
 
   template <bool First, class Frame>
-  FUSE_HD static void add_terms(const Frame& frame, DerivativeRule<Real> rule, int ahead) {
+  FUSE_HD static void add_terms(const Frame& frame, const DerivativeWeights<Real>* rows, int nodes) {
     const int node = pair_in(frame, Leaves::slots - 1);
-    const Terms along1(frame, D == Derivatives::curl ? 1 : 0, rule, first_of(node), 1, ahead);
-    const Terms along2(frame, D == Derivatives::divergence ? 1 : 0, rule, second_of(node), rule.nodes, ahead);
+    const Terms along1(frame, D == Derivatives::curl ? 1 : 0, rows + first_of(node), 1);
+    const Terms along2(frame, D == Derivatives::divergence ? 1 : 0, rows + second_of(node), nodes);
     // Waiting for the others hides the wait for the weights.
     if constexpr (First) frame.group_barrier();
     for_each_point<LevelsOf<Leaves, Real, First>>(

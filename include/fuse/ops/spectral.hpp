@@ -92,8 +92,9 @@ template <Expression U>
   } else if constexpr (V::axes == Axes::horizontal && V::basis != detail::Basis::contravariant) {
     return make_vector<Contravariant3>(spin(covariant12(u)));
   } else if constexpr (V::axes == Axes::vertical && V::basis == detail::Basis::covariant) {
-    return per_volume(detail::apply_at_points<detail::TurnRight>(
-        detail::differentiate<Derivatives::gradient>(component<3>(u), form == weak, "curl_h")));
+    return per_volume(detail::apply_at_points<detail::TurnRight>(detail::differentiate<Derivatives::gradient>(
+        detail::part_at<typename U::Grid::Real>(detail::for_peers(u, "operand of curl_h"), 0), form == weak,
+        "curl_h")));
   } else {
     // Computed once, and then read in two parts.
     const auto whole = detail::for_peers(covariant123(u), "operand of curl_h");

@@ -7,6 +7,10 @@
 
 namespace fuse::detail {
 
+inline bool has_own_levels(const Load& load) {
+  return !load.plane->shape.profile && load.plane->shape.place != Place::surface;
+}
+
 /// Starts the inputs of each step that has new ones just before the previous such step, whose work hides the
 /// wait.
 FUSE_DETAIL_SETUP void stream_loads(const Program& program, Kernel& kernel) {
@@ -20,7 +24,7 @@ FUSE_DETAIL_SETUP void stream_loads(const Program& program, Kernel& kernel) {
       if (next_load == kernel.loads.size() || kernel.loads[next_load].value != value) return;
       Load& load = kernel.loads[next_load++];
       // Small values are not worth a wait, and one that the kernel overwrites must be safe before it does.
-      if (load.plane->shape.profile || load.plane->shape.place == Place::surface || load.overwritten) return;
+      if (!has_own_levels(load) || load.overwritten) return;
       has_loads = true;
       if (start_after == none) return;
       load.after_step = start_after;
@@ -61,8 +65,7 @@ FUSE_DETAIL_SETUP void load_under_masks(const Program& program, Kernel& kernel) 
     List<Load> loads;
     if (outer[index] != none) loads = std::move(kernel.loads);
     for (const Load& load : loads) {
-      bool stays = guards[load.value] != outer[index] || load.plane->shape.profile ||
-                   load.plane->shape.place == Place::surface;
+      bool stays = guards[load.value] != outer[index] || !has_own_levels(load);
       for (int earlier = 0; earlier < index; ++earlier) stays = stays || steps[earlier].plane == load.plane;
       if (stays) {
         kernel.loads.add(load);
@@ -71,6 +74,25 @@ FUSE_DETAIL_SETUP void load_under_masks(const Program& program, Kernel& kernel) 
       kernel.steps.add(move_step(StepKind::fetch, load.plane, load.value, outer[index]));
     }
     kernel.steps.add(steps[index]);
+  }
+}
+
+/// Waits for each input just ahead of its first reader, or of a store that would overwrite it. That takes the
+/// least memory.
+FUSE_DETAIL_SETUP void load_when_needed(Kernel& kernel) {
+  List<Step> steps = std::move(kernel.steps);
+  for (Step& step : steps) {
+    const List<Load> loads = std::move(kernel.loads);
+    for (const Load& load : loads) {
+      bool needed = step.plane == load.plane;
+      for (const int input : step.inputs) needed = needed || input == load.value;
+      if (needed && has_own_levels(load)) {
+        kernel.steps.add(move_step(StepKind::fetch, load.plane, load.value));
+      } else {
+        kernel.loads.add(load);
+      }
+    }
+    kernel.steps.add(std::move(step));
   }
 }
 

@@ -93,17 +93,40 @@ class SlotAllocator {
     find_last_readers(kernel);
     mark_overwritten_loads(kernel);
     const std::int64_t bytes_at_once = deal_slots(kernel);
-    // With everything loaded first, a column waits for memory once. That is given up only for much smaller
-    // columns, which let a GPU keep more of them at hand, or for a tile that would not fit otherwise.
-    if (on_gpu_ && !kernel.branches && kernel.loads.size() > 2) {
-      stream_loads(program_, kernel);
-      if (3 * deal_slots(kernel) > 2 * bytes_at_once && bytes_at_once * kernel.groups.size <= tile_bytes_) {
-        load_everything_first(kernel);
-        deal_slots(kernel);
-      }
-    }
+    if (on_gpu_ && !kernel.branches && kernel.loads.size() > 2) schedule_loads(kernel, bytes_at_once);
     write_offsets(kernel);
     for (const Step& step : kernel.steps) kernel.checks += step.kind == StepKind::check ? 1 : 0;
+  }
+
+  /// With everything loaded first, a column waits for memory once. That is given up only for smaller columns,
+  /// which let a GPU keep more of them at hand.
+  FUSE_DETAIL_SETUP void schedule_loads(Kernel& kernel, std::int64_t bytes_at_once) {
+    // A long kernel hides its waits, and so settles for a small gain.
+    constexpr int many_steps = 48;
+    // An element's threads leave registers for two blocks at most.
+    const bool elements = kernel.groups.size > 1 && kernel.groups.are_elements();
+    const auto blocks = [&](std::int64_t bytes) {
+      return (bytes * kernel.groups.size <= tile_bytes_ ? 1 : 0) +
+             (2 * bytes * kernel.groups.size <= tile_bytes_ ? 1 : 0);
+    };
+    stream_loads(program_, kernel);
+    const std::int64_t streamed = deal_slots(kernel);
+    const bool gains = elements
+                           ? blocks(streamed) > blocks(bytes_at_once)
+                           : streamed * (kernel.steps.size() < many_steps ? 15 : 11) <= 10 * bytes_at_once;
+    if (elements && blocks(streamed) < 2) {
+      Kernel late = kernel;
+      load_everything_first(late);
+      load_when_needed(late);
+      find_last_readers(late);
+      if (blocks(deal_slots(late)) > blocks(streamed)) {
+        kernel = std::move(late);
+        return;
+      }
+      find_last_readers(kernel);
+    }
+    if (!gains) load_everything_first(kernel);
+    if (!gains || elements) deal_slots(kernel);
   }
 
   FUSE_DETAIL_SETUP void find_last_readers(const Kernel& kernel) {

@@ -26,8 +26,8 @@ class Tiles {
   }
 
  private:
-  /// Room for inputs that are on their way, and for values with one level.
-  static constexpr int spare_slots = 3;
+  /// Room for the values with one level.
+  static constexpr int spare_slots = 1;
   /// With fewer, the parts would be so small that running from device memory is better.
   static constexpr int least_slots = 8;
 

@@ -112,7 +112,8 @@ __device__ __forceinline__ int run_built_in(const StepHeader& step, const Launch
   const std::byte* arguments = plan + position;
   if (step.code == check_value) {
     run_check<Form>(*reinterpret_cast<const CheckArguments*>(arguments), header.ticket, column);
-  } else if ((Form::control || Form::width > 1) && (step.code == fetch_planes || step.code == store_chunks)) {
+  } else if ((Form::control || Form::groups || Form::width > 1) &&
+             (step.code == fetch_planes || step.code == store_chunks)) {
     unsigned index = column.index;
     if (Form::width > 1 && reinterpret_cast<const MoveArguments*>(arguments)->chunked != 0)
       index = index * ((column.shape.points - 1) / Form::width + 1) + column.shape.first_point / Form::width;
