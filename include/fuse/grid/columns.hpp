@@ -12,6 +12,7 @@
 #include <vector>
 
 #include <fuse/core/error.hpp>
+#include <fuse/core/ranks.hpp>
 #include <fuse/grid/gauss_lobatto.hpp>
 #include <fuse/grid/number_text.hpp>
 
@@ -45,6 +46,25 @@ struct Elements {
   double radius = 0;
   /// A box has so many rows of `per_edge` elements, and a sphere 0.
   int box_rows = 0;
+};
+
+/// One rank's part of a set of elements.
+struct Share {
+  std::shared_ptr<const Ranks> ranks;
+  std::shared_ptr<const std::vector<Site>> all_sites;
+  int element_size = 0;
+  /// All the elements, in the order in which they are dealt out. Rank r has those from starts[r] on.
+  std::vector<int> curve;
+  std::vector<int> starts;
+  /// Other ranks' copies of this one's nodes, as columns of the whole. They follow the own columns in memory.
+  std::vector<int> ghosts;
+  /// The own columns that are other ranks' ghosts.
+  std::vector<int> sent;
+  List<Neighbour> neighbours;
+
+  [[nodiscard]] std::int64_t columns_of(int rank) const {
+    return std::int64_t{starts[rank + 1] - starts[rank]} * element_size;
+  }
 };
 
 inline constexpr std::int32_t max_column_count = std::numeric_limits<std::int32_t>::max();
@@ -107,12 +127,39 @@ class Columns {
     for (std::int64_t column = 0; column < count_; ++column) detail::check_site((*sites_)[column], column);
   }
 
+  /// For `distribute`.
+  Columns(std::vector<Site> sites, const detail::Elements& elements,
+          std::shared_ptr<const detail::Share> share)
+      : Columns(std::move(sites), elements) {
+    share_ = std::move(share);
+  }
+
+  /// Of distributed columns, this and all that follows is about the calling rank's.
   [[nodiscard]] std::int64_t count() const { return count_; }
 
+  /// 0 unless the columns are distributed.
+  [[nodiscard]] int rank() const { return share_ ? share_->ranks->rank() : 0; }
+
+  /// The columns of all ranks, as they were before they were distributed.
+  [[nodiscard]] Columns whole() const {
+    Columns all = *this;
+    if (!share_) return all;
+    all.count_ = static_cast<std::int64_t>(share_->all_sites->size());
+    all.sites_ = share_->all_sites;
+    all.share_ = nullptr;
+    return all;
+  }
+
+  /// A column's number in `whole()`.
+  [[nodiscard]] std::int64_t index_in_whole(std::int64_t column) const {
+    check_column(column);
+    if (!share_) return column;
+    const std::int64_t size = share_->element_size;
+    return share_->curve[share_->starts[rank()] + column / size] * size + column % size;
+  }
+
   [[nodiscard]] Site site(std::int64_t column) const {
-    if (column < 0 || column >= count_) {
-      throw Error("there is no column " + std::to_string(column) + " among " + std::to_string(count_));
-    }
+    check_column(column);
     return sites_ ? (*sites_)[column] : Site{};
   }
 
@@ -146,10 +193,18 @@ class Columns {
   /// For the library's own operators.
   [[nodiscard]] const detail::Elements& elements() const { return elements_; }
 
+  /// Null unless they are distributed.
+  [[nodiscard]] const detail::Share* share() const { return share_.get(); }
+
  private:
+  void check_column(std::int64_t column) const {
+    if (column < 0 || column >= count_) detail::refuse({"there is no column ", column, " among ", count_});
+  }
+
   std::int64_t count_;
   std::shared_ptr<const std::vector<Site>> sites_;
   detail::Elements elements_;
+  std::shared_ptr<const detail::Share> share_;
 };
 
 }  // namespace fuse
