@@ -21,7 +21,8 @@ constexpr double dt = 150;
 template <fuse::Precision Real>
 void add_step_cases(const Target& target, const std::string& precision) {
   const auto make_scene = [](const fuse::Device& device) {
-    const World<Real> grid(fuse::cubed_sphere(sphere), fuse::uniform_levels(levels, 0, model_top), device);
+    const fuse::Grid<Real> grid(fuse::cubed_sphere(sphere), fuse::uniform_levels(levels, 0, model_top),
+                                device);
     const auto first = baroclinic_jet(grid, Air{}), Y = fuse::make_like(first, "");
     Scene scene = scene_of(grid, planes_of(first.rho, first.rho_e, first.uh, first.u3),
                            planes_of(Y.rho, Y.rho_e, Y.uh, Y.u3));
@@ -30,7 +31,7 @@ void add_step_cases(const Target& target, const std::string& precision) {
         runtime->copy(to[index]->buffer.data(), from[index]->buffer.data(), to[index]->bytes());
     };
     scene.prepare = [Y] {
-      return [step = prepare_dynamics<Real>(Y, sphere, Stepper::ars343, dt).step] { step.run(); };
+      return [step = prepare_dynamics<fuse::Grid<Real>>(Y, sphere, Stepper::ars343, dt).step] { step.run(); };
     };
     return scene;
   };

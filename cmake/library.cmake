@@ -1,7 +1,17 @@
-# The header-only target fuse::fuse.
+# The header-only targets.
 
 include("${CMAKE_CURRENT_LIST_DIR}/fuse_requirements.cmake")
 
 add_library(fuse INTERFACE)
 add_library(fuse::fuse ALIAS fuse)
 fuse_add_requirements(fuse "${PROJECT_SOURCE_DIR}/include")
+
+include("${CMAKE_CURRENT_LIST_DIR}/fuse_optional_parts.cmake")
+option(FUSE_NETCDF "Define fuse::netcdf if netCDF-C is found" ON)
+option(FUSE_MPI "Define fuse::mpi if MPI is found" ON)
+if(FUSE_NETCDF)
+  fuse_find_netcdf()
+endif()
+if(FUSE_MPI)
+  fuse_find_mpi()
+endif()

@@ -13,7 +13,7 @@ write_basic_package_version_file("${PROJECT_BINARY_DIR}/fuseConfigVersion.cmake"
 install(DIRECTORY include/fuse TYPE INCLUDE)
 install(FILES LICENSE TYPE DOC)
 install(FILES "${PROJECT_BINARY_DIR}/fuseConfig.cmake" "${PROJECT_BINARY_DIR}/fuseConfigVersion.cmake"
-              cmake/fuse_requirements.cmake
+              cmake/fuse_requirements.cmake cmake/fuse_optional_parts.cmake
         DESTINATION "${config_dir}")
 
 set(CPACK_GENERATOR TGZ)

@@ -84,3 +84,28 @@ function(fuse_link_static target imported)
       $<TARGET_PROPERTY:${imported},INTERFACE_INCLUDE_DIRECTORIES>)
   endif()
 endfunction()
+
+# Links those of the optional parts that follow, netcdf and mpi, which were found, and defines FUSE_WITH_<PART>.
+function(fuse_link_parts target)
+  foreach(part IN LISTS ARGN)
+    if(TARGET fuse::${part})
+      string(TOUPPER "${part}" name)
+      target_link_libraries(${target} PRIVATE fuse::${part})
+      # Open MPI's old C++ bindings would be one more library to load.
+      target_compile_definitions(${target} PRIVATE FUSE_WITH_${name} OMPI_SKIP_MPICXX)
+    endif()
+  endforeach()
+endfunction()
+
+function(fuse_add_skipped_test name reason)
+  add_test(NAME ${name} COMMAND "${CMAKE_COMMAND}" -E echo "skipped: ${reason}")
+  set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "skipped:" LABELS "${ARGN}")
+endfunction()
+
+# For a test that calls mpirun. It may have more ranks than the machine has cores, and run as a container's root.
+function(fuse_mark_mpi_test name)
+  set(environment OMP_NUM_THREADS=1 OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+                  OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
+                  OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_mpi_yield_when_idle=1)
+  set_tests_properties(${name} PROPERTIES LABELS mpi ENVIRONMENT "${environment}" TIMEOUT 600)
+endfunction()

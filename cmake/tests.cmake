@@ -1,6 +1,7 @@
 # Each tests/<folder>/<name>_test.cpp is a GoogleTest executable, and each of its tests is the CTest test
 # <folder>.<name>.<suite>.<test>. An opening line "// CTest label: <label>" labels them all, and one that reads
-# "// Needs Google Benchmark" links that library or else defines FUSE_TEST_WITHOUT_BENCHMARK.
+# "// Needs Google Benchmark" links that library or else defines FUSE_TEST_WITHOUT_BENCHMARK. Without its library,
+# a test that "// Needs NetCDF" or "// Needs MPI" is skipped.
 
 find_package(GTest CONFIG QUIET)
 if(NOT GTest_FOUND)
@@ -46,6 +47,18 @@ function(fuse_label_tests target source)
   set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES "${script}")
 endfunction()
 
+# Such a program has a main of its own, and all ranks run its tests together.
+function(fuse_add_mpi_tests target prefix)
+  foreach(ranks 1 2 3 4)
+    foreach(device cpu cuda)
+      add_test(NAME ${prefix}.ranks_${ranks}/${device}
+               COMMAND "${MPIEXEC_EXECUTABLE}" -n ${ranks} $<TARGET_FILE:${target}> --gtest_filter=*/${device})
+      fuse_mark_mpi_test(${prefix}.ranks_${ranks}/${device})
+    endforeach()
+    set_tests_properties(${prefix}.ranks_${ranks}/cuda PROPERTIES SKIP_REGULAR_EXPRESSION "no GPU")
+  endforeach()
+endfunction()
+
 function(fuse_add_test source)
   string(REGEX MATCH "([^/]+)/([^/]+)_test\\.cpp$" match "${source}")
   set(folder "${CMAKE_MATCH_1}")
@@ -56,8 +69,13 @@ function(fuse_add_test source)
   endif()
   fuse_opening_comment(comment "${source}")
   if(FUSE_SANITIZE AND comment MATCHES "\n// Needs the dynamical core\n")
-    add_test(NAME ${folder}.${name} COMMAND "${CMAKE_COMMAND}" -E echo "skipped: it would take hours under ASan")
-    set_tests_properties(${folder}.${name} PROPERTIES SKIP_REGULAR_EXPRESSION "skipped:")
+    fuse_add_skipped_test(${folder}.${name} "it would take hours under ASan")
+    return()
+  elseif(comment MATCHES "\n// Needs NetCDF\n" AND NOT TARGET fuse::netcdf)
+    fuse_add_skipped_test(${folder}.${name} "netCDF-C was not found")
+    return()
+  elseif(comment MATCHES "\n// Needs MPI\n" AND NOT TARGET fuse::mpi)
+    fuse_add_skipped_test(${folder}.${name} "MPI was not found" mpi)
     return()
   endif()
   if(NOT FUSE_CUDA_ALL_TESTS AND (NOT comment MATCHES "\n// CTest label: " OR comment MATCHES "\n// Slow to compile\n"))
@@ -84,7 +102,15 @@ function(fuse_add_test source)
   if(comment MATCHES "\n// Needs the dynamical core\n")
     target_link_libraries(${target} PRIVATE fuse_dycore)
   endif()
+  if(comment MATCHES "\n// Needs NetCDF\n")
+    fuse_link_parts(${target} netcdf)
+  endif()
   add_dependencies(fuse_tests ${target})
+  if(comment MATCHES "\n// Needs MPI\n")
+    fuse_link_parts(${target} mpi)
+    fuse_add_mpi_tests(${target} "${folder}.${name}")
+    return()
+  endif()
   # "Pretty" names would put a printed parameter where /cpu or /cuda should end the name.
   gtest_discover_tests(${target} TEST_PREFIX "${folder}.${name}." NO_PRETTY_TYPES NO_PRETTY_VALUES
                        DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
@@ -96,3 +122,17 @@ list(FILTER test_sources EXCLUDE REGEX "/compile_fail/[^/]+$")
 foreach(source IN LISTS test_sources)
   fuse_add_test("${source}")
 endforeach()
+
+# One rank of three fails, at each of the moments that tests/mpi/failing_rank.cpp knows.
+if(TARGET mpi_distributed_test)
+  fuse_add_program(failing_rank tests/mpi/failing_rank "${PROJECT_SOURCE_DIR}/tests/mpi/failing_rank.cpp")
+  target_compile_options(failing_rank PRIVATE -O0)
+  fuse_link_parts(failing_rank mpi)
+  add_dependencies(fuse_tests failing_rank)
+  foreach(way exchange reduce gather kernel kept uncaught)
+    add_test(NAME mpi.failing_rank.${way} COMMAND "${MPIEXEC_EXECUTABLE}" -n 3 $<TARGET_FILE:failing_rank> ${way})
+    fuse_mark_mpi_test(mpi.failing_rank.${way})
+    set_tests_properties(mpi.failing_rank.${way} PROPERTIES TIMEOUT 60 FAIL_REGULAR_EXPRESSION "went through"
+                         PASS_REGULAR_EXPRESSION "the ice broke.*(rank 1 stopped|on signal 6)")
+  endforeach()
+endif()

@@ -46,7 +46,7 @@ void check(const Settings& settings) {
 template <fuse::Precision Real>
 class Report {
  public:
-  Report(const DryState<Real>& state, const std::optional<Water<Real>>& water)
+  Report(const DryState<fuse::Grid<Real>>& state, const std::optional<Water<fuse::Grid<Real>>>& water)
       : state_(state), water_(water), start_(weather_of(state, Air{})) {
     std::printf("%8s %16s %16s %12s %13s", "day", "min p_s (hPa)", "top wind (m/s)", "mass drift",
                 "energy drift");
@@ -78,8 +78,8 @@ class Report {
     return drift;
   }
 
-  DryState<Real> state_;
-  std::optional<Water<Real>> water_;
+  DryState<fuse::Grid<Real>> state_;
+  std::optional<Water<fuse::Grid<Real>>> water_;
   Weather start_;
   std::optional<double> first_vapour_;
 };
@@ -99,18 +99,18 @@ template <fuse::Precision Real>
 bool run(const Settings& settings, const fuse::Device& device) {
   using namespace fuse;
   const CubedSphere sphere{.elements = settings.elements};
-  const World<Real> grid(cubed_sphere(sphere), uniform_levels(settings.levels, 0, model_top), device);
+  const fuse::Grid<Real> grid(cubed_sphere(sphere), uniform_levels(settings.levels, 0, model_top), device);
   const auto Y = baroclinic_jet(grid, Air{});
-  std::optional<Water<Real>> water;
+  std::optional<Water<fuse::Grid<Real>>> water;
   if (settings.experiment == "held-suarez-moist") {
     water = {
         make_field(grid, centers, "rho_q").fill([](const Position& at) { return jet_vapour(at, Air{}); }),
         make_field(grid, surface, "evaporated"), make_field(grid, surface, "fallen")};
   }
   const Stepper stepper = settings.stepper == "ars343" ? Stepper::ars343 : Stepper::rosenbrock;
-  std::vector<Process> parts{prepare_dynamics<Real>(Y, sphere, stepper, settings.dt)};
+  std::vector<Process> parts{prepare_dynamics<fuse::Grid<Real>>(Y, sphere, stepper, settings.dt)};
   if (settings.experiment != "wave")
-    parts.push_back(prepare_physics<Real>(Y, water ? &*water : nullptr, settings.dt));
+    parts.push_back(prepare_physics<fuse::Grid<Real>>(Y, water ? &*water : nullptr, settings.dt));
   for (const Process& part : parts) std::printf("%s", settings.explain ? part.plan.c_str() : "");
 
   const std::int64_t steps = settings.steps_for(settings.days);

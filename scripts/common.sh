@@ -78,6 +78,12 @@ install_test_libraries() {
   has_header dlpack/dlpack.h || try_install libdlpack-dev || say "going on without DLPack, so its tests are skipped"
 }
 
+install_optional_libraries() {
+  has_header netcdf.h || try_install libnetcdf-dev || say "going on without netCDF-C, so its tests are skipped"
+  { has_command mpicxx && has_command mpirun; } || try_install libopenmpi-dev openmpi-bin ||
+    say "going on without MPI, so its tests are skipped"
+}
+
 install_benchmark_libraries() { require has_header benchmark/benchmark.h:libbenchmark-dev; }
 
 # configure NEEDED [CMAKE OPTION...]: NEEDED names the optional CMake packages that must be found this time.

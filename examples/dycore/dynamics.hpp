@@ -1,6 +1,7 @@
 // One step of the dry atmosphere on the sphere, with no flow through the ground or the top.
 #pragma once
 
+#include <concepts>
 #include <fuse/horizontal.hpp>
 
 #include "atmosphere/jacobian.hpp"
@@ -20,16 +21,31 @@ auto slow_tendency(const State& Y, const Hyperviscosity& nu, const Air& air) {
   return Atmosphere{.rho = rho, .rho_e = rho_e, .uh = uh, .u3 = set_boundary(u3, set_value(zero))};
 }
 
-template <fuse::Precision Real>
-Process prepare_dynamics(const DryState<Real>& Y, const fuse::CubedSphere& sphere, Stepper stepper,
+/// Joins the elements and, over terrain, makes the wind at the ground follow it.
+template <fuse::State State>
+auto constrain(const State& Y) {
+  using namespace fuse;
+  const auto grid = Y.rho.grid();
+  if constexpr (std::same_as<typename decltype(grid)::Geometry, Terrain>) {
+    const auto g33 = component<3>(contravariant3(make_vector<Covariant3>(broadcast(grid, faces, 1))));
+    const auto rise = -at_bottom(component<3>(contravariant3(Y.uh))) / at_bottom(g33);
+    return in_order(into(Y) = dss(Y),
+                    into(Y.u3) = set_boundary(Y.u3, bottom(set_value(make_vector<Covariant3>(rise)))));
+  } else {
+    return into(Y) = dss(Y);
+  }
+}
+
+template <fuse::AnyGrid Grid>
+Process prepare_dynamics(const DryState<Grid>& Y, const fuse::CubedSphere& sphere, Stepper stepper,
                          double dt) {
   using namespace fuse;
   const Air air;
-  const auto slow = [&](const DryState<Real>& state) {
+  const auto slow = [&](const DryState<Grid>& state) {
     return slow_tendency(state, hyperviscosity(sphere), air);
   };
-  const auto fast = [&](const DryState<Real>& state) { return implicit_system(state, air, zero_flux); };
-  const auto make_continuous = [](const DryState<Real>& state) { return into(state) = dss(state); };
+  const auto fast = [&](const DryState<Grid>& state) { return implicit_system(state, air, zero_flux); };
+  const auto make_continuous = [](const DryState<Grid>& state) { return constrain(state); };
 
   constexpr int newton_iterations = 2;
   const auto imex = ars343(Y, slow, fast, 0, dt, newton_iterations, make_continuous);

@@ -10,8 +10,8 @@
 
 namespace atmosphere {
 
-template <fuse::Precision Real>
-Process prepare_physics(const DryState<Real>& Y, const Water<Real>* water, double dt) {
+template <fuse::AnyGrid Grid>
+Process prepare_physics(const DryState<Grid>& Y, const Water<Grid>* water, double dt) {
   using namespace fuse;
   const Air air;
   const auto grid = Y.rho.grid();

@@ -28,16 +28,21 @@ auto horizontal_transport(const State& load, const Flux& F, double dt) {
   return in_order(into(q_start) = load.rho_q / load.rho, ssp_rk3(load, tendency, 0, dt, limit));
 }
 
-/// Moves the tracer across the levels with the air that gives each column the shape of `rho`.
+/// Moves both across the levels until each column has the shape of `rho`, in as many passes as keep it
+/// monotone.
 // clang-format off
 template <fuse::State State, fuse::Expression Density>
 auto vertical_transport(const State& load, const Density& rho) {
   using namespace fuse;
+  const auto F = make_local<Contravariant3>(rho.grid(), faces, "air lifted in a pass");
   auto share  = lazy(integrate_z(load.rho) / integrate_z(rho), "share");
   auto lifted = lazy(contravariant3(make_vector<Physical3>(integrate_z(upward, load.rho - share * rho))), "lifted");
+  auto passes = lazy(to_int(1 + min(column_max(3 * to_centers(abs(component<3>(lifted))) / min(load.rho, rho)), 1000)), "passes");
   auto q      = lazy(load.rho_q / load.rho, "q");
-  auto low    = lazy(upwind1(lifted, q, set_value(0)), "upwind flux");
-  return into(load.rho_q) -= div_z(low + tvd(lifted * to_faces(q, extrapolate) - low, q, lifted, limiter::minmod, first_order), zero_flux);
+  auto low    = lazy(upwind1(F, q, set_value(0)), "upwind flux");
+  auto flux   = low + tvd(F * to_faces(q, extrapolate) - low, q, F, limiter::minmod, first_order);
+  return in_order(into(F) = lifted / passes,
+                  repeat(passes, together(into(load.rho_q) -= div_z(flux, zero_flux), into(load.rho) -= div_z(F, zero_flux))));
 }
 // clang-format on
 

@@ -1,4 +1,4 @@
-// The grid and the state of the model, and its parts. Each part is compiled once, in a file of its own.
+// The state of the model, and its parts. Each part is compiled once for each kind of grid, in compiled/.
 #pragma once
 
 #include <fuse/fuse.hpp>
@@ -10,18 +10,15 @@ namespace atmosphere {
 
 inline constexpr double model_top = 30'000;
 
-template <fuse::Precision Real>
-using World = fuse::Grid<Real>;
-
-template <fuse::Precision Real>
-using DryState = decltype(make_atmosphere(std::declval<World<Real>>()));
+template <fuse::AnyGrid Grid>
+using DryState = decltype(make_atmosphere(std::declval<Grid>()));
 
 /// Vapour in kg/m^3, and what has evaporated and fallen so far in kg/m^2.
-template <fuse::Precision Real>
+template <fuse::AnyGrid Grid>
 struct Water {
-  fuse::Field<World<Real>, fuse::Centers> rho_q;
-  fuse::Field<World<Real>, fuse::Surface> evaporated;
-  fuse::Field<World<Real>, fuse::Surface> fallen;
+  fuse::Field<Grid, fuse::Centers> rho_q;
+  fuse::Field<Grid, fuse::Surface> evaporated;
+  fuse::Field<Grid, fuse::Surface> fallen;
 };
 
 enum class Stepper : bool { ars343, rosenbrock };
@@ -32,12 +29,12 @@ struct Process {
   std::string plan;
 };
 
-template <fuse::Precision Real>
-Process prepare_dynamics(const DryState<Real>& Y, const fuse::CubedSphere& sphere, Stepper stepper,
+template <fuse::AnyGrid Grid>
+Process prepare_dynamics(const DryState<Grid>& Y, const fuse::CubedSphere& sphere, Stepper stepper,
                          double dt);
 
 /// Runs after the dynamics. Without `water`, it is the dry forcing.
-template <fuse::Precision Real>
-Process prepare_physics(const DryState<Real>& Y, const Water<Real>* water, double dt);
+template <fuse::AnyGrid Grid>
+Process prepare_physics(const DryState<Grid>& Y, const Water<Grid>* water, double dt);
 
 }  // namespace atmosphere

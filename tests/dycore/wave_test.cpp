@@ -18,7 +18,7 @@ using namespace atmosphere;
 constexpr double tolerance = 1e-8;
 
 /// If the file has a line for this day or step.
-void expect_weather(const DryState<double>& Y, const ReferenceFile& file, const std::string& unit,
+void expect_weather(const DryState<Grid<double>>& Y, const ReferenceFile& file, const std::string& unit,
                     double count, int& checked) {
   for (std::size_t line = 0; line < file[unit].size(); ++line) {
     if (file[unit][line] != count) continue;
@@ -40,10 +40,10 @@ FUSE_DEVICE_SUITE(Wave);
 // A sanitizer would take hours over it.
 TEST_P(Wave, FollowsTheReferenceForTenDaysHuge) {
   const ReferenceFile file("baroclinic_wave");
-  const World<double> grid(cubed_sphere(sphere_of(file)), Levels(file["z_ref_f"]), device);
+  const Grid<double> grid(cubed_sphere(sphere_of(file)), Levels(file["z_ref_f"]), device);
   const auto Y = baroclinic_jet(grid, Air{});
   const double dt = file.scalar("dt"), mass = weather_of(Y, Air{}).mass;
-  const Prepared step = prepare_dynamics<double>(Y, sphere_of(file), Stepper::ars343, dt).step;
+  const Prepared step = prepare_dynamics<Grid<double>>(Y, sphere_of(file), Stepper::ars343, dt).step;
   int checked = 0;
   for (int done = 0; done * dt <= 86'400 * file["day"].back(); ++done) {
     if (done > 0) step.run();
@@ -60,12 +60,12 @@ TEST_P(Wave, FollowsTheReferenceForTenDaysHuge) {
 
 TEST_P(Wave, BothSteppersAgreeAndAllocateNothing) {
   const CubedSphere sphere{.elements = 2};
-  const World<double> grid(cubed_sphere(sphere), uniform_levels(5, 0, model_top), device);
+  const Grid<double> grid(cubed_sphere(sphere), uniform_levels(5, 0, model_top), device);
   std::vector<std::vector<double>> densities;
   for (const Stepper stepper : {Stepper::ars343, Stepper::rosenbrock}) {
     const auto Y = baroclinic_jet(grid, Air{});
     densities.push_back(Y.rho.to_host());
-    const Prepared step = prepare_dynamics<double>(Y, sphere, stepper, 2).step;
+    const Prepared step = prepare_dynamics<Grid<double>>(Y, sphere, stepper, 2).step;
     const auto allocated = bytes_allocated();
     for (int done = 0; done < 10; ++done) step.run();
     EXPECT_EQ(bytes_allocated(), allocated);

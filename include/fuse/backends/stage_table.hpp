@@ -2,9 +2,11 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <typeinfo>
 
 #include <fuse/core/error.hpp>
+#include <fuse/core/failure_log.hpp>
 #include <fuse/core/macros.hpp>
 #include <fuse/expr/graph.hpp>
 #include <fuse/expr/stage.hpp>
@@ -35,12 +37,28 @@ struct StageEntry {
   CpuStage run_on_cpu;
 };
 
+/// A kernel's work on the nodes that ranks share. Its other nodes run between the two calls.
+class BorderWork {
+ public:
+  BorderWork() = default;
+  BorderWork(const BorderWork&) = delete;
+  BorderWork& operator=(const BorderWork&) = delete;
+  virtual ~BorderWork() = default;
+  virtual void start() = 0;
+  virtual void finish(FailureTicket ticket) = 0;
+};
+
+struct Plan;
+struct Kernel;
+
 struct StageTable {
   const StageEntry* entries = nullptr;
   int count = 0;
   /// The two forms of the GPU kernel; null unless nvcc compiled the table.
   const void* on_chip_kernel = nullptr;
   const void* off_chip_kernel = nullptr;
+  /// Null unless a stage reads other columns, so that most files compile none of it.
+  std::unique_ptr<BorderWork> (*make_border_work)(const Plan&, const Kernel&, const StageTable&) = nullptr;
 
   [[nodiscard]] FUSE_DETAIL_SETUP int index_of(const std::type_info& stage) const {
     for (int index = 0; index < count; ++index) {

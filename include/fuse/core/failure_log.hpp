@@ -49,6 +49,13 @@ struct FailureRecord {
 struct FailureTicket {
   FailureRecord* record = nullptr;
   FailureRecord::Word launch = 0;
+  /// Unless null, the grid's column for each of the kernel's, or -1 where another rank reports.
+  const int* columns = nullptr;
+
+  FUSE_HD void report(int check, std::int64_t column, int level) const {
+    if (columns != nullptr) column = columns[column];
+    if (column >= 0) record->report(launch, FailureRecord::rank_of(check, column, level));
+  }
 };
 
 class FailureLog {

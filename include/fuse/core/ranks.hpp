@@ -24,6 +24,7 @@ class Exchange {
   Exchange& operator=(const Exchange&) = delete;
   virtual ~Exchange() = default;
   virtual void start(const std::byte* out, std::byte* in) = 0;
+  /// Waits until both buffers are free.
   virtual void finish() = 0;
 };
 
@@ -39,6 +40,8 @@ class Ranks {
   [[nodiscard]] virtual int count() const = 0;
   /// Whether messages can lie in a GPU's memory.
   [[nodiscard]] virtual bool reads_gpu_memory() const = 0;
+  /// Comes before each round of `send` and `receive`.
+  virtual void begin_round() const {}
   virtual void send(const void* data, std::size_t bytes, int to) const = 0;
   virtual void receive(void* data, std::size_t bytes, int from) const = 0;
   virtual void broadcast(void* data, std::size_t bytes, int from) const = 0;

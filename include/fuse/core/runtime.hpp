@@ -102,6 +102,14 @@ class Buffer {
   Purpose purpose_ = Purpose::working;
 };
 
+/// A copy of a vector or a list.
+template <class Values>
+Buffer uploaded(const std::shared_ptr<Runtime>& runtime, const Values& values) {
+  Buffer buffer(runtime, values.size() * sizeof(*values.begin()));
+  if (!values.empty()) runtime->upload(buffer.data(), &*values.begin(), buffer.bytes());
+  return buffer;
+}
+
 template <class Integer>
 constexpr Integer round_up(Integer value, Integer multiple) {
   return (value + multiple - 1) / multiple * multiple;

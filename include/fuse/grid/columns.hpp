@@ -56,9 +56,9 @@ struct Share {
   /// All the elements, in the order in which they are dealt out. Rank r has those from starts[r] on.
   std::vector<int> curve;
   std::vector<int> starts;
-  /// Other ranks' copies of this one's nodes, as columns of the whole. They follow the own columns in memory.
+  /// Other ranks' copies of this one's nodes, as columns of the whole, neighbour by neighbour.
   std::vector<int> ghosts;
-  /// The own columns that are other ranks' ghosts.
+  /// The own columns that are other ranks' ghosts, likewise.
   std::vector<int> sent;
   List<Neighbour> neighbours;
 

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include <fuse/grid/border.hpp>
 #include <fuse/grid/column_groups.hpp>
 #include <fuse/grid/host_plane.hpp>
 #include <fuse/grid/topology.hpp>
@@ -85,25 +86,20 @@ class Connectivity {
     return plane;
   }
 
-  template <class T>
-  static Buffer uploaded(const GridData& grid, const std::vector<T>& values) {
-    Buffer buffer(grid.runtime(), values.size() * sizeof(T));
-    grid.runtime()->upload(buffer.data(), values.data(), buffer.bytes());
-    return buffer;
-  }
-
   FUSE_DETAIL_SETUP void store_copies(const GridData& grid) {
+    const Columns whole = grid.columns.whole();
     const auto area = [&](int column) {
-      const auto frame = grid.columns.site(column).frame;
+      const auto frame = whole.site(column_in_whole(grid.columns, column)).frame;
       return frame[0][0] * frame[1][1] - frame[0][1] * frame[1][0];
     };
-    const std::vector<Copies> all = find_copies(grid.columns);
+    std::vector<Copies> all = find_copies(grid.columns);
     std::vector<int> places(grid.columns.count());
     std::vector<double> totals(places.size());
     for (const Copies& copies : all) {
       double total = 0;
       for (int copy = 0; copy < copies.count; ++copy) total += area(copies.columns[copy]);
       for (int copy = 0; copy < copies.count; ++copy) {
+        if (copies.columns[copy] >= grid.columns.count()) continue;
         places[copies.columns[copy]] = pair_of(copy, copies.count);
         totals[copies.columns[copy]] = total;
       }
@@ -114,12 +110,14 @@ class Connectivity {
                          [&](int column) { return area(column) / totals[column]; });
     inverse_area =
         column_plane(grid, grid.real, "inverse_area[column]", [&](int column) { return 1 / area(column); });
+    if (grid.columns.share() != nullptr && grid.columns.share()->ranks->count() > 1)
+      border_ = std::make_unique<Border>(grid, all);
     const std::vector<int> order = pack_copies(all);
     if (order.size() > max_column_count)
       refuse({"a grid of ", grid.columns.count(), " columns is too large to connect"});
-    order_ = uploaded(grid, order);
+    order_ = uploaded(grid.runtime(), order);
     shared_nodes = {most_copies, static_cast<std::int64_t>(order.size()),
-                    reinterpret_cast<const int*>(order_.data())};
+                    reinterpret_cast<const int*>(order_.data()), border_.get()};
   }
 
   /// The weak derivative is -D^T (w x) / w.
@@ -140,10 +138,11 @@ class Connectivity {
             static_cast<Real>(-rule.derivative[m][i] * rule.weights[m] / rule.weights[i]);
       }
     }
-    derivatives_ = uploaded(grid, rows);
+    derivatives_ = uploaded(grid.runtime(), rows);
   }
 
   Buffer order_;
+  std::unique_ptr<Border> border_;
   Buffer derivatives_;
 };
 

@@ -65,6 +65,7 @@ std::vector<T> gather_columns(const Columns& columns, std::vector<T> own, std::s
   const Share& share = *columns.share();
   std::vector<T> all;
   on_first_rank(columns, [&] { all.resize(columns.whole().count() * rows); });
+  share.ranks->begin_round();
   if (columns.rank() != 0) share.ranks->send(own.data(), own.size() * sizeof(T), 0);
   for (int rank = 0; columns.rank() == 0 && rank < share.ranks->count(); ++rank) {
     own.resize(share.columns_of(rank) * rows);
@@ -82,6 +83,7 @@ std::vector<T> scatter_columns(const Columns& columns, std::vector<T> all, std::
   if (columns.share() == nullptr) return all;
   const Share& share = *columns.share();
   std::vector<T> own(columns.count() * rows);
+  share.ranks->begin_round();
   if (columns.rank() != 0) share.ranks->receive(own.data(), own.size() * sizeof(T), 0);
   for (int rank = share.ranks->count(); columns.rank() == 0 && rank-- > 0;) {
     own.resize(share.columns_of(rank) * rows);

@@ -30,6 +30,8 @@ struct PlaneShape {
   bool local = false;
   /// The length of its extra axis, or 0.
   int points = 0;
+
+  friend bool operator==(const PlaneShape&, const PlaneShape&) = default;
 };
 
 /// The reasons why a plane cannot be written.

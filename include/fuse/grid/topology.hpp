@@ -31,23 +31,39 @@ inline std::int64_t node_key(const Elements& elements, std::int64_t column) {
   return key;
 }
 
-/// The copies of one node, in rising order.
+/// The copies of one node, in their order among the columns of all ranks.
 struct Copies {
   int count = 0;
   std::array<int, most_copies> columns = {};
 };
 
+/// Ghosts are numbered on from the own columns.
+inline std::int64_t column_in_whole(const Columns& columns, int column) {
+  return column < columns.count() ? columns.index_in_whole(column)
+                                  : columns.share()->ghosts[column - columns.count()];
+}
+
 /// In the order of their first columns.
 FUSE_DETAIL_SETUP std::vector<Copies> find_copies(const Columns& columns) {
-  std::vector<std::pair<std::int64_t, int>> keys(columns.count());
-  for (int column = 0; column < columns.count(); ++column)
-    keys[column] = {node_key(columns.elements(), column), column};
-  std::sort(keys.begin(), keys.end());
-  std::vector<Copies> nodes(keys.size());
-  for (std::size_t index = 0, first = 0; index < keys.size(); ++index) {
-    if (keys[index].first != keys[first].first) first = index;
-    Copies& node = nodes[keys[first].second];
-    node.columns.at(node.count++) = keys[index].second;
+  struct Entry {
+    std::int64_t key;
+    int in_whole;
+    int column;
+  };
+  std::vector<Entry> entries(columns.count() +
+                             (columns.share() == nullptr ? 0 : columns.share()->ghosts.size()));
+  for (int column = 0; std::cmp_less(column, entries.size()); ++column) {
+    const std::int64_t in_whole = column_in_whole(columns, column);
+    entries[column] = {node_key(columns.elements(), in_whole), static_cast<int>(in_whole), column};
+  }
+  std::sort(entries.begin(), entries.end(), [](const Entry& a, const Entry& b) {
+    return a.key != b.key ? a.key < b.key : a.in_whole < b.in_whole;
+  });
+  std::vector<Copies> nodes(entries.size());
+  for (std::size_t index = 0, first = 0; index < entries.size(); ++index) {
+    if (entries[index].key != entries[first].key) first = index;
+    Copies& node = nodes[entries[first].column];
+    node.columns.at(node.count++) = entries[index].column;
   }
   std::erase_if(nodes, [](const Copies& node) { return node.count == 0; });
   return nodes;
@@ -67,6 +83,7 @@ FUSE_DETAIL_SETUP std::vector<int> pack_copies(const std::vector<Copies>& nodes)
     }
     for (int copy = 0; copy < node.count; ++copy) order[place++] = node.columns[copy];
   }
+  if (order.empty()) order.resize(most_copies, -1);  // no order at all would stand for elements
   return order;
 }
 

@@ -14,6 +14,7 @@
 #include <fuse/core/list.hpp>
 #include <fuse/core/type_set.hpp>
 #include <fuse/plan/planner.hpp>
+#include <fuse/run/border_work.hpp>
 
 #ifdef __CUDACC__
 #include <fuse/backends/cuda/column_kernel.cuh>
@@ -74,7 +75,7 @@ const StageTable& stage_table(TypeSet<Stages...> /*stages*/) {
       .on_chip_kernel = reinterpret_cast<const void*>(&column_kernel<true, Stages...>),
       .off_chip_kernel = reinterpret_cast<const void*>(&column_kernel<false, Stages...>),
 #endif
-  };
+      .make_border_work = border_work_maker<TypeSet<Stages...>::template contains<GroupSteps>>()};
   return table;
 }
 
@@ -95,6 +96,11 @@ class ReadyPlan {
     if (plan.kernels.empty()) return;
     check_reachable(*plan.grid);
     if (plan.grid->columns.count() == 0) return;
+    for (int index = 0; index < plan.kernels.size(); ++index) {
+      if (plan.kernels[index].groups.border == nullptr) continue;
+      borders_.resize(plan.kernels.size());
+      borders_[index] = table.make_border_work(plan, plan.kernels[index], table);
+    }
 #ifdef __CUDACC__
     if (plan.grid->device.is_gpu()) {
       name_ = profile_name(plan);
@@ -122,7 +128,7 @@ class ReadyPlan {
   FUSE_DETAIL_SETUP void expect_many_runs() {
 #ifdef __CUDACC__
     constexpr std::int64_t short_kernel_bytes = 32 << 20;
-    bool gains = !launches_.empty() && !gpu().capturing();
+    bool gains = !launches_.empty() && borders_.empty() && !gpu().capturing();
     // A kernel that reports needs a new ticket for each launch.
     for (const Kernel& kernel : plan_.kernels)
       gains = gains && kernel.checks == 0 && kernel.bytes_moved() < short_kernel_bytes;
@@ -132,7 +138,7 @@ class ReadyPlan {
 
 #ifdef __CUDACC__
   FUSE_DETAIL_SETUP void offer_to(RecentCalls& recent, Signature& signature) const {
-    if (launches_.size() == 1 && plan_.kernels[0].checks == 0)
+    if (launches_.size() == 1 && borders_.empty() && plan_.kernels[0].checks == 0)
       recent.remember(signature, gpu(), launches_[0], name_);
   }
 #endif
@@ -142,8 +148,13 @@ class ReadyPlan {
   void run_each(List<Runner>& runners) const {
     const List<std::string> no_messages;
     for (int index = 0; index < runners.size(); ++index) {
-      plan_.grid->failures.with_ticket(plan_.kernels[index].checks > 0 ? plan_.program.messages : no_messages,
-                                       [&](FailureTicket ticket) { runners[index].run(ticket); });
+      plan_.grid->failures.with_ticket(
+          plan_.kernels[index].checks > 0 ? plan_.program.messages : no_messages, [&](FailureTicket ticket) {
+            BorderWork* border = borders_.empty() ? nullptr : borders_[index].get();
+            if (border != nullptr) border->start();
+            runners[index].run(ticket);
+            if (border != nullptr) border->finish(ticket);
+          });
       ++plan_.grid->runtime()->kernels_launched;
     }
   }
@@ -151,6 +162,8 @@ class ReadyPlan {
   const Plan& plan_;
   BorrowedTemporaries temporaries_;
   List<CpuExecutor> executors_;
+  /// For each kernel, unless none has any.
+  List<std::unique_ptr<BorderWork>> borders_;
 #ifdef __CUDACC__
   [[nodiscard]] CudaRuntime& gpu() const { return static_cast<CudaRuntime&>(*plan_.grid->runtime()); }
 

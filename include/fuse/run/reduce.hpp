@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <cstring>
 #include <tuple>
 #include <utility>
 
@@ -22,6 +24,21 @@ Field<G, Surface> column_totals(const G& grid) {
                                     {.place = Place::surface}, "a reduction");
   data->checked = false;  // the highest value of a masked column is minus infinity
   return Access::make<Field<G, Surface>>(data);
+}
+
+template <int Count>
+void combine_tallies(const Ranks& ranks, Tally (&tallies)[Count]) {
+  std::uint64_t counters[Count][Tally::counter_count], keys[Count];
+  for (int job = 0; job < Count; ++job) {
+    std::memcpy(counters[job], tallies[job].counters, sizeof counters[job]);
+    keys[job] = tallies[job].highest_key;
+  }
+  ranks.add_up(counters[0], Count * Tally::counter_count);
+  ranks.take_highest(keys, Count);
+  for (int job = 0; job < Count; ++job) {
+    std::memcpy(tallies[job].counters, counters[job], sizeof counters[job]);
+    tallies[job].highest_key = keys[job];
+  }
 }
 
 inline namespace FUSE_DETAIL_COMPILER {
@@ -45,6 +62,7 @@ auto reduce_columns(std::index_sequence<I...> /*reductions*/, const Columns&... 
   Tally tallies[sizeof...(R)];
   run_tallies(*Access::inside(totals[0])->grid, jobs, tallies);
   synchronize(totals[0].grid());
+  if (const Share* share = totals[0].grid().columns().share()) combine_tallies(*share->ranks, tallies);
   return std::tuple{R::result(tallies[I])...};
 }
 
@@ -55,6 +73,7 @@ inline namespace FUSE_DETAIL_COMPILER {
 
 /// Computes `sum(x)`, `integral(x)`, `norm(x)`, `min(x)`, `max(x)`, `any(c)` or `all(c)` in one pass over the
 /// fields, and waits for it. One reduction gives a double or a bool, and several give a std::tuple of them.
+/// On distributed columns it is collective, and all ranks get the result for the whole.
 template <Reduction... R>
   requires(sizeof...(R) > 0)
 [[nodiscard]] auto reduce(const R&... reductions) {

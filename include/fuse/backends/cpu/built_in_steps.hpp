@@ -45,7 +45,7 @@ inline void run_check(const Step& step, const ValueLayout& value, std::byte* con
   for (int index = (rows.begin + step.undefined_bottom) * value.width; index < end; ++index) {
     if (!fails_check(value.type, slots[last], index)) continue;
     const int level = value.place == Place::surface ? -1 : index / value.width;
-    return ticket.record->report(ticket.launch, FailureRecord::rank_of(step.message, column, level));
+    return ticket.report(step.message, column, level);
   }
 }
 

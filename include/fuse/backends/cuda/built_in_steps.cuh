@@ -65,7 +65,7 @@ __device__ __forceinline__ void run_check(const CheckArguments& check, FailureTi
        index < (rows.end - check.undefined_top) * width; index += column.lanes) {
     if (!fails_check(check.range.type, column.scratch + check.slot, index)) continue;
     const int level = check.range.place == Place::surface ? -1 : index / width;
-    return ticket.record->report(ticket.launch, FailureRecord::rank_of(check.message, column.index, level));
+    return ticket.report(check.message, column.index, level);
   }
 }
 

@@ -1,0 +1,7 @@
+// Compiles the dynamics in double.
+#include "dycore/dynamics.hpp"
+
+namespace atmosphere {
+using Grid = fuse::Grid<double>;
+template Process prepare_dynamics<Grid>(const DryState<Grid>&, const fuse::CubedSphere&, Stepper, double);
+}  // namespace atmosphere

@@ -1,0 +1,7 @@
+// Compiles the physics in float.
+#include "dycore/physics.hpp"
+
+namespace atmosphere {
+using Grid = fuse::Grid<float>;
+template Process prepare_physics<Grid>(const DryState<Grid>&, const Water<Grid>*, double);
+}  // namespace atmosphere

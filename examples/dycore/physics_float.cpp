@@ -1,6 +1,0 @@
-// Compiles the physics in float.
-#include "dycore/physics.hpp"
-
-namespace atmosphere {
-template Process prepare_physics<float>(const DryState<float>&, const Water<float>*, double);
-}  // namespace atmosphere

@@ -1,0 +1,100 @@
+// Exchanges and runs a border on a GPU. The host passes the messages while the GPU runs the other nodes.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+
+#include <fuse/backends/cuda/launch.cuh>
+#include <fuse/plan/border_kernel.hpp>
+
+namespace fuse::detail {
+
+/// A warp takes a column, and a row of blocks a move. It is a template so that only its users compile it.
+template <class Word>
+__global__ void move_kernel(const ColumnMove* moves) {
+  const ColumnMove move = moves[blockIdx.y];
+  const int shift = move.value_bytes == sizeof(Word) ? 0 : 1;
+  for (int index = blockIdx.x * blockDim.y + threadIdx.y; index < move.count;
+       index += gridDim.x * blockDim.y) {
+    std::byte* column = move.in_array(index);
+    if (column == nullptr) continue;
+    Word* packed = reinterpret_cast<Word*>(move.in_packed(index));
+    for (int word = threadIdx.x; word < move.array.rows << shift; word += blockDim.x) {
+      Word* spread =
+          reinterpret_cast<Word*>(column + (word >> shift) * move.array.memory.level) + (word & shift);
+      *(move.packs ? packed + word : spread) = *(move.packs ? spread : packed + word);
+    }
+  }
+}
+
+template <class Word>
+class CudaBorder final : public BorderWork {
+ public:
+  FUSE_DETAIL_SETUP CudaBorder(const Plan& plan, const Kernel& kernel, const StageTable& table)
+      : runtime_(static_cast<CudaRuntime&>(*plan.grid->runtime())),
+        small_(*plan.grid, kernel),
+        launch_(plan, small_.kernel, table),
+        packing_(uploaded(plan.grid->runtime(), small_.packing)),
+        unpacking_(uploaded(plan.grid->runtime(), small_.unpacking)),
+        storing_(uploaded(plan.grid->runtime(), small_.storing)),
+        through_host_(!kernel.groups.border->share.ranks->reads_gpu_memory()) {
+    launch_.get_ready();
+    const CurrentGpu current(runtime_.ordinal());
+    packed_.emplace();
+    Mailbox& mailbox = *small_.mailbox;
+    if (through_host_ && !mailbox.host) {
+      std::byte* memory = nullptr;
+      FUSE_DETAIL_CUDA(cudaMallocHost(&memory, mailbox.out.bytes() + mailbox.in.bytes()));
+      // This waits for the copies that use it, and has nobody to tell if it fails.
+      mailbox.host.reset(memory, [](std::byte* pinned) { cudaFreeHost(pinned); });
+    }
+    out_ = through_host_ ? mailbox.host.get() : mailbox.out.data();
+    in_ = through_host_ ? out_ + mailbox.out.bytes() : mailbox.in.data();
+  }
+
+  void start() override {
+    if (runtime_.capturing())
+      refuse({"a call that exchanges values between ranks cannot be captured into a graph"});
+    const CurrentGpu current(runtime_.ordinal());
+    move(packing_);
+    if (through_host_) runtime_.copy(out_, small_.mailbox->out.data(), small_.bytes_out());
+    FUSE_DETAIL_CUDA(cudaEventRecord(packed_->get(), runtime_.stream()));
+  }
+
+  void finish(FailureTicket ticket) override {
+    const CurrentGpu current(runtime_.ordinal());
+    // By then the GPU is also done with the messages before these.
+    FUSE_DETAIL_CUDA(cudaEventSynchronize(packed_->get()));
+    small_.exchange->start(out_, in_);
+    small_.exchange->finish();
+    if (through_host_) runtime_.copy(small_.mailbox->in.data(), in_, small_.bytes_in());
+    move(unpacking_);
+    launch_.run(small_.with_columns(ticket));
+    move(storing_);
+  }
+
+ private:
+  void move(const Buffer& moves) const {
+    if (moves.bytes() == 0) return;
+    const dim3 blocks(runtime_.properties().multiProcessorCount, moves.bytes() / sizeof(ColumnMove));
+    move_kernel<Word><<<blocks, dim3(warp_size, 8), 0, runtime_.stream()>>>(
+        reinterpret_cast<const ColumnMove*>(moves.data()));
+    check_cuda(cudaGetLastError(), "launching a copy of the border");
+  }
+
+  CudaRuntime& runtime_;
+  BorderKernel small_;
+  CudaLaunch launch_;
+  Buffer packing_;
+  Buffer unpacking_;
+  Buffer storing_;
+  bool through_host_;
+  std::optional<CudaEvent> packed_;
+  std::byte* out_ = nullptr;
+  std::byte* in_ = nullptr;
+};
+
+}  // namespace fuse::detail

@@ -1,0 +1,55 @@
+// Runs across the ranks of an MPI communicator. It needs the CMake target fuse::mpi.
+#pragma once
+
+#include <mpi.h>
+
+#include <cstdint>
+#include <memory>
+#include <utility>
+
+#include <fuse/core/device.hpp>
+#include <fuse/grid/share.hpp>
+#include <fuse/mpi/ranks.hpp>
+
+namespace fuse {
+
+/// The calling rank's share of `whole`: a stretch of a space-filling curve through its elements, or a range
+/// of independent columns. All ranks call it with the same columns. On a grid made from the result, `reduce`,
+/// files, and calls with `dss` or `neighbour_bounds` are collective.
+[[nodiscard]] inline Columns distribute(const Columns& whole, MPI_Comm communicator) {
+  detail::check_communicator(communicator, "distribute");
+  if (whole.share() != nullptr) detail::refuse({"these columns are distributed already"});
+  auto ranks = std::make_shared<const detail::MpiRanks>(communicator);
+  const detail::Elements& elements = whole.elements();
+  // The highest of a number and of its complement agree only if all ranks gave the same.
+  std::uint64_t sizes[8] = {
+      static_cast<std::uint64_t>(whole.count()), static_cast<std::uint64_t>(elements.per_edge),
+      static_cast<std::uint64_t>(elements.nodes_per_edge), static_cast<std::uint64_t>(elements.box_rows)};
+  for (int index = 0; index < 4; ++index) sizes[4 + index] = ~sizes[index];
+  ranks->take_highest(sizes, 8);
+  for (int index = 0; index < 4; ++index) {
+    if (sizes[index] != ~sizes[4 + index])
+      detail::refuse(
+          {"distribute needs the same columns on all ranks, but they differ in their number or their "
+           "elements"});
+  }
+  return detail::share_out(whole, std::move(ranks));
+}
+
+inline namespace FUSE_DETAIL_COMPILER {
+
+/// Deals a machine's GPUs out to its ranks in turn, so ranks share one only if they outnumber them.
+/// Collective.
+[[nodiscard]] inline Device gpu_of_rank(MPI_Comm communicator, const GpuOptions& options = {}) {
+  detail::check_communicator(communicator, "gpu_of_rank");
+  MPI_Comm machine = MPI_COMM_NULL;
+  int rank = 0;
+  FUSE_DETAIL_MPI(MPI_Comm_split_type(communicator, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine));
+  FUSE_DETAIL_MPI(MPI_Comm_rank(machine, &rank));
+  FUSE_DETAIL_MPI(MPI_Comm_free(&machine));
+  const int count = gpu_count();
+  return gpu(count == 0 ? 0 : rank % count, options);
+}
+
+}  // namespace FUSE_DETAIL_COMPILER
+}  // namespace fuse

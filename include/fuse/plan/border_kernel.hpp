@@ -1,0 +1,155 @@
+// A kernel rewritten for the small planes of a border, and the copies that fill and empty them.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <utility>
+
+#include <fuse/core/failure_log.hpp>
+#include <fuse/core/list.hpp>
+#include <fuse/grid/border.hpp>
+#include <fuse/plan/kernel.hpp>
+
+namespace fuse::detail {
+
+/// Copies some columns of an array to or from packed ones, which lie `pitch` apart.
+struct ColumnMove {
+  ViewPart array;
+  int value_bytes;
+  /// On the device. Null for the first `count`.
+  const int* columns;
+  int count;
+  std::byte* packed;
+  std::int64_t pitch;
+  bool packs;
+
+  /// Null if the array lacks that column.
+  [[nodiscard]] FUSE_HD std::byte* in_array(int index) const {
+    const unsigned column = columns == nullptr ? index : columns[index];
+    return array.has(column) ? array.column_start(column) : nullptr;
+  }
+  [[nodiscard]] FUSE_HD std::byte* in_packed(int index) const {
+    return packed + index * pitch + std::int64_t{array.first_row} * value_bytes;
+  }
+};
+
+class BorderKernel {
+ public:
+  FUSE_DETAIL_SETUP BorderKernel(const GridData& grid, const Kernel& whole)
+      : kernel(whole), grid_(grid), border_(*whole.groups.border) {
+    kernel.groups = border_.groups;
+    for (Load& load : kernel.loads) replace(load.plane, true);
+    for (Step& step : kernel.steps) {
+      if (step.kind == StepKind::fetch || step.kind == StepKind::store || step.kind == StepKind::scatter)
+        replace(step.plane, step.kind == StepKind::fetch);
+    }
+    for (const Twin& twin : twins_) record_bytes += twin.read ? bytes_of(*twin.small) : 0;
+    find_mailbox();
+    list_moves();
+    exchange = border_.share.ranks->exchange_with(border_.share.neighbours, record_bytes);
+  }
+
+  [[nodiscard]] FailureTicket with_columns(FailureTicket ticket) const {
+    ticket.columns = reinterpret_cast<const int*>(border_.columns.data());
+    return ticket;
+  }
+  [[nodiscard]] std::size_t bytes_out() const { return border_.share.sent.size() * record_bytes; }
+  [[nodiscard]] std::size_t bytes_in() const { return border_.share.ghosts.size() * record_bytes; }
+
+  Kernel kernel;
+  /// What is sent of one column.
+  int record_bytes = 0;
+  std::shared_ptr<Mailbox> mailbox;
+  std::unique_ptr<Exchange> exchange;
+  /// Into the messages, and into the own columns of the small planes.
+  List<ColumnMove> packing;
+  /// From the messages to the ghosts.
+  List<ColumnMove> unpacking;
+  /// From the own columns of the small planes.
+  List<ColumnMove> storing;
+
+ private:
+  static constexpr int word_bytes = 4;
+
+  struct Twin {
+    const Plane* plane = nullptr;
+    const Plane* small = nullptr;
+    bool read = false;
+    bool written = false;
+  };
+
+  static int bytes_of(const Plane& plane) { return plane.chunks * plane.column_bytes; }
+
+  static ViewPart words(std::byte* start, int column_bytes, std::int64_t columns) {
+    return {
+        {start, word_bytes, column_bytes}, 0, static_cast<unsigned>(columns), 0, column_bytes / word_bytes};
+  }
+
+  FUSE_DETAIL_SETUP static void add_moves(List<ColumnMove>& moves, const Plane& plane, const Buffer& columns,
+                                          int count, std::byte* packed, int pitch, bool packs) {
+    const auto* list = reinterpret_cast<const int*>(columns.data());
+    if (!plane.is_view)
+      moves.add({words(plane.buffer.data(), bytes_of(plane), plane.columns), word_bytes, list, count, packed,
+                 pitch, packs});
+    for (const ViewPart& part : plane.view)
+      moves.add({part, size_of(plane.shape.type), list, count, packed, pitch, packs});
+  }
+
+  FUSE_DETAIL_SETUP void find_mailbox() {
+    if (!border_.mailbox || border_.mailbox->record_bytes < record_bytes) {
+      border_.mailbox = std::make_shared<Mailbox>(Mailbox{
+          record_bytes, Buffer(grid_.runtime(), bytes_out()), Buffer(grid_.runtime(), bytes_in()), {}});
+    }
+    mailbox = border_.mailbox;
+  }
+
+  FUSE_DETAIL_SETUP void list_moves() {
+    const auto sent = static_cast<int>(border_.share.sent.size()),
+               ghosts = static_cast<int>(border_.share.ghosts.size());
+    int offset = 0;
+    for (const Twin& twin : twins_) {
+      const int bytes = bytes_of(*twin.small);
+      std::byte* small = twin.small->buffer.data();
+      // Even a plane that is only written is filled, since a mask leaves some of it as it is.
+      add_moves(packing, *twin.plane, border_.columns, border_.own, small, bytes, true);
+      if (twin.written) add_moves(storing, *twin.plane, border_.columns, border_.own, small, bytes, false);
+      if (!twin.read) continue;
+      add_moves(packing, *twin.plane, border_.sent, sent, mailbox->out.data() + offset, record_bytes, true);
+      unpacking.add({words(small + std::int64_t{border_.own} * bytes, bytes, ghosts), word_bytes, nullptr,
+                     ghosts, mailbox->in.data() + offset, record_bytes, false});
+      offset += bytes;
+    }
+  }
+
+  FUSE_DETAIL_SETUP void replace(const Plane*& plane, bool reads) {
+    if (plane->shape.profile) return;
+    Twin* twin = twins_.begin();
+    while (twin != twins_.end() && twin->plane != plane) ++twin;
+    if (twin == twins_.end()) twin = &twins_.add({plane, small_like(*plane)});
+    (reads ? twin->read : twin->written) = true;
+    plane = twin->small;
+  }
+
+  /// One that this kernel does not use yet.
+  FUSE_DETAIL_SETUP const Plane* small_like(const Plane& plane) {
+    for (const auto& small : border_.planes) {
+      bool suits = small->shape == plane.shape && small->rows == plane.rows &&
+                   small->column_bytes == plane.column_bytes;
+      for (const Twin& twin : twins_) suits = suits && twin.small != small.get();
+      if (suits) return small.get();
+    }
+    Plane small{plane.shape,        plane.rows,
+                plane.column_bytes, plane.width,
+                plane.chunks,       border_.own + static_cast<std::int64_t>(border_.share.ghosts.size()),
+                "the border",       {}};
+    small.buffer = Buffer(grid_.runtime(), small.bytes());
+    return border_.planes.emplace_back(std::make_unique<const Plane>(std::move(small))).get();
+  }
+
+  const GridData& grid_;
+  Border& border_;
+  List<Twin> twins_;
+};
+
+}  // namespace fuse::detail
