@@ -1,0 +1,110 @@
+// One axis of a latitude-longitude grid, in order and ready for look-up.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include <fuse/grid/number_text.hpp>
+#include <fuse/io/read_sites.hpp>
+
+namespace fuse::detail::reading {
+
+/// Latitudes or longitudes in increasing order. Longitudes that go round the Earth end with their first
+/// again.
+class SortedAngles {
+ public:
+  struct Point {
+    double angle;
+    /// Its part of a column's number.
+    std::size_t offset;
+  };
+
+  SortedAngles(const FileSites::Line& line, Role role, const std::string& owner) {
+    const char* kind = role == Role::north ? "latitudes" : "longitudes";
+    for (std::size_t index = 0; index < line.angles.size(); ++index) {
+      const double angle = line.angles[index];
+      if (!(std::abs(angle) <= (role == Role::north ? 90.001 : 1e4))) {
+        refuse({"the ", kind, " of ", owner, " include ", number_text(angle)});
+      }
+      points_.push_back({angle, index * line.stride});
+    }
+    std::sort(points_.begin(), points_.end(), [](Point a, Point b) { return a.angle < b.angle; });
+    if (role == Role::east) arrange_on_circle();
+    for (std::size_t index = 1; index < size(); ++index) {
+      if (step(index - 1) <= 0) refuse({"the ", kind, " of ", owner, " repeat ", number_text(angle(index))});
+    }
+  }
+
+  [[nodiscard]] std::size_t size() const { return points_.size(); }
+  /// Without the repeated one.
+  [[nodiscard]] std::size_t distinct() const { return size() - (closed_ ? 1 : 0); }
+  [[nodiscard]] bool closed() const { return closed_; }
+  [[nodiscard]] double angle(std::size_t index) const { return points_[index].angle; }
+  [[nodiscard]] std::size_t offset(std::size_t index) const { return points_[index].offset; }
+  [[nodiscard]] double first() const { return points_.front().angle; }
+  [[nodiscard]] double last() const { return points_.back().angle; }
+  [[nodiscard]] double first_step() const { return size() == 1 ? 0 : step(0); }
+  [[nodiscard]] double last_step() const { return size() == 1 ? 0 : step(size() - 2); }
+
+  /// A point's cell reaches halfway to its neighbours, and as far on a side without one.
+  [[nodiscard]] double cell_start(std::size_t index) const {
+    return angle(index) - (index > 0 ? step(index - 1) : closed_ ? last_step() : first_step()) / 2;
+  }
+  [[nodiscard]] double cell_end(std::size_t index) const {
+    return angle(index) + (index + 1 < size() ? step(index) : last_step()) / 2;
+  }
+
+  /// Allows for angles that were stored as floats.
+  [[nodiscard]] bool covers(double at) const {
+    return at >= cell_start(0) - 1e-4 && at <= cell_end(size() - 1) + 1e-4;
+  }
+
+  /// How many points lie before `at`.
+  [[nodiscard]] std::size_t count_before(double at) const {
+    return std::partition_point(points_.begin(), points_.end(),
+                                [&](Point point) { return point.angle < at; }) -
+           points_.begin();
+  }
+
+  struct Bracket {
+    std::size_t offsets[2];
+    double weights[2];
+  };
+
+  /// Beyond an end, that end has all the weight.
+  [[nodiscard]] Bracket bracket(double at) const {
+    if (size() == 1) return {{offset(0), offset(0)}, {1, 0}};
+    const std::size_t low = std::clamp<std::size_t>(count_before(at), 1, size() - 1) - 1;
+    const double fraction = std::clamp((at - angle(low)) / step(low), 0.0, 1.0);
+    return {{offset(low), offset(low + 1)}, {1 - fraction, fraction}};
+  }
+
+ private:
+  [[nodiscard]] double step(std::size_t index) const { return angle(index + 1) - angle(index); }
+
+  /// A gap much wider than all the others is the outside of a region, wherever the file's numbers jump.
+  void arrange_on_circle() {
+    while (last() > first() + 360 - 1e-4) points_.pop_back();  // points that repeat the first ones
+    points_.push_back({first() + 360, offset(0)});
+    std::size_t widest = 0;
+    for (std::size_t index = 1; index + 1 < size(); ++index)
+      widest = step(index) > step(widest) ? index : widest;
+    double next_widest = 0;
+    for (std::size_t index = 0; index + 1 < size(); ++index)
+      next_widest = std::max(next_widest, index == widest ? 0 : step(index));
+    closed_ = size() == 2 || step(widest) <= 1.5 * next_widest;
+    if (closed_) return;
+    points_.pop_back();
+    if (widest + 1 == size()) return;
+    for (std::size_t index = widest + 1; index < size(); ++index) points_[index].angle -= 360;
+    std::rotate(points_.begin(), points_.begin() + widest + 1, points_.end());
+  }
+
+  std::vector<Point> points_;
+  bool closed_ = false;
+};
+
+}  // namespace fuse::detail::reading

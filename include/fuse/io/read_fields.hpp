@@ -1,0 +1,123 @@
+// The values for a field of any type. The first rank alone opens the file, and hands the others their part.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <fuse/field/field_data.hpp>
+#include <fuse/grid/gather.hpp>
+#include <fuse/io/read_interpolate.hpp>
+
+namespace fuse::detail::reading {
+
+struct Request {
+  const std::string& path;
+  const std::string& name;
+  const ReadOptions& options;
+
+  [[nodiscard]] Source open() const { return {path, name, options}; }
+};
+
+/// The columns of all ranks, or the one of a profile.
+inline Columns whole_columns(const FieldData& field) {
+  return field.front().shape.profile ? Columns(1) : field.grid->columns.whole();
+}
+
+inline std::vector<double> hand_out(const FieldData& field, std::vector<double> all) {
+  const Plane& plane = field.front();
+  if (!plane.shape.profile) return scatter_columns(field.grid->columns, std::move(all), plane.rows);
+  all.resize(plane.rows);
+  broadcast_bytes(field.grid->columns, all.data(), all.size() * sizeof(double));
+  return all;
+}
+
+[[noreturn]] inline void refuse_shape(const FieldData& field, const Source& source, const char* advice) {
+  refuse({source.variable().describe(), " has ", source.layout().columns(), " columns of ",
+          source.layout().levels(), " levels, but '", field.front().name, "' has ",
+          whole_columns(field).count(), " of ", field.front().rows, "; ", advice});
+}
+
+inline std::vector<double> copied_values(const FieldData& field, const Request& request) {
+  std::vector<double> all;
+  on_first_rank(field.grid->columns, [&] {
+    const Source source = request.open();
+    const Columns columns = whole_columns(field);
+    if (std::cmp_not_equal(source.layout().columns(), columns.count()) ||
+        std::cmp_not_equal(source.layout().levels(), field.front().rows))
+      refuse_shape(field, source, "use interpolate_netcdf, or take a part with .select");
+    const std::string misplaced = columns.count() > 1 ? first_misplaced(source, columns) : "";
+    if (!misplaced.empty()) {
+      refuse({"cannot copy ", source.variable().describe(), ": ", misplaced, "; use interpolate_netcdf"});
+    }
+    all = source.with_missing_replaced(source.values().values);
+  });
+  return hand_out(field, std::move(all));
+}
+
+inline std::vector<double> heights_of(const FieldData& field) {
+  std::vector<double> heights;
+  heights.reserve(field.front().columns * field.front().rows);
+  Positions positions(*field.grid, field.front());
+  for (std::int64_t column = 0; column < field.front().columns; ++column) {
+    for (const Position& position : positions.in_column(column)) heights.push_back(position.z);
+  }
+  return heights;
+}
+
+/// Of a field of reals, or of a profile once for each of `columns`.
+inline std::vector<double> pressures_of(const FieldData& field, std::int64_t columns) {
+  const Plane& plane = field.front();
+  HostField host(field);
+  host.download();
+  std::vector<double> pressures;
+  pressures.reserve(columns * plane.rows);
+  for (std::int64_t column = 0; column < columns; ++column) {
+    for (int k = 0; k < plane.rows; ++k)
+      pressures.push_back(host[0].get(plane.shape.profile ? 0 : column, k));
+  }
+  return pressures;
+}
+
+/// In height if `pressure` is null.
+inline std::vector<double> interpolated_values(const FieldData& field, const FieldData* pressure,
+                                               const Request& request) {
+  const Plane& plane = field.front();
+  const Columns& own = field.grid->columns;
+  const bool on_levels = plane.shape.place != Place::surface;
+  std::vector<double> values;
+  on_all_ranks(own, [&] {
+    if (pressure != nullptr && stored_grid(pressure->grid) != stored_grid(field.grid)) {
+      refuse({"the pressures '", pressure->front().name, "' must lie on the grid of '", plane.name, "'"});
+    }
+    if (on_levels) values = pressure == nullptr ? heights_of(field) : pressures_of(*pressure, plane.columns);
+  });
+  if (on_levels && !plane.shape.profile) values = gather_columns(own, std::move(values), plane.rows);
+  on_first_rank(own, [&] {
+    const Source source = request.open();
+    if ((plane.shape.profile && source.layout().columns() > 1) ||
+        (!on_levels && source.layout().levels() > 1))
+      refuse_shape(field, source, "take a part with .select");
+    const Columns columns = whole_columns(field);
+    const Quantity quantity = pressure == nullptr ? Quantity::height : Quantity::pressure;
+    values = on_levels ? interpolate_to_levels(source, columns, quantity, std::move(values), plane.rows)
+                       : interpolate_to_columns(source, columns);
+  });
+  return hand_out(field, std::move(values));
+}
+
+inline std::vector<double> values_in_columns(const Columns& columns, const Request& request) {
+  std::vector<double> all;
+  std::size_t levels = 0;
+  on_first_rank(columns, [&] {
+    const Source source = request.open();
+    levels = source.layout().levels();
+    all = interpolate_to_columns(source, columns.whole());
+  });
+  broadcast_bytes(columns, &levels, sizeof levels);
+  return scatter_columns(columns, std::move(all), levels);
+}
+
+}  // namespace fuse::detail::reading

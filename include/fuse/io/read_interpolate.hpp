@@ -1,0 +1,201 @@
+// Brings a variable's values to other columns and other levels, on one process.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <fuse/grid/columns.hpp>
+#include <fuse/io/read_source.hpp>
+#include <fuse/io/read_weights.hpp>
+
+namespace fuse::detail::reading {
+
+inline std::string describe_place(double latitude, double longitude) {
+  return text({"latitude ", number_text(latitude), ", longitude ", number_text(longitude)});
+}
+
+/// Of columns as many as the file's: how the first that stands elsewhere does, or "". Columns without places
+/// match any.
+inline std::string first_misplaced(const Source& source, const Columns& columns) {
+  constexpr double tolerance = 1e-4;  // degrees; a float holds a longitude to 3e-5
+  bool placed = false;
+  for (std::int64_t column = 0; column < columns.count() && !placed; ++column)
+    placed = columns.site(column).latitude != 0 || columns.site(column).longitude != 0;
+  if (!placed || !source.sites().known()) return "";
+  const std::vector<Angles> sites = source.sites().on_earth();
+  for (std::int64_t column = 0; column < columns.count(); ++column) {
+    const Site here = columns.site(column);
+    const Angles there = sites[column];
+    const double east =
+        std::remainder(here.longitude - there.longitude, 360) * std::cos(here.latitude * degree);
+    if (std::hypot(here.latitude - there.latitude, east) > tolerance) {
+      return text({"column ", column, " stands at ", describe_place(here.latitude, here.longitude),
+                   " in the grid, but at ", describe_place(there.latitude, there.longitude), " in the file"});
+    }
+  }
+  return "";
+}
+
+/// Makes one of the grid's columns at a time from the file's.
+class HorizontalInterpolation {
+ public:
+  HorizontalInterpolation(const Source& source, const Columns& columns) : source_(source), columns_(columns) {
+    const double radius = source.options().radius;
+    if (!(radius >= 0) || std::isinf(radius)) {
+      refuse({".radius must be finite and not negative, but is ", number_text(radius)});
+    }
+    const std::size_t count = source.layout().columns();
+    if (count == 1) return;
+    if (radius == 0 && std::cmp_equal(count, columns.count()) && first_misplaced(source, columns).empty())
+      return;
+    if (!source.sites().has_rows()) {
+      refuse({"cannot interpolate ", source.variable().describe(), " to other columns: ",
+              source.sites().known()
+                  ? "its columns form no latitude-longitude grid"
+                  : "found no latitudes and longitudes; name them with .latitude and .longitude"});
+    }
+    grid_.emplace(source.sites(), source.variable().describe());
+  }
+
+  void move_to(std::int64_t column) {
+    weights_.assign(1, {static_cast<std::size_t>(column), 1});
+    if (!grid_) return;
+    const Site site = columns_.site(column);
+    const auto& pole = source_.sites().pole();
+    const Angles given{site.latitude, site.longitude}, at = pole ? pole->to_rotated(given) : given;
+    const Beyond beyond = source_.options().beyond_edges;
+    if (beyond == Beyond::nearest || grid_->covers(at)) {
+      return grid_->find_weights(at, source_.options().radius / earth_radius, weights_);
+    }
+    if (beyond == Beyond::missing) return weights_.clear();
+    refuse({"column ", column, " at ", describe_place(site.latitude, site.longitude), " lies outside ",
+            source_.variable().describe(), ", which covers ", pole ? "rotated " : "", grid_->describe(),
+            "; .beyond_edges can allow that"});
+  }
+
+  /// Missing points leave their weight to the others.
+  void apply(const ColumnValues& from, double* to) const {
+    constexpr double rounding = 1e-9;  // a column on a missing point takes nothing from its neighbours
+    for (std::size_t k = 0; k < from.levels; ++k) {
+      double sum = 0, total = 0;
+      for (const auto& [column, weight] : weights_) {
+        const double value = from.at(column, k);
+        if (weight == 0 || std::isnan(value)) continue;
+        sum += weight * value;
+        total += weight;
+      }
+      to[k] = total > rounding ? sum / total : not_a_number;
+    }
+  }
+
+ private:
+  static constexpr double earth_radius = 6.371e6;
+  const Source& source_;
+  const Columns& columns_;
+  std::optional<LatitudeLongitudeGrid> grid_;
+  std::vector<Weight> weights_;
+};
+
+/// The valid points of one column, by increasing height or pressure.
+class VerticalInterpolation {
+ public:
+  VerticalInterpolation(const Source& source, Quantity quantity) : source_(source), quantity_(quantity) {}
+
+  void set(const std::vector<double>& coordinates, const std::vector<double>& values) {
+    points_.clear();
+    for (std::size_t k = 0; k < values.size(); ++k) {
+      if (std::isfinite(coordinates[k]) && !std::isnan(values[k]))
+        points_.push_back({coordinates[k], values[k]});
+    }
+    const auto before = [](Point a, Point b) { return a.coordinate < b.coordinate; };
+    if (quantity_ == Quantity::pressure) std::reverse(points_.begin(), points_.end());
+    if (!std::is_sorted(points_.begin(), points_.end(), before))
+      std::sort(points_.begin(), points_.end(), before);
+    if (quantity_ == Quantity::pressure && !points_.empty() && points_[0].coordinate < 0) {
+      refuse({"the pressures of ", source_.variable().describe(), " include ",
+              number_text(points_[0].coordinate)});
+    }
+  }
+
+  /// `column` is for messages.
+  [[nodiscard]] double at(double target, std::int64_t column) const {
+    if (quantity_ == Quantity::pressure && target < 0) {
+      refuse({"a pressure cannot be negative, but column ", column, " has ", number_text(target)});
+    }
+    if (points_.empty() || std::isnan(target)) return not_a_number;
+    const auto above = std::partition_point(points_.begin(), points_.end(),
+                                            [&](Point point) { return point.coordinate < target; });
+    if (above == points_.begin()) return beyond(points_.front(), target, column);
+    if (above == points_.end()) return beyond(points_.back(), target, column);
+    const Point low = above[-1], high = *above;
+    if (target == high.coordinate) return high.value;
+    // A model's top can lie at zero pressure, which has no logarithm.
+    const double fraction =
+        quantity_ == Quantity::pressure && low.coordinate > 0
+            ? std::log(target / low.coordinate) / std::log(high.coordinate / low.coordinate)
+            : (target - low.coordinate) / (high.coordinate - low.coordinate);
+    return low.value + fraction * (high.value - low.value);
+  }
+
+ private:
+  struct Point {
+    double coordinate;
+    double value;
+  };
+
+  [[nodiscard]] double beyond(Point end, double target, std::int64_t column) const {
+    const Beyond choice = source_.options().beyond_levels;
+    const bool at_end = std::abs(target - end.coordinate) <= 1e-6 * std::abs(end.coordinate);  // as floats
+    if (at_end || choice == Beyond::nearest) return end.value;
+    if (choice == Beyond::missing) return not_a_number;
+    const char* unit = quantity_ == Quantity::height ? " m" : " Pa";
+    refuse({"column ", column, " has a level at ", number_text(target), unit, ", but the values of ",
+            source_.variable().describe(), " end at ", number_text(end.coordinate), unit,
+            "; .beyond_levels can allow that"});
+  }
+
+  const Source& source_;
+  Quantity quantity_;
+  std::vector<Point> points_;
+};
+
+/// On the file's own levels.
+inline std::vector<double> interpolate_to_columns(const Source& source, const Columns& columns) {
+  HorizontalInterpolation horizontal(source, columns);
+  const ColumnValues from = source.values();
+  CpuRuntime::check_room(columns.count() * from.levels * sizeof(double));
+  std::vector<double> result(columns.count() * from.levels);
+  for (std::int64_t column = 0; column < columns.count(); ++column) {
+    horizontal.move_to(column);
+    horizontal.apply(from, &result[column * from.levels]);
+  }
+  return source.with_missing_replaced(std::move(result));
+}
+
+/// Replaces the heights or pressures of `rows` levels in each column by the values there.
+inline std::vector<double> interpolate_to_levels(const Source& source, const Columns& columns,
+                                                 Quantity quantity, std::vector<double> targets,
+                                                 std::size_t rows) {
+  HorizontalInterpolation horizontal(source, columns);
+  VerticalInterpolation vertical(source, quantity);
+  const ColumnValues coordinate = source.coordinate(quantity), from = source.values();
+  // Levels that all columns share are not interpolated, which would round them.
+  std::vector<double> coordinates(coordinate.values.begin(), coordinate.values.begin() + from.levels);
+  std::vector<double> values(from.levels);
+  for (std::int64_t column = 0; column < columns.count(); ++column) {
+    horizontal.move_to(column);
+    horizontal.apply(from, values.data());
+    if (coordinate.columns > 1) horizontal.apply(coordinate, coordinates.data());
+    vertical.set(coordinates, values);
+    for (std::size_t k = column * rows; k < (column + 1) * rows; ++k)
+      targets[k] = vertical.at(targets[k], column);
+  }
+  return source.with_missing_replaced(std::move(targets));
+}
+
+}  // namespace fuse::detail::reading
