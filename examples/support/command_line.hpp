@@ -48,6 +48,17 @@ class CommandLine {
     add(name, "", help, [&value](const std::string&) { value = true; });
   }
 
+  /// Calls `take` with the text after the flag, each time that it is given.
+  void add_text(const std::string& name, const std::string& placeholder, const std::string& help,
+                std::function<void(const std::string&)> take) {
+    add(name, placeholder, help, std::move(take));
+  }
+
+  /// Arguments that are not flags fill these in order. Those that are left out keep their value.
+  void add_positional(const std::string& name, std::string& value, const std::string& help) {
+    positionals_.push_back({name, "", help, [&value](const std::string& text) { value = text; }});
+  }
+
   /// An empty `value` shows no default, so that `help` can explain it.
   void add_choice(const std::string& name, std::string& value, const std::vector<std::string>& choices,
                   const std::string& help) {
@@ -111,7 +122,12 @@ class CommandLine {
   }
 
   void parse(const std::vector<std::string>& words) const {
+    auto positional = positionals_.begin();
     for (auto word = words.begin(); word != words.end(); ++word) {
+      if (!word->starts_with('-') && positional != positionals_.end()) {
+        (positional++)->take(*word);
+        continue;
+      }
       const auto flag = std::ranges::find(flags_, *word, &Flag::name);
       if (flag == flags_.end()) throw std::invalid_argument("unknown argument '" + *word + "'; try --help");
       if (!flag->placeholder.empty() && ++word == words.end()) {
@@ -122,10 +138,14 @@ class CommandLine {
   }
 
   void print_help() const {
+    std::vector<Flag> all = positionals_;
+    all.insert(all.end(), flags_.begin(), flags_.end());
+    std::string usage = program_;
+    for (const Flag& positional : positionals_) usage += " " + positional.name;
     int width = 0;
-    for (const Flag& flag : flags_) width = std::max(width, static_cast<int>(flag.synopsis().size()));
-    std::printf("usage: %s [flags]\n%s\n\n", program_.c_str(), summary_.c_str());
-    for (const Flag& flag : flags_)
+    for (const Flag& flag : all) width = std::max(width, static_cast<int>(flag.synopsis().size()));
+    std::printf("usage: %s [flags]\n%s\n\n", usage.c_str(), summary_.c_str());
+    for (const Flag& flag : all)
       std::printf("  %-*s  %s\n", width, flag.synopsis().c_str(), flag.help.c_str());
   }
 
@@ -144,6 +164,7 @@ class CommandLine {
   std::string summary_;
   std::string device_;
   std::vector<Flag> flags_;
+  std::vector<Flag> positionals_;
 };
 
 }  // namespace examples
