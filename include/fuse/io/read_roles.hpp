@@ -199,10 +199,9 @@ class RoleFinder {
   [[noreturn]] void ambiguous(const std::vector<Axis*>& axes, const std::string& doubt) const {
     std::string names;
     for (const Axis* axis : axes) append_to_list(names, text({"'", axis->name, "'"}));
-    refuse(
-        {"the layout of ", subject_.describe(), " is ambiguous: ", names, " ", doubt,
-         "; say which with .level_dimension, .column_dimensions or .time_dimension, or take one index of a "
-         "dimension with .select"});
+    refuse({"the layout of ", subject_.describe(), " is ambiguous: ", names, " ", doubt,
+            "; say which with .level_dimension, .column_dimensions or .time_dimension",
+            ", or take one index of a dimension with .select"});
   }
 
   const InputFile& file_;
