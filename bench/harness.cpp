@@ -4,7 +4,9 @@
 #include <benchmark/benchmark.h>
 
 #include <algorithm>
+#include <bit>
 #include <concepts>
+#include <cstdint>
 #include <cstdio>
 #include <exception>
 #include <limits>
@@ -95,6 +97,13 @@ void set_up(const Case& selected) {
   latest.case_name = selected.name;
 }
 
+/// Ranks that agree on the time also agree on the number of iterations.
+double slowest_rank(const GridData& grid, double seconds) {
+  auto bits = std::bit_cast<std::uint64_t>(seconds);
+  if (grid.columns.share() != nullptr) grid.columns.share()->ranks->take_highest(&bits, 1);
+  return std::bit_cast<double>(bits);
+}
+
 void measure(benchmark::State& state, const Job& job) {
   auto& runtime = *job.grid->runtime();
   const fuse::Device host = fuse::cpu();
@@ -109,18 +118,19 @@ void measure(benchmark::State& state, const Job& job) {
       job.run();
     }
     if (job.reset) job.reset();
-    const double seconds = clock.seconds([&] {
+    slowest_rank(*job.grid, 0);  // so that all start together
+    const double seconds = slowest_rank(*job.grid, clock.seconds([&] {
       for (int call = 0; call < batch; ++call) job.run();
-    });
+    }));
     runtime.wait();
     state.SetIterationTime(seconds);
     total += seconds;
   }
   job.grid->failures.wait_and_throw();
   const double per_call = total / static_cast<double>(state.iterations());
-  const auto points = static_cast<double>(job.grid->columns.count() * job.grid->levels.count());
+  const auto points = static_cast<double>(job.grid->columns.whole().count() * job.grid->levels.count());
   const auto bytes = static_cast<double>(job.bytes_moved);
-  state.counters["columns"] = static_cast<double>(job.grid->columns.count());
+  state.counters["columns"] = static_cast<double>(job.grid->columns.whole().count());
   state.counters["bytes_moved"] = bytes;
   state.counters["GB_per_s"] = 1e-9 * bytes / per_call;
   state.counters["ps_per_point"] = 1e12 * per_call / points;

@@ -5,14 +5,18 @@
 #include <fuse/core/device.hpp>
 #include <optional>
 
+#include "support/ranks.hpp"
 #include "workloads.hpp"
 
-int main(int count, char** arguments) {
+namespace {
+
+int run(int count, char** arguments) {
   benchmark::Initialize(&count, arguments);
   if (benchmark::ReportUnrecognizedArguments(count, arguments)) return 2;
 
   const bench::Target targets[] = {
-      {"cpu", fuse::cpu()}, {"cuda", fuse::gpu_count() > 0 ? std::optional(fuse::gpu()) : std::nullopt}};
+      {"cpu", fuse::cpu()},
+      {"cuda", fuse::gpu_count() > 0 ? std::optional(examples::own_gpu()) : std::nullopt}};
   for (const bench::Target& target : targets) {
     benchmark::AddCustomContext(target.name, target.device ? target.device->name() : "none");
     for (const bench::AddCases add : bench::workloads()) add(target);
@@ -20,4 +24,10 @@ int main(int count, char** arguments) {
   const bool passed = bench::run_cases();
   benchmark::Shutdown();
   return passed ? 0 : 1;
+}
+
+}  // namespace
+
+int main(int count, char** arguments) {
+  return examples::on_each_rank([&] { return run(count, arguments); });
 }

@@ -1,10 +1,11 @@
-// One step of the dry dynamical core, which is compiled elsewhere.
+// One step of the dry dynamical core, which is compiled elsewhere. Under mpirun, the ranks share it.
 #include <cstddef>
 #include <string>
 
 #include "dycore/baroclinic_jet.hpp"
 #include "dycore/world.hpp"
 #include "library_jobs.hpp"
+#include "support/ranks.hpp"
 #include "workloads.hpp"
 
 namespace bench {
@@ -21,8 +22,8 @@ constexpr double dt = 150;
 template <fuse::Precision Real>
 void add_step_cases(const Target& target, const std::string& precision) {
   const auto make_scene = [](const fuse::Device& device) {
-    const fuse::Grid<Real> grid(fuse::cubed_sphere(sphere), fuse::uniform_levels(levels, 0, model_top),
-                                device);
+    const fuse::Grid<Real> grid(examples::own_share(fuse::cubed_sphere(sphere)),
+                                fuse::uniform_levels(levels, 0, model_top), device);
     const auto first = baroclinic_jet(grid, Air{}), Y = fuse::make_like(first, "");
     Scene scene = scene_of(grid, planes_of(first.rho, first.rho_e, first.uh, first.u3),
                            planes_of(Y.rho, Y.rho_e, Y.uh, Y.u3));

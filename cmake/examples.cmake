@@ -1,17 +1,26 @@
-# Each examples/<name>.cpp is the target <name>, and with --quick the test example.<name>.
+# Each examples/<name>.cpp or examples/io/<name>.cpp is the target <name>, and with --quick the test example.<name>.
 
 add_custom_target(fuse_examples)
 
-file(GLOB example_sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/examples/*.cpp")
+file(GLOB example_sources CONFIGURE_DEPENDS
+  "${PROJECT_SOURCE_DIR}/examples/*.cpp" "${PROJECT_SOURCE_DIR}/examples/io/*.cpp")
 foreach(source IN LISTS example_sources)
   cmake_path(GET source STEM name)
+  if(source MATCHES "/io/[^/]+$" AND NOT TARGET fuse::netcdf)
+    fuse_add_skipped_test(example.${name} "netCDF-C was not found" example)
+    continue()
+  endif()
   fuse_add_program(${name} "examples/${name}" "${source}")
+  if(source MATCHES "/io/[^/]+$")
+    fuse_link_parts(${name} netcdf)
+  endif()
   add_dependencies(fuse_examples ${name})
   add_test(NAME example.${name} COMMAND ${name} --quick)
   set_tests_properties(example.${name} PROPERTIES LABELS example SKIP_REGULAR_EXPRESSION "skipped:")
 endforeach()
 
 target_link_libraries(baroclinic_wave PRIVATE fuse_dycore)
+fuse_link_parts(baroclinic_wave netcdf mpi)
 
 # Runs the model with the flags that follow. It must succeed or, given a `message`, print that.
 function(fuse_add_model_test name message)

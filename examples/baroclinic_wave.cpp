@@ -2,17 +2,26 @@
 #include <cmath>
 #include <cstdint>
 #include <cstdio>
+#include <filesystem>
+#include <functional>
 #include <fuse/fuse.hpp>
+#include <fuse/io/checkpoint.hpp>
+#include <memory>
 #include <optional>
 #include <stdexcept>
 #include <string>
 #include <vector>
 
 #include "dycore/baroclinic_jet.hpp"
-#include "dycore/weather.hpp"
+#include "dycore/report.hpp"
 #include "dycore/world.hpp"
 #include "support/command_line.hpp"
 #include "support/progress.hpp"
+#include "support/ranks.hpp"
+
+#ifdef FUSE_WITH_NETCDF
+#include "dycore/files.hpp"
+#endif
 
 namespace {
 
@@ -29,6 +38,11 @@ struct Settings {
   bool explain = false;
   std::string stepper = "ars343";
   std::string experiment = "wave";
+  std::string terrain;
+  std::string terrain_variable;
+  std::string output;
+  std::string checkpoint;
+  std::string restart;
 
   [[nodiscard]] std::int64_t steps_for(double length_in_days) const {
     return std::llround(length_in_days * day / dt);
@@ -40,49 +54,21 @@ void check(const Settings& settings) {
     throw std::invalid_argument("--dt must be from 0.001 to 86400 seconds");
   if (settings.days <= 0 || settings.days > 1e7 || settings.steps_for(settings.days) < 1)
     throw std::invalid_argument("--days must be at least one step, and at most 1e7");
+  if (!settings.terrain_variable.empty() && settings.terrain.empty())
+    throw std::invalid_argument("--terrain-variable needs --terrain");
+  const auto same = [](const std::string& a, const std::string& b) {
+    return !a.empty() && !b.empty() &&
+           std::filesystem::weakly_canonical(std::filesystem::absolute(a)) ==
+               std::filesystem::weakly_canonical(std::filesystem::absolute(b));
+  };
+  if (same(settings.output, settings.terrain) || same(settings.output, settings.restart) ||
+      same(settings.output, settings.checkpoint) || same(settings.checkpoint, settings.terrain))
+    throw std::invalid_argument("--terrain, --output and a checkpoint must be different files");
+#ifndef FUSE_WITH_NETCDF
+  if (!settings.terrain.empty() || !settings.output.empty())
+    throw std::invalid_argument("--terrain and --output need netCDF-C, which this program was built without");
+#endif
 }
-
-/// Prints a line for each day, and keeps the budgets.
-template <fuse::Precision Real>
-class Report {
- public:
-  Report(const DryState<fuse::Grid<Real>>& state, const std::optional<Water<fuse::Grid<Real>>>& water)
-      : state_(state), water_(water), start_(weather_of(state, Air{})) {
-    std::printf("%8s %16s %16s %12s %13s", "day", "min p_s (hPa)", "top wind (m/s)", "mass drift",
-                "energy drift");
-    std::puts(water ? "  vapour (mm)  fallen (mm)  water drift" : "");
-  }
-
-  /// Returns whether mass and water are conserved to rounding.
-  bool add(double days, std::int64_t steps) {
-    const Weather now = weather_of(state_, Air{});
-    double drift = now.mass / start_.mass - 1;
-    std::printf("%8.3f %16.3f %16.3f %12.2e %13.2e", days, now.least_surface_pressure / 100, now.top_wind,
-                drift, now.energy / start_.energy - 1);
-    if (water_) drift = std::abs(drift) + std::abs(add_water());
-    std::puts("");
-    std::fflush(stdout);
-    return std::abs(drift) <=
-           (std::is_same_v<Real, float> ? 1e-5 : 1e-12) * (1 + static_cast<double>(steps) / 1e4);
-  }
-
- private:
-  double add_water() {
-    using namespace fuse;
-    const auto [vapour, evaporated, fallen, area] =
-        reduce(integral(water_->rho_q), integral(water_->evaporated), integral(water_->fallen),
-               integral(broadcast(state_.rho.grid(), surface, 1)));
-    if (!first_vapour_) first_vapour_ = vapour;
-    const double drift = (vapour + fallen - evaporated) / *first_vapour_ - 1;
-    std::printf(" %12.4f %12.4f %12.2e", vapour / area, fallen / area, drift);
-    return drift;
-  }
-
-  DryState<fuse::Grid<Real>> state_;
-  std::optional<Water<fuse::Grid<Real>>> water_;
-  Weather start_;
-  std::optional<double> first_vapour_;
-};
 
 template <fuse::AnyGrid Grid>
 [[noreturn]] void blew_up(const fuse::KernelError& error, const Grid& grid, double days) {
@@ -95,32 +81,70 @@ template <fuse::AnyGrid Grid>
   throw std::runtime_error(place + std::string(error.what()) + ")");
 }
 
-template <fuse::Precision Real>
-bool run(const Settings& settings, const fuse::Device& device) {
+/// The step at which a restarted run stands.
+std::int64_t step_at(double seconds, const Settings& settings) {
+  const std::int64_t step = std::llround(seconds / settings.dt);
+  const std::string place = "'" + settings.restart + "' is at day " + std::to_string(seconds / day);
+  if (std::abs(static_cast<double>(step) * settings.dt - seconds) > 1e-6 * settings.dt)
+    throw std::invalid_argument(place + ", which is no whole number of steps of --dt");
+  if (step >= settings.steps_for(settings.days))
+    throw std::invalid_argument(place + ", so --days must be more than that");
+  return step;
+}
+
+template <fuse::AnyGrid Grid>
+bool run(const Settings& settings, const Grid& grid) {
   using namespace fuse;
   const CubedSphere sphere{.elements = settings.elements};
-  const fuse::Grid<Real> grid(cubed_sphere(sphere), uniform_levels(settings.levels, 0, model_top), device);
   const auto Y = baroclinic_jet(grid, Air{});
-  std::optional<Water<fuse::Grid<Real>>> water;
+  std::optional<Water<Grid>> water;
   if (settings.experiment == "held-suarez-moist") {
     water = {
         make_field(grid, centers, "rho_q").fill([](const Position& at) { return jet_vapour(at, Air{}); }),
         make_field(grid, surface, "evaporated"), make_field(grid, surface, "fallen")};
   }
+  Report<Grid> report(Y, water);
+  double time = 0;
+  std::vector<CheckpointItem> saved{{"time", &time},
+                                    {"atmosphere", Y},
+                                    {"first mass", &report.start.mass},
+                                    {"first energy", &report.start.energy},
+                                    {"first vapour", &report.start.vapour}};
+  if (water) saved.emplace_back("water", *water);
+  if (!settings.restart.empty()) load_checkpoint(settings.restart, saved);
+  const std::int64_t first = step_at(time, settings), steps = settings.steps_for(settings.days);
+
   const Stepper stepper = settings.stepper == "ars343" ? Stepper::ars343 : Stepper::rosenbrock;
-  std::vector<Process> parts{prepare_dynamics<fuse::Grid<Real>>(Y, sphere, stepper, settings.dt)};
+  std::vector<Process> parts{prepare_dynamics<Grid>(Y, sphere, stepper, settings.dt)};
   if (settings.experiment != "wave")
-    parts.push_back(prepare_physics<fuse::Grid<Real>>(Y, water ? &*water : nullptr, settings.dt));
+    parts.push_back(prepare_physics<Grid>(Y, water ? &*water : nullptr, settings.dt));
   for (const Process& part : parts) std::printf("%s", settings.explain ? part.plan.c_str() : "");
 
-  const std::int64_t steps = settings.steps_for(settings.days);
-  std::printf("%lld steps of %lld columns x %d levels on %s\n", static_cast<long long>(steps),
-              static_cast<long long>(grid.columns().count()), settings.levels, device.name().c_str());
-  Report<Real> report(Y, water);
-  bool conserved = report.add(0, 0);
+  std::function<void()> write_output = [] {};
+#ifdef FUSE_WITH_NETCDF
+  if (!settings.output.empty()) {
+    const auto output =
+        std::make_shared<Output>(open_output(settings.output, !settings.restart.empty(), sphere, Y, water));
+    write_output = [output, &time] { output->write(time); };
+  }
+#endif
+  bool conserved = true;
+  const auto record = [&](std::int64_t step) {
+    time = static_cast<double>(step) * settings.dt;
+    conserved = report.print_day(time / day, step) && conserved;
+    write_output();
+    // A new run leaves an older checkpoint alone until it has got somewhere.
+    if (!settings.checkpoint.empty() && step > first) save_checkpoint(settings.checkpoint, saved);
+  };
+
+  std::printf("%lld steps of %lld columns x %d levels on %s\n", static_cast<long long>(steps - first),
+              static_cast<long long>(grid.columns().whole().count()), settings.levels,
+              grid.device().name().c_str());
+  report.print_heading();
+  record(first);
   examples::Progress progress;
-  const int steps_per_wait = device.is_gpu() ? 20 : 1;
-  for (std::int64_t step = 1; step <= steps; ++step) {
+  const int steps_per_wait = grid.device().is_gpu() ? 20 : 1;
+  for (std::int64_t step = first + 1; step <= steps; ++step) {
     const double days = static_cast<double>(step) * settings.dt / day;
     const bool reports = step == steps || step == settings.steps_for(std::round(days));
     try {
@@ -133,15 +157,31 @@ bool run(const Settings& settings, const fuse::Device& device) {
     }
     if (reports) {
       progress.clear();
-      conserved = report.add(days, step) && conserved;
+      record(step);
     }
-    if (step < steps) progress.show(static_cast<double>(step) / static_cast<double>(steps));
+    if (step < steps && grid.columns().rank() == 0)
+      progress.show(static_cast<double>(step - first) / static_cast<double>(steps - first));
   }
   const double seconds = progress.seconds();
   if (!conserved) std::puts("FAILED: mass or water was not conserved.");
   std::printf("%.1f s, or %.3g simulated years per day\n", seconds,
-              static_cast<double>(steps) * settings.dt / 365.25 / seconds);
+              static_cast<double>(steps - first) * settings.dt / 365.25 / seconds);
   return conserved;
+}
+
+template <fuse::Precision Real>
+bool run_in(const Settings& settings, const fuse::Device& device) {
+  using namespace fuse;
+  const CubedSphere sphere{.elements = settings.elements};
+  const Columns columns = examples::own_share(cubed_sphere(sphere));
+  const Levels levels = uniform_levels(settings.levels, 0, model_top);
+#ifdef FUSE_WITH_NETCDF
+  if (!settings.terrain.empty()) {
+    const auto ground = read_terrain(columns, sphere, settings.terrain, settings.terrain_variable);
+    return run(settings, Grid<Real, Terrain>(columns, levels, ground, device));
+  }
+#endif
+  return run(settings, Grid<Real>(columns, levels, device));
 }
 
 }  // namespace
@@ -154,16 +194,28 @@ int main(int count, char** arguments) {
                          "elements along each panel's edge, of 4 x 4 columns each");
   flags.add_whole_number("--levels", settings.levels, "cells in each column, up to 30 km", 3);
   flags.add_real("--dt", settings.dt, "seconds in a step; at most about 4500 / elements");
-  flags.add_real("--days", settings.days, "the length of the run");
+  flags.add_real("--days", settings.days, "the day on which the run ends");
   flags.add_switch("--float", settings.single, "compute in float");
   flags.add_device();
   flags.add_choice("--stepper", settings.stepper, {"ars343", "rosenbrock"}, "the implicit-explicit method");
   flags.add_choice("--case", settings.experiment, {"wave", "held-suarez", "held-suarez-moist"},
                    "the forcing");
+  flags.add_text("--terrain", "FILE", settings.terrain,
+                 "NetCDF heights on latitudes and longitudes, which are smoothed");
+  flags.add_text("--terrain-variable", "NAME", settings.terrain_variable,
+                 "which variable, if that file has several");
+  flags.add_text("--output", "FILE", settings.output,
+                 "write each day to NetCDF, on latitudes and longitudes");
+  flags.add_text("--checkpoint", "FILE", settings.checkpoint,
+                 "save the state after each day, and at the end");
+  flags.add_text("--restart", "FILE", settings.restart, "continue from a checkpoint, and add to the output");
   flags.add_switch("--explain", settings.explain, "also print the kernels' plans");
   flags.add_shortcut("--quick", {"--elements", "3", "--days", "0.1"}, "a short run");
-  return flags.run(count, arguments, [&] {
-    check(settings);
-    return settings.single ? run<float>(settings, flags.device()) : run<double>(settings, flags.device());
+  return examples::on_each_rank([&] {
+    return flags.run(count, arguments, [&] {
+      check(settings);
+      const fuse::Device device = flags.wants_gpu() ? examples::own_gpu() : fuse::cpu();
+      return settings.single ? run_in<float>(settings, device) : run_in<double>(settings, device);
+    });
   });
 }

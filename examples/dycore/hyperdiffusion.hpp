@@ -17,11 +17,13 @@ struct Hyperviscosity {
   double divergence_factor = 5;
 };
 
-/// It grows with the cube of the mean spacing of the nodes.
+/// The mean, in metres.
+inline double node_spacing(const fuse::CubedSphere& sphere) {
+  return std::sqrt(4 * std::numbers::pi / 6) * sphere.radius / (sphere.elements * (sphere.nodes - 1));
+}
+
 inline Hyperviscosity hyperviscosity(const fuse::CubedSphere& sphere) {
-  const double spacing =
-      std::sqrt(4 * std::numbers::pi / 6) * sphere.radius / (sphere.elements * (sphere.nodes - 1));
-  const double scale = 1.238 * std::pow(spacing, 3);
+  const double scale = 1.238 * std::pow(node_spacing(sphere), 3);
   return {.wind = 0.150 * scale, .enthalpy = 0.751 * scale};
 }
 

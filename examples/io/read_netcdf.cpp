@@ -1,20 +1,18 @@
+// Host only
 // Loads one variable of a NetCDF file as columns, and prints its layout and its statistics.
-#include <netcdf.h>
-
 #include <algorithm>
 #include <charconv>
 #include <cmath>
 #include <cstdint>
 #include <cstdio>
-#include <cstdlib>
-#include <filesystem>
 #include <fuse/io/read.hpp>
 #include <limits>
 #include <stdexcept>
 #include <string>
 #include <vector>
 
-#include "../support/command_line.hpp"
+#include "io/sample_file.hpp"
+#include "support/command_line.hpp"
 
 namespace {
 
@@ -69,49 +67,11 @@ void add_selection(fuse::ReadOptions& options, const std::string& text) {
   options.select.emplace_back(text.substr(0, sign), index);
 }
 
-/// T(level, column) in packed shorts, with one value missing, in a folder that lasts as long as this does.
-class SampleFile {
- public:
-  SampleFile() : folder_((std::filesystem::temp_directory_path() / "fuse-XXXXXX").string()) {
-    if (mkdtemp(folder_.data()) == nullptr) throw std::runtime_error("cannot make the folder " + folder_);
-  }
-  SampleFile(const SampleFile&) = delete;
-  SampleFile& operator=(const SampleFile&) = delete;
-  ~SampleFile() {
-    std::error_code ignored;
-    std::filesystem::remove_all(folder_, ignored);
-  }
-
-  /// Gives its path.
-  [[nodiscard]] std::string write() const {
-    const std::string path = folder_ + "/sample.nc";
-    const auto check = [&](int status) {
-      if (status != NC_NOERR) throw std::runtime_error("cannot write " + path + ": " + nc_strerror(status));
-    };
-    const short packed[] = {500, 502, 504, 560, -1, 564}, fill = -1;
-    const double scale = 0.5;
-    int file = 0, variable = 0, dimensions[2] = {};
-    check(nc_create(path.c_str(), NC_CLOBBER, &file));
-    check(nc_def_dim(file, "level", 2, &dimensions[0]));
-    check(nc_def_dim(file, "column", 3, &dimensions[1]));
-    check(nc_def_var(file, "T", NC_SHORT, 2, dimensions, &variable));
-    check(nc_put_att_text(file, variable, "units", 1, "K"));
-    check(nc_put_att_double(file, variable, "scale_factor", NC_DOUBLE, 1, &scale));
-    check(nc_put_att_short(file, variable, "_FillValue", NC_SHORT, 1, &fill));
-    check(nc_enddef(file));
-    check(nc_put_var_short(file, variable, packed));
-    check(nc_close(file));
-    return path;
-  }
-
- private:
-  std::string folder_;
-};
-
 bool read_sample() {
   using namespace fuse;
-  const SampleFile sample;
-  const std::string path = sample.write();
+  const examples::SampleFile sample({{"level", 2}, {"column", 3}});
+  sample.add("T", {0, 1}, "K", {250, 251, 252, 280, -1, 282});
+  const std::string path = sample.path();
   const NetcdfVariable variable(path, "T");
   const Grid<double> grid(variable.columns(), uniform_levels(variable.level_count(), 0, 1), cpu());
   const auto T = read_netcdf(make_field(grid, centers, "T"), path, "T", {.missing = 0});
@@ -130,10 +90,10 @@ int main(int count, char** arguments) {
   flags.add_positional("FILE", path, "a classic or NetCDF-4 file");
   flags.add_positional("VARIABLE", name, "a variable in it");
   flags.add_whole_number("--time", time, "the index along the time axis", 0);
-  flags.add_text("--time-dimension", "NAME", "the time axis, if the file does not say",
-                 [&](const std::string& text) { options.time_dimension = text; });
-  flags.add_text("--level-dimension", "NAME", "the vertical axis, if the file does not say",
-                 [&](const std::string& text) { options.level_dimension = text; });
+  flags.add_text("--time-dimension", "NAME", options.time_dimension,
+                 "the time axis, if the file does not say");
+  flags.add_text("--level-dimension", "NAME", options.level_dimension,
+                 "the vertical axis, if the file does not say");
   flags.add_text("--column-dimensions", "NAME,...", "the horizontal axes, if the file does not say",
                  [&](const std::string& text) { add_column_dimensions(options, text); });
   flags.add_text("--select", "NAME=INDEX", "one index of a dimension; may be repeated",

@@ -54,6 +54,14 @@ class CommandLine {
     add(name, placeholder, help, std::move(take));
   }
 
+  void add_text(const std::string& name, const std::string& placeholder, std::string& value,
+                const std::string& help) {
+    add(name, placeholder, help, [name, &value](const std::string& text) {
+      if (text.empty() || text.starts_with("--")) refuse(name, "a name", text);
+      value = text;
+    });
+  }
+
   /// Arguments that are not flags fill these in order. Those that are left out keep their value.
   void add_positional(const std::string& name, std::string& value, const std::string& help) {
     positionals_.push_back({name, "", help, [&value](const std::string& text) { value = text; }});
@@ -81,10 +89,8 @@ class CommandLine {
     add_choice("--device", device_, {"cpu", "cuda"}, "where to run (a GPU if there is one)");
   }
 
-  [[nodiscard]] fuse::Device device() const {
-    if (device_.empty()) return fuse::best_device();
-    return device_ == "cpu" ? fuse::cpu() : fuse::gpu();
-  }
+  [[nodiscard]] bool wants_gpu() const { return device_.empty() ? fuse::gpu_count() > 0 : device_ == "cuda"; }
+  [[nodiscard]] fuse::Device device() const { return wants_gpu() ? fuse::gpu() : fuse::cpu(); }
 
   /// Reads the arguments and calls `body`. The exit status is 0 if that gives true, 1 if false, and 2 after
   /// an error.

@@ -37,6 +37,16 @@ double tilted(double latitude, double longitude) {
   return std::sin(latitude * radian) + std::cos(latitude * radian) * std::sin((longitude + 20) * radian);
 }
 
+TEST(Horizontal, RaisesTheSeaFloorFirstAndFindsTheOnlyVariable) {
+  Sample file;
+  add_map(file, {-10, 10}, {0, 10}, [](double, double longitude) { return longitude == 0 ? -4000 : 1000; });
+  EXPECT_EQ(interpolate_netcdf(Columns(Sites{{0, 5}}), file.path(), "", {.at_least = 0}), Numbers{500});
+  Sample two;
+  add_map(two, {-10, 10}, {0, 10}, tilted);
+  two.variable("w", {"lon", "lat"});
+  EXPECT_TRUE(throws_with([&] { return NetcdfVariable(two.path(), ""); }, "name the variable"));
+}
+
 TEST(Horizontal, ConvergesEverywhereForAnyLongitudeRange) {
   std::mt19937 random(3);
   std::uniform_real_distribution<double> any(-1, 1);

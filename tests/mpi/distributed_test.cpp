@@ -194,6 +194,13 @@ TEST_P(Distributed, MemoryFallsWithTheRanksAndStaysPut) {
   EXPECT_LT(bytes(distribute(whole, MPI_COMM_WORLD)), 1.3 * bytes(whole) / rank_count());
 }
 
+// Each rank has a stretch of a ring, and gets two columns at either end.
+TEST_P(Distributed, ExplainShowsTheHalo) {
+  const Columns strips = distribute(periodic_box({{8 * rank_count(), 1}, 2, {1, 1}}), MPI_COMM_WORLD);
+  const auto x = make_field(Grid<double>(strips, uniform_levels(4, 0, 1), device), centers);
+  EXPECT_EQ(explain(into(x) = dss(x)).find("halo: 4 columns") != std::string::npos, rank_count() > 1);
+}
+
 TEST_P(Distributed, RefusesBadColumnsOnAllRanks) {
   const Columns own = distribute(Columns(8), MPI_COMM_WORLD);
   EXPECT_TRUE(throws_with([&] { return distribute(own.whole(), MPI_COMM_NULL); }, "MPI_COMM_NULL"));

@@ -10,8 +10,8 @@
 
 #include <fuse/field/field.hpp>
 #include <fuse/grid/columns.hpp>
-#include <fuse/io/read_fields.hpp>
-#include <fuse/io/read_options.hpp>
+#include <fuse/io/reading/fields.hpp>
+#include <fuse/io/reading/options.hpp>
 
 namespace fuse {
 namespace detail {

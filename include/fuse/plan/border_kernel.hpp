@@ -37,14 +37,13 @@ struct ColumnMove {
 class BorderKernel {
  public:
   FUSE_DETAIL_SETUP BorderKernel(const GridData& grid, const Kernel& whole)
-      : kernel(whole), grid_(grid), border_(*whole.groups.border) {
+      : kernel(whole), record_bytes(whole.column_bytes_read()), grid_(grid), border_(*whole.groups.border) {
     kernel.groups = border_.groups;
     for (Load& load : kernel.loads) replace(load.plane, true);
     for (Step& step : kernel.steps) {
       if (step.kind == StepKind::fetch || step.kind == StepKind::store || step.kind == StepKind::scatter)
         replace(step.plane, step.kind == StepKind::fetch);
     }
-    for (const Twin& twin : twins_) record_bytes += twin.read ? bytes_of(*twin.small) : 0;
     find_mailbox();
     list_moves();
     exchange = border_.share.ranks->exchange_with(border_.share.neighbours, record_bytes);
@@ -59,7 +58,7 @@ class BorderKernel {
 
   Kernel kernel;
   /// What is sent of one column.
-  int record_bytes = 0;
+  int record_bytes;
   std::shared_ptr<Mailbox> mailbox;
   std::unique_ptr<Exchange> exchange;
   /// Into the messages, and into the own columns of the small planes.

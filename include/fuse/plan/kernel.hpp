@@ -56,6 +56,23 @@ struct Kernel {
     }
     return bytes;
   }
+
+  /// Of the planes that it reads, each counted once, but for profiles.
+  [[nodiscard]] FUSE_DETAIL_SETUP int column_bytes_read() const {
+    List<const Plane*> planes;
+    int bytes = 0;
+    const auto count = [&](const Plane* plane) {
+      for (const Plane* counted : planes) {
+        if (counted == plane) return;
+      }
+      if (!plane->shape.profile) bytes += planes.add(plane)->chunks * plane->column_bytes;
+    };
+    for (const Load& load : loads) count(load.plane);
+    for (const Step& step : steps) {
+      if (step.kind == StepKind::fetch) count(step.plane);
+    }
+    return bytes;
+  }
 };
 
 struct Plan {

@@ -82,6 +82,7 @@ class PlanPrinter {
         out += text(
             {"tile: ", kernel.groups.are_elements() ? "whole elements" : "all the copies of shared nodes",
              ", in groups of ", kernel.groups.size, " columns\n  "});
+      if (kernel.groups.border != nullptr) out += halo_text(kernel);
       out += text({resources[index], "\n  staged inputs: ", inputs.joined(), "\n"});
       std::string previous;
       for (const Step& step : kernel.steps) {
@@ -106,6 +107,13 @@ class PlanPrinter {
   }
 
  private:
+  [[nodiscard]] FUSE_DETAIL_SETUP std::string halo_text(const Kernel& kernel) const {
+    const Share& share = *plan_.grid->columns.share();
+    const auto columns = static_cast<std::int64_t>(share.ghosts.size());
+    return text({"halo: ", columns, " columns from ", share.neighbours.size(), " ranks, ",
+                 bytes_text(columns * kernel.column_bytes_read()), "\n  "});
+  }
+
   /// Steps that make values are numbered from 1.
   template <class Visit>
   void for_each_step(const Visit& visit) const {

@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
-#include <fuse/io/read_layout.hpp>
-#include <fuse/io/read_options.hpp>
+#include <fuse/io/reading/layout.hpp>
+#include <fuse/io/reading/options.hpp>
 
 namespace fuse::detail::reading {
 

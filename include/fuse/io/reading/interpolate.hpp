@@ -10,8 +10,8 @@
 #include <vector>
 
 #include <fuse/grid/columns.hpp>
-#include <fuse/io/read_source.hpp>
-#include <fuse/io/read_weights.hpp>
+#include <fuse/io/reading/source.hpp>
+#include <fuse/io/reading/weights.hpp>
 
 namespace fuse::detail::reading {
 

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include <fuse/io/read_clues.hpp>
-#include <fuse/io/read_unpack.hpp>
+#include <fuse/io/reading/clues.hpp>
+#include <fuse/io/reading/unpack.hpp>
 
 namespace fuse::detail::reading {
 

@@ -7,9 +7,9 @@
 #include <utility>
 #include <vector>
 
-#include <fuse/io/read_direction.hpp>
-#include <fuse/io/read_roles.hpp>
-#include <fuse/io/read_sites.hpp>
+#include <fuse/io/reading/direction.hpp>
+#include <fuse/io/reading/roles.hpp>
+#include <fuse/io/reading/sites.hpp>
 
 namespace fuse::detail::reading {
 
@@ -31,7 +31,11 @@ class Source {
   [[nodiscard]] const FileLayout& layout() const { return layout_; }
   [[nodiscard]] const FileSites& sites() const { return sites_; }
 
-  [[nodiscard]] ColumnValues values() const { return read_columns(file_, layout_, variable()); }
+  [[nodiscard]] ColumnValues values() const {
+    ColumnValues columns = read_columns(file_, layout_, variable());
+    for (double& value : columns.values) value = value < options_.at_least ? options_.at_least : value;
+    return columns;
+  }
 
   [[nodiscard]] ColumnValues coordinate(Quantity quantity) const {
     if (layout_.with_role(Role::level) == nullptr) refuse({variable().describe(), " is read without levels"});

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include <fuse/grid/number_text.hpp>
-#include <fuse/io/read_angles.hpp>
+#include <fuse/io/reading/angles.hpp>
 
 namespace fuse::detail::reading {
 

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include <fuse/core/cpu_runtime.hpp>
-#include <fuse/io/read_file.hpp>
+#include <fuse/io/reading/file.hpp>
 
 namespace fuse::detail::reading {
 

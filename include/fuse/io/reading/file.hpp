@@ -11,7 +11,7 @@
 
 #include <fuse/core/error.hpp>
 #include <fuse/io/netcdf_file.hpp>
-#include <fuse/io/read_length.hpp>
+#include <fuse/io/reading/length.hpp>
 
 namespace fuse::detail::reading {
 
@@ -104,7 +104,7 @@ class InputFile {
       : length_(checked_length(path)),
         handle_(path, "open", [&](int* id) { return nc_open(path.c_str(), NC_NOWRITE, id); }) {
     add_group(handle_.id(), "");
-    subject_ = &named(name);
+    subject_ = name.empty() ? &main_variable() : &named(name);
     // Backwards, so that a group's own variables come before those of the groups around it.
     for (auto other = variables_.rbegin(); other != variables_.rend(); ++other) {
       if (other->is_numeric() && subject_->folder.starts_with(other->folder)) in_scope_.push_back(&*other);
@@ -132,12 +132,8 @@ class InputFile {
 
   [[nodiscard]] const Variable& named(const std::string& name) const {
     const Variable* found = find(name);
-    if (found == nullptr) {
-      std::string present;
-      for (const Variable& variable : variables_) append_to_list(present, variable.folder + variable.name);
-      refuse({"'", handle_.path(), "' has no variable '", name, "'; it has ",
-              present.empty() ? "none" : present.c_str()});
-    }
+    if (found == nullptr)
+      refuse({"'", handle_.path(), "' has no variable '", name, "'; it has ", all_names()});
     if (!found->is_numeric()) refuse({found->describe(), " does not hold plain numbers"});
     return *found;
   }
@@ -153,6 +149,28 @@ class InputFile {
 
  private:
   void check(int status) const { handle_.check(status, "list the variables of"); }
+
+  [[nodiscard]] std::string all_names() const {
+    std::string names;
+    for (const Variable& variable : variables_) append_to_list(names, variable.folder + variable.name);
+    return names.empty() ? "none" : names;
+  }
+
+  /// The only one with several dimensions that is not a coordinate's bounds.
+  [[nodiscard]] const Variable& main_variable() const {
+    std::vector<const Variable*> found;
+    for (const Variable& variable : variables_) {
+      const auto has_as_bounds = [&](const Variable& other) {
+        return other.text_attribute("bounds") == variable.name;
+      };
+      if (variable.is_numeric() && variable.dimensions.size() > 1 &&
+          std::ranges::none_of(variables_, has_as_bounds))
+        found.push_back(&variable);
+    }
+    if (found.size() != 1)
+      refuse({"name the variable to read from '", handle_.path(), "'; it has ", all_names()});
+    return *found[0];
+  }
 
   void add_group(int group, const std::string& folder) {
     int count = 0;

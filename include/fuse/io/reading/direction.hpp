@@ -7,7 +7,7 @@
 #include <optional>
 #include <string>
 
-#include <fuse/io/read_vertical.hpp>
+#include <fuse/io/reading/vertical.hpp>
 
 namespace fuse::detail::reading {
 

@@ -9,7 +9,7 @@
 
 #include <fuse/field/field_data.hpp>
 #include <fuse/grid/gather.hpp>
-#include <fuse/io/read_interpolate.hpp>
+#include <fuse/io/reading/interpolate.hpp>
 
 namespace fuse::detail::reading {
 

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include <fuse/grid/number_text.hpp>
-#include <fuse/io/read_sites.hpp>
+#include <fuse/io/reading/sites.hpp>
 
 namespace fuse::detail::reading {
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include <fuse/io/read_file.hpp>
+#include <fuse/io/reading/file.hpp>
 
 namespace fuse::detail::reading {
 

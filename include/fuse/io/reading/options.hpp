@@ -33,6 +33,8 @@ struct ReadOptions {
   std::string height = {};
   std::string pressure = {};
 
+  /// Lower values are raised to this before they are interpolated. With 0, relief has no sea floor.
+  double at_least = -std::numeric_limits<double>::infinity();
   /// If positive, a column gets a smooth mean of the file's points within so many metres on the Earth.
   double radius = 0;
   Beyond beyond_edges = Beyond::refuse;

@@ -1,0 +1,63 @@
+// The model's NetCDF files: its terrain, and its output.
+#pragma once
+
+#include <algorithm>
+#include <cctype>
+#include <cmath>
+#include <fuse/io/read.hpp>
+#include <fuse/io/write.hpp>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "dycore/hyperdiffusion.hpp"
+#include "dycore/surface_pressure.hpp"
+#include "dycore/world.hpp"
+
+namespace atmosphere {
+
+/// The elements' polynomials ring over anything narrower than a few nodes, so that is smoothed away.
+inline std::vector<fuse::Ground> read_terrain(const fuse::Columns& columns, const fuse::CubedSphere& sphere,
+                                              const std::string& path, const std::string& name) {
+  const fuse::NetcdfVariable variable(path, name);
+  std::string units = variable.units();
+  for (char& letter : units) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  const bool metres = units.empty() || units == "m" || units == "gpm" || units.starts_with("met");
+  if (!metres || variable.level_count() != 1)
+    throw std::invalid_argument("--terrain needs one level of heights in metres, but has '" +
+                                variable.units() + "' in " + variable.describe());
+  return columns.ground(fuse::interpolate_netcdf(
+      columns, path, name, {.at_least = 0, .radius = 4 * node_spacing(sphere), .missing = 0}));
+}
+
+/// On latitudes and longitudes that are as close as the nodes, and no more than 2.5 degrees apart.
+template <fuse::AnyGrid Grid>
+fuse::Output open_output(const std::string& path, bool append, const fuse::CubedSphere& sphere,
+                         const DryState<Grid>& Y, const std::optional<Water<Grid>>& water) {
+  using namespace fuse;
+  const Air air;
+  const auto p = lazy(diagnose(Y, air).p, "p");
+  const auto T = lazy(p / (air.R * Y.rho), "T");
+  std::vector variables{
+      output_variable(surface_pressure(p, T, air), {"ps", "Pa", "surface pressure", "surface_air_pressure"}),
+      output_variable(p, {"pa", "Pa", "pressure", "air_pressure"}),
+      output_variable(T, {"ta", "K", "temperature", "air_temperature"}),
+      output_variable(Y.uh + to_centers(Y.u3), {"ua", "m s-1", "eastward wind", "eastward_wind"},
+                      {"va", "m s-1", "northward wind", "northward_wind"},
+                      {"wa", "m s-1", "upward wind", "upward_air_velocity"})};
+  if (water) {
+    variables.push_back(output_variable(water->rho_q / Y.rho, {"hus", "1", "vapour", "specific_humidity"}));
+    variables.push_back(
+        output_variable(water->fallen, {"rain", "kg m-2", "rain so far", "precipitation_amount"}));
+  }
+  const int half_circle = std::max(72, 2 * sphere.elements * (sphere.nodes - 1));
+  return {path,
+          variables,
+          {.latitudes = half_circle + 1,
+           .longitudes = 2 * half_circle,
+           .append = append,
+           .title = "baroclinic_wave"}};
+}
+
+}  // namespace atmosphere
