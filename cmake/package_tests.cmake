@@ -7,11 +7,19 @@ function(fuse_add_package_test name route compiler)
   add_test(NAME package.${name}
            COMMAND "${CMAKE_COMMAND}" -DROUTE=${route} "-DCOMPILER=${compiler}" "-DSOURCE=${PROJECT_SOURCE_DIR}"
                    "-DBINARY=${PROJECT_BINARY_DIR}" "-DWORK=${PROJECT_BINARY_DIR}/package/${name}"
-                   "-DBOOST=${FUSE_BOOST_INCLUDE_DIR}" -P "${PROJECT_SOURCE_DIR}/tests/package/build_outside.cmake")
+                   "-DBOOST=${FUSE_BOOST_INCLUDE_DIR}" "-DPARTS=${ARGN}"
+                   -P "${PROJECT_SOURCE_DIR}/tests/package/build_outside.cmake")
   set_tests_properties(package.${name} PROPERTIES LABELS package SKIP_REGULAR_EXPRESSION "skipped:")
 endfunction()
 
-foreach(route install archive subdirectory fetch)
+# Two routes take the optional parts too.
+if(TARGET fuse::netcdf AND TARGET fuse::mpi)
+  set(optional_parts netcdf,mpi)
+endif()
+foreach(route install subdirectory)
+  fuse_add_package_test(${route} ${route} "${CMAKE_CXX_COMPILER}" ${optional_parts})
+endforeach()
+foreach(route archive fetch)
   fuse_add_package_test(${route} ${route} "${CMAKE_CXX_COMPILER}")
 endforeach()
 fuse_add_package_test(clang subdirectory "${FUSE_CLANG}")

@@ -42,7 +42,8 @@ else()
 endif()
 
 run("${CMAKE_COMMAND}" -S "${CMAKE_CURRENT_LIST_DIR}/outside" -B "${WORK}/build" "${where}" "-DEXAMPLES=${SOURCE}/examples"
-    "-DCMAKE_CXX_COMPILER=${COMPILER}" "-DFUSE_BOOST_INCLUDE_DIR=${BOOST}" -DCMAKE_EXPORT_COMPILE_COMMANDS=ON)
+    "-DCMAKE_CXX_COMPILER=${COMPILER}" "-DFUSE_BOOST_INCLUDE_DIR=${BOOST}" -DCMAKE_EXPORT_COMPILE_COMMANDS=ON
+    "-DPARTS=${PARTS}")
 file(READ "${WORK}/build/compile_commands.json" commands)
 string(JSON count LENGTH "${commands}")
 if(NOT count EQUAL 1 OR commands MATCHES " -W")

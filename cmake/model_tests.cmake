@@ -1,0 +1,47 @@
+# The program baroclinic_wave, and the tests that run it.
+
+target_link_libraries(baroclinic_wave PRIVATE fuse_dycore)
+fuse_link_parts(baroclinic_wave netcdf mpi)
+
+# Runs the model with the flags that follow. It must succeed or, given a `message`, print that.
+function(fuse_add_model_test name message)
+  add_test(NAME example.baroclinic_wave.${name} COMMAND baroclinic_wave --quick ${ARGN})
+  set_tests_properties(example.baroclinic_wave.${name} PROPERTIES LABELS example)
+  if(message)
+    set_tests_properties(example.baroclinic_wave.${name} PROPERTIES PASS_REGULAR_EXPRESSION "${message}")
+  endif()
+endfunction()
+fuse_add_model_test(rosenbrock "" --stepper rosenbrock)
+fuse_add_model_test(held_suarez "" --case held-suarez)
+fuse_add_model_test(moist "" --case held-suarez-moist)
+fuse_add_model_test(moist_in_float "" --case held-suarez-moist --float)
+fuse_add_model_test(blow_up "blew up by day [0-9.]+, at [-0-9.]+ N, [-0-9.]+ E" --dt 20000 --days 30)
+fuse_add_model_test(bad_step "--dt must be from" --dt 0)
+
+if(TARGET fuse::netcdf)
+  fuse_add_program(write_relief tests/dycore/write_relief "${PROJECT_SOURCE_DIR}/tests/dycore/write_relief.cpp")
+  fuse_link_parts(write_relief netcdf)
+  add_dependencies(fuse_examples write_relief)
+endif()
+
+function(fuse_add_same_bits_test name device mpirun)
+  add_test(NAME ${name}/${device}
+           COMMAND "${CMAKE_COMMAND}" "-DPROGRAMS=${PROJECT_BINARY_DIR}" -DDEVICE=${device} "-DMPIRUN=${mpirun}"
+                   "-DWORK=${PROJECT_BINARY_DIR}/runs/${name}.${device}"
+                   -P "${PROJECT_SOURCE_DIR}/tests/dycore/same_bits.cmake")
+  set_tests_properties(${name}/${device} PROPERTIES LABELS example SKIP_REGULAR_EXPRESSION "skipped:")
+endfunction()
+
+foreach(device cpu cuda)
+  if(TARGET fuse::netcdf)
+    fuse_add_same_bits_test(example.baroclinic_wave.restart ${device} "")
+  else()
+    fuse_add_skipped_test(example.baroclinic_wave.restart/${device} "netCDF-C was not found" example)
+  endif()
+  if(TARGET fuse::netcdf AND TARGET fuse::mpi)
+    fuse_add_same_bits_test(mpi.baroclinic_wave ${device} "${MPIEXEC_EXECUTABLE}")
+    fuse_mark_mpi_test(mpi.baroclinic_wave/${device})
+  else()
+    fuse_add_skipped_test(mpi.baroclinic_wave/${device} "it needs MPI and netCDF-C" mpi)
+  endif()
+endforeach()
