@@ -1,0 +1,142 @@
+// Fields as entries of a checkpoint: their exact bits, without padding, in the order of all ranks' columns.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <functional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <fuse/field/field_data.hpp>
+#include <fuse/grid/gather.hpp>
+#include <fuse/io/checkpoint_format.hpp>
+
+namespace fuse::detail {
+
+/// An entry, and the ways between its block and the program. Both are collective, and the block that counts
+/// is the first rank's.
+struct CheckpointPart {
+  CheckpointEntry entry;
+  /// What messages call it.
+  std::string label;
+  std::function<CheckpointBlock()> fetch = [] { return CheckpointBlock(); };
+  std::function<void(CheckpointBlock)> store = {};
+};
+
+inline const char* checkpoint_word(ScalarType type) {
+  return type == ScalarType::float64 ? "float64" : (type == ScalarType::float32 ? "float32" : "int32");
+}
+
+inline const char* checkpoint_word(Place place) {
+  return place == Place::centers ? "centers" : (place == Place::faces ? "faces" : "surface");
+}
+
+inline std::size_t packed_column_bytes(const Plane& plane) {
+  return static_cast<std::size_t>(plane.rows) * plane.points() * size_of(plane.shape.type);
+}
+
+/// Copies between a view and its packed values. Floats travel as ints, since `HostPlane` widens them, which
+/// would change a signalling NaN.
+inline void copy_packed_view(const GridData& grid, const Plane& plane, std::byte* packed, bool to_plane) {
+  const bool wide = plane.shape.type == ScalarType::float64;
+  Plane bits = grid.describe_plane({wide ? ScalarType::float64 : ScalarType::int32, plane.shape.place}, {});
+  bits.is_view = true;
+  bits.view = plane.view;
+  HostPlane host(bits);
+  if (!to_plane) host.download(grid);
+  const auto copy = [&](auto value, std::int64_t column, int k) {
+    if (to_plane) {
+      std::memcpy(&value, packed, sizeof value);
+      host.set(column, k, value);
+    } else {
+      value = static_cast<decltype(value)>(host.get(column, k));
+      std::memcpy(packed, &value, sizeof value);
+    }
+    packed += sizeof value;
+  };
+  for (std::int64_t column = 0; column < plane.columns; ++column) {
+    for (int k = 0; k < plane.rows; ++k) wide ? copy(0.0, column, k) : copy(0, column, k);
+  }
+  if (to_plane) host.upload(grid);
+}
+
+/// Copies between a plane and its packed values, which are in the order of `to_host`.
+inline void copy_packed(const GridData& grid, const Plane& plane, std::byte* packed, bool to_plane) {
+  if (plane.is_view) return copy_packed_view(grid, plane, packed, to_plane);
+  CheckpointBlock padded(plane.bytes());
+  if (!to_plane) grid.runtime()->download(padded.data(), plane.buffer.data(), padded.size());
+  const std::size_t size = size_of(plane.shape.type);
+  const int run = plane.width == 1 ? plane.rows : 1;
+  // The last point also fills the rest of its chunk.
+  const int points = to_plane ? plane.chunks * plane.width : plane.points();
+  for (std::int64_t column = 0; column < plane.columns; ++column) {
+    for (int point = 0; point < points; ++point) {
+      std::byte* chunk = padded.data() + (column * plane.chunks + point / plane.width) * plane.column_bytes;
+      std::byte* values =
+          packed + (column * plane.points() + std::min(point, plane.points() - 1)) * plane.rows * size;
+      for (int k = 0; k < plane.rows; k += run) {
+        std::byte* there = chunk + (k * plane.width + point % plane.width) * size;
+        std::byte* here = values + k * size;
+        std::memcpy(to_plane ? there : here, to_plane ? here : there, run * size);
+      }
+    }
+  }
+  if (to_plane) grid.runtime()->upload(plane.buffer.data(), padded.data(), padded.size());
+}
+
+/// The grid and the plane must outlive the result.
+inline CheckpointPart plane_part(const GridData& grid, const Plane& plane, const std::string& name,
+                                 const std::string& form, const std::string& label) {
+  const std::size_t column_bytes = packed_column_bytes(plane);
+  const auto fetch = [&grid, &plane, column_bytes] {
+    CheckpointBlock own;
+    on_all_ranks(grid.columns, [&] {
+      own.resize(plane.columns * column_bytes);
+      copy_packed(grid, plane, own.data(), false);
+    });
+    if (plane.shape.profile) return own;
+    return gather_columns(grid.columns, std::move(own), column_bytes);
+  };
+  const auto store = [&grid, &plane, column_bytes](CheckpointBlock block) {
+    if (plane.shape.profile) {
+      block.resize(column_bytes);
+      broadcast_bytes(grid.columns, block.data(), block.size());
+    } else {
+      block = scatter_columns(grid.columns, std::move(block), column_bytes);
+    }
+    on_all_ranks(grid.columns, [&] { copy_packed(grid, plane, block.data(), true); });
+  };
+  const std::int64_t columns = plane.shape.profile ? 1 : grid.columns.whole().count();
+  return {{name, form, columns * column_bytes}, label, fetch, store};
+}
+
+struct CheckpointField {
+  FieldPointer data;
+  /// "scalar", "record", or a vector's basis and axes.
+  std::string kind;
+};
+
+/// One entry that counts the fields of a state, and one for each scalar of each.
+inline void add_state_parts(std::vector<CheckpointPart>& parts, const std::string& name,
+                            const std::vector<CheckpointField>& fields) {
+  parts.push_back({{"data/" + name, text({"fields=", fields.size()})}, text({"'", name, "'"})});
+  for (std::size_t index = 0; index < fields.size(); ++index) {
+    const auto& [data, kind] = fields[index];
+    const std::string label = text({"field ", index, " of '", name, "' ('", data->front().name, "')"});
+    for (int scalar = 0; scalar < data->planes.size(); ++scalar) {
+      const Plane& plane = *data->planes[scalar];
+      const PlaneShape& shape = plane.shape;
+      if (shape.local) refuse({label, " is a local variable, which has no values to keep; use make_field"});
+      const std::string form = text({checkpoint_word(shape.type), " ", checkpoint_word(shape.place),
+                                     shape.profile ? " profile " : " columns ", kind,
+                                     " scalars=", data->planes.size(), " points=", shape.points});
+      parts.push_back(
+          plane_part(*data->grid, plane, text({"data/", name, "/", index, "/", scalar}), form, label));
+    }
+  }
+}
+
+}  // namespace fuse::detail

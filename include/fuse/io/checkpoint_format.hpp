@@ -1,0 +1,191 @@
+// The bytes of a checkpoint: a list of entries as text, then a block for each, and a checksum after every
+// part. docs/writing.md defines the format, which released files rely on.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <charconv>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <fuse/io/system_file.hpp>
+
+namespace fuse::detail {
+
+static_assert(std::endian::native == std::endian::little, "fuse: checkpoints need a little-endian machine");
+
+using CheckpointBlock = std::vector<std::byte>;
+
+inline constexpr std::string_view checkpoint_opening = "fuse checkpoint\n";
+inline constexpr char checkpoint_version[] = "version 1";
+inline constexpr std::size_t longest_checkpoint_header = std::size_t{1} << 26;
+inline constexpr std::size_t checksum_bytes = 4;
+
+/// The CRC-32 of zlib and PNG, continued from that of the bytes before.
+inline std::uint32_t checksum_of(const void* data, std::size_t bytes, std::uint32_t before = 0) {
+  // Row n holds the effect of a byte that n more follow, so that eight are taken at once.
+  static const struct Table {
+    std::uint32_t rows[8][256] = {};
+    Table() {
+      for (std::uint32_t byte = 0; byte < 256; ++byte) {
+        std::uint32_t rest = byte;
+        for (auto& row : rows) {
+          for (int bit = 0; bit < 8; ++bit) rest = (rest >> 1) ^ ((rest & 1) * 0xEDB88320U);
+          row[byte] = rest;
+        }
+      }
+    }
+  } table;
+  const auto& rows = table.rows;
+  const auto* next = static_cast<const unsigned char*>(data);
+  std::uint32_t sum = ~before;
+  for (; bytes >= 8; bytes -= 8, next += 8) {
+    sum = rows[7][next[0] ^ (sum & 255)] ^ rows[6][next[1] ^ (sum >> 8 & 255)] ^
+          rows[5][next[2] ^ (sum >> 16 & 255)] ^ rows[4][next[3] ^ (sum >> 24)] ^ rows[3][next[4]] ^
+          rows[2][next[5]] ^ rows[1][next[6]] ^ rows[0][next[7]];
+  }
+  for (; bytes > 0; --bytes) sum = (sum >> 8) ^ rows[0][(sum ^ *next++) & 255];
+  return ~sum;
+}
+
+struct CheckpointEntry {
+  std::string name;
+  /// What the block holds. A reader takes the block only if it expects the very same words.
+  std::string form;
+  std::uint64_t bytes = 0;
+};
+
+/// Takes the blocks in the order of their entries.
+class CheckpointWriter {
+ public:
+  CheckpointWriter(const std::string& path, const std::vector<CheckpointEntry>& entries)
+      : replacement_(path) {
+    std::string header = text({std::string(checkpoint_opening), checkpoint_version, "\n"});
+    for (const auto& [name, form, bytes] : entries) header += text({name, "\t", form, "\t", bytes, "\n"});
+    header += '\n';
+    if (header.size() > longest_checkpoint_header)
+      refuse({"the checkpoint '", path, "' has too many fields"});
+    add(header.data(), header.size());
+  }
+
+  void add(const void* data, std::size_t bytes) {
+    const std::uint32_t checksum = checksum_of(data, bytes);
+    replacement_.file().write(end_, data, bytes);
+    replacement_.file().write(end_ + bytes, &checksum, checksum_bytes);
+    end_ += bytes + checksum_bytes;
+  }
+
+  void commit() { replacement_.commit(); }
+
+ private:
+  ReplacementFile replacement_;
+  std::uint64_t end_ = 0;
+};
+
+/// Keeps the file open, so that it reads one checkpoint even if another takes its name meanwhile.
+class CheckpointReader {
+ public:
+  // Opening a pipe must not wait for its other end.
+  explicit CheckpointReader(const std::string& path) : file_(path, O_RDONLY | O_NONBLOCK) {
+    const std::string header = read_header();
+    std::size_t start = checkpoint_opening.size();
+    const auto take_until = [&](char mark) {
+      const std::size_t end = header.find(mark, start);
+      if (end == std::string::npos) damaged("its header is malformed");
+      const std::size_t first = start;
+      start = end + 1;
+      return header.substr(first, end - first);
+    };
+    if (const std::string version = take_until('\n'); version != checkpoint_version) {
+      refuse({"the checkpoint '", path, "' has format ", version, ", but this release of fuse reads ",
+              checkpoint_version});
+    }
+    const std::uint64_t size = file_.size();
+    std::uint64_t offset = header.size() + checksum_bytes;
+    while (start + 1 < header.size()) {
+      CheckpointEntry entry{.name = take_until('\t'), .form = take_until('\t')};
+      const std::string digits = take_until('\n');
+      const auto [end, failure] = std::from_chars(digits.data(), digits.data() + digits.size(), entry.bytes);
+      if (failure != std::errc{} || *end != '\0' ||
+          !places_.emplace(entry.name, Located{entry, offset}).second)
+        damaged("its header is malformed");
+      if (entry.bytes > size || offset + entry.bytes + checksum_bytes > size)
+        damaged(text({"it is cut short, within '", entry.name, "'"}));
+      offset += entry.bytes + checksum_bytes;
+    }
+    if (offset != size) damaged(text({"it has ", size, " bytes, where its header lists ", offset}));
+  }
+
+  /// Null if there is none.
+  [[nodiscard]] const CheckpointEntry* find(const std::string& name) const {
+    const auto found = places_.find(name);
+    return found == places_.end() ? nullptr : &found->second.entry;
+  }
+
+  [[nodiscard]] CheckpointBlock read(const std::string& name) const {
+    const auto& [entry, offset] = places_.at(name);
+    CheckpointBlock block(entry.bytes);
+    file_.read(offset, block.data(), block.size());
+    check_sum(checksum_of(block.data(), block.size()), offset + entry.bytes, text({"'", name, "'"}));
+    return block;
+  }
+
+  /// Checks every block, in little memory.
+  void verify() const {
+    CheckpointBlock piece(std::size_t{1} << 18);
+    for (const auto& [name, place] : places_) {
+      const std::uint64_t end = place.offset + place.entry.bytes;
+      std::uint32_t checksum = 0;
+      for (std::uint64_t offset = place.offset; offset < end; offset += piece.size()) {
+        const std::size_t bytes = std::min<std::uint64_t>(piece.size(), end - offset);
+        file_.read(offset, piece.data(), bytes);
+        checksum = checksum_of(piece.data(), bytes, checksum);
+      }
+      check_sum(checksum, end, text({"'", name, "'"}));
+    }
+  }
+
+ private:
+  struct Located {
+    CheckpointEntry entry;
+    std::uint64_t offset;
+  };
+
+  [[noreturn]] void damaged(const std::string& how) const {
+    refuse({"the checkpoint '", file_.path(), "' is damaged: ", how});
+  }
+
+  void check_sum(std::uint32_t computed, std::uint64_t offset, const std::string& what) const {
+    std::uint32_t stored = 0;
+    file_.read(offset, &stored, checksum_bytes);
+    if (stored != computed) damaged(text({"the checksum of ", what, " is wrong"}));
+  }
+
+  /// Every version frames its header in this way, which tells a later format from a damaged number.
+  [[nodiscard]] std::string read_header() const {
+    const std::uint64_t size = file_.size();
+    std::string header;
+    for (std::size_t length = 4096;; length *= 2) {
+      header.resize(std::min<std::uint64_t>(length, size));
+      file_.read(0, header.data(), header.size());
+      if (!checkpoint_opening.starts_with(std::string_view(header).substr(0, checkpoint_opening.size())))
+        refuse({"'", file_.path(), "' is not a checkpoint of fuse, or its first bytes are damaged"});
+      const std::size_t end = header.find("\n\n");
+      if (end != std::string::npos && end + 2 + checksum_bytes <= size) {
+        header.resize(end + 2);
+        check_sum(checksum_of(header.data(), header.size()), header.size(), "its header");
+        return header;
+      }
+      if (length >= size || length >= longest_checkpoint_header) damaged("its header has no end");
+    }
+  }
+
+  SystemFile file_;
+  std::map<std::string, Located> places_;
+};
+
+}  // namespace fuse::detail

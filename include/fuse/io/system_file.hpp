@@ -1,0 +1,142 @@
+// Files of the operating system, with every call checked, and a way to replace one in a single step.
+#pragma once
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <memory>
+#include <string>
+
+#include <fuse/core/error.hpp>
+
+namespace fuse::detail {
+
+/// `action` goes after "cannot". The cause is taken from errno.
+inline void check_system_call(bool succeeded, const char* action, const std::string& path) {
+  if (!succeeded) refuse({"cannot ", action, " '", path, "': ", std::strerror(errno)});
+}
+
+class SystemFile {
+ public:
+  SystemFile(const std::string& path, int flags)
+      : path_(path), descriptor_(::open(path.c_str(), flags | O_CLOEXEC, 0666)) {
+    check(descriptor_ >= 0, (flags & O_CREAT) != 0 ? "create" : "open");
+  }
+  SystemFile(const SystemFile&) = delete;
+  SystemFile& operator=(const SystemFile&) = delete;
+  // `flush` has reported whatever closing could.
+  ~SystemFile() { ::close(descriptor_); }
+
+  [[nodiscard]] int descriptor() const { return descriptor_; }
+  [[nodiscard]] const std::string& path() const { return path_; }
+  void check(bool succeeded, const char* action) const { check_system_call(succeeded, action, path_); }
+
+  [[nodiscard]] struct stat status() const {
+    struct stat found = {};
+    check(::fstat(descriptor_, &found) == 0, "examine");
+    return found;
+  }
+  [[nodiscard]] std::uint64_t size() const { return status().st_size; }
+
+  void read(std::uint64_t offset, void* data, std::size_t bytes) const {
+    for (std::size_t done = 0; done < bytes;) {
+      const ssize_t count = ::pread(descriptor_, static_cast<char*>(data) + done, bytes - done,
+                                    static_cast<off_t>(offset + done));
+      if (count < 0 && errno == EINTR) continue;
+      check(count >= 0, "read");
+      if (count == 0) refuse({"cannot read '", path_, "': it ends too soon"});
+      done += count;
+    }
+  }
+
+  void write(std::uint64_t offset, const void* data, std::size_t bytes) const {
+    for (std::size_t done = 0; done < bytes;) {
+      const ssize_t count = ::pwrite(descriptor_, static_cast<const char*>(data) + done, bytes - done,
+                                     static_cast<off_t>(offset + done));
+      if (count < 0 && errno == EINTR) continue;
+      check(count > 0, "write");
+      done += count;
+    }
+  }
+
+  void resize(std::uint64_t bytes) const {
+    check(::ftruncate(descriptor_, static_cast<off_t>(bytes)) == 0, "resize");
+  }
+
+  /// Waits for the disk. Some file systems cannot do so for a folder, and say EINVAL.
+  void flush() const { check(::fsync(descriptor_) == 0 || errno == EINVAL, "finish writing"); }
+
+ private:
+  std::string path_;
+  int descriptor_;
+};
+
+/// The absolute path, behind any links, of a file that may be written. It need not exist, but its folder
+/// must.
+inline std::string writable_path(const std::string& path) {
+  if (path.empty()) refuse({"the name of the file is empty"});
+  const auto resolved = [&](const std::string& existing) {
+    char* found = ::realpath(existing.c_str(), nullptr);
+    check_system_call(found != nullptr, "write", path);
+    const std::unique_ptr<char, void (*)(void*)> owner(found, std::free);
+    return std::string(found);
+  };
+  struct stat status = {};
+  if (::stat(path.c_str(), &status) == 0) {
+    if (!S_ISREG(status.st_mode)) refuse({"cannot write '", path, "': it is not an ordinary file"});
+    check_system_call(::access(path.c_str(), W_OK) == 0, "write", path);
+    return resolved(path);
+  }
+  check_system_call(errno == ENOENT, "write", path);
+  const std::size_t name = path.rfind('/') + 1;
+  const std::string folder = resolved(name == 0 ? "." : path.substr(0, name));
+  return text({folder, folder == "/" ? "" : "/", path.substr(name)});
+}
+
+/// A file that takes the place of `path` on `commit`, and until then leaves that alone. Its own name is
+/// fixed, so that killed runs leave at most one behind.
+class ReplacementFile {
+ public:
+  explicit ReplacementFile(const std::string& path)
+      : target_(writable_path(path)), file_(target_ + ".partial", O_RDWR | O_CREAT | O_NOFOLLOW) {
+    // Not every parallel file system has locks, so only a lock that is held counts.
+    const bool held = ::flock(file_.descriptor(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    // Another writer may also have renamed the file between the opening and the lock.
+    struct stat named = {};
+    if (held || ::stat(file_.path().c_str(), &named) != 0 || named.st_ino != file_.status().st_ino)
+      refuse({"cannot write '", path, "': another process is writing it"});
+    file_.resize(0);
+  }
+  ReplacementFile(const ReplacementFile&) = delete;
+  ReplacementFile& operator=(const ReplacementFile&) = delete;
+  // An error is already on its way, and matters more than a file that stays behind.
+  ~ReplacementFile() {
+    if (!committed_) ::unlink(file_.path().c_str());
+  }
+
+  [[nodiscard]] const SystemFile& file() const { return file_; }
+
+  void commit() {
+    struct stat old = {};
+    if (::stat(target_.c_str(), &old) == 0 && old.st_mode != file_.status().st_mode)
+      file_.check(::fchmod(file_.descriptor(), old.st_mode & 0777) == 0, "set the permissions of");
+    file_.flush();
+    check_system_call(std::rename(file_.path().c_str(), target_.c_str()) == 0, "replace", target_);
+    committed_ = true;
+    SystemFile(target_.substr(0, target_.rfind('/') + 1), O_RDONLY | O_DIRECTORY).flush();
+  }
+
+ private:
+  std::string target_;
+  SystemFile file_;
+  bool committed_ = false;
+};
+
+}  // namespace fuse::detail
