@@ -1,0 +1,125 @@
+// Whether an output file can be continued: it must be what this run would have created.
+#pragma once
+
+#include <netcdf.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include <fuse/io/output_file.hpp>
+
+namespace fuse::detail {
+
+class EarlierOutput {
+ public:
+  EarlierOutput(const std::string& path, const OutputLayout& layout) : file_(path, NC_NOWRITE) {
+    int format = 0, count = 0;
+    check(nc_inq_format(file_.id(), &format));
+    if (format != NC_FORMAT_64BIT_OFFSET && format != NC_FORMAT_64BIT_DATA)
+      differs("it is not in the format that fuse writes");
+    for (const OutputArray& array : layout.arrays()) compare(array);
+    check(nc_inq_nvars(file_.id(), &count));
+    for (int variable = 0; variable < count; ++variable) {
+      char name[NC_MAX_NAME + 1] = {};
+      check(nc_inq_varname(file_.id(), variable, name));
+      if (layout.find(name) == nullptr) differs(text({"it has '", name, "', which this run does not write"}));
+    }
+  }
+
+  /// Checks some values of a coordinate. Another machine may have rounded them differently.
+  void compare(const OutputArray& array, const OutputSlab& slab, const std::vector<double>& ours) const {
+    std::vector<double> saved(ours.size());
+    check(nc_get_vara_double(file_.id(), file_.variable(array.name), slab.start.data(), slab.count.data(),
+                             saved.data()));
+    double largest = 0;
+    for (const double value : ours) largest = std::max(largest, std::abs(value));
+    const double tolerance = (array.type == ScalarType::float64 ? 1e-10 : 1e-6) * largest;
+    for (std::size_t index = 0; index < ours.size(); ++index) {
+      if (std::abs(saved[index] - ours[index]) <= tolerance) continue;
+      differs(text({"it is of another grid, with ", number_text(saved[index]), " in '", array.name,
+                    "' where this run has ", number_text(ours[index])}));
+    }
+  }
+
+  [[nodiscard]] std::vector<double> times() const {
+    int dimension = 0;
+    std::size_t records = 0;
+    check(nc_inq_dimid(file_.id(), "time", &dimension));
+    check(nc_inq_dimlen(file_.id(), dimension, &records));
+    // The count may be damaged, so memory is taken only for times that prove to be there.
+    std::vector<double> found;
+    const int variable = file_.variable("time");
+    for (std::size_t record = 0; record < records; ++record) {
+      double time = 0;
+      check(nc_get_var1_double(file_.id(), variable, &record, &time));
+      if (!std::isfinite(time) || (record > 0 && time <= found.back()))
+        differs(text(
+            {"it is damaged or cut short, since the time of record ", record, " is ", number_text(time)}));
+      found.push_back(time);
+    }
+    return found;
+  }
+
+ private:
+  void check(int status) const { file_.check(status, "read"); }
+
+  [[noreturn]] void differs(const std::string& how) const {
+    refuse({"cannot append to '", file_.path(), "': ", how});
+  }
+
+  void expect(const std::string& what, const std::string& saved, const std::string& ours) const {
+    if (saved != ours)
+      differs(text({"it has \"", saved, "\" for ", what, ", but this run has \"", ours, "\""}));
+  }
+
+  [[nodiscard]] std::string form(nc_type type, const std::vector<OutputDimension>& dimensions) const {
+    char type_name[NC_MAX_NAME + 1] = {};
+    check(nc_inq_type(file_.id(), type, type_name, nullptr));
+    std::string words = type_name;
+    for (const auto& [name, length] : dimensions)
+      words += text({" ", name, length == 0 ? "" : text({"=", length})});
+    return words;
+  }
+
+  [[nodiscard]] std::string saved_form(int variable) const {
+    nc_type type = NC_NAT;
+    int rank = 0, unlimited = 0;
+    check(nc_inq_var(file_.id(), variable, nullptr, &type, &rank, nullptr, nullptr));
+    check(nc_inq_unlimdim(file_.id(), &unlimited));
+    std::vector<int> ids(rank);
+    check(nc_inq_vardimid(file_.id(), variable, ids.data()));
+    std::vector<OutputDimension> dimensions;
+    for (const int id : ids) {
+      char name[NC_MAX_NAME + 1] = {};
+      std::size_t length = 0;
+      check(nc_inq_dim(file_.id(), id, name, &length));
+      dimensions.push_back({name, id == unlimited ? 0 : length});
+    }
+    return form(type, dimensions);
+  }
+
+  void compare(const OutputArray& array) const {
+    int variable = 0;
+    const int status = nc_inq_varid(file_.id(), array.name.c_str(), &variable);
+    if (status == NC_ENOTVAR) differs(text({"it has no '", array.name, "'"}));
+    check(status);
+    expect(text({"'", array.name, "'"}), saved_form(variable),
+           form(output_type(array.type), array.dimensions));
+    for (const auto& [name, value] : array.attributes) {
+      if (name != "units" && name != "calendar") continue;
+      std::size_t length = 0;
+      const int found = nc_inq_attlen(file_.id(), variable, name.c_str(), &length);
+      if (found != NC_ENOTATT) check(found);
+      std::string saved(length, ' ');
+      if (length > 0) check(nc_get_att_text(file_.id(), variable, name.c_str(), saved.data()));
+      expect(text({"the ", name, " of '", array.name, "'"}), saved, value);
+    }
+  }
+
+  OutputFile file_;
+};
+
+}  // namespace fuse::detail

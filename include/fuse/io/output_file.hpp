@@ -1,0 +1,149 @@
+// An output file on the first rank. It has NetCDF's classic layout, in which a record counts only once the
+// header says so: unlike HDF5, that can be read while it grows, and survives a kill.
+#pragma once
+
+#include <netcdf.h>
+
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include <fuse/io/netcdf_file.hpp>
+#include <fuse/io/output_layout.hpp>
+#include <fuse/io/system_file.hpp>
+#include <fuse/version.hpp>
+
+namespace fuse::detail {
+
+/// A box of a variable's values.
+struct OutputSlab {
+  std::vector<std::size_t> start;
+  std::vector<std::size_t> count;
+};
+
+/// All of a variable, or of its first record.
+inline OutputSlab whole_slab(const OutputArray& array) {
+  OutputSlab slab{std::vector<std::size_t>(array.dimensions.size()), {}};
+  for (const OutputDimension& dimension : array.dimensions)
+    slab.count.push_back(dimension.length == 0 ? 1 : dimension.length);
+  return slab;
+}
+
+inline nc_type output_type(ScalarType type) {
+  return type == ScalarType::float64 ? NC_DOUBLE : (type == ScalarType::float32 ? NC_FLOAT : NC_INT);
+}
+
+/// What stands at a point that has no value.
+inline double missing_output(ScalarType type) {
+  return type == ScalarType::int32 ? NC_FILL_INT : double{NAN};
+}
+
+/// NetCDF's own buffer is a few kilobytes, which makes a system call of each.
+inline constexpr std::size_t output_buffer_bytes = std::size_t{1} << 16;
+
+class OutputFile : public NetcdfHandle {
+ public:
+  /// Opens a file, with NC_WRITE or NC_NOWRITE.
+  OutputFile(const std::string& path, int mode)
+      : NetcdfHandle(path, "open", [&](int* opened) {
+          std::size_t buffer = output_buffer_bytes;
+          return nc__open(path.c_str(), mode, &buffer, opened);
+        }) {
+    if (mode == NC_WRITE) skip_filling();
+  }
+
+  /// Creates one, without values.
+  OutputFile(const std::string& path, const OutputLayout& layout, const std::string& title)
+      : NetcdfHandle(path, "create", [&](int* created) {
+          std::size_t buffer = output_buffer_bytes;
+          return nc__create(path.c_str(), NC_CLOBBER | format_for(layout), 0, &buffer, created);
+        }) {
+    skip_filling();
+    const std::string source =
+        text({"fuse ", FUSE_VERSION_MAJOR, ".", FUSE_VERSION_MINOR, ".", FUSE_VERSION_PATCH});
+    describe(NC_GLOBAL, {{"Conventions", "CF-1.8"}, {"title", title}, {"source", source}});
+    for (const OutputArray& array : layout.arrays()) define(array);
+    check(nc_enddef(id()), "write");
+  }
+
+  [[nodiscard]] int variable(const std::string& name) const {
+    int found = 0;
+    check(nc_inq_varid(id(), name.c_str(), &found), text({"find '", name, "' in"}));
+    return found;
+  }
+
+  void put(const OutputArray& array, const OutputSlab& slab, const std::vector<double>& values) const {
+    const auto put_bytes = [&](const void* data) {
+      check(nc_put_vara(id(), variable(array.name), slab.start.data(), slab.count.data(), data),
+            text({"write '", array.name, "' to"}));
+    };
+    // NetCDF's own conversion would refuse an infinity.
+    if (array.type == ScalarType::float32)
+      return put_bytes(std::vector<float>(values.begin(), values.end()).data());
+    if (array.type == ScalarType::int32)
+      return put_bytes(std::vector<int>(values.begin(), values.end()).data());
+    put_bytes(values.data());
+  }
+
+  /// Closing alone would not report every failure to write.
+  void finish() {
+    check(nc_sync(id()), "finish writing");
+    close();
+  }
+
+ private:
+  /// More programs read the 64-bit offset format, but it ends at 4 GiB for one record of a variable.
+  static int format_for(const OutputLayout& layout) {
+    for (const OutputArray& array : layout.arrays()) {
+      if (array.bytes() > (std::uint64_t{1} << 32) - 4) return NC_64BIT_DATA;
+    }
+    return NC_64BIT_OFFSET;
+  }
+
+  void skip_filling() const {
+    int before = 0;
+    check(nc_set_fill(id(), NC_NOFILL, &before), "write");
+  }
+
+  void describe(int owner, const std::vector<OutputAttribute>& attributes) const {
+    for (const auto& [name, value] : attributes) {
+      if (value.empty()) continue;
+      check(nc_put_att_text(id(), owner, name.c_str(), value.size(), value.data()),
+            text({"write '", name, "' to"}));
+    }
+  }
+
+  void define(const OutputArray& array) const {
+    const std::string action = text({"define '", array.name, "' in"});
+    std::vector<int> dimensions;
+    for (const auto& [name, length] : array.dimensions) {
+      int& dimension = dimensions.emplace_back();
+      const int status = nc_inq_dimid(id(), name.c_str(), &dimension);
+      check(status == NC_EBADDIM ? nc_def_dim(id(), name.c_str(), length, &dimension) : status, action);
+    }
+    int defined = 0;
+    const nc_type type = output_type(array.type);
+    check(nc_def_var(id(), array.name.c_str(), type, static_cast<int>(dimensions.size()), dimensions.data(),
+                     &defined),
+          action);
+    describe(defined, array.attributes);
+    const double missing = missing_output(array.type);
+    if (array.may_be_missing)
+      check(nc_put_att_double(id(), defined, "_FillValue", type, 1, &missing), action);
+  }
+};
+
+/// Keeps the first `records` records, in a file of `bytes`. netCDF-C has no call for it. The format puts
+/// their number after "CDF" and the version, big-endian, in 8 bytes for version 5 and otherwise in 4.
+inline void cut_output_file(const std::string& path, std::uint64_t records, std::uint64_t bytes) {
+  const SystemFile file(path, O_RDWR);
+  unsigned char start[12] = {};
+  file.read(0, start, sizeof start);
+  for (int index = start[3] == 5 ? 11 : 7; index >= 4; --index, records >>= 8) start[index] = records & 255;
+  file.write(0, start, sizeof start);
+  file.resize(bytes);
+}
+
+}  // namespace fuse::detail

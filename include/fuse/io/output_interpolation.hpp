@@ -1,0 +1,169 @@
+// From a cubed sphere to latitudes and longitudes, by the polynomial of the element that each point lies in.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <numbers>
+#include <vector>
+
+#include <fuse/core/cpu_runtime.hpp>
+#include <fuse/grid/cubed_sphere.hpp>
+
+namespace fuse::detail {
+
+/// Values come a column at a time, with `rows` levels each, and leave a level at a time.
+class SphereInterpolation {
+ public:
+  /// The targets are all pairs of these, in degrees, with the longitude fastest.
+  SphereInterpolation(const Columns& whole, const std::vector<double>& latitudes,
+                      const std::vector<double>& longitudes)
+      : edge_(whole.elements().per_edge), nodes_(gauss_lobatto(whole.elements().nodes_per_edge).points) {
+    CpuRuntime::check_room(latitudes.size() * longitudes.size() * sizeof(Target));
+    targets_.reserve(latitudes.size() * longitudes.size());
+    for (const double latitude : latitudes) {
+      for (const double longitude : longitudes) targets_.push_back(locate(latitude, longitude));
+    }
+    sources_.reserve(whole.count());
+    for (std::int64_t column = 0; column < whole.count(); ++column)
+      sources_.push_back(compass_at(whole.site(column).latitude, whole.site(column).longitude));
+  }
+
+  void scalar(const std::vector<double>& values, int rows, std::vector<double>& result) const {
+    each_target(rows, result, [&](const Target& target, double* sums) {
+      for_each_node(target, [&](std::size_t column, double weight) {
+        const double* levels = &values[column * rows];
+        for (int k = 0; k < rows; ++k) sums[k] += weight * levels[k];
+      });
+    });
+  }
+
+  /// For whole numbers, which cannot be averaged: the value at the node of the greatest weight.
+  void nearest(const std::vector<double>& values, int rows, std::vector<double>& result) const {
+    each_target(rows, result, [&](const Target& target, double* found) {
+      double greatest = 0;
+      for_each_node(target, [&](std::size_t column, double weight) {
+        if (weight > greatest) std::copy_n(&values[column * rows], rows, found);
+        greatest = std::max(greatest, weight);
+      });
+    });
+  }
+
+  /// The eastward (0) or northward (1) component. East and north turn from node to node, and all the way
+  /// round near a pole, so it is the vectors in space that are interpolated.
+  void component(int direction, const std::vector<double>& east, const std::vector<double>& north, int rows,
+                 std::vector<double>& result) const {
+    each_target(rows, result, [&](const Target& target, double* sums) {
+      for_each_node(target, [&](std::size_t column, double weight) {
+        const double of_east = weight * along(sources_[column][0], target.compass[direction]);
+        const double of_north = weight * along(sources_[column][1], target.compass[direction]);
+        for (int k = 0; k < rows; ++k)
+          sums[k] += of_east * east[column * rows + k] + of_north * north[column * rows + k];
+      });
+    });
+  }
+
+ private:
+  /// The unit vectors east and north.
+  using Compass = std::array<Cartesian, 2>;
+  static constexpr int most_nodes = 8;
+
+  struct Target {
+    Compass compass;
+    std::size_t element;
+    /// The Lagrange polynomials of the nodes along xi1 and xi2.
+    double weights[2][most_nodes];
+  };
+
+  static double along(const Cartesian& a, const Cartesian& b) {
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+  }
+
+  static Compass compass_at(double latitude, double longitude) {
+    const double phi = latitude * std::numbers::pi / 180, lambda = longitude * std::numbers::pi / 180;
+    // All the longitudes of a pole must be one point, in one element.
+    const double from_axis = std::abs(latitude) == 90 ? 0 : std::cos(phi);
+    return {{{-std::sin(lambda), std::cos(lambda), 0},
+             {-std::cos(lambda) * std::sin(phi), -std::sin(lambda) * std::sin(phi), from_axis}}};
+  }
+
+  [[nodiscard]] Target locate(double latitude, double longitude) const {
+    Target target{compass_at(latitude, longitude), 0, {}};
+    const auto& [east, north] = target.compass;
+    const Cartesian up = {east[1] * north[2], -east[0] * north[2],
+                          std::sin(latitude * std::numbers::pi / 180)};
+    const auto outward = [&](int panel) { return along(up, on_panel(panel, 1.0, 0.0, 0.0)); };
+    int panel = 0;
+    for (int other = 1; other < 6; ++other) panel = outward(other) > outward(panel) ? other : panel;
+    // The edges of elements are great circles, evenly spaced in these angles.
+    const auto index = [&](double b, double c) {
+      const double angle = std::atan2(along(up, on_panel(panel, 0.0, b, c)), outward(panel));
+      return std::clamp(static_cast<int>((2 * angle / std::numbers::pi + 0.5) * edge_), 0, edge_ - 1);
+    };
+    const int x = index(1, 0), y = index(0, 1);
+    target.element = x + edge_ * (y + edge_ * panel);
+    const std::array<double, 2> xi =
+        coordinates({element_corner(panel, x, y, edge_), element_corner(panel, x + 1, y, edge_),
+                     element_corner(panel, x, y + 1, edge_), element_corner(panel, x + 1, y + 1, edge_)},
+                    target.compass);
+    for (int axis = 0; axis < 2; ++axis) {
+      for (std::size_t node = 0; node < nodes_.size(); ++node) {
+        double& weight = target.weights[axis][node] = 1;
+        for (const double other : nodes_)
+          weight *= other == nodes_[node] ? 1 : (xi[axis] - other) / (nodes_[node] - other);
+      }
+    }
+    return target;
+  }
+
+  /// Newton's method for the place where the blend of the corners lies neither east nor north of the point.
+  static std::array<double, 2> coordinates(const ElementCorners& corners, const Compass& compass) {
+    std::array<double, 2> xi = {};
+    for (int iteration = 0; iteration < 20; ++iteration) {
+      const double left = (1 - xi[0]) / 2, right = 1 - left, lower = (1 - xi[1]) / 2, upper = 1 - lower;
+      const auto seen = [&](const std::array<double, 4>& weights) {
+        const Cartesian sum = blend(corners, weights);
+        return std::array{along(sum, compass[0]), along(sum, compass[1])};
+      };
+      const auto miss = seen({left * lower, right * lower, left * upper, right * upper});
+      const auto first = seen({-lower / 2, lower / 2, -upper / 2, upper / 2});
+      const auto second = seen({-left / 2, -right / 2, left / 2, right / 2});
+      const double determinant = first[0] * second[1] - first[1] * second[0];
+      const double step[] = {(miss[0] * second[1] - miss[1] * second[0]) / determinant,
+                             (miss[1] * first[0] - miss[0] * first[1]) / determinant};
+      xi = {xi[0] - step[0], xi[1] - step[1]};
+      // The error that is left is about the square of the step.
+      if (std::abs(step[0]) + std::abs(step[1]) < 1e-9) break;
+    }
+    return xi;
+  }
+
+  template <class Visit>
+  void for_each_node(const Target& target, const Visit& visit) const {
+    const std::size_t count = nodes_.size();
+    for (std::size_t j = 0; j < count; ++j) {
+      for (std::size_t i = 0; i < count; ++i)
+        visit(i + count * (j + count * target.element), target.weights[0][i] * target.weights[1][j]);
+    }
+  }
+
+  template <class Compute>
+  void each_target(int rows, std::vector<double>& result, const Compute& compute) const {
+    result.resize(targets_.size() * rows);
+    std::vector<double> column(rows);
+    for (std::size_t index = 0; index < targets_.size(); ++index) {
+      std::fill(column.begin(), column.end(), 0.0);
+      compute(targets_[index], column.data());
+      for (int k = 0; k < rows; ++k) result[k * targets_.size() + index] = column[k];
+    }
+  }
+
+  int edge_;
+  std::vector<double> nodes_;
+  std::vector<Target> targets_;
+  std::vector<Compass> sources_;
+};
+
+}  // namespace fuse::detail

@@ -1,0 +1,195 @@
+// The dimensions, variables and attributes of an output file, as the CF conventions want them.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <fuse/grid/point_geometry.hpp>
+#include <fuse/io/output_options.hpp>
+
+namespace fuse::detail {
+
+struct OutputDimension {
+  std::string name;
+  /// 0 for time.
+  std::size_t length;
+};
+
+struct OutputAttribute {
+  std::string name;
+  /// An empty one is left out.
+  std::string value;
+};
+
+/// One variable of the file.
+struct OutputArray {
+  std::string name;
+  std::vector<OutputDimension> dimensions;
+  std::vector<OutputAttribute> attributes;
+  /// Of a coordinate that the first rank knows by itself.
+  std::vector<double> values = {};
+  ScalarType type = ScalarType::float64;
+  bool may_be_missing = false;
+
+  [[nodiscard]] bool has_time() const { return dimensions.front().length == 0; }
+  /// In one record, if it has time.
+  [[nodiscard]] std::uint64_t bytes() const {
+    std::uint64_t product = size_of(type);
+    for (const OutputDimension& dimension : dimensions)
+      product *= dimension.length == 0 ? 1 : dimension.length;
+    return product;
+  }
+};
+
+class OutputLayout {
+ public:
+  /// The heights of a grid that is not `flat` differ from column to column.
+  OutputLayout(const GridData& grid, bool flat, const OutputOptions& options) : grid_(grid), flat_(flat) {
+    options.latitudes > 0 ? add_latitudes_and_longitudes(options) : add_columns(grid.columns.whole());
+    for (const Place place : {Place::centers, Place::faces}) add_levels(place);
+  }
+
+  [[nodiscard]] const std::vector<OutputArray>& arrays() const { return arrays_; }
+
+  /// Null if there is none.
+  [[nodiscard]] const OutputArray* find(const std::string& name) const {
+    for (const OutputArray& array : arrays_) {
+      if (array.name == name) return &array;
+    }
+    return nullptr;
+  }
+
+  static std::string altitude_name(Place place) {
+    return place == Place::centers ? "altitude" : "altitude_face";
+  }
+
+  void add_variable(const Quantity& quantity, const PlaneShape& shape, bool may_be_missing) {
+    const auto& [name, units, long_name, standard_name] = quantity;
+    std::vector<OutputDimension> dimensions{{"time", 0}};
+    if (shape.points > 0) dimensions.push_back({text({"point_", shape.points}), std::size_t(shape.points)});
+    if (shape.place != Place::surface) dimensions.push_back(vertical(shape.place));
+    std::string coordinates;
+    if (!shape.profile) {
+      dimensions.insert(dimensions.end(), horizontal_.begin(), horizontal_.end());
+      coordinates = column_coordinates_;
+      if (!flat_ && shape.place != Place::surface) {
+        add_altitude(shape.place);
+        coordinates = text({altitude_name(shape.place), coordinates.empty() ? "" : " ", coordinates});
+      }
+    }
+    const bool has_area = !shape.profile && horizontal_.size() == 1;
+    arrays_.push_back({.name = name,
+                       .dimensions = dimensions,
+                       .attributes = {{"units", units},
+                                      {"long_name", long_name.empty() ? name : long_name},
+                                      {"standard_name", standard_name},
+                                      {"coordinates", coordinates},
+                                      {"cell_measures", has_area ? "area: cell_area" : ""}},
+                       .type = shape.type,
+                       .may_be_missing = may_be_missing});
+  }
+
+  /// Time ends each record, so a record that was cut short shows in its time.
+  void finish(const OutputOptions& options) {
+    arrays_.push_back({"time",
+                       {{"time", 0}},
+                       {{"units", "seconds since " + options.start},
+                        {"calendar", options.calendar},
+                        {"standard_name", "time"},
+                        {"axis", "T"}}});
+    for (const OutputArray& array : arrays_) {
+      bool taken = find(array.name) != &array;
+      for (const OutputArray& other : arrays_) {
+        for (const OutputDimension& dimension : other.dimensions)
+          taken = taken || (dimension.name == array.name && array.has_time() && array.name != "time");
+      }
+      if (taken)
+        refuse({"the name '", array.name, "' is taken by another variable, a coordinate or a dimension"});
+    }
+  }
+
+ private:
+  [[nodiscard]] OutputDimension vertical(Place place) const {
+    return {place == Place::centers ? "z" : "z_face", static_cast<std::size_t>(grid_.rows(place))};
+  }
+
+  void add_latitudes_and_longitudes(const OutputOptions& options) {
+    std::vector<double> north(options.latitudes), east(options.longitudes);
+    for (int row = 0; row < options.latitudes; ++row) north[row] = 180.0 * row / (options.latitudes - 1) - 90;
+    for (int step = 0; step < options.longitudes; ++step) east[step] = 360.0 * step / options.longitudes;
+    horizontal_ = {{"lat", north.size()}, {"lon", east.size()}};
+    arrays_.push_back({"lat",
+                       {horizontal_[0]},
+                       {{"units", "degrees_north"}, {"standard_name", "latitude"}, {"axis", "Y"}},
+                       north});
+    arrays_.push_back({"lon",
+                       {horizontal_[1]},
+                       {{"units", "degrees_east"}, {"standard_name", "longitude"}, {"axis", "X"}},
+                       east});
+  }
+
+  void add_columns(const Columns& whole) {
+    horizontal_ = {{"column", static_cast<std::size_t>(whole.count())}};
+    const auto add = [&](const char* name, const char* units, const OutputAttribute& meaning,
+                         double (*number)(const Site&)) {
+      std::vector<double> values(grid_.columns.rank() == 0 ? whole.count() : 0);
+      for (std::size_t column = 0; column < values.size(); ++column)
+        values[column] = number(whole.site(column));
+      arrays_.push_back({name, horizontal_, {{"units", units}, meaning}, std::move(values)});
+    };
+    add("lat", "degrees_north", {"standard_name", "latitude"},
+        [](const Site& site) { return site.latitude; });
+    add("lon", "degrees_east", {"standard_name", "longitude"},
+        [](const Site& site) { return site.longitude; });
+    add("cell_area", "m2", {"standard_name", "cell_area"},
+        [](const Site& site) { return site.weight * frame_area({.frame = site.frame}); });
+    column_coordinates_ = "lat lon";
+    if (whole.elements().box_rows == 0) return;
+    add("x", "m", {"long_name", "distance east of the corner"}, [](const Site& site) { return site.x; });
+    add("y", "m", {"long_name", "distance north of the corner"}, [](const Site& site) { return site.y; });
+    column_coordinates_ += " x y";
+  }
+
+  void add_levels(Place place) {
+    const bool cells = place == Place::centers;
+    std::vector<double> heights(grid_.rows(place));
+    for (int k = 0; k < grid_.rows(place); ++k) heights[k] = reference_level(grid_, place, k).height;
+    arrays_.push_back({vertical(place).name,
+                       {vertical(place)},
+                       {{"units", "m"},
+                        {"long_name", text({"height of cell ", cells ? "centres" : "faces",
+                                            flat_ ? "" : " without terrain"})},
+                        {"positive", "up"},
+                        {"axis", "Z"},
+                        {"bounds", cells ? "z_bounds" : ""}},
+                       heights});
+    if (!cells) return;
+    std::vector<double> bounds(2 * heights.size());
+    for (std::size_t index = 0; index < bounds.size(); ++index)
+      bounds[index] = grid_.levels.faces()[(index + 1) / 2];
+    arrays_.push_back({"z_bounds", {vertical(place), {"bounds", 2}}, {}, bounds});
+  }
+
+  /// It is as large as a field, so a file has it only if a variable lies there.
+  void add_altitude(Place place) {
+    if (std::exchange(has_altitude_[place == Place::faces ? 1 : 0], true)) return;
+    std::vector<OutputDimension> dimensions{vertical(place)};
+    dimensions.insert(dimensions.end(), horizontal_.begin(), horizontal_.end());
+    arrays_.push_back({.name = altitude_name(place),
+                       .dimensions = dimensions,
+                       .attributes = {{"units", "m"}, {"standard_name", "altitude"}, {"positive", "up"}},
+                       .type = grid_.real});
+  }
+
+  const GridData& grid_;
+  bool flat_;
+  bool has_altitude_[2] = {};
+  std::vector<OutputDimension> horizontal_;
+  std::string column_coordinates_;
+  std::vector<OutputArray> arrays_;
+};
+
+}  // namespace fuse::detail

@@ -1,0 +1,181 @@
+// The life of an output file: creating or continuing it, and adding records whole or not at all.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <functional>
+#include <limits>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <fuse/io/output_append.hpp>
+#include <fuse/io/output_values.hpp>
+
+namespace fuse::detail {
+
+/// A field or an expression, without its type.
+struct OutputSource {
+  GridPointer grid;
+  bool flat = true;
+  /// Whether the grid has active levels.
+  bool partial = false;
+  PlaneShape shape;
+  /// One for each scalar. A vector's are east and north, up, or all three.
+  std::vector<Quantity> quantities;
+  std::function<FieldPointer()> evaluate;
+};
+
+class OutputSeries {
+ public:
+  OutputSeries(const std::string& path, std::vector<OutputSource> sources, const OutputOptions& options)
+      : sources_(std::move(sources)),
+        grid_(checked_grid(sources_, options)),
+        layout_(*grid_, sources_[0].flat, options) {
+    for (const OutputSource& source : sources_) {
+      for (const Quantity& quantity : source.quantities)
+        layout_.add_variable(quantity, source.shape,
+                             source.partial || source.shape.type != ScalarType::int32);
+    }
+    layout_.finish(options);
+    bool continues = false;
+    on_first_rank(grid_->columns, [&] {
+      path_ = writable_path(path);
+      continues = options.append && ::access(path_.c_str(), F_OK) == 0;
+      if (options.latitudes > 0)
+        interpolation_.emplace(grid_->columns.whole(), layout_.find("lat")->values,
+                               layout_.find("lon")->values);
+    });
+    broadcast_bytes(grid_->columns, &continues, sizeof continues);
+    continues ? take_up() : create(options.title);
+  }
+
+  void write(double time) {
+    on_all_ranks(grid_->columns, [&] { grid_->failures.wait_and_throw(); });
+    on_first_rank(grid_->columns, [&] {
+      if (!std::isfinite(time) || time <= latest_) {
+        refuse({"the times of '", path_, "' must be finite and increase, but got ", number_text(time),
+                std::isfinite(latest_) ? " after " + number_text(latest_) : ""});
+      }
+      drop_earlier_run_from(time);
+      bytes_ = SystemFile(path_, O_RDONLY).size();
+    });
+    try {
+      add_record(time);
+    } catch (...) {
+      // NetCDF has counted the record, although only some of it is there.
+      on_first_rank(grid_->columns, [&] { cut_output_file(path_, records_, bytes_); });
+      throw;
+    }
+    ++records_;
+    latest_ = time;
+  }
+
+ private:
+  static GridPointer checked_grid(const std::vector<OutputSource>& sources, const OutputOptions& options) {
+    if (sources.empty()) refuse({"an output file needs at least one variable"});
+    const GridPointer& grid = stored_grid(sources[0].grid);
+    for (const OutputSource& source : sources) {
+      if (stored_grid(source.grid) == grid) continue;
+      refuse({"an output file holds the variables of one grid, but '", source.quantities[0].name, "' and '",
+              sources[0].quantities[0].name, "' lie on two"});
+    }
+    check_output_options(options, grid->columns.whole());
+    return grid;
+  }
+
+  [[nodiscard]] OutputTransfer transfer_to(const OutputSink& sink) const {
+    return {*grid_, interpolation_ ? &*interpolation_ : nullptr, sink};
+  }
+
+  void send_coordinates(const OutputSink& sink) const {
+    on_first_rank(grid_->columns, [&] {
+      for (const OutputArray& array : layout_.arrays()) {
+        if (!array.values.empty()) sink(array, whole_slab(array), array.values);
+      }
+    });
+    for (const Place place : {Place::centers, Place::faces}) {
+      const OutputArray* array = layout_.find(OutputLayout::altitude_name(place));
+      if (array == nullptr || array->has_time()) continue;
+      OutputGroup group{{grid_->real, place}, {array}, {}};
+      on_all_ranks(grid_->columns, [&] { group.readers.push_back(altitude_reader(*grid_, place)); });
+      transfer_to(sink).send(group, 0);
+    }
+  }
+
+  void create(const std::string& title) const {
+    std::optional<ReplacementFile> replacement;
+    std::optional<OutputFile> file;
+    on_first_rank(grid_->columns,
+                  [&] { file.emplace(replacement.emplace(path_).file().path(), layout_, title); });
+    send_coordinates([&](const auto&... slab) { file->put(slab...); });
+    on_first_rank(grid_->columns, [&] {
+      file->finish();
+      replacement->commit();
+    });
+  }
+
+  void take_up() {
+    std::optional<EarlierOutput> earlier;
+    on_first_rank(grid_->columns, [&] { earlier_times_ = earlier.emplace(path_, layout_).times(); });
+    send_coordinates([&](const auto&... slab) { earlier->compare(slab...); });
+    records_ = earlier_times_.size();
+  }
+
+  void drop_earlier_run_from(double time) {
+    const std::size_t dropped = earlier_times_.end() - std::ranges::lower_bound(earlier_times_, time);
+    if (dropped > 0) {
+      std::uint64_t bytes = SystemFile(path_, O_RDONLY).size();
+      for (const OutputArray& array : layout_.arrays())
+        bytes -= std::min(bytes, array.has_time() ? dropped * array.bytes() : 0);
+      cut_output_file(path_, records_ - dropped, bytes);
+      records_ -= dropped;
+    }
+    earlier_times_.clear();
+  }
+
+  /// The file is open only meanwhile, so there is nothing to close, and no error left for a destructor.
+  void add_record(double time) const {
+    std::optional<OutputFile> file;
+    on_first_rank(grid_->columns, [&] { file.emplace(path_, NC_WRITE); });
+    const OutputTransfer transfer = transfer_to([&](const auto&... slab) { file->put(slab...); });
+    for (const OutputSource& source : sources_) send_source(transfer, source);
+    on_first_rank(grid_->columns, [&] {
+      file->put(*layout_.find("time"), {{records_}, {1}}, {time});
+      file->finish();
+    });
+  }
+
+  void send_source(const OutputTransfer& transfer, const OutputSource& source) const {
+    FieldPointer field;
+    on_all_ranks(grid_->columns, [&] {
+      field = source.evaluate();
+      grid_->failures.wait_and_throw();
+    });
+    for (int first = 0; first < field->planes.size(); first += 2) {
+      OutputGroup group{source.shape, {}, {}};
+      on_all_ranks(grid_->columns, [&] {
+        for (int scalar = first; scalar < std::min(first + 2, field->planes.size()); ++scalar) {
+          group.arrays.push_back(layout_.find(source.quantities[scalar].name));
+          group.readers.push_back(plane_reader(*grid_, *field->planes[scalar]));
+        }
+      });
+      transfer.send(group, records_);
+    }
+  }
+
+  std::vector<OutputSource> sources_;
+  GridPointer grid_;
+  OutputLayout layout_;
+  // The rest counts on the first rank alone.
+  std::string path_;
+  std::optional<SphereInterpolation> interpolation_;
+  std::vector<double> earlier_times_;
+  std::size_t records_ = 0;
+  std::uint64_t bytes_ = 0;
+  double latest_ = -std::numeric_limits<double>::infinity();
+};
+
+}  // namespace fuse::detail

@@ -1,0 +1,118 @@
+// Brings values from all ranks' columns into the order of the file, a few levels at a time.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include <fuse/field/field_data.hpp>
+#include <fuse/grid/gather.hpp>
+#include <fuse/io/output_file.hpp>
+#include <fuse/io/output_interpolation.hpp>
+
+namespace fuse::detail {
+
+/// The value at an own column, a level and a point of the extra axis.
+using OutputReader = std::function<double(std::int64_t, int, int)>;
+/// Takes a slab on the first rank.
+using OutputSink = std::function<void(const OutputArray&, const OutputSlab&, const std::vector<double>&)>;
+
+/// A scalar, or the eastward and northward components of a vector, which are interpolated together.
+struct OutputGroup {
+  PlaneShape shape;
+  std::vector<const OutputArray*> arrays;
+  std::vector<OutputReader> readers;
+};
+
+/// The plane must outlive the result.
+inline OutputReader plane_reader(const GridData& grid, const Plane& plane) {
+  const auto host = std::make_shared<HostPlane>(plane);
+  host->download(grid);
+  return [host](std::int64_t column, int k, int point) { return host->get(column, k, point); };
+}
+
+inline OutputReader altitude_reader(const GridData& grid, Place place) {
+  const Plane& stored = *grid.term(place, Term::height);
+  if (!stored.shape.profile) return plane_reader(grid, stored);
+  return [&grid, place](std::int64_t column, int k, int /*point*/) {
+    return expand_factors({.height = grid.ground[column].height}, reference_level(grid, place, k)).height;
+  };
+}
+
+class OutputTransfer {
+ public:
+  /// `interpolation` is null for the native columns, and on all ranks but the first.
+  OutputTransfer(const GridData& grid, const SphereInterpolation* interpolation, OutputSink sink)
+      : grid_(grid), interpolation_(interpolation), sink_(std::move(sink)) {}
+
+  /// Collective. `record` counts for variables that have time.
+  void send(const OutputGroup& group, std::size_t record) const {
+    const int rows = grid_.rows(group.shape.place);
+    // All batches share these, since fresh pages cost as much as filling them.
+    std::vector<std::vector<double>> values(group.readers.size());
+    std::vector<double> levels;
+    for (int point = 0; point < std::max(group.shape.points, 1); ++point) {
+      for (int first = 0; first < rows; first += batch) {
+        const int count = std::min(batch, rows - first);
+        for (std::size_t index = 0; index < values.size(); ++index)
+          collect(group.readers[index], group.shape.profile, point, first, count, values[index]);
+        on_first_rank(grid_.columns, [&] {
+          for (std::size_t index = 0; index < values.size(); ++index) {
+            const OutputArray& array = *group.arrays[index];
+            OutputSlab slab = whole_slab(array);
+            std::size_t dimension = 0;
+            const auto narrow = [&](std::size_t start, std::size_t length) {
+              slab.start[dimension] = start;
+              slab.count[dimension++] = length;
+            };
+            if (array.has_time()) narrow(record, 1);
+            if (group.shape.points > 0) narrow(point, 1);
+            if (group.shape.place != Place::surface) narrow(first, count);
+            order_by_levels(group.shape, values, index, count, levels);
+            sink_(array, slab, levels);
+          }
+        });
+      }
+    }
+  }
+
+ private:
+  /// So many levels fill the cache lines that they are read from, and bound the first rank's memory.
+  static constexpr int batch = 16;
+
+  void collect(const OutputReader& reader, bool profile, int point, int first, int count,
+               std::vector<double>& values) const {
+    const std::int64_t columns = profile ? 1 : grid_.columns.count();
+    on_all_ranks(grid_.columns, [&] { values.resize(columns * count); });
+    for (std::int64_t column = 0; column < columns; ++column) {
+      for (int k = 0; k < count; ++k) values[column * count + k] = reader(column, first + k, point);
+    }
+    if (!profile) values = gather_columns(grid_.columns, std::move(values), count);
+  }
+
+  void order_by_levels(const PlaneShape& shape, const std::vector<std::vector<double>>& values,
+                       std::size_t index, int rows, std::vector<double>& result) const {
+    const std::vector<double>& given = values[index];
+    if (interpolation_ != nullptr && !shape.profile) {
+      if (values.size() == 2)
+        return interpolation_->component(static_cast<int>(index), values[0], values[1], rows, result);
+      if (shape.type == ScalarType::int32) return interpolation_->nearest(given, rows, result);
+      return interpolation_->scalar(given, rows, result);
+    }
+    const std::size_t columns = given.size() / rows;
+    result.resize(given.size());
+    for (std::size_t column = 0; column < columns; ++column) {
+      for (int k = 0; k < rows; ++k) result[k * columns + column] = given[column * rows + k];
+    }
+  }
+
+  const GridData& grid_;
+  const SphereInterpolation* interpolation_;
+  OutputSink sink_;
+};
+
+}  // namespace fuse::detail

@@ -1,0 +1,142 @@
+// Writes fields and expressions to NetCDF files that follow the CF conventions. Link with fuse::netcdf.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <fuse/io/output_series.hpp>
+#include <fuse/ops/vectors.hpp>
+#include <fuse/run/materialize.hpp>
+
+namespace fuse {
+namespace detail {
+
+template <class V>
+concept OutputValue = Scalar<V> || (is_vector<V> && Scalar<typename V::Component>);
+
+/// One quantity for each scalar, from those that were given.
+inline std::vector<Quantity> quantities_for(int scalars, std::vector<Quantity> given) {
+  const auto absent = [](const Quantity& last) { return last.name.empty() && last.units.empty(); };
+  while (given.size() > 1 && absent(given.back())) given.pop_back();
+  for (const Quantity& quantity : given) check_quantity(quantity);
+  if (std::cmp_equal(given.size(), scalars)) return given;
+  const auto [name, units, long_name, standard_name] = given[0];
+  if (given.size() > 1)
+    refuse({"'", name, "' has ", scalars, scalars == 1 ? " component" : " components", ", but ", given.size(),
+            " names"});
+  if (!standard_name.empty())
+    refuse({"CF has standard names for components only, so give each component of '", name,
+            "' its own Quantity"});
+  const char* const directions[] = {"east", "north", "up"};
+  given.clear();
+  for (int axis = 0; axis < scalars; ++axis) {
+    given.push_back({text({name, "_", directions[axis]}), units,
+                     text({directions[axis], "ward ", long_name.empty() ? name : long_name})});
+  }
+  return given;
+}
+
+/// A statement leaves inactive points as they are, so these stay missing.
+inline void fill_with_missing(const FieldData& field) {
+  for (const auto& plane : field.planes) {
+    HostPlane host(*plane);
+    for (std::int64_t column = 0; column < plane->columns; ++column) {
+      for (int point = 0; point < plane->points(); ++point) {
+        for (int k = 0; k < plane->rows; ++k) host.set(column, k, missing_output(plane->shape.type), point);
+      }
+    }
+    host.upload(*field.grid);
+  }
+}
+
+/// A vector as its physical components, and anything else as it is.
+template <Expression X>
+auto in_output_basis(const X& x) {
+  using V = typename X::Value;
+  if constexpr (is_vector<V>) {
+    if constexpr (V::basis != Basis::physical) {
+      return in_basis<Basis::physical, V::axes>(x);
+    } else {
+      return x;
+    }
+  } else {
+    return x;
+  }
+}
+
+}  // namespace detail
+
+/// What `output_variable` makes.
+class OutputVariable {
+  friend detail::Access;
+  explicit OutputVariable(detail::OutputSource source) : inside_(std::move(source)) {}
+  detail::OutputSource inside_;
+};
+
+inline namespace FUSE_DETAIL_COMPILER {
+
+/// A scalar or vector field or expression, which is evaluated anew for each record. A vector gives its
+/// physical components along the axes that it has. They take a quantity each, or else share one, whose name
+/// gets "_east", "_north" and "_up".
+template <Expression X>
+  requires detail::OutputValue<typename X::Value>
+[[nodiscard]] OutputVariable output_variable(const X& x, const Quantity& quantity,
+                                             const Quantity& second = {}, const Quantity& third = {}) {
+  using G = typename X::Grid;
+  using V = typename X::Value;
+  auto values = detail::in_output_basis(x);
+  using Values = decltype(values);
+  detail::OutputSource source;
+  source.grid = detail::Access::inside(x.grid());
+  source.flat = detail::is_stored_as<G, Flat> || detail::is_stored_as<G, Periodic>;
+  source.partial = detail::has_range<G>;
+  source.quantities = detail::quantities_for(detail::scalar_count<V>, {quantity, second, third});
+  if constexpr (detail::is_field<X>) {
+    if (detail::Access::inside(x)->front().shape.local)
+      detail::refuse(
+          {"'", quantity.name, "' is a local variable, which has no values to write; use make_field"});
+  }
+  if constexpr (detail::is_field<Values> && !detail::has_range<G>) {
+    source.shape = detail::Access::inside(values)->front().shape;
+    source.evaluate = [field = detail::Access::inside(values)] { return field; };
+  } else {
+    source.shape.type = detail::scalar_types<V>()[0];
+    source.shape.place = detail::place_of<Values>;
+    source.shape.points = detail::lift(values).capture->points;
+    source.evaluate = [values, name = quantity.name] {
+      const auto field = detail::field_for(values, name);
+      if (detail::has_range<G>) detail::fill_with_missing(*detail::Access::inside(field));
+      materialize(field, values);
+      return detail::Access::inside(field);
+    };
+  }
+  return detail::Access::make<OutputVariable>(std::move(source));
+}
+
+}  // namespace FUSE_DETAIL_COMPILER
+
+/// A file that gets a record of its variables at each `write`. It is complete after each, and needs no
+/// closing. Making one and writing to it are collective.
+class Output {
+ public:
+  /// Replaces the file with one that has no records, or with `append` checks that it can be continued.
+  Output(const std::string& path, const std::vector<OutputVariable>& variables,
+         const OutputOptions& options = {}) {
+    std::vector<detail::OutputSource> sources;
+    sources.reserve(variables.size());
+    for (const OutputVariable& variable : variables) sources.push_back(detail::Access::inside(variable));
+    series_ = std::make_unique<detail::OutputSeries>(path, std::move(sources), options);
+  }
+
+  /// Adds the present values, at a time later than that of the call before. If it throws, the file has no
+  /// part of the record.
+  void write(double seconds) { series_->write(seconds); }
+
+ private:
+  std::unique_ptr<detail::OutputSeries> series_;
+};
+
+}  // namespace fuse
