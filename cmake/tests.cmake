@@ -26,7 +26,7 @@ add_library(fuse_test_support STATIC)
 fuse_add_sources(fuse_test_support ${support_sources})
 fuse_link_static(fuse_test_support GTest::gtest)
 target_include_directories(fuse_test_support PUBLIC "${PROJECT_SOURCE_DIR}/tests")
-target_compile_definitions(fuse_test_support PRIVATE
+target_compile_definitions(fuse_test_support PUBLIC
   FUSE_DEFAULT_REFERENCE_DIR="${PROJECT_SOURCE_DIR}/tests/reference")
 
 add_custom_target(fuse_tests)

@@ -78,10 +78,7 @@ struct Sample {
 };
 
 /// Not under FUSE_REFERENCE_DIR, which may name other values of the physics.
-std::string version_1_file() {
-  const std::string source = __FILE__;
-  return source.substr(0, source.rfind('/')) + "/../reference/version_1.checkpoint";
-}
+std::string version_1_file() { return FUSE_DEFAULT_REFERENCE_DIR "/version_1.checkpoint"; }
 
 class Checkpoints : public ::testing::Test {
  protected:

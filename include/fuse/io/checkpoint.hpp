@@ -12,7 +12,7 @@
 #include <vector>
 
 #include <fuse/field/state.hpp>
-#include <fuse/io/checkpoint_grid.hpp>
+#include <fuse/io/checkpoints/grid.hpp>
 
 namespace fuse {
 namespace detail {

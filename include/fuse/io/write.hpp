@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include <fuse/io/output_series.hpp>
+#include <fuse/io/output/series.hpp>
 #include <fuse/ops/vectors.hpp>
 #include <fuse/run/materialize.hpp>
 

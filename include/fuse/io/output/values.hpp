@@ -11,8 +11,8 @@
 
 #include <fuse/field/field_data.hpp>
 #include <fuse/grid/gather.hpp>
-#include <fuse/io/output_file.hpp>
-#include <fuse/io/output_interpolation.hpp>
+#include <fuse/io/output/file.hpp>
+#include <fuse/io/output/interpolation.hpp>
 
 namespace fuse::detail {
 

@@ -12,7 +12,7 @@
 
 #include <fuse/field/field_data.hpp>
 #include <fuse/grid/gather.hpp>
-#include <fuse/io/checkpoint_format.hpp>
+#include <fuse/io/checkpoints/format.hpp>
 
 namespace fuse::detail {
 

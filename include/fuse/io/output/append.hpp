@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include <fuse/io/output_file.hpp>
+#include <fuse/io/output/file.hpp>
 
 namespace fuse::detail {
 

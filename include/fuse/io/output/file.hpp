@@ -11,7 +11,7 @@
 #include <vector>
 
 #include <fuse/io/netcdf_file.hpp>
-#include <fuse/io/output_layout.hpp>
+#include <fuse/io/output/layout.hpp>
 #include <fuse/io/system_file.hpp>
 #include <fuse/version.hpp>
 

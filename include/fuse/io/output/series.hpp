@@ -11,8 +11,8 @@
 #include <utility>
 #include <vector>
 
-#include <fuse/io/output_append.hpp>
-#include <fuse/io/output_values.hpp>
+#include <fuse/io/output/append.hpp>
+#include <fuse/io/output/values.hpp>
 
 namespace fuse::detail {
 

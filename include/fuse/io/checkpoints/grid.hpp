@@ -11,7 +11,7 @@
 #include <vector>
 
 #include <fuse/grid/number_text.hpp>
-#include <fuse/io/checkpoint_fields.hpp>
+#include <fuse/io/checkpoints/fields.hpp>
 
 namespace fuse::detail {
 

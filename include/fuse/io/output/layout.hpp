@@ -8,7 +8,7 @@
 #include <vector>
 
 #include <fuse/grid/point_geometry.hpp>
-#include <fuse/io/output_options.hpp>
+#include <fuse/io/output/options.hpp>
 
 namespace fuse::detail {
 
