@@ -42,7 +42,9 @@ void add_step_cases(const Target& target, const std::string& precision) {
         const fuse::ScopedOptions options({.unfused = how});
         return scene.prepare();
       };
-      Job job{.grid = scene.grid, .outputs = scene.outputs, .start = scene.start, .long_calls = true};
+      Job job{scene.grid, scene.outputs, {}, {}};
+      job.start = scene.start;
+      job.long_calls = true;
       scene.start();
       prepared(!unfused)();
       // The vertical wind is a small difference of large terms.
