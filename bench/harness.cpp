@@ -100,7 +100,8 @@ void set_up(const Case& selected) {
 /// Ranks that agree on the time also agree on the number of iterations.
 double slowest_rank(const GridData& grid, double seconds) {
   auto bits = std::bit_cast<std::uint64_t>(seconds);
-  if (grid.columns.share() != nullptr) grid.columns.share()->ranks->take_highest(&bits, 1);
+  if (fuse::detail::share_of(grid.columns) != nullptr)
+    fuse::detail::share_of(grid.columns)->ranks->take_highest(&bits, 1);
   return std::bit_cast<double>(bits);
 }
 

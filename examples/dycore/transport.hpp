@@ -17,7 +17,7 @@ template <fuse::State State, fuse::Expression Flux>
 auto horizontal_transport(const State& load, const Flux& F, double dt) {
   using namespace fuse;
   const auto q_start = make_local(load.rho.grid(), centers, "q");
-  const auto bounds = neighbour_bounds(q_start);
+  const auto bounds = neighbor_bounds(q_start);
   const auto convergence = lazy(-div_h(F, weak), "convergence");
   const auto tendency = [&](const State& now) {
     return Load{.rho = convergence, .rho_q = -div_h(now.rho_q / now.rho * F, weak)};

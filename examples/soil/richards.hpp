@@ -27,7 +27,7 @@ auto richards_step(const Water& theta, const Depth& drained, const Soil& soil, c
   using namespace fuse;
   const auto tendency = [&](const auto& water) { return richards_tendency(water, soil, rain); };
   // The last correction leaves an error of about its square, so the budget closes to rounding.
-  const Convergence rule{.tolerance = {.relative = 1e-9}, .most_iterations = 30};
+  const Convergence rule{.tolerance = {.relative = 1e-9}, .max_iterations = 30};
   const auto [psi, K] = members(hydraulics(soil, at_bottom(theta)));
   return in_order(backward_euler(theta, tendency, 0, dt, rule), into(drained) += dt * K);
 }

@@ -19,12 +19,11 @@
 
 namespace fuse {
 
+namespace detail {
 /// A function without arguments that gives a statement.
 template <class Build>
 concept StatementBuilder = std::move_constructible<Build> && std::invocable<Build&> &&
                            Statement<std::remove_cvref_t<std::invoke_result_t<Build&>>>;
-
-namespace detail {
 
 /// Where a call runs, and what it moves there.
 struct Traffic {
@@ -106,7 +105,7 @@ inline namespace FUSE_DETAIL_COMPILER {
 /// Registers `name/fused` and `name/unfused`, which time `materialize(build())`, and `name/floor`, a copy of
 /// as many bytes as the fused call moves. The statements run many times over, and their fields are not reset.
 /// `benchmark::ClearRegisteredBenchmarks` destroys `build`; the program's exit does not.
-template <StatementBuilder Build>
+template <detail::StatementBuilder Build>
 void register_benchmark(const std::string& name, Build build) {
   const auto shared = std::make_shared<Build>(std::move(build));
   const auto traffic = [shared](const Options& options) {

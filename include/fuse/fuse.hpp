@@ -1,4 +1,4 @@
-// All of fuse, except whole-field reductions: <fuse/reduce.hpp> brings in CUB, which is slow to compile.
+// The core of fuse. Reductions, horizontal operators, files, MPI and benchmarks have headers of their own.
 #pragma once
 
 #include <fuse/expr/arithmetic.hpp>

@@ -73,7 +73,7 @@ auto doubled_plus_one(const F& x, const F& y) {
 }
 
 constexpr auto gives_a_number = [] { return 1.0; };
-static_assert(!StatementBuilder<decltype(gives_a_number)> && !StatementBuilder<int>);
+static_assert(!detail::StatementBuilder<decltype(gives_a_number)> && !detail::StatementBuilder<int>);
 
 FUSE_DEVICE_SUITE(Benchmarks);
 

@@ -181,6 +181,7 @@ class WatchedRuntime final : public detail::Runtime {
   double seconds(void (*work)(const void*), const void* argument) override {
     return host_.seconds(work, argument);
   }
+  [[nodiscard]] int tile_bytes() const override { return host_.tile_bytes(); }
   [[nodiscard]] bool capturing() const override { return captured; }
   void wait() override {
     events += "wait;";

@@ -139,8 +139,8 @@ TEST_P(Schedule, TheHostReachesUnifiedMemoryWhereItLies) {
   prefetch(x, cpu());
   synchronize(grid);
   const ArrayOf<double> array = array_of(x);
-  EXPECT_EQ(array.data[3 * array.column + 7 * array.level], 2 * ramp(3, 7));
-  array.data[array.column] = 0.5;
+  EXPECT_EQ(array.data[3 * array.strides.column + 7 * array.strides.level], 2 * ramp(3, 7));
+  array.data[array.strides.column] = 0.5;
   materialize(growth(x, make_parameter(grid, 2), make_parameter<int>(grid, 1)));
   EXPECT_TRUE(holds(x, [](int column, int k) { return column == 1 && k == 0 ? 1 : 4 * ramp(column, k); }));
 }

@@ -27,7 +27,7 @@ struct Member {
 
 constexpr int levels = 3;
 constexpr double start = 0.5, end = 2.5;
-constexpr AdaptiveSettings usual{.tolerance = {.relative = 1e-9, .absolute = 1e-9}, .most_steps = 5000};
+constexpr AdaptiveSettings usual{.tolerance = {.relative = 1e-9, .absolute = 1e-9}, .max_steps = 5000};
 constexpr Member blowing_up{.growth = 1}, undefined{.horizon = 1.25}, restless{.spin = 1e4};
 
 double exact_x(const Member& member, int k, double t) { return 1 / (1 + k - member.growth * (t - start)); }
@@ -175,7 +175,7 @@ TEST_P(AdaptiveSteps, GetMoreAccurateAsTheToleranceTightens) {
 
 TEST_P(AdaptiveSteps, ReportTheMembersThatFailAndFinishTheOthers) {
   Ensemble ensemble(device, {{}, blowing_up, undefined, restless, {}});
-  const auto outcomes = ensemble.run_reporting({1, 2}, {.tolerance = {1e-9, 1e-9}, .most_steps = 1500});
+  const auto outcomes = ensemble.run_reporting({1, 2}, {.tolerance = {1e-9, 1e-9}, .max_steps = 1500});
   for (const int member : {0, 4}) {
     EXPECT_TRUE(outcomes[member].finished);
     EXPECT_LE(ensemble.error(member, end), 2e-8);
@@ -198,10 +198,9 @@ TEST_P(AdaptiveSteps, ReportTheMembersThatFailAndFinishTheOthers) {
 }
 
 TEST_P(AdaptiveSteps, ThrowWithTheColumnOfAFailure) {
-  const auto expect_failure = [&](const Member& failing, int most_steps, const char* text) {
+  const auto expect_failure = [&](const Member& failing, int max_steps, const char* text) {
     const Ensemble ensemble(device, {{}, failing, {}});
-    EXPECT_TRUE(
-        throws_with<KernelError>([&] { ensemble.run_throwing({usual.tolerance, most_steps}); }, text));
+    EXPECT_TRUE(throws_with<KernelError>([&] { ensemble.run_throwing({usual.tolerance, max_steps}); }, text));
     EXPECT_LE(ensemble.error(0, end), 2e-8);
     EXPECT_LE(ensemble.error(2, end), 2e-8);
   };
@@ -212,7 +211,7 @@ TEST_P(AdaptiveSteps, ThrowWithTheColumnOfAFailure) {
 }
 
 TEST_P(AdaptiveSteps, GiveAMemberTheSameResultInAnyCompany) {
-  const AdaptiveSettings settings{.tolerance = {1e-6, 1e-6}, .most_steps = 100};
+  const AdaptiveSettings settings{.tolerance = {1e-6, 1e-6}, .max_steps = 100};
   Ensemble alone(device, {{}});
   const int steps = alone.run_reporting({1}, settings)[0].steps;
   // More than a block of threads holds, with members that finish sooner, later and never.
@@ -239,7 +238,7 @@ TEST_P(AdaptiveSteps, RefuseBadInput) {
   for (const Tolerance tolerance : {Tolerance{0, 0}, Tolerance{-1, 2}, Tolerance{1e-6, nan}}) {
     EXPECT_TRUE(throws_with([&] { ensemble.run_throwing({tolerance}); }, "a tolerance must be"));
   }
-  EXPECT_TRUE(throws_with([&] { ensemble.run_throwing({.most_steps = 0}); }, "at least one step"));
+  EXPECT_TRUE(throws_with([&] { ensemble.run_throwing({.max_steps = 0}); }, "at least one step"));
   for (const double until : {0.0, nan}) {
     EXPECT_TRUE(throws_with([&] { ensemble.run_throwing(usual, until); }, "the start and the end"));
   }

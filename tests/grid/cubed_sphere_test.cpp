@@ -30,9 +30,9 @@ double area_error(int elements, int nodes) {
 TEST(CubedSphere, HasOneColumnPerNode) {
   const Columns columns = cubed_sphere({.elements = 30});
   EXPECT_EQ(columns.count(), 86400);
-  EXPECT_EQ(columns.elements().per_edge, 30);
-  EXPECT_EQ(columns.elements().nodes_per_edge, 4);
-  EXPECT_EQ(columns.elements().radius, 6.371e6);
+  EXPECT_EQ(fuse::detail::elements_of(columns).per_edge, 30);
+  EXPECT_EQ(fuse::detail::elements_of(columns).nodes_per_edge, 4);
+  EXPECT_EQ(fuse::detail::elements_of(columns).radius, 6.371e6);
 }
 
 TEST(CubedSphere, AreaConvergesAtTheOrderOfTheRule) {

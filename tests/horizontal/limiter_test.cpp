@@ -14,7 +14,7 @@ FUSE_DEVICE_SUITE(Limiter);
 TEST_P(Limiter, BoundsComeFromTheElementsThatShareANode) {
   const Grid<double> grid(cubed_sphere({3, 3}), uniform_levels(1, 0, 1), device);
   const auto q = noise(grid, 5);
-  const auto bounds = materialize(neighbour_bounds(q));
+  const auto bounds = materialize(neighbor_bounds(q));
   const std::vector<double> values = q.to_host();
   std::vector<double> lowest(values.size(), 9), highest(values.size(), -9);
   for (const std::vector<int>& copies : coinciding(grid.columns())) {

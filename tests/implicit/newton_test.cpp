@@ -25,7 +25,7 @@ struct Reaction {
     x.fill([](const Position& /*at*/) { return 2; });
   }
 
-  template <StoppingRule Rule>
+  template <detail::StoppingRule Rule>
   void solve_by(const Rule& rule) const {
     materialize(
         newton(x, [&](const auto& y) { return y * y * y - div_z(grad_z(y), zero_flux) - target; }, rule));
@@ -110,7 +110,7 @@ TEST_P(Newton, StopsEachColumnWhenItHasConverged) {
 
 TEST_P(Newton, ReportsTheColumnThatDoesNotConverge) {
   const Reaction problem(device, {1, 0, 1e6, 1});
-  problem.solve_by(Convergence{.most_iterations = 6});
+  problem.solve_by(Convergence{.max_iterations = 6});
   EXPECT_TRUE(
       throws_with<KernelError>([&] { synchronize(problem.grid); }, "converge in 6 iterations in column 2"));
   const Reaction broken(device, {1, NAN, 1});
@@ -131,7 +131,7 @@ TEST_P(Newton, UsesAJacobianThatIsWrittenByHand) {
 TEST_P(Newton, RefusesBadRules) {
   const Reaction problem(device, {1});
   EXPECT_TRUE(throws_with([&] { problem.solve_by(0); }, "at least one iteration"));
-  EXPECT_TRUE(throws_with([&] { problem.solve_by(Convergence{.most_iterations = -1}); }, "not -1"));
+  EXPECT_TRUE(throws_with([&] { problem.solve_by(Convergence{.max_iterations = -1}); }, "not -1"));
   for (const Tolerance bad : {Tolerance{0, 0}, Tolerance{-1, 2}, Tolerance{NAN, 1}, Tolerance{1, INFINITY}})
     EXPECT_TRUE(throws_with([&] { problem.solve_by(Convergence{.tolerance = bad}); }, "tolerance"));
 }

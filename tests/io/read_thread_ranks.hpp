@@ -89,7 +89,7 @@ inline void on_two_ranks(const std::vector<Site>& sites, const std::function<voi
     std::vector<Site> own;
     for (int place = share->starts[rank]; place < share->starts[rank + 1]; ++place)
       own.push_back(sites[share->curve[place]]);
-    work(Columns(std::move(own), {}, share));
+    work(detail::make_columns(std::move(own), {}, share));
   };
   std::thread second(run, 1);
   run(0);

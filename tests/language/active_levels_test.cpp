@@ -122,7 +122,7 @@ TEST_P(ActiveLevels, AreTheWholeColumnForSweepsAndSearchesInFloat) {
       is("first upward", find_first(upward, a > 1), FUSE_PLAIN(first_above(p, 1, true)), -1),
       is("first downward", find_first(downward, a > 1), FUSE_PLAIN(first_above(p, 1, false)), -1),
       is("column_max", column_max(a), FUSE_PLAIN({p.a_c.max()}), -infinity),
-      is("argmax", argmax(a), FUSE_PLAIN(first_above(p, p.a_c.max() - 0.01, true)), -1),
+      is("column_argmax", column_argmax(a), FUSE_PLAIN(first_above(p, p.a_c.max() - 0.01, true)), -1),
       is("integral", integrate_z(a, 2), FUSE_PLAIN(P::sweep(1, true, p.a_c * p.dz_c, 2, 1)), 2),
       is("running integral", integrate_z(downward, a),
          FUSE_PLAIN(P::sweep(p.faces, false, p.a_c * p.dz_c, 0, 1))),

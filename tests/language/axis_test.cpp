@@ -47,7 +47,7 @@ void expect_operators(const ActiveColumns<G>& in, const On& grid) {
       is("sum with open ends", div_z(axis_sum(grad_z(a)), zero_flux),
          is.summed(FUSE_PLAIN(p.div_f2c(p.g33_f * p.grad_c2f(p.a_c, {}, {}), {By::value}, {By::value})))),
       is("scan", swept, sweep), is("sum of scans", axis_sum(swept), is.summed(sweep)),
-      is("search", at_level(a, argmax(a)), FUSE_PLAIN({p.a_c.max()})),
+      is("search", at_level(a, column_argmax(a)), FUSE_PLAIN({p.a_c.max()})),
       is("sum at the surface", axis_sum(integrate_z(a)), is.summed(FUSE_PLAIN({(p.a_c * p.dz_c).sum()})), 0),
       for_each_column(RunningSum{}, out(on_grid(grid, sums)), a, dz, start));
 }

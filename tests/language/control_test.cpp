@@ -149,7 +149,7 @@ TEST_P(Searches, FindTheFirstLevelOrSayThatThereIsNone) {
   const auto peak = make_like(lowest);
   const auto whole = make_field<int>(grid, centers);
   materialize(into(lowest) = find_first(upward, x > 1), into(highest) = find_first(downward, x > 1),
-              into(peak) = argmax(x), into(whole) = to_int(x));
+              into(peak) = column_argmax(x), into(whole) = to_int(x));
   EXPECT_EQ(lowest.to_host(), (std::vector{1, -1, 0}));
   EXPECT_EQ(highest.to_host(), (std::vector{3, -1, 2}));
   EXPECT_EQ(peak.to_host(), (std::vector{1, 3, -1}));

@@ -98,6 +98,29 @@ TEST_P(PointValues, OfTheMathsFunctionsMatchTheStandardLibraryInFloat) {
 TEST_P(PointValues, OfTheOperatorsMatchPlainArithmeticInDouble) { expect_operators<double>(device); }
 TEST_P(PointValues, OfTheOperatorsMatchPlainArithmeticInFloat) { expect_operators<float>(device); }
 
+TEST(ScalarFunctions, TakeAWholeFirstOperandAsReal) {
+  EXPECT_EQ(fuse::max(0, fuse::min(1, 0.75)), 0.75);
+  EXPECT_EQ(fuse::clamp(1, 0, 0.5), 0.5);
+  EXPECT_EQ(fuse::where(false, 0, 0.25F), 0.25F);
+  EXPECT_EQ(fuse::pow(4, 0.5), 2);
+  EXPECT_EQ(fuse::hypot(3, 4.0), 5);
+  static_assert(std::is_same_v<decltype(fuse::max(0, 0.5F)), float> &&
+                std::is_same_v<decltype(fuse::max(0, 1)), int>);
+}
+
+TEST_P(PointValues, OfAColumnHaveSumsAndMinima) {
+  const Grid<double> grid(Columns(2), uniform_levels(3, 0, 30), device);
+  const auto x = make_field(grid, centers).from_host({3, 1, 1, -2, 0.5, -4});
+  const auto [least, total] = std::pair{make_field(grid, surface), make_field(grid, surface)};
+  const auto [level, count] = std::pair{make_field<int>(grid, surface), make_field<int>(grid, surface)};
+  materialize(into(least) = column_min(x), into(total) = column_sum(x), into(level) = column_argmin(x),
+              into(count) = column_sum(x > 0));
+  EXPECT_EQ(least.to_host(), (std::vector{1.0, -4.0}));
+  EXPECT_EQ(total.to_host(), (std::vector{5.0, -5.5}));
+  EXPECT_EQ(level.to_host(), (std::vector{1, 2}));
+  EXPECT_EQ(count.to_host(), (std::vector{3, 1}));
+}
+
 TEST_P(PointValues, OfIntegersStayWholeExceptInADivision) {
   const auto grid = small_grid<float>(device);
   const auto n = make_field<int>(grid, centers).fill([](const Position& p) { return p.level; });

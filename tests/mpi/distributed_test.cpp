@@ -125,7 +125,7 @@ TEST_P(Distributed, DiffusionWithMasksAndColumnWork) {
 TEST_P(Distributed, TheLimiterInFloat) {
   expect_same_bits<float>([](const auto& grid) {
     const auto q = noise(grid, 4), rho = noise(grid, 5);
-    return materialize(dss(limit_tracer(rho * (2 * noise(grid, 6) - 1.5), rho, neighbour_bounds(q))))
+    return materialize(dss(limit_tracer(rho * (2 * noise(grid, 6) - 1.5), rho, neighbor_bounds(q))))
         .to_host();
   });
 }

@@ -122,11 +122,10 @@ template <class G, class X>
 auto lift(const X& x) {
   using Real = typename G::Real;
   if constexpr (Expression<X> && !requires { requires std::same_as<typename X::Grid, G>; }) {
-    static_assert(
-        never<X>,
-        "fuse: these fields lie on grids of different precision or geometry; make them from one grid, "
-        "or bring them to a derived one with on_grid, "
-        "or copy with to_host and from_host");
+    static_assert(never<X>,
+                  "fuse: these values lie on grids of different precision or geometry; bring each to a "
+                  "derived grid with "
+                  "on_grid, surface values and axis_index too, or else make them from one grid");
     return constant<G>(Real{});
   } else if constexpr (is_expr<X>) {
     return x;

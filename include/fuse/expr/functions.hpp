@@ -157,7 +157,7 @@ template <Operand C, class A, class B>
     static_assert(
         std::same_as<typename Then::Value, typename Else::Value>,
         "fuse::where: both sides must be scalars, vectors of one basis and the same axes, or records of "
-        "one type");
+        "one type; zero suits any of these");
     return detail::assemble<detail::Where<Test, Then, Else>>(test, taken, otherwise);
   }
 }

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include <fuse/core/error.hpp>
+#include <fuse/core/type_set.hpp>
 #include <fuse/field/field_data.hpp>
 #include <fuse/grid/extra_axis.hpp>
 #include <fuse/grid/grid.hpp>
@@ -34,6 +35,22 @@ class BasicField {
   using Location = L;
   using Value = V;
   static constexpr Layout layout = How;
+
+  // Assigning a handle is the only assignment, and these say what to write for the others.
+  template <class X>
+    requires(!std::is_same_v<X, BasicField> && (std::is_arithmetic_v<X> || requires { typename X::Grid; }))
+  void operator=(const X& /*x*/) const {  // NOLINT(misc-unconventional-assign-operator)
+    static_assert(never<X>,
+                  "fuse: assigning to a field computes nothing; write materialize(into(field) = x)");
+  }
+  template <class X>
+  void operator+=(const X& /*x*/) const {
+    static_assert(never<X>, "fuse: a field is a handle; write materialize(into(field) += x)");
+  }
+  template <class X>
+  void operator-=(const X& /*x*/) const {
+    static_assert(never<X>, "fuse: a field is a handle; write materialize(into(field) -= x)");
+  }
 
   [[nodiscard]] G grid() const { return Access::make<G>(inside_->grid); }
   [[nodiscard]] const std::string& name() const { return inside_->front().name; }

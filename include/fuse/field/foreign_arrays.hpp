@@ -21,6 +21,7 @@ struct ArrayOrder {
   bool top_down = false;
 };
 
+namespace detail {
 /// A std::mdspan, or one from Kokkos or libcu++, with a strided layout and a plain pointer.
 template <class T>
 concept Mdspan = requires(const T& array) {
@@ -39,11 +40,9 @@ concept DlpackTensor = requires(const T& tensor) {
 /// DLPack's `DLManagedTensor` or `DLManagedTensorVersioned`.
 template <class T>
 concept ManagedDlpackTensor = requires(T* managed) {
-  requires DlpackTensor<decltype(managed->dl_tensor)>;
+  requires detail::DlpackTensor<decltype(managed->dl_tensor)>;
   managed->deleter(managed);
 };
-
-namespace detail {
 
 FUSE_DETAIL_SETUP Strides strides_of_array(const GridData& grid, Place place, int rank,
                                            const std::int64_t* extents, const std::int64_t* strides,
@@ -63,7 +62,7 @@ FUSE_DETAIL_SETUP Strides strides_of_array(const GridData& grid, Place place, in
 }
 
 /// Hands a tensor back to its producer once the device is done with it.
-template <ManagedDlpackTensor Managed>
+template <detail::ManagedDlpackTensor Managed>
 class TensorOwner {
  public:
   TensorOwner(Managed* managed, std::shared_ptr<Runtime> runtime)
@@ -93,7 +92,7 @@ class TensorOwner {
 
 }  // namespace detail
 
-template <AnyGrid G, Location L, Mdspan Array>
+template <AnyGrid G, Location L, detail::Mdspan Array>
 [[nodiscard]] auto make_view(const G& grid, L location, const Array& array, ArrayOrder order = {},
                              const std::string& name = {}) {
   std::int64_t extents[Array::rank()], strides[Array::rank()];
@@ -108,7 +107,7 @@ template <AnyGrid G, Location L, Mdspan Array>
 }
 
 /// `Element` is the grid's real unless given, and const for a read-only view. The tensor stays its owner's.
-template <class Element = void, AnyGrid G, Location L, DlpackTensor Tensor>
+template <class Element = void, AnyGrid G, Location L, detail::DlpackTensor Tensor>
 [[nodiscard]] auto make_view(const G& grid, L location, const Tensor& tensor, ArrayOrder order = {},
                              const std::string& name = {}) {
   using Value = detail::RealUnlessGiven<Element, G>;
@@ -136,7 +135,7 @@ template <class Element = void, AnyGrid G, Location L, DlpackTensor Tensor>
 
 /// Takes the tensor over, unless this throws. When the last user of the view goes, that waits for the grid's
 /// device and calls the deleter. A tensor that is flagged as read-only gives a read-only view.
-template <class Element = void, AnyGrid G, Location L, ManagedDlpackTensor Managed>
+template <class Element = void, AnyGrid G, Location L, detail::ManagedDlpackTensor Managed>
 [[nodiscard]] auto make_view(const G& grid, L location, Managed* managed, ArrayOrder order = {},
                              const std::string& name = {}) {
   using Value = detail::RealUnlessGiven<Element, G>;

@@ -28,12 +28,11 @@ struct Strides {
   std::int64_t component = 0;
 };
 
-/// Where a field's values lie on its device: that of column c and level k is `data[c * column + k * level]`.
+/// Where a field's values lie on its device, in the terms that `make_view` takes.
 template <class T>
 struct ArrayOf {
   T* data;
-  std::int64_t column;
-  std::int64_t level;
+  Strides strides;
 };
 
 namespace detail {
@@ -119,7 +118,8 @@ template <AnyGrid G, Location L, detail::Number V>
 [[nodiscard]] ArrayOf<V> array_of(const Field<G, L, V>& field) {
   const detail::Plane& plane = detail::Access::inside(field)->front();
   if (plane.shape.local) detail::refuse({"the local variable '", plane.name, "' has no memory"});
-  return {reinterpret_cast<V*>(plane.buffer.data()), plane.column_bytes / std::int64_t{sizeof(V)}, 1};
+  return {reinterpret_cast<V*>(plane.buffer.data()),
+          {.column = plane.column_bytes / std::int64_t{sizeof(V)}}};
 }
 
 /// Queues the move of a state's unified memory: to the host for `cpu()`, and otherwise to its own GPU. Other

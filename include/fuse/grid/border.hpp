@@ -27,7 +27,8 @@ struct Mailbox {
 
 struct Border {
   /// Takes the nodes that have ghosts out of `nodes`.
-  FUSE_DETAIL_SETUP Border(const GridData& grid, std::vector<Copies>& nodes) : share(*grid.columns.share()) {
+  FUSE_DETAIL_SETUP Border(const GridData& grid, std::vector<Copies>& nodes)
+      : share(*share_of(grid.columns)) {
     const auto count = static_cast<int>(grid.columns.count());
     std::vector<Copies> shared;
     std::vector<int> origins;

@@ -37,6 +37,8 @@ struct Ground {
   std::array<double, 2> slope = {};  ///< The derivatives of the height along xi1 and xi2.
 };
 
+class Columns;
+
 namespace detail {
 
 /// How columns group into the elements of a cubed sphere or a box. All zero for independent columns.
@@ -108,6 +110,13 @@ inline void set_element_slopes(std::vector<Ground>& ground, int nodes) {
   }
 }
 
+/// The sites come element by element.
+inline Columns make_columns(std::vector<Site> sites, const Elements& elements,
+                            std::shared_ptr<const Share> share = nullptr);
+inline const Elements& elements_of(const Columns& columns);
+/// Null unless they are distributed.
+inline const Share* share_of(const Columns& columns);
+
 }  // namespace detail
 
 /// A set of columns. Copies are cheap and share their sites.
@@ -117,22 +126,7 @@ class Columns {
   explicit Columns(std::int64_t count) : count_(detail::checked_column_count(count)) {}
 
   /// Independent columns. Every number must be finite, and each weight and frame determinant positive.
-  explicit Columns(std::vector<Site> sites) : Columns(std::move(sites), detail::Elements{}) {}
-
-  /// For `cubed_sphere` and `periodic_box`, which list the sites element by element.
-  Columns(std::vector<Site> sites, const detail::Elements& elements)
-      : count_(detail::checked_column_count(static_cast<std::int64_t>(sites.size()))),
-        sites_(std::make_shared<const std::vector<Site>>(std::move(sites))),
-        elements_(elements) {
-    for (std::int64_t column = 0; column < count_; ++column) detail::check_site((*sites_)[column], column);
-  }
-
-  /// For `distribute`.
-  Columns(std::vector<Site> sites, const detail::Elements& elements,
-          std::shared_ptr<const detail::Share> share)
-      : Columns(std::move(sites), elements) {
-    share_ = std::move(share);
-  }
+  explicit Columns(std::vector<Site> sites) : Columns(std::move(sites), {}, nullptr) {}
 
   /// Of distributed columns, this and all that follows is about the calling rank's.
   [[nodiscard]] std::int64_t count() const { return count_; }
@@ -190,13 +184,21 @@ class Columns {
     return ground(heights);
   }
 
-  /// For the library's own operators.
-  [[nodiscard]] const detail::Elements& elements() const { return elements_; }
-
-  /// Null unless they are distributed.
-  [[nodiscard]] const detail::Share* share() const { return share_.get(); }
-
  private:
+  friend Columns detail::make_columns(std::vector<Site>, const detail::Elements&,
+                                      std::shared_ptr<const detail::Share>);
+  friend const detail::Elements& detail::elements_of(const Columns&);
+  friend const detail::Share* detail::share_of(const Columns&);
+
+  Columns(std::vector<Site> sites, const detail::Elements& elements,
+          std::shared_ptr<const detail::Share> share)
+      : count_(detail::checked_column_count(static_cast<std::int64_t>(sites.size()))),
+        sites_(std::make_shared<const std::vector<Site>>(std::move(sites))),
+        elements_(elements),
+        share_(std::move(share)) {
+    for (std::int64_t column = 0; column < count_; ++column) detail::check_site((*sites_)[column], column);
+  }
+
   void check_column(std::int64_t column) const {
     if (column < 0 || column >= count_) detail::refuse({"there is no column ", column, " among ", count_});
   }
@@ -206,5 +208,12 @@ class Columns {
   detail::Elements elements_;
   std::shared_ptr<const detail::Share> share_;
 };
+
+inline Columns detail::make_columns(std::vector<Site> sites, const Elements& elements,
+                                    std::shared_ptr<const Share> share) {
+  return {std::move(sites), elements, std::move(share)};
+}
+inline const detail::Elements& detail::elements_of(const Columns& columns) { return columns.elements_; }
+inline const detail::Share* detail::share_of(const Columns& columns) { return columns.share_.get(); }
 
 }  // namespace fuse

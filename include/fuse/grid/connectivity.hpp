@@ -34,7 +34,7 @@ class Connectivity {
  public:
   /// Throws if the columns are independent. `user` is the operator that asks.
   FUSE_DETAIL_SETUP static const Connectivity& of(const GridData& grid, const char* user) {
-    if (grid.columns.elements().per_edge == 0)
+    if (elements_of(grid.columns).per_edge == 0)
       refuse({user,
               " needs elements, and these columns are independent; make them with cubed_sphere or "
               "periodic_box"});
@@ -44,7 +44,7 @@ class Connectivity {
   }
 
   FUSE_DETAIL_SETUP explicit Connectivity(const GridData& grid)
-      : nodes(grid.columns.elements().nodes_per_edge) {
+      : nodes(elements_of(grid.columns).nodes_per_edge) {
     const int size = nodes * nodes;
     elements = {size, grid.columns.count(), nullptr};
     node = column_plane(grid, ScalarType::int32, "node[column]",
@@ -110,7 +110,7 @@ class Connectivity {
                          [&](int column) { return area(column) / totals[column]; });
     inverse_area =
         column_plane(grid, grid.real, "inverse_area[column]", [&](int column) { return 1 / area(column); });
-    if (grid.columns.share() != nullptr && grid.columns.share()->ranks->count() > 1)
+    if (share_of(grid.columns) != nullptr && share_of(grid.columns)->ranks->count() > 1)
       border_ = std::make_unique<Border>(grid, all);
     const std::vector<int> order = pack_copies(all);
     if (order.size() > max_column_count)

@@ -133,7 +133,8 @@ inline Columns cubed_sphere(const CubedSphere& sphere) {
       }
     }
   }
-  return {std::move(sites), {.per_edge = edge, .nodes_per_edge = sphere.nodes, .radius = sphere.radius}};
+  return detail::make_columns(std::move(sites),
+                              {.per_edge = edge, .nodes_per_edge = sphere.nodes, .radius = sphere.radius});
 }
 
 }  // namespace fuse

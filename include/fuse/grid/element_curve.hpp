@@ -71,7 +71,7 @@ inline bool join_panels(std::vector<Crossing>& path) {
 
 /// Independent columns each count as an element, and keep their order.
 FUSE_DETAIL_SETUP std::vector<int> element_curve(const Columns& columns) {
-  const int edge = columns.elements().per_edge, rows = columns.elements().box_rows;
+  const int edge = elements_of(columns).per_edge, rows = elements_of(columns).box_rows;
   std::vector<int> curve(edge == 0 ? columns.count() : 0);
   std::iota(curve.begin(), curve.end(), 0);
   const auto add = [&](int first, Cell start, Cell along, Cell across) {

@@ -18,8 +18,8 @@ namespace fuse::detail {
 /// Runs `work` on every rank. If it throws on any, all throw the message of the last such rank.
 template <std::invocable Work>
 void on_all_ranks(const Columns& columns, const Work& work) {
-  if (columns.share() == nullptr) return work();
-  const Ranks& ranks = *columns.share()->ranks;
+  if (share_of(columns) == nullptr) return work();
+  const Ranks& ranks = *share_of(columns)->ranks;
   std::string message;
   std::uint64_t failed = 0;
   try {
@@ -47,7 +47,7 @@ void on_first_rank(const Columns& columns, const Work& work) {
 
 /// Gives all ranks the first one's bytes.
 inline void broadcast_bytes(const Columns& columns, void* data, std::size_t bytes) {
-  if (columns.share() != nullptr) columns.share()->ranks->broadcast(data, bytes, 0);
+  if (share_of(columns) != nullptr) share_of(columns)->ranks->broadcast(data, bytes, 0);
 }
 
 /// Calls `copy(place in a rank's values, place in the whole's, length)` for each element of that rank.
@@ -61,8 +61,8 @@ void for_elements_of(const Share& share, int rank, std::size_t rows, const Copy&
 /// From `rows` values for each own column to those of `columns.whole()`. The other ranks get none.
 template <class T>
 std::vector<T> gather_columns(const Columns& columns, std::vector<T> own, std::size_t rows) {
-  if (columns.share() == nullptr) return own;
-  const Share& share = *columns.share();
+  if (share_of(columns) == nullptr) return own;
+  const Share& share = *share_of(columns);
   std::vector<T> all;
   on_first_rank(columns, [&] { all.resize(columns.whole().count() * rows); });
   share.ranks->begin_round();
@@ -80,8 +80,8 @@ std::vector<T> gather_columns(const Columns& columns, std::vector<T> own, std::s
 /// The reverse. Only the first rank's `all` counts.
 template <class T>
 std::vector<T> scatter_columns(const Columns& columns, std::vector<T> all, std::size_t rows) {
-  if (columns.share() == nullptr) return all;
-  const Share& share = *columns.share();
+  if (share_of(columns) == nullptr) return all;
+  const Share& share = *share_of(columns);
   std::vector<T> own(columns.count() * rows);
   share.ranks->begin_round();
   if (columns.rank() != 0) share.ranks->receive(own.data(), own.size() * sizeof(T), 0);

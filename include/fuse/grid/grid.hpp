@@ -52,17 +52,16 @@ struct GeometryTraits<Derived<K, Ranges, Layered, S>> {
   static constexpr bool layered = Layered;
 };
 
-}  // namespace detail
-
 template <class T>
 concept GeometryKind = detail::GeometryTraits<T>::derived || std::same_as<T, Flat> ||
                        std::same_as<T, Periodic> || std::same_as<T, Terrain> || std::same_as<T, PerPoint>;
+}  // namespace detail
 
 template <class T>
 concept Precision = std::same_as<T, float> || std::same_as<T, double>;
 
 /// A shared handle. Fields can be mixed only if they were made from copies of one grid.
-template <Precision R, GeometryKind K = Flat>
+template <Precision R, detail::GeometryKind K = Flat>
 class Grid {
  public:
   using Real = R;
@@ -99,7 +98,7 @@ class Grid {
   }
 
   /// A new grid with the geometry of `factored` written out at every point.
-  template <GeometryKind Other>
+  template <detail::GeometryKind Other>
     requires std::same_as<K, PerPoint> && (std::same_as<Other, Flat> || std::same_as<Other, Terrain>)
   explicit Grid(const Grid<R, Other>& factored)
       : Grid(factored.columns(), factored.levels(),

@@ -47,7 +47,8 @@ inline Columns periodic_box(const PeriodicBox& box) {
                      .x = dx * (element % east + (1 + rule.points[i]) / 2),
                      .y = dy * (row + (1 + rule.points[j]) / 2)};
   }
-  return {std::move(sites), {.per_edge = east, .nodes_per_edge = box.nodes, .box_rows = north}};
+  return detail::make_columns(std::move(sites),
+                              {.per_edge = east, .nodes_per_edge = box.nodes, .box_rows = north});
 }
 
 }  // namespace fuse

@@ -51,7 +51,7 @@ FUSE_DETAIL_SETUP void find_neighbours(const Columns& whole, Share& share) {
 }
 
 FUSE_DETAIL_SETUP Columns share_out(const Columns& whole, std::shared_ptr<const Ranks> ranks) {
-  const Elements& elements = whole.elements();
+  const Elements& elements = elements_of(whole);
   auto share = std::make_shared<Share>();
   share->ranks = std::move(ranks);
   share->element_size = elements.per_edge == 0 ? 1 : elements.nodes_per_edge * elements.nodes_per_edge;
@@ -73,7 +73,7 @@ FUSE_DETAIL_SETUP Columns share_out(const Columns& whole, std::shared_ptr<const 
     own.insert(own.end(), first, first + share->element_size);
   }
   share->all_sites = std::make_shared<const std::vector<Site>>(std::move(all));
-  return {std::move(own), elements, std::move(share)};
+  return make_columns(std::move(own), elements, std::move(share));
 }
 
 }  // namespace fuse::detail

@@ -40,7 +40,7 @@ struct Copies {
 /// Ghosts are numbered on from the own columns.
 inline std::int64_t column_in_whole(const Columns& columns, int column) {
   return column < columns.count() ? columns.index_in_whole(column)
-                                  : columns.share()->ghosts[column - columns.count()];
+                                  : share_of(columns)->ghosts[column - columns.count()];
 }
 
 /// In the order of their first columns.
@@ -51,10 +51,10 @@ FUSE_DETAIL_SETUP std::vector<Copies> find_copies(const Columns& columns) {
     int column;
   };
   std::vector<Entry> entries(columns.count() +
-                             (columns.share() == nullptr ? 0 : columns.share()->ghosts.size()));
+                             (share_of(columns) == nullptr ? 0 : share_of(columns)->ghosts.size()));
   for (int column = 0; std::cmp_less(column, entries.size()); ++column) {
     const std::int64_t in_whole = column_in_whole(columns, column);
-    entries[column] = {node_key(columns.elements(), in_whole), static_cast<int>(in_whole), column};
+    entries[column] = {node_key(elements_of(columns), in_whole), static_cast<int>(in_whole), column};
   }
   std::sort(entries.begin(), entries.end(), [](const Entry& a, const Entry& b) {
     return a.key != b.key ? a.key < b.key : a.in_whole < b.in_whole;

@@ -15,12 +15,12 @@ namespace fuse {
 
 /// The calling rank's share of `whole`: a stretch of a space-filling curve through its elements, or a range
 /// of independent columns. All ranks call it with the same columns. On a grid made from the result, `reduce`,
-/// files, and calls with `dss` or `neighbour_bounds` are collective.
+/// files, and calls with `dss` or `neighbor_bounds` are collective.
 [[nodiscard]] inline Columns distribute(const Columns& whole, MPI_Comm communicator) {
   detail::check_communicator(communicator, "distribute");
-  if (whole.share() != nullptr) detail::refuse({"these columns are distributed already"});
+  if (detail::share_of(whole) != nullptr) detail::refuse({"these columns are distributed already"});
   auto ranks = std::make_shared<const detail::MpiRanks>(communicator);
-  const detail::Elements& elements = whole.elements();
+  const detail::Elements& elements = detail::elements_of(whole);
   // The highest of a number and of its complement agree only if all ranks gave the same.
   std::uint64_t sizes[8] = {
       static_cast<std::uint64_t>(whole.count()), static_cast<std::uint64_t>(elements.per_edge),

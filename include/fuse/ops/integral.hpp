@@ -49,7 +49,7 @@ template <Expression X, Operand Start = Zero>
 
 /// At each face, `start` plus the integral of `x` over the cells below it (`upward`) or above it
 /// (`downward`).
-template <Direction D, Expression X, Operand Start = Zero>
+template <detail::SweepDirection D, Expression X, Operand Start = Zero>
 [[nodiscard]] auto integrate_z(D /*direction*/, const X& x, const Start& start = {}) {
   return detail::running_integral<detail::Place::faces, D>("integrate_z", x, start);
 }

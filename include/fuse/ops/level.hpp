@@ -133,4 +133,9 @@ template <Expression X>
                                    "at_level");
 }
 
+template <Expression X, std::floating_point Real>
+void at_level(const X& /*x*/, Real /*level*/) {
+  static_assert(detail::never<X>, "fuse::at_level: the level must be an int; for a height, use at_height");
+}
+
 }  // namespace fuse

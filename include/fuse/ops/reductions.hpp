@@ -95,10 +95,9 @@ auto measure(const G& grid) {
   }
 }
 
-}  // namespace detail
-
 template <class T>
 concept Reduction = detail::is_reduction<T>;
+}  // namespace detail
 
 /// The plain sum over all points.
 template <Expression X>

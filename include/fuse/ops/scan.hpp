@@ -15,10 +15,9 @@ struct Downward {};
 inline constexpr Upward upward;
 inline constexpr Downward downward;
 
-template <class T>
-concept Direction = std::same_as<T, Upward> || std::same_as<T, Downward>;
-
 namespace detail {
+template <class T>
+concept SweepDirection = std::same_as<T, Upward> || std::same_as<T, Downward>;
 
 template <class G, class... Trees, class... Stages>
 auto zipped(const Expr<G, Trees, Stages>&... operands) {
@@ -149,7 +148,7 @@ template <class... X>
 /// The last state of `state = function(state, x)` through the column, as a surface value. It starts from
 /// `start` (a number, a struct or a surface value), or else from the first x. If the function has a member
 /// `done(state)`, the sweep stops once that is true; if it has `output(state)`, that is the result.
-template <Direction D, class Function, detail::SweepOperand X, class Start = detail::FirstValue>
+template <detail::SweepDirection D, class Function, detail::SweepOperand X, class Start = detail::FirstValue>
 [[nodiscard]] auto fold(D /*direction*/, const Function& function, const X& x, const Start& start = {}) {
   return detail::make_scan<detail::Place::surface, D>("fold", function, x, start);
 }
@@ -157,7 +156,7 @@ template <Direction D, class Function, detail::SweepOperand X, class Start = det
 /// Every state of the same fold, at `location`: each point has the fold of all of `x` that the sweep has
 /// passed. From centres to faces the first face has `start`; from faces to centres a cell includes both its
 /// faces.
-template <LevelLocation L, Direction D, class Function, detail::SweepOperand X,
+template <LevelLocation L, detail::SweepDirection D, class Function, detail::SweepOperand X,
           class Start = detail::FirstValue>
 [[nodiscard]] auto scan(L /*location*/, D /*direction*/, const Function& function, const X& x,
                         const Start& start = {}) {

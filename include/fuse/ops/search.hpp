@@ -88,7 +88,7 @@ template <int Offset, Expression X>
 
 /// The level at which `condition` first holds, going `upward` or `downward`; -1 in a column where it never
 /// does.
-template <Direction D, Expression Condition>
+template <detail::SweepDirection D, Expression Condition>
 [[nodiscard]] auto find_first(D /*direction*/, const Condition& condition) {
   static_assert(std::same_as<typename Condition::Value, bool>,
                 "fuse::find_first takes a condition, such as x > 0");
@@ -118,12 +118,31 @@ template <Expression X>
   }
 }
 
+/// The same for the lowest value.
+template <Expression X>
+[[nodiscard]] auto column_min(const X& x) {
+  return 0 - column_max(-x);
+}
+
+/// The sum of a column's values from the bottom up, with no weights.
+template <Expression X>
+[[nodiscard]] auto column_sum(const X& x) {
+  using Value = std::conditional_t<std::same_as<typename X::Value, bool>, int, typename X::Value>;
+  return detail::make_scan<detail::Place::surface, Upward>(
+      "column_sum", detail::Add{}, detail::converted<Value>(detail::lift(x)), Value{});
+}
+
 /// The lowest level at which a column has its highest value; -1 if it holds a NaN.
 template <Expression X>
-[[nodiscard]] auto argmax(const X& x) {
+[[nodiscard]] auto column_argmax(const X& x) {
   // Both sides read one stored value, so that rounding cannot make them differ.
-  const auto stored = detail::staged(detail::lift(x), detail::Role::helper, "operand of argmax");
+  const auto stored = detail::staged(detail::lift(x), detail::Role::helper, "operand of column_argmax");
   return find_first(upward, stored == column_max(stored));
+}
+
+template <Expression X>
+[[nodiscard]] auto column_argmin(const X& x) {
+  return column_argmax(-x);
 }
 
 /// `x` at a computed level: one for each column, or one for each point. It is NaN where `x` has no such

@@ -137,11 +137,11 @@ template <class Low, class High>
 auto extremes(const Low& low, const High& high, bool of_element) {
   using G = typename Low::Grid;
   using Real = typename G::Real;
-  const Connectivity& mesh = Connectivity::of(*Access::inside(low.grid()), "neighbour_bounds");
+  const Connectivity& mesh = Connectivity::of(*Access::inside(low.grid()), "neighbor_bounds");
   const auto leaves = gather(
       low, high, column_value<int>(low.grid(), of_element ? mesh.place_in_element : mesh.place_among_copies));
   const auto both = add_group_stage<LimiterStages<Real>::template Extremes, Interval<Real>>(
-      leaves, of_element ? mesh.elements : mesh.shared_nodes, "neighbour_bounds");
+      leaves, of_element ? mesh.elements : mesh.shared_nodes, "neighbor_bounds");
   return Bounds{part_at<Real>(both, 0), part_at<Real>(both, 1)};
 }
 
@@ -149,9 +149,9 @@ auto extremes(const Low& low, const High& high, bool of_element) {
 
 /// At each level, the extremes of `q` over an element and all those that share a node with it.
 template <Expression Q>
-[[nodiscard]] auto neighbour_bounds(const Q& q) {
-  static_assert(detail::RealScalar<typename Q::Value>, "fuse::neighbour_bounds takes a scalar");
-  const auto values = detail::for_peers(q, "operand of neighbour_bounds");
+[[nodiscard]] auto neighbor_bounds(const Q& q) {
+  static_assert(detail::RealScalar<typename Q::Value>, "fuse::neighbor_bounds takes a scalar");
+  const auto values = detail::for_peers(q, "operand of neighbor_bounds");
   const auto own = detail::extremes(values, values, true);
   const auto touching = detail::extremes(own.lowest, own.highest, false);
   return detail::extremes(touching.lowest, touching.highest, true);

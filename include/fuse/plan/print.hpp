@@ -108,7 +108,7 @@ class PlanPrinter {
 
  private:
   [[nodiscard]] FUSE_DETAIL_SETUP std::string halo_text(const Kernel& kernel) const {
-    const Share& share = *plan_.grid->columns.share();
+    const Share& share = *share_of(plan_.grid->columns);
     const auto columns = static_cast<std::int64_t>(share.ghosts.size());
     return text({"halo: ", columns, " columns from ", share.neighbours.size(), " ranks, ",
                  bytes_text(columns * kernel.column_bytes_read()), "\n  "});

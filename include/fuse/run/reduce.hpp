@@ -62,7 +62,7 @@ auto reduce_columns(std::index_sequence<I...> /*reductions*/, const Columns&... 
   Tally tallies[sizeof...(R)];
   run_tallies(*Access::inside(totals[0])->grid, jobs, tallies);
   synchronize(totals[0].grid());
-  if (const Share* share = totals[0].grid().columns().share()) combine_tallies(*share->ranks, tallies);
+  if (const Share* share = share_of(totals[0].grid().columns())) combine_tallies(*share->ranks, tallies);
   return std::tuple{R::result(tallies[I])...};
 }
 
@@ -74,7 +74,7 @@ inline namespace FUSE_DETAIL_COMPILER {
 /// Computes `sum(x)`, `integral(x)`, `norm(x)`, `min(x)`, `max(x)`, `any(c)` or `all(c)` in one pass over the
 /// fields, and waits for it. One reduction gives a double or a bool, and several give a std::tuple of them.
 /// On distributed columns it is collective, and all ranks get the result for the whole.
-template <Reduction... R>
+template <detail::Reduction... R>
   requires(sizeof...(R) > 0)
 [[nodiscard]] auto reduce(const R&... reductions) {
   auto results = detail::reduce_columns<R...>(std::index_sequence_for<R...>{}, reductions.per_column()...);

@@ -30,7 +30,7 @@ struct Outcome {
 struct AdaptiveSettings {
   /// For the estimated error of each step.
   Tolerance tolerance{};
-  int most_steps = 1'000'000;
+  int max_steps = 1'000'000;
 };
 
 namespace detail {
@@ -71,7 +71,7 @@ concept AdaptiveOption = same_template<Saving<int>, T> || same_template<Reportin
 FUSE_DETAIL_SETUP std::vector<double> stopping_times(std::vector<double> times, double start, double end,
                                                      const AdaptiveSettings& settings) {
   check_tolerance("dormand_prince", settings.tolerance);
-  if (settings.most_steps < 1) refuse({"dormand_prince takes at least one step, not ", settings.most_steps});
+  if (settings.max_steps < 1) refuse({"dormand_prince takes at least one step, not ", settings.max_steps});
   if (!std::isfinite(end - start) || end < start)
     refuse({"dormand_prince: the start and the end must be finite, and in that order"});
   times.push_back(end);
@@ -258,7 +258,7 @@ auto dormand_prince(const S& state, const Function& tendency, double start, doub
                into(stop) = 0, into(steps) = 0, into(stuck) = false,
                into(k[0]) = value_part(call_at(tendency, state, time + 0 * step)));
   const auto loop = repeat_until(
-      stop == stops || stuck, settings.most_steps,
+      stop == stops || stuck, settings.max_steps,
       in_order(in_order(stages), together(save, if_accepted(state, y), if_accepted(k.front(), k.back()),
                                           into(clock) = pointwise(Tick<Order>{})(clock, target, dt, error))));
   if constexpr (Absent<std::remove_const_t<decltype(reporting)>>) {
@@ -266,7 +266,7 @@ auto dormand_prince(const S& state, const Function& tendency, double start, doub
         begin, loop,
         require(stop == stops || !stuck,
                 "dormand_prince: the steps became too short to go on; the solution blows up, or is NaN"),
-        require(stop == stops, text({"dormand_prince did not reach the end in ", settings.most_steps,
+        require(stop == stops, text({"dormand_prince did not reach the end in ", settings.max_steps,
                                      " steps; the problem may be stiff"})));
   } else {
     return in_order(begin, loop, into(reporting.field) = make_record<Outcome>(stop == stops, time, steps));

@@ -13,17 +13,16 @@
 namespace fuse {
 
 /// Each column iterates until its last correction is within the tolerance. One that has not got there after
-/// `most_iterations` is reported as a `KernelError`.
+/// `max_iterations` is reported as a `KernelError`.
 struct Convergence {
   Tolerance tolerance{};
-  int most_iterations = 20;
+  int max_iterations = 20;
 };
 
+namespace detail {
 /// A number of iterations, or a `Convergence`.
 template <class T>
 concept StoppingRule = std::same_as<T, int> || std::same_as<T, Convergence>;
-
-namespace detail {
 
 FUSE_DETAIL_SETUP void check_iterations(int count) {
   if (count < 1) refuse({"Newton's method takes at least one iteration, not ", count});
@@ -47,7 +46,7 @@ auto iterate(const S& unknowns, const Correction& correction, int count) {
 
 template <class S, class Correction>
 auto iterate(const S& unknowns, const Correction& correction, const Convergence& rule) {
-  check_iterations(rule.most_iterations);
+  check_iterations(rule.max_iterations);
   check_tolerance("Newton's method", rule.tolerance);
   const auto change = lazy_state(correction, "Newton's correction");
   const auto done = make_local<bool>(grid_of(unknowns), surface, "converged");
@@ -55,9 +54,9 @@ auto iterate(const S& unknowns, const Correction& correction, const Convergence&
   return in_order(
       into(done) = false,
       repeat_until(
-          done, rule.most_iterations,
+          done, rule.max_iterations,
           together(into(done) = error_norm(change, next, rule.tolerance) <= 1, into(unknowns) -= change)),
-      require(done, text({"Newton's method did not converge in ", rule.most_iterations, " iterations"})));
+      require(done, text({"Newton's method did not converge in ", rule.max_iterations, " iterations"})));
 }
 
 /// Solves U = start + step * tendency(U, time), from the values that U has.
@@ -77,7 +76,7 @@ auto implicit_stage(const S& unknowns, const Start& start, const Function& tende
 
 /// The statement that drives `residual(unknowns)` to zero, from the values that the unknowns have. The
 /// Jacobian is what `linearize` gives: derived, unless the function returns a `Linearization`.
-template <State S, class Function, StoppingRule Rule = Convergence>
+template <State S, class Function, detail::StoppingRule Rule = Convergence>
 auto newton(const S& unknowns, const Function& residual, const Rule& rule = {}) {
   const auto [value, jacobian] = linearize(residual, unknowns);
   return detail::iterate(unknowns, solve(jacobian, value), rule);

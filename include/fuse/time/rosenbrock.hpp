@@ -59,7 +59,7 @@ auto lazy_matrix(const M& matrix) {
 
 /// A step of third order for the sum of two tendencies, whatever the Jacobian. The matrix is that of
 /// `implicit_part` at the start of the step, and the method is L-stable for that part.
-template <State S, class Explicit, class Implicit, TimeValue Time, TimeValue Step,
+template <State S, class Explicit, class Implicit, detail::TimeValue Time, detail::TimeValue Step,
           class Constraint = detail::Unconstrained>
 auto rosenbrock_w(const S& state, const Explicit& explicit_part, const Implicit& implicit_part,
                   const Time& time, const Step& dt, const Constraint& constrain = {}) {
@@ -102,7 +102,7 @@ auto rosenbrock_w(const S& state, const Explicit& explicit_part, const Implicit&
 }
 
 /// The same for one tendency, all of which is implicit.
-template <State S, class Function, TimeValue Time, TimeValue Step>
+template <State S, class Function, detail::TimeValue Time, detail::TimeValue Step>
 auto rosenbrock_w(const S& state, const Function& tendency, const Time& time, const Step& dt) {
   return rosenbrock_w(state, [](const S& /*stage*/) { return zero; }, tendency, time, dt);
 }

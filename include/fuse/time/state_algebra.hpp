@@ -12,9 +12,11 @@
 
 namespace fuse {
 
+namespace detail {
 /// A time or a step: a number, a parameter, or a value for each column.
 template <class T>
 concept TimeValue = detail::Number<T> || (Expression<T> && detail::is_per_column<T>);
+}  // namespace detail
 
 }  // namespace fuse
 

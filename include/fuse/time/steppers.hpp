@@ -9,7 +9,8 @@
 namespace fuse {
 
 /// Shu and Osher's explicit method of third order, which keeps any bound that an Euler step keeps.
-template <State S, class Function, TimeValue Time, TimeValue Step, class Constraint = detail::Unconstrained>
+template <State S, class Function, detail::TimeValue Time, detail::TimeValue Step,
+          class Constraint = detail::Unconstrained>
 auto ssp_rk3(const S& state, const Function& tendency, const Time& time, const Step& dt,
              const Constraint& constrain = {}) {
   detail::check_step("ssp_rk3", time, dt);
@@ -28,7 +29,8 @@ auto ssp_rk3(const S& state, const Function& tendency, const Time& time, const S
 }
 
 /// Implicit and of first order, and stable for any step.
-template <State S, class Function, TimeValue Time, TimeValue Step, StoppingRule Rule = Convergence>
+template <State S, class Function, detail::TimeValue Time, detail::TimeValue Step,
+          detail::StoppingRule Rule = Convergence>
 auto backward_euler(const S& state, const Function& tendency, const Time& time, const Step& dt,
                     const Rule& rule = {}) {
   detail::check_step("backward_euler", time, dt);
@@ -38,8 +40,8 @@ auto backward_euler(const S& state, const Function& tendency, const Time& time, 
 }
 
 /// The implicit-explicit method (3, 4, 3) of Ascher, Ruuth and Spiteri (1997), of third order.
-template <State S, class Explicit, class Implicit, TimeValue Time, TimeValue Step,
-          StoppingRule Rule = Convergence, class Constraint = detail::Unconstrained>
+template <State S, class Explicit, class Implicit, detail::TimeValue Time, detail::TimeValue Step,
+          detail::StoppingRule Rule = Convergence, class Constraint = detail::Unconstrained>
 auto ars343(const S& state, const Explicit& explicit_part, const Implicit& implicit_part, const Time& time,
             const Step& dt, const Rule& rule = {}, const Constraint& constrain = {}) {
   using detail::advance;

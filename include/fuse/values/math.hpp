@@ -156,6 +156,30 @@ FUSE_HD T pow(T x, std::type_identity_t<T> y) {
   }
 }
 
+// The first operand sets the type above, so a whole number there must not round a real one.
+#define FUSE_DETAIL_DEFINE(name, version)               \
+  template <std::integral Whole, std::floating_point T> \
+  FUSE_HD T name(Whole a, T b) {                        \
+    return fuse::name(static_cast<T>(a), b);            \
+  }
+FUSE_DETAIL_BINARY_FUNCTIONS(FUSE_DETAIL_DEFINE)
+FUSE_DETAIL_DEFINE(pow, 0)
+FUSE_DETAIL_DEFINE(min, 0)
+FUSE_DETAIL_DEFINE(max, 0)
+#undef FUSE_DETAIL_DEFINE
+
+template <std::integral Whole, detail::Number Low, detail::Number High>
+  requires std::floating_point<std::common_type_t<Low, High>>
+FUSE_HD std::common_type_t<Low, High> clamp(Whole x, Low low, High high) {
+  using T = std::common_type_t<Low, High>;
+  return fuse::clamp(static_cast<T>(x), static_cast<T>(low), static_cast<T>(high));
+}
+
+template <std::integral Whole, std::floating_point T>
+FUSE_HD T where(bool condition, Whole a, T b) {
+  return fuse::where(condition, static_cast<T>(a), b);
+}
+
 /// Rounds toward zero. Beyond a billion either way it stops there, and a NaN gives 0.
 template <std::floating_point T>
 FUSE_HD int to_int(T x) {

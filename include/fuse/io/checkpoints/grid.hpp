@@ -44,7 +44,7 @@ inline bool has_own_sites(const Columns& columns) {
 }
 
 inline void add_column_parts(std::vector<CheckpointPart>& parts, const Columns& whole) {
-  const auto [per_edge, nodes, radius, box_rows] = whole.elements();
+  const auto [per_edge, nodes, radius, box_rows] = elements_of(whole);
   if (box_rows > 0) {
     const Site corner = whole.site(whole.count() - 1);
     parts.push_back(

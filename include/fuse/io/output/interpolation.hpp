@@ -20,7 +20,7 @@ class SphereInterpolation {
   /// The targets are all pairs of these, in degrees, with the longitude fastest.
   SphereInterpolation(const Columns& whole, const std::vector<double>& latitudes,
                       const std::vector<double>& longitudes)
-      : edge_(whole.elements().per_edge), nodes_(gauss_lobatto(whole.elements().nodes_per_edge).points) {
+      : edge_(elements_of(whole).per_edge), nodes_(gauss_lobatto(elements_of(whole).nodes_per_edge).points) {
     CpuRuntime::check_room(latitudes.size() * longitudes.size() * sizeof(Target));
     targets_.reserve(latitudes.size() * longitudes.size());
     for (const double latitude : latitudes) {

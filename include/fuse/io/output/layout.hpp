@@ -147,7 +147,7 @@ class OutputLayout {
     add("cell_area", "m2", {"standard_name", "cell_area"},
         [](const Site& site) { return site.weight * frame_area({.frame = site.frame}); });
     column_coordinates_ = "lat lon";
-    if (whole.elements().box_rows == 0) return;
+    if (elements_of(whole).box_rows == 0) return;
     add("x", "m", {"long_name", "distance east of the corner"}, [](const Site& site) { return site.x; });
     add("y", "m", {"long_name", "distance north of the corner"}, [](const Site& site) { return site.y; });
     column_coordinates_ += " x y";

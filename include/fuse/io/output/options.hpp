@@ -77,7 +77,7 @@ inline void check_output_options(const OutputOptions& options, const Columns& wh
     refuse({"output needs at least 2 latitudes and 1 longitude, and at most ", max_column_count,
             " points, but got ", latitudes, " x ", longitudes});
   }
-  if (whole.elements().per_edge == 0 || whole.elements().box_rows > 0)
+  if (elements_of(whole).per_edge == 0 || elements_of(whole).box_rows > 0)
     refuse({"only a cubed sphere can be interpolated to latitudes and longitudes; leave both at 0"});
 }
 
