@@ -16,15 +16,20 @@ auto saturation(const Temperature& T, const Pressure& p, const Air& air) {
   return air.R / R_vapour * 610.78 / p * exp(latent_heat / R_vapour * (1 / air.T_0 - 1 / T));
 }
 
+/// In K for each metre of a cell's thickness. More in one step would lift the air by over a cell in the next,
+/// which the explicit vertical advection cannot follow. Only storms a single column wide come near it.
+inline constexpr double most_latent_warming = 0.003;
+
 // clang-format off
-/// What is above saturation falls out at once, and leaves its latent heat behind.
+/// What is above saturation falls out, and leaves its latent heat behind.
 template <fuse::State State, fuse::State Moisture>
 auto rain(const State& Y, const Moisture& water, const Air& air) {
   using namespace fuse;
   auto p      = lazy(diagnose(Y, air).p, "p");
   auto T      = lazy(p / (air.R * Y.rho), "T");
   auto q_sat  = lazy(saturation(T, p, air), "q_sat");
-  auto excess = lazy(max(water.rho_q - Y.rho * q_sat, 0) / (1 + latent_heat * latent_heat / (air.cv * R_vapour) * q_sat / square(T)), "rain");
+  auto most   = most_latent_warming * air.cv / latent_heat * Y.rho * thickness(p.grid(), centers);
+  auto excess = lazy(clamp((water.rho_q - Y.rho * q_sat) / (1 + latent_heat * latent_heat / (air.cv * R_vapour) * q_sat / square(T)), 0, most), "rain");
   return together(into(water.rho_q) -= excess, into(Y.rho_e) += latent_heat * excess, into(water.fallen) += integrate_z(excess));
 }
 

@@ -21,7 +21,7 @@ double area_error(int elements, int nodes) {
   const Columns columns = cubed_sphere({.elements = elements, .nodes = nodes, .radius = 1});
   double area = 0;
   for (int column = 0; column < columns.count(); ++column) {
-    const auto [latitude, longitude, frame, weight] = columns.site(column);
+    const auto [latitude, longitude, frame, weight, x, y] = columns.site(column);
     area += weight * (frame[0][0] * frame[1][1] - frame[0][1] * frame[1][0]);
   }
   return std::abs(area / (4 * std::numbers::pi) - 1);

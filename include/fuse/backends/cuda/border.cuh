@@ -1,4 +1,5 @@
-// Exchanges and runs a border on a GPU. The host passes the messages while the GPU runs the other nodes.
+// Exchanges and runs a border on a GPU. The messages are copied and passed while the GPU runs the other
+// nodes.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -30,6 +31,39 @@ __global__ void move_kernel(const ColumnMove* moves) {
   }
 }
 
+/// A stream that runs beside the device's own.
+class SideStream {
+ public:
+  SideStream() { FUSE_DETAIL_CUDA(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking)); }
+  SideStream(const SideStream&) = delete;
+  SideStream& operator=(const SideStream&) = delete;
+  ~SideStream() { cudaStreamDestroy(stream_); }
+
+  /// Copies once `main` has done what it holds so far.
+  void copy_after(cudaStream_t main, void* to, const void* from, std::size_t bytes) const {
+    FUSE_DETAIL_CUDA(cudaEventRecord(event_.get(), main));
+    FUSE_DETAIL_CUDA(cudaStreamWaitEvent(stream_, event_.get()));
+    copy(to, from, bytes);
+  }
+
+  /// Copies before `main` does what it is given next.
+  void copy_before(cudaStream_t main, void* to, const void* from, std::size_t bytes) const {
+    copy(to, from, bytes);
+    FUSE_DETAIL_CUDA(cudaEventRecord(event_.get(), stream_));
+    FUSE_DETAIL_CUDA(cudaStreamWaitEvent(main, event_.get()));
+  }
+
+  void wait() const { FUSE_DETAIL_CUDA(cudaStreamSynchronize(stream_)); }
+
+ private:
+  void copy(void* to, const void* from, std::size_t bytes) const {
+    if (bytes != 0) FUSE_DETAIL_CUDA(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_));
+  }
+
+  CudaEvent event_;
+  cudaStream_t stream_{};
+};
+
 template <class Word>
 class CudaBorder final : public BorderWork {
  public:
@@ -43,7 +77,7 @@ class CudaBorder final : public BorderWork {
         through_host_(!kernel.groups.border->share.ranks->reads_gpu_memory()) {
     launch_.get_ready();
     const CurrentGpu current(runtime_.ordinal());
-    packed_.emplace();
+    side_.emplace();
     Mailbox& mailbox = *small_.mailbox;
     if (through_host_ && !mailbox.host) {
       std::byte* memory = nullptr;
@@ -60,17 +94,18 @@ class CudaBorder final : public BorderWork {
       refuse({"a call that exchanges values between ranks cannot be captured into a graph"});
     const CurrentGpu current(runtime_.ordinal());
     move(packing_);
-    if (through_host_) runtime_.copy(out_, small_.mailbox->out.data(), small_.bytes_out());
-    FUSE_DETAIL_CUDA(cudaEventRecord(packed_->get(), runtime_.stream()));
+    side_->copy_after(runtime_.stream(), out_, small_.mailbox->out.data(),
+                      through_host_ ? small_.bytes_out() : 0);
   }
 
   void finish(FailureTicket ticket) override {
     const CurrentGpu current(runtime_.ordinal());
     // By then the GPU is also done with the messages before these.
-    FUSE_DETAIL_CUDA(cudaEventSynchronize(packed_->get()));
+    side_->wait();
     small_.exchange->start(out_, in_);
     small_.exchange->finish();
-    if (through_host_) runtime_.copy(small_.mailbox->in.data(), in_, small_.bytes_in());
+    if (through_host_)
+      side_->copy_before(runtime_.stream(), small_.mailbox->in.data(), in_, small_.bytes_in());
     move(unpacking_);
     launch_.run(small_.with_columns(ticket));
     move(storing_);
@@ -92,7 +127,8 @@ class CudaBorder final : public BorderWork {
   Buffer unpacking_;
   Buffer storing_;
   bool through_host_;
-  std::optional<CudaEvent> packed_;
+  /// Made once the right GPU is current.
+  std::optional<SideStream> side_;
   std::byte* out_ = nullptr;
   std::byte* in_ = nullptr;
 };
