@@ -27,11 +27,11 @@ auto held_suarez(const State& Y, const Climate& climate, double dt, const Air& a
   auto low   = lazy(max((p / surface_pressure(p, T, air) - 0.7) * (1 / 0.3), 0), "low");
   auto ln_p  = lazy(log(p * 1e-5), "ln p");
   auto T_eq  = max((climate.T_equator - climate.pole_contrast * (1 - cos2) - 10 * ln_p * cos2) * exp(kappa * ln_p), 200);
-  auto k_T   = k_a + (k_s - k_a) * low * square(cos2);
+  auto rate  = k_a + (k_s - k_a) * low * square(cos2);
   auto kept  = 1 - dt * k_f * low;
 
   return together(into(Y.uh)     = kept * Y.uh,
-                  into(Y.rho_e) += Y.rho * (air.cv * dt * k_T * (T_eq - T) + 0.5 * (square(kept) - 1) * magnitude_squared(Y.uh)));
+                  into(Y.rho_e) += Y.rho * (air.cv * dt * rate * (T_eq - T) + 0.5 * (square(kept) - 1) * magnitude_squared(Y.uh)));
 }
 // clang-format on
 

@@ -48,9 +48,9 @@ auto boundary_layer(const State& Y, const Moisture& water, double dt, const Air&
   auto draft = lazy(0.0044 * sqrt(at_bottom(magnitude_squared(Y.uh))), "draft");
   auto touch = lazy(where(level_index(grid, centers) == 0, dt * draft / z_low, 0), "touch");
   auto above = max(85'000 - to_faces(p, extrapolate), 0) * 1e-4;
-  auto rho_K = lazy(to_faces(Y.rho, extrapolate) * draft * z_low * exp(-square(above)), "rho K");
+  auto rho_k = lazy(to_faces(Y.rho, extrapolate) * draft * z_low * exp(-square(above)), "rho K");
 
-  auto mix   = [&](const auto& x) { return div_z(rho_K * grad_z(x, zero_gradient), zero_flux); };
+  auto mix   = [&](const auto& x) { return div_z(rho_k * grad_z(x, zero_gradient), zero_flux); };
   auto M     = lazy(diagonal(Y.rho * (1 + touch)) - dt * matrix_of(mix, grid, centers), "mixing");
   auto theta = solve(M, Y.rho * (T + touch * T_sea) / exner);
   auto q     = solve(M, water.rho_q + Y.rho * touch * q_sea);

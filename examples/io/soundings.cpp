@@ -66,9 +66,7 @@ void diagnose_file(const std::string& input, const std::string& output, const De
 bool diagnose_sample(const Device& device) {
   constexpr int columns = 2, layers = 4;
   constexpr double T = 250, q = 0.002;
-  std::vector<double> pressures;
-  for (int point = 0; point < columns * (layers + 1); ++point)
-    pressures.push_back(25e3 * (point % (layers + 1)));
+  const std::vector<double> pressures{0, 25e3, 50e3, 75e3, 1e5, 0, 25e3, 50e3, 75e3, 1e5};
   const examples::SampleFile sample({{"column", columns}, {"level", layers}, {"half_level", layers + 1}});
   sample.add("pressure_hl", {0, 2}, "Pa", pressures);
   sample.add("temperature_hl", {0, 2}, "K", std::vector(pressures.size(), T));

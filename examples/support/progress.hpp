@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <chrono>
+#include <cmath>
 #include <cstdio>
 #include <string>
 
@@ -21,7 +22,7 @@ class Progress {
     const double now = seconds();
     if (now - shown_at_ < (on_terminal_ ? 0.1 : 10)) return;
     shown_at_ = now;
-    const auto left = static_cast<long>(now * (1 - done) / done + 0.5);
+    const auto left = std::lround(now * (1 - done) / done);
     const std::string bar(static_cast<std::size_t>(done * width), '#');
     std::fprintf(stderr, "%s[%-*s] %3.0f%%, %ld:%02ld left%s", on_terminal_ ? "\r" : "", width, bar.c_str(),
                  100 * done, left / 60, left % 60, on_terminal_ ? "\033[K" : "\n");

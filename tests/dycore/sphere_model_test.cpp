@@ -55,10 +55,10 @@ FUSE_DEVICE_SUITE(SphereModel);
 TEST_P(SphereModel, ExplicitTendency) {
   const ReferenceFile file("sphere_explicit_tendency");
   const auto Y = state_of(file, sphere_grid(file, device)), Yt = make_like(Y);
-  const auto G_K = materialize(grad_z(diagnose(Y, air_of(file)).K, zero_gradient));
+  const auto kinetic_gradient = materialize(grad_z(diagnose(Y, air_of(file)).K, zero_gradient));
   fused_and_unfused([&] {
     run(into(Yt) = damped_tendency(Y, file));
-    expect_state(Yt, file, "e_", max_magnitude(components(G_K.to_host())));
+    expect_state(Yt, file, "e_", max_magnitude(components(kinetic_gradient.to_host())));
   });
 }
 

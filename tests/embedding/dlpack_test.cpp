@@ -55,7 +55,7 @@ struct Producer {
 
   OwnMemory<double> memory;
   std::int64_t shape[2] = {4, 3};
-  Managed managed{};
+  Managed managed{};  // NOLINT(bugprone-invalid-enum-default-initialization): the constructor sets the device
   int deletions = 0;
 };
 

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include <fuse/core/list.hpp>
+#include <fuse/expr/tree.hpp>
 #include <fuse/plan/address_table.hpp>
 #include <fuse/plan/kernel.hpp>
 #include <fuse/plan/min_cut.hpp>
