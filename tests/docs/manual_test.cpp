@@ -204,7 +204,8 @@ TEST(Expressions, PointFunctions) {
 
 TEST(Expressions, Reductions) {
   const auto grid = small_grid(cpu());
-  const auto rho = constant(grid, 2), T = ramp_field(grid), w = ramp_field(grid, "w", -1), q = rho;
+  const auto rho = constant(grid, 2), T = ramp_field(grid), w = ramp_field(grid, "w", -1),
+             q = constant(grid, 0);
   const auto land = make_field<bool>(grid, surface).fill([](const Position& p) { return p.column > 1; });
 #include "blocks/expressions/reductions_1.inc"
   EXPECT_EQ(mass, 2 * 5 * 11);
@@ -248,7 +249,8 @@ TEST(Horizontal, Limiter) {
 
 TEST(Programs, Statements) {
   const auto grid = small_grid(cpu());
-  const auto Y = ramp_field(grid), x = Y, y = Y, u = Y, rho = constant(grid, 2), T = constant(grid, 5);
+  const auto Y = ramp_field(grid), x = ramp_field(grid), y = ramp_field(grid), u = ramp_field(grid);
+  const auto rho = constant(grid, 2), T = constant(grid, 5);
   const auto Yt = make_like(Y), a = make_like(Y), b = constant(grid, 1), K = make_like(Y);
   const auto qc = ramp_field(grid), qr = make_like(Y);
   const auto land = make_field<bool>(grid, surface).fill([](const Position& p) { return p.column > 1; });
