@@ -4,13 +4,16 @@
 #include <concepts>
 #include <fuse/fuse.hpp>
 #include <string>
+#include <vector>
 
 #include "atmosphere/implicit_tendency.hpp"
 #include "atmosphere/mountain_world.hpp"
 #include "floor.hpp"
 #include "hand_written/cpu_loop.hpp"
+#include "hand_written/scene_arrays.hpp"
 #include "harness.hpp"
 #include "library_jobs.hpp"
+#include "peers/tendency_eigen.hpp"
 #include "plain_loops.hpp"
 
 #ifdef __CUDACC__
@@ -37,11 +40,18 @@ Scene tendency_scene(const Grid& grid, const Factored& factored) {
   return scene;
 }
 
-template <fuse::Precision Real, bool Factored>
-Job hand_written_job(const Scene& scene) {
+/// A job that calls `compute` with the scene's plain arrays.
+template <fuse::Precision Real, bool Factored, std::invocable<const hand_written::Arrays<Real>&> Compute>
+Job job_on_arrays(const Scene& scene, const Compute& compute) {
   const Planes factors = Factored ? hand_written::geometry_factors(*scene.grid) : Planes{};
   const auto arrays = hand_written::arrays_of<Real>(scene, factors, air);
-  const auto run = [arrays, runtime = scene.grid->runtime()] {
+  return {scene.grid, scene.outputs, scene.expected, [arrays, compute] { compute(arrays); },
+          bytes_of(scene.inputs) + bytes_of(factors) + bytes_of(scene.outputs)};
+}
+
+template <fuse::Precision Real, bool Factored>
+Job hand_written_job(const Scene& scene) {
+  const auto compute = [runtime = scene.grid->runtime()](const hand_written::Arrays<Real>& arrays) {
 #ifdef __CUDACC__
     if (runtime->is_gpu()) {
       return hand_written::run_on_gpu<Factored>(arrays,
@@ -50,8 +60,27 @@ Job hand_written_job(const Scene& scene) {
 #endif
     hand_written::run_on_cpu<Factored>(arrays);
   };
-  return {scene.grid, scene.outputs, scene.expected, run,
-          bytes_of(scene.inputs) + bytes_of(factors) + bytes_of(scene.outputs)};
+  return job_on_arrays<Real, Factored>(scene, compute);
+}
+
+template <fuse::Precision Real, bool Factored>
+Job eigen_job(const Scene& scene) {
+  return job_on_arrays<Real, Factored>(scene, &eigen::run<Real, Factored>);
+}
+
+/// The ways of computing a scene over terrain.
+template <fuse::Precision Real, bool Factored>
+std::vector<Variant> tendency_variants(const Target& target) {
+  const std::string suffix = Factored ? "" : "_per_point";
+  std::vector<Variant> variants{{"fused" + suffix, fused_job},
+                                {"unfused" + suffix, unfused_job},
+                                {"hand_written" + suffix, hand_written_job<Real, Factored>},
+                                {"floor" + suffix, floor_job}};
+  if (target.name == "cpu") {
+    variants.push_back(
+        {"eigen" + suffix, eigen_job<Real, Factored>, eigen::available() ? "" : "built without Eigen"});
+  }
+  return variants;
 }
 
 template <fuse::Precision Real>
@@ -60,21 +89,13 @@ void add_tendency_cases(const Target& target, const std::string& precision) {
     const auto grid = atmosphere::mountain_world<Real>(full_size, device);
     return tendency_scene(grid, grid);
   };
-  add_cases("tendency", target, precision, terrain,
-            {{"fused", fused_job},
-             {"unfused", unfused_job},
-             {"hand_written", hand_written_job<Real, true>},
-             {"floor", floor_job}});
+  add_cases("tendency", target, precision, terrain, tendency_variants<Real, true>(target));
 
   const auto per_point = [](const fuse::Device& device) {
     const auto factored = atmosphere::mountain_world<Real>(full_size, device);
     return tendency_scene(fuse::Grid<Real, fuse::PerPoint>(factored), factored);
   };
-  add_cases("tendency", target, precision, per_point,
-            {{"fused_per_point", fused_job},
-             {"unfused_per_point", unfused_job},
-             {"hand_written_per_point", hand_written_job<Real, false>},
-             {"floor_per_point", floor_job}});
+  add_cases("tendency", target, precision, per_point, tendency_variants<Real, false>(target));
 
   const auto flat = [](const fuse::Device& device) {
     const auto grid = atmosphere::flat_world<Real>(full_size, device);

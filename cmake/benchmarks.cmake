@@ -7,7 +7,7 @@ if(NOT benchmark_FOUND)
 endif()
 
 file(GLOB benchmark_sources CONFIGURE_DEPENDS
-  "${PROJECT_SOURCE_DIR}/bench/*.cpp" "${PROJECT_SOURCE_DIR}/bench/*.cu")
+  "${PROJECT_SOURCE_DIR}/bench/*.cpp" "${PROJECT_SOURCE_DIR}/bench/*.cu" "${PROJECT_SOURCE_DIR}/bench/peers/*.cpp")
 if(NOT FUSE_CUDA)
   list(FILTER benchmark_sources EXCLUDE REGEX "\\.cu$")
 endif()
@@ -20,6 +20,19 @@ if("${PROJECT_SOURCE_DIR}/bench/main.cpp" IN_LIST benchmark_sources)
   fuse_link_static(fuse_bench benchmark::benchmark)
   if(TARGET fuse_test_support)
     target_link_libraries(fuse_bench PRIVATE fuse_test_support)
+  endif()
+
+  find_package(Eigen3 CONFIG QUIET)
+  if(TARGET Eigen3::Eigen AND Eigen3_VERSION VERSION_GREATER_EQUAL 3.4)
+    # For this source alone, so that installing Eigen rebuilds no other.
+    get_target_property(eigen_options Eigen3::Eigen INTERFACE_INCLUDE_DIRECTORIES)
+    list(TRANSFORM eigen_options PREPEND -isystem)
+    # A false alarm inside the compiler's own AVX-512 intrinsics.
+    list(APPEND eigen_options $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
+    set_property(SOURCE "${PROJECT_SOURCE_DIR}/bench/peers/tendency_eigen.cpp"
+                 APPEND PROPERTY COMPILE_OPTIONS ${eigen_options})
+  else()
+    message(STATUS "fuse: Eigen 3.4 was not found, so its benchmarks will be skipped")
   endif()
 
   if(FUSE_CUDA)

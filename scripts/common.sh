@@ -84,7 +84,10 @@ install_optional_libraries() {
     say "going on without MPI, so its tests are skipped"
 }
 
-install_benchmark_libraries() { require has_header benchmark/benchmark.h:libbenchmark-dev; }
+install_benchmark_libraries() {
+  require has_header benchmark/benchmark.h:libbenchmark-dev
+  has_header eigen3/Eigen/Core || try_install libeigen3-dev || say "going on without Eigen, so its benchmarks are skipped"
+}
 
 # configure NEEDED [CMAKE OPTION...]: NEEDED names the optional CMake packages that must be found this time.
 configure() {

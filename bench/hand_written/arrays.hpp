@@ -3,11 +3,6 @@
 
 #include <concepts>
 #include <fuse/core/macros.hpp>
-#include <numbers>
-#include <stdexcept>
-
-#include "../scene.hpp"
-#include "atmosphere/air.hpp"
 
 namespace bench::hand_written {
 
@@ -101,57 +96,6 @@ FUSE_HD Real expand(int term, const Real* column, const Level& level, int k) {
     default:
       return column[column_g33] * level[level_g33][k] + column[column_g33_slope] * level[level_g33_slope][k];
   }
-}
-
-/// The planes of a per-point grid that the tendency reads, in the order of `Array`.
-inline Planes point_geometry(const GridData& grid) {
-  using fuse::detail::Term;
-  const auto center = [&](Term term) { return grid.term(fuse::detail::Place::centers, term); };
-  const auto face = [&](Term term) { return grid.term(fuse::detail::Place::faces, term); };
-  return {center(Term::height), face(Term::height), center(Term::jacobian), face(Term::jacobian),
-          center(Term::g11),    center(Term::g12),  center(Term::g22),      center(Term::g13),
-          center(Term::g23),    face(Term::g33)};
-}
-
-/// The planes of a terrain grid, in the order of `ColumnFactor` and then `LevelFactor`.
-inline Planes geometry_factors(const GridData& grid) {
-  using fuse::detail::Term;
-  const auto column = [&](Term term) { return grid.term(fuse::detail::Place::surface, term); };
-  const auto center = [&](Term term) { return grid.term(fuse::detail::Place::centers, term); };
-  const auto face = [&](Term term) { return grid.term(fuse::detail::Place::faces, term); };
-  return {column(Term::height),    column(Term::jacobian),  column(Term::g11),     column(Term::g12),
-          column(Term::g22),       column(Term::g13),       column(Term::g23),     column(Term::g33),
-          column(Term::g33_slope), center(Term::height),    face(Term::height),    center(Term::decay),
-          face(Term::decay),       center(Term::thickness), face(Term::thickness), center(Term::g13),
-          face(Term::g33),         face(Term::g33_slope)};
-}
-
-/// Points into the scene's own planes. `factors` is empty if the geometry is among the scene's inputs.
-template <std::floating_point Real>
-Arrays<Real> arrays_of(const Scene& scene, const Planes& factors, const atmosphere::Air& air) {
-  const auto data = [](const auto& plane) {
-    if (plane->rows > 1 &&
-        (plane->rows < levels || plane->column_bytes != pitch * static_cast<int>(sizeof(Real)))) {
-      throw std::invalid_argument("the hand-written tendency needs 63 levels in columns of 64 values");
-    }
-    return reinterpret_cast<Real*>(plane->buffer.data());
-  };
-  Arrays<Real> arrays{};
-  arrays.columns = static_cast<int>(scene.grid->columns.count());
-  for (int f = 0; f < std::ssize(scene.inputs); ++f) arrays.in[f] = data(scene.inputs[f]);
-  for (int f = 0; f < state_count; ++f) arrays.out[f] = data(scene.outputs[f]);
-  if (!factors.empty()) {
-    for (int f = 0; f < column_factor_count; ++f) arrays.column[f] = data(factors[f]);
-    for (int f = 0; f < level_factor_count; ++f) arrays.level[f] = data(factors[column_factor_count + f]);
-  }
-  arrays.g = air.g;
-  arrays.R = air.R;
-  arrays.T_0 = air.T_0;
-  arrays.inverse_cv = 1 / air.cv;
-  arrays.sponge_bottom = air.sponge_bottom;
-  arrays.sponge_rate = air.sponge_rate;
-  arrays.quarter_wave = std::numbers::pi / 2 / (scene.grid->levels.top() - air.sponge_bottom);
-  return arrays;
 }
 
 }  // namespace bench::hand_written

@@ -1,0 +1,16 @@
+// The implicit tendency with Eigen's arrays, on the CPU.
+#pragma once
+
+#include <concepts>
+
+#include "../hand_written/arrays.hpp"
+
+namespace bench::eigen {
+
+/// False if the program was built without Eigen. Then `run` computes nothing.
+bool available();
+
+template <std::floating_point Real, bool Factored>
+void run(const hand_written::Arrays<Real>& arrays);
+
+}  // namespace bench::eigen
