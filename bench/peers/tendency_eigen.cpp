@@ -87,9 +87,9 @@ template <std::floating_point Real, bool Factored>
       face_J(levels) * density(top) * (uh3(top) + w3(levels));
   energy << 0, quarter * flux * (below(h) + above(h)), 0;
 
-  const C inverse_J = J.inverse();
-  C::Map(a.out[rho] + start) = (below(mass) - above(mass)) * inverse_J;
-  C::Map(a.out[rho_e] + start) = (below(energy) - above(energy)) * inverse_J;
+  const C inverse_jacobian = J.inverse();
+  C::Map(a.out[rho] + start) = (below(mass) - above(mass)) * inverse_jacobian;
+  C::Map(a.out[rho_e] + start) = (below(energy) - above(energy)) * inverse_jacobian;
   C::Map(a.out[u1] + start).setZero();
   C::Map(a.out[u2] + start).setZero();
 
