@@ -2,4 +2,11 @@
 
 file(GLOB dycore_sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/examples/dycore/compiled/*.cpp")
 add_library(fuse_dycore STATIC EXCLUDE_FROM_ALL)
+if(FUSE_SHORT_BUILD)
+  set(spared ${dycore_sources})
+  list(FILTER spared EXCLUDE REGEX "_double\\.cpp$")
+  list(REMOVE_ITEM dycore_sources ${spared})
+  target_sources(fuse_dycore PRIVATE ${spared})
+  set_source_files_properties(${spared} PROPERTIES COMPILE_OPTIONS -O1)
+endif()
 fuse_add_sources(fuse_dycore ${dycore_sources})
