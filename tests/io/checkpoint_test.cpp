@@ -7,7 +7,7 @@
 #include <fuse/io/checkpoint.hpp>
 #include <random>
 
-#include "io/write_ranks.hpp"
+#include "io/thread_ranks.hpp"
 #include "io/write_scratch.hpp"
 #include "support/throws_with.hpp"
 

@@ -13,7 +13,7 @@
 #include <vector>
 
 #include "io/read_samples.hpp"
-#include "io/read_thread_ranks.hpp"
+#include "io/thread_ranks.hpp"
 #include "support/throws_with.hpp"
 
 namespace fuse::testing {
@@ -231,7 +231,8 @@ TEST(Ranks, EachGetsItsOwnColumnsAndEveryError) {
   add_air(file);
   file.dimension("column", 5).variable("number", {"column"}).values(evenly(5, 0, 1));
   const std::string& path = file.path();
-  on_two_ranks({{1, 2}, {3, 4}, {5, 6}, {7, 8}, {9, 1}}, [&](const Columns& columns) {
+  const Columns whole(std::vector<Site>{{1, 2}, {3, 4}, {5, 6}, {7, 8}, {9, 1}});
+  on_thread_ranks(whole, 2, [&](const Columns& columns) {
     const std::string own_path = columns.rank() == 0 ? path : "never opened";
     expect_air_over_terrain(columns, own_path);
 

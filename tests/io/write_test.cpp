@@ -9,7 +9,7 @@
 #include <fuse/ops/derived_grids.hpp>
 #include <random>
 
-#include "io/write_ranks.hpp"
+#include "io/thread_ranks.hpp"
 #include "io/write_reading_back.hpp"
 #include "io/write_scratch.hpp"
 #include "support/throws_with.hpp"

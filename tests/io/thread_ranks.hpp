@@ -88,8 +88,8 @@ inline void on_thread_ranks(const Columns& whole, int ranks,
   for (std::int64_t column = 0; column < whole.count(); ++column) sites[column] = whole.site(column);
   detail::Share common;
   common.all_sites = std::make_shared<const std::vector<Site>>(sites);
-  common.element_size =
-      fuse::detail::elements_of(whole).nodes_per_edge * fuse::detail::elements_of(whole).nodes_per_edge;
+  const int edge = detail::elements_of(whole).nodes_per_edge;
+  common.element_size = std::max(1, edge * edge);
   const int elements = static_cast<int>(whole.count()) / common.element_size;
   for (int element = elements; element-- > 0;) common.curve.push_back(element);
   for (int rank = 0; rank <= ranks; ++rank) common.starts.push_back(elements * rank / ranks);
@@ -103,7 +103,7 @@ inline void on_thread_ranks(const Columns& whole, int ranks,
       const auto first = sites.begin() + common.curve[place] * common.element_size;
       own.insert(own.end(), first, first + common.element_size);
     }
-    threads.emplace_back(body, detail::make_columns(own, fuse::detail::elements_of(whole), share));
+    threads.emplace_back(body, detail::make_columns(own, detail::elements_of(whole), share));
   }
   for (std::thread& thread : threads) thread.join();
 }
