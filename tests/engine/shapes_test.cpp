@@ -72,6 +72,7 @@ TEST_P(Shapes, ThirtyThreeColumns) { expect_mix(device, 33, 10, 2, 2); }
 TEST_P(Shapes, ThreeHundredThousandColumns) { expect_mix(device, 300'000, 3, 1, 1); }
 TEST_P(Shapes, FortyInputsOn256Levels) { expect_mix(device, 9, 256, 40, 1); }
 TEST_P(Shapes, AHundredOutputs) { expect_mix(device, 9, 63, 2, 100); }
+TEST_P(Shapes, APlanTooLongForAKernelsArgument) { expect_mix(device, 33, 10, 700, 2); }
 TEST_P(Shapes, AColumnTooTallForSharedMemory) { expect_mix(device, 3, 4096, 20, 2); }
 TEST_P(Shapes, TheMostLevelsThatAGridCanHave) { expect_mix(device, 2, 65'535, 1, 1); }
 

@@ -74,6 +74,7 @@ __global__ void __launch_bounds__(KernelForm<OnChip, Stages...>::most_threads,
                       blockIdx.x * (header.profile_bytes + std::size_t{blockDim.y} * header.column_stride);
     column.scratch = column.profiles + column_start;
   }
+  column.on_chip = OnChip;
   column.lanes = blockDim.x;
   column.shape = header.shape;
   column.stride = header.column_stride;

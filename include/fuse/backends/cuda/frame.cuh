@@ -26,6 +26,8 @@ struct CudaColumn {
   ColumnShape shape;
   /// Bytes from one column's scratch to the next.
   int stride;
+  /// Whether the scratch is in shared memory.
+  bool on_chip;
 
   /// Past the end of every loop that starts from a lane.
   static constexpr int idle = 1 << 24;
@@ -38,6 +40,14 @@ struct CudaColumn {
       __syncwarp();
     }
 #endif
+  }
+
+  /// `scratch + offset`, in such a way that the compiler cannot take the sum apart.
+  [[nodiscard]] __device__ __forceinline__ std::byte* start_of_slot(int offset) const {
+    if (!on_chip) return scratch + offset;
+    auto address = static_cast<unsigned>(__cvta_generic_to_shared(scratch + offset));
+    asm("" : "+r"(address));
+    return static_cast<std::byte*>(__cvta_shared_to_generic(address));
   }
 
   /// Whether it holds for any thread that shares a barrier with this one.
@@ -72,6 +82,7 @@ struct CudaFrame {
     }
 #pragma unroll
     for (int slot = 0; slot < Stage::slots; ++slot) {
+      starts[slot] = column.start_of_slot(offsets[slot]);
       if (is_kept(slot)) surface_values[slot] = *slot_of<AnyWord64, false>(slot);
     }
 #pragma unroll
@@ -85,6 +96,7 @@ struct CudaFrame {
   const CudaColumn& column;
   const std::byte* constants;
   int offsets[4 * slot_units];
+  std::byte* starts[Stage::slots];
   Word surface_values[Stage::slots];
   Word numbers[2 * kept_units + 1];
 
@@ -101,7 +113,12 @@ struct CudaFrame {
 
   template <class T, bool Profile>
   [[nodiscard]] FUSE_HD T* slot_of(int slot) const {
-    return reinterpret_cast<T*>((Profile ? column.profiles : column.scratch) + offsets[slot]);
+    // For words of this size the compiler would otherwise add the offset again at each level.
+    if constexpr (sizeof(T) == 4 && !Profile && !Stage::serial) {
+      return reinterpret_cast<T*>(starts[slot]);
+    } else {
+      return reinterpret_cast<T*>((Profile ? column.profiles : column.scratch) + offsets[slot]);
+    }
   }
 
   template <class T, bool Profile>
