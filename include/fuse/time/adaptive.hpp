@@ -120,7 +120,7 @@ struct Clock {
 template <std::size_t Terms, class Step, class S>
 auto weighted_slopes(const Step& dt, const std::vector<S>& slopes, const double* weights) {
   double factors[Terms];
-  std::size_t stages[Terms];
+  std::size_t stages[Terms]{};
   for (std::size_t stage = 0, term = 0; term < Terms; ++stage) {
     if (weights[stage] == 0) continue;
     factors[term] = weights[stage];
