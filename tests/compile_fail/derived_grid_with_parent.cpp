@@ -1,4 +1,4 @@
-// Expect: bring them to a derived one with on_grid
+// Expect: bring each to a derived grid with on_grid
 #include "fields.hpp"
 
 using namespace fuse;

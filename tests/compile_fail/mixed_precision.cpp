@@ -1,4 +1,4 @@
-// Expect: these fields lie on grids of different precision or geometry
+// Expect: these values lie on grids of different precision or geometry
 #include "fields.hpp"
 
 using namespace fuse;

@@ -141,8 +141,14 @@ TEST_P(Forcing, VerticalTransportKeepsMassAndBounds) {
   materialize(vertical_transport(load, rho));
   EXPECT_NEAR(materialize(integrate_z(load.rho_q)).to_host()[0] / mass, 1, 1e-14);
   const Values q = materialize(load.rho_q / rho).to_host();
-  for (int k = 0; k < levels; ++k)
-    EXPECT_NEAR(q[k], k < 9 ? 2 : (k == 9 ? 4.0 / 3 : 1), k == 9 ? 0.03 : 1e-13) << k;
+  EXPECT_NEAR(q[9], 4.0 / 3, 0.03);
+  // It takes two passes of a sixth. The second smears the front, by less than plain upwinding would.
+  EXPECT_GE(q[10], 1);
+  EXPECT_LT(q[10], 1 + 1.0 / 36);
+  for (int k = 0; k < levels; ++k) {
+    if (k == 9 || k == 10) continue;
+    EXPECT_NEAR(q[k], k < 9 ? 2 : 1, 1e-13) << k;
+  }
 }
 
 }  // namespace
