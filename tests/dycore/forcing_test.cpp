@@ -147,7 +147,8 @@ TEST_P(Forcing, VerticalTransportKeepsMassAndBounds) {
   EXPECT_LT(q[10], 1 + 1.0 / 36);
   for (int k = 0; k < levels; ++k) {
     if (k == 9 || k == 10) continue;
-    EXPECT_NEAR(q[k], k < 9 ? 2 : 1, 1e-13) << k;
+    // The thin air at the top inherits the rounding of the whole column's mass.
+    EXPECT_NEAR(q[k], k < 9 ? 2 : 1, 1e-14 * at(0).rho / at(k).rho * levels) << k;
   }
 }
 
