@@ -16,9 +16,9 @@ auto saturation(const Temperature& T, const Pressure& p, const Air& air) {
   return air.R / R_vapour * 610.78 / p * exp(latent_heat / R_vapour * (1 / air.T_0 - 1 / T));
 }
 
-/// In K for each metre of a cell's thickness. More in one step would lift the air by over a cell in the next,
+/// In K for each metre of a cell's thickness. More in one step can lift the air by a cell in the next,
 /// which the explicit vertical advection cannot follow. Only storms a single column wide come near it.
-inline constexpr double most_latent_warming = 0.003;
+inline constexpr double most_latent_warming = 0.001;
 
 // clang-format off
 /// What is above saturation falls out, and leaves its latent heat behind.

@@ -90,7 +90,7 @@ TEST_P(Forcing, Rain) {
     const double q_sat = saturated(T, p);
     const double all =
         std::max(0.0, vapour(k) / rho - q_sat) / (1 + 2.5e6 * 2.5e6 * q_sat / (air.cv * 461.5 * T * T));
-    return rho * std::min(all, 3 * air.cv / 2.5e6);  // no more than warms a cell of 1 km by 3 K
+    return rho * std::min(all, air.cv / 2.5e6);  // no more than warms a cell of 1 km by 1 K
   };
   expect_change(water.rho_q, before, [&](int k) { return -condensed(k); });
   expect_change(Y.rho_e, energy, [&](int k) { return 2.5e6 * condensed(k); });
