@@ -4,6 +4,7 @@
 #include <type_traits>
 
 #include <fuse/expr/apply.hpp>
+#include <fuse/expr/precise.hpp>
 
 namespace fuse {
 namespace detail {
@@ -40,8 +41,12 @@ concept MatrixProduct =
 
 template <class Operation, class A, class B>
 auto apply_to_pair(const A& a, const B& b) {
-  using G = GridOf<A, B>;
-  return apply_at_points<Operation>(borrow_among<G, A, B>(a), borrow_among<G, A, B>(b));
+  if constexpr (KeepsDigits<A, B>) {
+    return apply_precisely<Operation>(a, b);
+  } else {
+    using G = GridOf<A, B>;
+    return apply_at_points<Operation>(borrow_among<G, A, B>(a), borrow_among<G, A, B>(b));
+  }
 }
 
 /// `term`, when adding a zero to it leaves its type and place as they are, and otherwise `sum`.
@@ -71,6 +76,8 @@ template <Operand A>
 [[nodiscard]] auto operator-(const A& a) {
   if constexpr (detail::is_zero<A>) {
     return a;
+  } else if constexpr (detail::is_precise<A>) {
+    return detail::apply_precisely<detail::Negate>(a);
   } else {
     return detail::apply_at_points<detail::Negate>(detail::lift(a));
   }
@@ -120,6 +127,8 @@ template <Operand A, Operand B>
   static_assert(!detail::Absent<B>, "fuse: division by zero, the absent term");
   if constexpr (detail::Absent<A>) {
     return zero;
+  } else if constexpr (detail::KeepsDigits<A, B>) {
+    return detail::zero_if<detail::is_zero<A>>(detail::apply_precisely<detail::Divide>(a, b));
   } else {
     using G = detail::GridOf<A, B>;
     return detail::zero_if<detail::is_zero<A>>(

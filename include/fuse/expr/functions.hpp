@@ -5,6 +5,7 @@
 #include <type_traits>
 
 #include <fuse/expr/apply.hpp>
+#include <fuse/expr/precise.hpp>
 #include <fuse/values/dual_math.hpp>
 
 namespace fuse {
@@ -21,32 +22,40 @@ namespace fuse {
   };                                                                             \
   }
 
-#define FUSE_DETAIL_REAL_FUNCTION(name, instructions)                                            \
-  FUSE_DETAIL_POINT_CALL(name, instructions)                                                     \
-  template <Expression X>                                                                        \
-  [[nodiscard]] auto name(const X& x) {                                                          \
-    return detail::apply_at_points<detail::Call_##name>(detail::lift_real<typename X::Grid>(x)); \
+#define FUSE_DETAIL_REAL_FUNCTION(name, instructions, transcendental)                              \
+  FUSE_DETAIL_POINT_CALL(name, instructions)                                                       \
+  template <Expression X>                                                                          \
+  [[nodiscard]] auto name(const X& x) {                                                            \
+    if constexpr (detail::is_precise<X>) {                                                         \
+      return detail::apply_precisely<detail::Call_##name, transcendental>(x);                      \
+    } else {                                                                                       \
+      return detail::apply_at_points<detail::Call_##name>(detail::lift_real<typename X::Grid>(x)); \
+    }                                                                                              \
   }
-#define FUSE_DETAIL_DEFINE(name, version) FUSE_DETAIL_REAL_FUNCTION(name, 30)
+#define FUSE_DETAIL_DEFINE(name, version) FUSE_DETAIL_REAL_FUNCTION(name, 30, true)
 FUSE_DETAIL_UNARY_FUNCTIONS(FUSE_DETAIL_DEFINE)
 #undef FUSE_DETAIL_DEFINE
-FUSE_DETAIL_REAL_FUNCTION(sqrt, 12)
-FUSE_DETAIL_REAL_FUNCTION(floor, 1)
-FUSE_DETAIL_REAL_FUNCTION(ceil, 1)
-FUSE_DETAIL_REAL_FUNCTION(is_finite, 1)
-FUSE_DETAIL_REAL_FUNCTION(to_int, 4)
-FUSE_DETAIL_REAL_FUNCTION(real, 0)
-FUSE_DETAIL_REAL_FUNCTION(imag, 0)
-FUSE_DETAIL_REAL_FUNCTION(conj, 0)
+FUSE_DETAIL_REAL_FUNCTION(sqrt, 12, false)
+FUSE_DETAIL_REAL_FUNCTION(floor, 1, false)
+FUSE_DETAIL_REAL_FUNCTION(ceil, 1, false)
+FUSE_DETAIL_REAL_FUNCTION(is_finite, 1, false)
+FUSE_DETAIL_REAL_FUNCTION(to_int, 4, false)
+FUSE_DETAIL_REAL_FUNCTION(real, 0, false)
+FUSE_DETAIL_REAL_FUNCTION(imag, 0, false)
+FUSE_DETAIL_REAL_FUNCTION(conj, 0, false)
 #undef FUSE_DETAIL_REAL_FUNCTION
 
-#define FUSE_DETAIL_DEFINE(name, version)                                                                  \
-  FUSE_DETAIL_POINT_CALL(name, 60)                                                                         \
-  template <Operand A, Operand B>                                                                          \
-    requires detail::AnyExpression<A, B>                                                                   \
-  [[nodiscard]] auto name(const A& a, const B& b) {                                                        \
-    using G = detail::GridOf<A, B>;                                                                        \
-    return detail::apply_at_points<detail::Call_##name>(detail::lift_real<G>(a), detail::lift_real<G>(b)); \
+#define FUSE_DETAIL_DEFINE(name, version)                                                                    \
+  FUSE_DETAIL_POINT_CALL(name, 60)                                                                           \
+  template <Operand A, Operand B>                                                                            \
+    requires detail::AnyExpression<A, B>                                                                     \
+  [[nodiscard]] auto name(const A& a, const B& b) {                                                          \
+    if constexpr (detail::KeepsDigits<A, B>) {                                                               \
+      return detail::apply_precisely<detail::Call_##name>(a, b);                                             \
+    } else {                                                                                                 \
+      using G = detail::GridOf<A, B>;                                                                        \
+      return detail::apply_at_points<detail::Call_##name>(detail::lift_real<G>(a), detail::lift_real<G>(b)); \
+    }                                                                                                        \
   }
 FUSE_DETAIL_BINARY_FUNCTIONS(FUSE_DETAIL_DEFINE)
 FUSE_DETAIL_DEFINE(pow, 22)
@@ -58,8 +67,12 @@ FUSE_DETAIL_DEFINE(pow, 22)
   template <Operand... X>                                            \
     requires(sizeof...(X) == (count) && detail::AnyExpression<X...>) \
   [[nodiscard]] auto name(const X&... x) {                           \
-    return detail::apply_at_points<detail::Call_##name>(             \
-        detail::lift_among<detail::GridOf<X...>, X...>(x)...);       \
+    if constexpr (detail::KeepsDigits<X...>) {                       \
+      return detail::apply_precisely<detail::Call_##name>(x...);     \
+    } else {                                                         \
+      return detail::apply_at_points<detail::Call_##name>(           \
+          detail::lift_among<detail::GridOf<X...>, X...>(x)...);     \
+    }                                                                \
   }
 FUSE_DETAIL_DEFINE(abs, 1, 0)
 FUSE_DETAIL_DEFINE(square, 1, 1)
@@ -119,7 +132,9 @@ inline constexpr bool widens = std::is_same_v<SharedValue<V, Shared>, Shared>;
 /// One side of a `where`; `zero` takes the type of the other.
 template <class G, class Other, class X>
 auto lift_side(const X& x) {
-  if constexpr (Absent<X> && !Absent<Other>) {
+  if constexpr (KeepsDigits<X, Other>) {
+    return widened<G>(x);
+  } else if constexpr (Absent<X> && !Absent<Other>) {
     using Value = typename decltype(lift_among<G, Other>(std::declval<const Other&>()))::Value;
     return zero_on<Value, Place::anywhere, G>(nullptr);
   } else {
@@ -146,6 +161,9 @@ template <Operand C, class A, class B>
                 "fuse::where: the first argument must be a condition, such as x > 0");
   if constexpr (!detail::check_places<Test, Then, Else>()) {
     return taken;
+  } else if constexpr (detail::KeepsDigits<A, B>) {
+    constexpr bool grows = detail::grows<A> || detail::grows<B>;
+    return detail::precise<grows>(where(test, taken, otherwise));
   } else if constexpr (std::is_integral_v<typename Then::Value> && std::is_integral_v<typename Else::Value> &&
                        !std::same_as<typename Then::Value, typename Else::Value>) {
     return where(test, detail::converted<int>(taken), detail::converted<int>(otherwise));

@@ -7,6 +7,7 @@
 
 #include <fuse/expr/apply.hpp>
 #include <fuse/expr/lazy.hpp>
+#include <fuse/expr/precise.hpp>
 
 namespace fuse {
 namespace detail {
@@ -21,12 +22,18 @@ auto stored_record(const X& x) {
   }
 }
 
-/// The `Member` that starts at scalar `first` of a stored record.
+/// The `Member` that starts at scalar `first` of a stored record. A float grid has no fields of doubles, so
+/// there a double is a precise expression.
 template <class Member, class X>
 auto part_at(const X& x, int first) {
   using G = typename X::Grid;
   constexpr int count = scalar_count<Member>;
-  if constexpr (is_field<X>) {
+  if constexpr (std::is_same_v<Member, double> && std::is_same_v<typename G::Real, float>) {
+    const auto whole = lift(x);
+    using Whole = decltype(whole);
+    return precise(Expr<G, typename Whole::Tree::template Holding<double>, typename Whole::Stages>(
+        capture_some(whole.capture, first, count)));
+  } else if constexpr (is_field<X>) {
     return Access::make<BasicField<G, typename X::Location, Member, X::layout>>(
         part_of(*Access::inside(x), first, count));
   } else {

@@ -21,6 +21,10 @@ namespace detail {
 
 enum class Layout : std::uint8_t { columns, profile, axis, view };
 
+/// What a parameter of the type `V` is set from.
+template <class V>
+using ParameterValue = std::conditional_t<std::is_floating_point_v<V>, double, V>;
+
 /// A shared handle: copying one copies no values, and `const` refers to the handle alone.
 template <class G, class L, class V, Layout How>
 class BasicField {
@@ -103,11 +107,16 @@ class BasicField {
     return *this;
   }
 
-  /// Gives a parameter the value that all work queued after this sees.
-  void set(V value) const
+  /// Gives a parameter the value that all work queued after this sees. A float keeps the double beside it,
+  /// in the padding of its plane, for the steppers' time.
+  void set(ParameterValue<V> value) const
     requires(How == Layout::profile && std::is_same_v<L, Surface>)
   {
-    const Stored<V> stored = value;
+    const struct {
+      Stored<V> rounded[8 / sizeof(Stored<V>)];
+      double digits;
+    } stored{{static_cast<Stored<V>>(value)}, static_cast<double>(value)};
+    static_assert(sizeof stored <= column_alignment);
     inside_->grid->runtime()->upload(inside_->front().buffer.data(), &stored, sizeof stored);
   }
 
@@ -239,9 +248,8 @@ template <template <class> class V, AnyGrid G, LevelLocation L>
 /// A real parameter, or with `make_parameter<int>` a whole one.
 template <class V = void, AnyGrid G>
   requires std::is_void_v<V> || std::same_as<V, int>
-[[nodiscard]] Parameter<G, detail::RealUnlessGiven<V, G>> make_parameter(const G& grid,
-                                                                         detail::RealUnlessGiven<V, G> value,
-                                                                         std::string name = {}) {
+[[nodiscard]] Parameter<G, detail::RealUnlessGiven<V, G>> make_parameter(
+    const G& grid, detail::ParameterValue<detail::RealUnlessGiven<V, G>> value, std::string name = {}) {
   const auto parameter =
       detail::allocate_field<detail::RealUnlessGiven<V, G>, detail::Layout::profile, Surface>(
           grid, std::move(name));

@@ -209,8 +209,20 @@ struct Stencil : Pointwise<Constant<Rule>, Windows..., Bottom, Top> {
 
   template <class W, class C, int... I>
   FUSE_HD static Operand<W> read_each(C cursor, int k, std::integer_sequence<int, I...> /*positions*/) {
-    return {{shifted_to<Point<W>, W::first + I>(
+    Operand<W> x{{shifted_to<Point<W>, W::first + I>(
         W::Operand::at(cursor, neighbour<W, W::first + I>(cursor, k)))...}};
+    if constexpr (C::ranged && !C::interior && has_duals<typename W::Operand::Value>) {
+      // A point that repeats the outermost one must have that one's derivatives too.
+      constexpr int count = sizeof...(I);
+      const int lowest = cursor.first() - k - W::first;
+      const int highest = cursor.template last<W::Operand::place>() - k - W::first;
+      unrolled<count - 1>([&](int step) FUSE_DETAIL_FORCE_INLINE {
+        const int lower = count - 2 - step, upper = step + 1;
+        if (lower < lowest) x.values[lower] = x.values[lower + 1];
+        if (upper > highest) x.values[upper] = x.values[upper - 1];
+      });
+    }
+    return x;
   }
 
   template <class C>

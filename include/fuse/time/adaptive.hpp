@@ -9,9 +9,9 @@
 
 #include <fuse/expr/loops.hpp>
 #include <fuse/expr/records.hpp>
-#include <fuse/ops/lookup.hpp>
+#include <fuse/time/adaptive_clock.hpp>
 #include <fuse/time/dormand_prince_pairs.hpp>
-#include <fuse/time/error_norm.hpp>
+#include <fuse/time/slope_noise.hpp>
 #include <fuse/time/state_algebra.hpp>
 
 namespace fuse {
@@ -21,16 +21,10 @@ template <class Real>
 struct Outcome {
   /// Whether it reached the end. If not, it ran out of steps, or they became too short to advance the time.
   bool finished;
-  /// How far it got, which is where its state belongs.
-  Real time;
+  /// How far it got, which is where its state belongs. It is a double on any grid.
+  double time;
   /// Rejected ones included.
   int steps;
-};
-
-struct AdaptiveSettings {
-  /// For the estimated error of each step.
-  Tolerance tolerance{};
-  int max_steps = 1'000'000;
 };
 
 namespace detail {
@@ -67,22 +61,6 @@ auto find_option(const First& first, const Rest&... rest) {
 template <class T>
 concept AdaptiveOption = same_template<Saving<int>, T> || same_template<Reporting<int>, T>;
 
-/// The times at which a step must end: those to save at, and then the end.
-FUSE_DETAIL_SETUP std::vector<double> stopping_times(std::vector<double> times, double start, double end,
-                                                     const AdaptiveSettings& settings) {
-  check_tolerance("dormand_prince", settings.tolerance);
-  if (settings.max_steps < 1) refuse({"dormand_prince takes at least one step, not ", settings.max_steps});
-  if (!std::isfinite(end - start) || end < start)
-    refuse({"dormand_prince: the start and the end must be finite, and in that order"});
-  times.push_back(end);
-  for (std::size_t index = 0; index < times.size(); ++index) {
-    if (times[index] >= (index == 0 ? start : times[index - 1])) continue;
-    refuse({"save_at: the times must not decrease, and must lie between the start and the end; time ",
-            index + 1 == times.size() ? index - 1 : index, " does not"});
-  }
-  return times;
-}
-
 template <class F, class X>
 concept HistoryOf = std::is_same_v<F, AxisField<typename X::Grid, typename X::Location, typename X::Value>> &&
                     X::layout != Layout::axis;
@@ -105,16 +83,6 @@ auto save_state(const Saved& saved, const S& state, const Point& point, std::siz
       state));
   return StatementOf<TypeSet<ScatterSteps>>(make_group(StatementNode::Kind::together, std::move(writes)));
 }
-
-/// A column's clock, and the length of the step that it tries next.
-template <class T>
-struct Clock {
-  T time;
-  T step;
-  int stop;
-  int steps;
-  bool stuck;
-};
 
 /// dt times the sum of the slopes whose weights are not zero, of which there are `Terms`.
 template <std::size_t Terms, class Step, class S>
@@ -157,22 +125,41 @@ struct BlendErrors {
   }
 };
 
-template <int Order>
-struct Tick {
-  template <class T>
-  FUSE_HD Clock<T> operator()(Clock<T> clock, T target, T dt, T error) const {
-    const bool accepted = error <= 1, arrives = clock.step >= target - clock.time;
-    // An error that is NaN shrinks the step as far as any.
-    const T factor =
-        error == error
-            ? fuse::clamp(T(0.9) * fuse::pow(fuse::max(error, T(1e-12)), T(-1) / Order), T(0.2), 10)
-            : T(0.2);  // NOLINT(misc-redundant-expression)
-    const T time = !accepted ? clock.time : (arrives ? target : clock.time + dt);
-    // A step that was cut short to arrive says little about the next.
-    const T step = accepted && arrives ? fuse::max(clock.step, dt * factor) : dt * factor;
-    return {time, step, clock.stop + (accepted && arrives ? 1 : 0), clock.steps + 1, !(time + step > time)};
+template <class T>
+struct MakeOutcome {
+  static constexpr int cost = 4;
+  FUSE_HD Outcome<T> operator()(const Clock& clock, const Course& course, int stops) const {
+    const bool finished = clock.stop == stops;
+    return {finished, finished ? course.end : TimeOnClock{}(course, clock.elapsed, 0, 0), clock.steps};
   }
 };
+
+/// A stored surface value from `first` or from `second`, chosen at run time.
+template <class First, class Second>
+auto either(bool take_first, const First& first, const Second& second) {
+  using A = decltype(first());
+  using Common = Expr<typename A::Grid, typename A::Tree,
+                      Union<typename A::Stages, typename decltype(second())::Stages>>;
+  return take_first ? Common(first().capture) : Common(second().capture);
+}
+
+/// The estimated error of a step from `state` to `next`, over what is allowed, in each column.
+template <class S, class Change>
+auto error_norm(const Change& change, const S& state, const S& next, const S& noise, Tolerance tolerance) {
+  using T = typename decltype(grid_of(state))::Real;
+  const auto allowed = pointwise(allowance<T>(tolerance));
+  const auto automatic = [&](const auto& before, const auto& after, const auto& rounding, const auto& error) {
+    const auto size = largest_part(before, after);
+    return member_error(error, allowed(size, over_levels(size)) + largest_part(rounding));
+  };
+  const auto given = [&](const auto& after, const auto& error) {
+    return member_error(error, allowed(largest_part(after), 0.0));
+  };
+  return either(
+      is_automatic(tolerance),
+      [&] { return staged(worst_member(state, automatic, next, noise, change), Role::helper, "error"); },
+      [&] { return staged(worst_member(next, given, change), Role::helper, "error"); });
+}
 
 }  // namespace detail
 
@@ -190,9 +177,10 @@ template <AnyGrid G>
   return detail::Reporting(outcomes);
 }
 
-/// The statement that takes the state from `start` to `end` by an explicit pair of Dormand and Prince, of
-/// order 5 or 8. The tendency takes the state, or the state and the time as a surface value. A column that
-/// fails keeps its last good state, and is reported as a `KernelError` unless `report_to` is given.
+/// The statement that takes the state from `start` to `end`, forward or backward, by an explicit pair of
+/// Dormand and Prince, of order 5 or 8. The tendency takes the state, or the state and the time as a surface
+/// value. A column that fails keeps its last good state, and is reported as a `KernelError` unless
+/// `report_to` is given.
 template <int Order = 5, State S, class Function, detail::AdaptiveOption... Options>
   requires(Order == 5 || Order == 8)
 auto dormand_prince(const S& state, const Function& tendency, double start, double end,
@@ -203,33 +191,40 @@ auto dormand_prince(const S& state, const Function& tendency, double start, doub
   const auto saving = find_option<Saving>(options...);
   const auto reporting = find_option<Reporting>(options...);
   constexpr bool saves = !Absent<std::remove_const_t<decltype(saving)>>;
+  using G = std::remove_const_t<decltype(grid)>;
+  using T = typename G::Real;
   std::vector<double> times;
   if constexpr (saves) times = saving.times;
-  times = stopping_times(times, start, end, settings);
-  const int stops = static_cast<int>(times.size());
-  const auto targets = make_table(grid, {stops}, times);
+  const std::vector<Stop> stop_list = stops_between(start, end, times, rounding_unit<T>);
+  const int stops = static_cast<int>(stop_list.size());
+  const Course whole = course_between(start, end, settings);
+  const auto course = constant<G>(whole);
+  const auto targets = make_table(grid, {stops}, stop_list);
 
   const auto clock = make_local<Clock>(grid, surface, "clock");
-  const auto [time, step, stop, steps, stuck] = members(clock);
-  const auto target = lookup(targets, stop);
-  const auto dt = lazy(min(step, target - time), "dt");
+  const auto stop = member(clock, &Clock::stop), steps = member(clock, &Clock::steps);
+  const auto stuck = member(clock, &Clock::stuck);
+  const auto dt = step_on(clock);
   const S y = locals_like(state, " (stage)");
   std::vector<S> k;
   for (int stage = 0; stage <= Pair::stages; ++stage)
     k.push_back(locals_like(state, text({" (slope ", stage + 1, ")"})));
-  const auto slope = [&](int stage, const S& at, double share) {
-    return into(k[stage]) = value_part(call_at(tendency, at, time + share * dt));
+  const auto slope = [&](int stage, const S& at, const auto& on, double share) {
+    return into(k[stage]) = value_part(call_at(tendency, at, time_on(on, course, share)));
   };
   const auto stage_sum = [&](int stage) {
     return assign_stage(y, state, dt, k, Pair::weights[stage], std::make_index_sequence<Pair::most_terms>{});
   };
-  StatementList<decltype(stage_sum(0)), decltype(slope(0, y, 0))> stages;
+  StatementList<decltype(stage_sum(0)), decltype(slope(0, y, clock, 0))> stages;
   for (int stage = 0; stage < Pair::stages; ++stage) {
     stages.push_back(stage_sum(stage));
-    stages.push_back(slope(stage + 1, y, Pair::times[stage]));
+    stages.push_back(slope(stage + 1, y, clock, Pair::times[stage]));
   }
+  const bool automatic = is_automatic(settings.tolerance);
+  const S noise = automatic ? locals_like(state, " (noise)") : y;
   const auto estimate = [&](const double* weights) {
-    return error_norm(weighted_slopes<Pair::error_terms>(dt, k, weights), y, settings.tolerance);
+    return error_norm(weighted_slopes<Pair::error_terms>(dt, k, weights), state, y, noise,
+                      settings.tolerance);
   };
   const auto error = [&] {
     if constexpr (Order == 5) {
@@ -245,31 +240,41 @@ auto dormand_prince(const S& state, const Function& tendency, double start, doub
   };
   const auto save = [&] {
     if constexpr (saves) {
-      return when(error <= 1 && step >= target - time && stop < stops - 1,
-                  save_state(saving.fields, y, stop, times.size() - 1));
+      return when(error <= 1 && member(clock, &Clock::arrives) && stop < stops - 1,
+                  save_state(saving.fields, y, stop, times.size()));
     } else {
       return together();
     }
   }();
 
-  // The first step is far too short rather than too long, since steps grow tenfold.
-  const auto begin =
-      in_order(into(time) = start, into(step) = std::fmax(1e-6 * (end - start), 1e-5 * std::fabs(start)),
-               into(stop) = 0, into(steps) = 0, into(stuck) = false,
-               into(k[0]) = value_part(call_at(tendency, state, time + 0 * step)));
+  StatementList<decltype(measure_noise(noise, state, y, k, clock, course, slope)),
+                decltype(into(noise) = zero)>
+      measuring, quiet;
+  if (automatic) {
+    quiet.push_back(into(noise) = zero);
+    measuring.push_back(measure_noise(noise, state, y, k, clock, course, slope));
+  }
+
+  // The first step is far too short rather than too long, since steps grow quickly.
+  const auto begin = in_order(into(clock) = constant<G>(aimed({}, 1e-6 * whole.span(), whole, stop_list[0])),
+                              quiet, slope(0, state, clock, 0));
+  const auto tick = apply_at_points<Tick<Order>>(lift(clock), course, lift<G>(targets), error);
   const auto loop = repeat_until(
       stop == stops || stuck, settings.max_steps,
-      in_order(in_order(stages), together(save, if_accepted(state, y), if_accepted(k.front(), k.back()),
-                                          into(clock) = pointwise(Tick<Order>{})(clock, target, dt, error))));
+      in_order(in_order(stages),
+               together(save, if_accepted(state, y), if_accepted(k.front(), k.back()), into(clock) = tick),
+               measuring));
   if constexpr (Absent<std::remove_const_t<decltype(reporting)>>) {
+    const char* cause = settings.max_steps * whole.largest_step < whole.span() ? "largest_step is too short for that" : "the problem may be stiff";
     return in_order(
         begin, loop,
         require(stop == stops || !stuck,
                 "dormand_prince: the steps became too short to go on; the solution blows up, or is NaN"),
         require(stop == stops, text({"dormand_prince did not reach the end in ", settings.max_steps,
-                                     " steps; the problem may be stiff"})));
+                                     " steps; ", cause})));
   } else {
-    return in_order(begin, loop, into(reporting.field) = make_record<Outcome>(stop == stops, time, steps));
+    const auto outcome = apply_at_points<MakeOutcome<T>>(lift(clock), course, lift<G>(stops));
+    return in_order(begin, loop, into(reporting.field) = outcome);
   }
 }
 

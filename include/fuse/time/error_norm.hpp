@@ -2,9 +2,12 @@
 #pragma once
 
 #include <cmath>
+#include <cstddef>
+#include <type_traits>
 
 #include <fuse/expr/into.hpp>
 #include <fuse/expr/loops.hpp>
+#include <fuse/expr/records.hpp>
 #include <fuse/ops/axis.hpp>
 #include <fuse/ops/search.hpp>
 #include <fuse/ops/variables.hpp>
@@ -13,64 +16,149 @@ namespace fuse {
 
 /// A change passes if at every point it is at most `absolute + relative * |value|`.
 struct Tolerance {
+  /// For `absolute`: each member of a state gets what its own size in the column and its own rounding errors
+  /// call for, so that its unit does not matter.
+  static constexpr double automatic = 0x1p-1000;
+
   double relative = 1e-6;
-  double absolute = 1e-12;
+  double absolute = automatic;
 };
 
 namespace detail {
 
+inline bool is_automatic(Tolerance tolerance) { return tolerance.absolute == Tolerance::automatic; }
+
 FUSE_DETAIL_SETUP void check_tolerance(const char* function, Tolerance tolerance) {
-  if (tolerance.relative >= 0 && tolerance.absolute >= 0 && tolerance.relative + tolerance.absolute > 0 &&
-      std::isfinite(tolerance.relative + tolerance.absolute))
+  const double absolute = is_automatic(tolerance) ? 0 : tolerance.absolute;
+  if (tolerance.relative >= 0 && absolute >= 0 && tolerance.relative + absolute > 0 &&
+      std::isfinite(tolerance.relative + absolute))
     return;
-  refuse({function, ": a tolerance must be finite and not negative, and its two parts cannot both be zero"});
+  refuse(
+      {function,
+       ": a tolerance must be finite and not negative, and needs a relative or an absolute part above zero"});
 }
 
+/// The distance from 1 to the next number.
+template <class T>
+inline constexpr T rounding_unit = std::is_same_v<T, float> ? T(0x1p-23) : T(0x1p-52);
+
+/// Below this, numbers have fewer digits.
+template <class T>
+inline constexpr T least_normal = std::is_same_v<T, float> ? T(0x1p-126) : T(0x1p-1022);
+
 /// The size of a value: the largest of its parts, or NaN.
+template <class V>
+FUSE_HD ScalarOf<V> size_at_point(const V& value) {
+  ScalarOf<V> size = 0;
+  for_each_scalar(value, [&](auto part, int /*index*/)
+                             FUSE_DETAIL_FORCE_INLINE { size = HighestOrNan{}(size, fuse::abs(part)); });
+  return size;
+}
+
+/// The largest size among several values.
 struct LargestPart {
   static constexpr int cost = 3;
-  template <class V>
-  FUSE_HD auto operator()(const V& value) const {
-    ScalarOf<V> size = 0;
-    for_each_scalar(value, [&](auto part, int /*index*/)
-                               FUSE_DETAIL_FORCE_INLINE { size = HighestOrNan{}(size, fuse::abs(part)); });
+  template <class V, class... Rest>
+  FUSE_HD auto operator()(const V& value, const Rest&... rest) const {
+    ScalarOf<V> size = size_at_point(value);
+    ((size = HighestOrNan{}(size, size_at_point(rest))), ...);
     return size;
   }
 };
 
-struct Excess {
-  static constexpr int cost = 14;
-  template <class T>
-  FUSE_HD T operator()(T change, T size, T relative, T absolute) const {
-    // A zero over zero passes, and a GPU divides a zero slowly.
-    const T ratio = fuse::where(change == 0, T(1), change) / (absolute + relative * size);
-    return fuse::where(change == 0, T(0), fuse::where(fuse::is_finite(size), ratio, T(NAN)));
+template <class... X>
+auto largest_part(const X&... x) {
+  return apply_at_points<LargestPart>(lift_real<GridOf<X...>>(x)...);
+}
+
+/// A value like the first, with `part` in each of its scalars.
+struct Filled {
+  static constexpr int cost = 0;
+  template <class V>
+  FUSE_HD V operator()(V value, ScalarOf<V> part) const {
+    for_each_scalar(value, [&](auto& scalar, int /*index*/) FUSE_DETAIL_FORCE_INLINE { scalar = part; });
+    return value;
   }
 };
 
-/// The largest change of one member over its tolerance, as a surface value.
-template <class Change, class Value>
-auto member_error(const Change& change, const Value& value, Tolerance tolerance) {
-  using G = typename Value::Grid;
+template <class Like, class Part>
+auto filled(const Like& like, const Part& part) {
+  return apply_at_points<Filled>(lift(like), lift_real<typename Like::Grid>(part));
+}
+
+/// Sizes whose sum is the largest of them, since adding is all that a stage can do along an extra axis.
+template <class T>
+struct Peak {
+  T size;
+  FUSE_HD friend Peak operator+(Peak a, Peak b) { return {HighestOrNan{}(a.size, b.size)}; }
+};
+
+/// The largest of sizes over the levels, for each point of an extra axis by itself. It is NaN if any is.
+template <class X>
+auto over_levels(const X& sizes) {
+  if constexpr (has_levels<place_of<X>>) {
+    // With its operand in a slot, every such reduction is the same code.
+    return max(column_max(staged(sizes, Role::helper, "sizes")), 0);
+  } else {
+    return sizes;
+  }
+}
+
+/// The largest of sizes in each column, or NaN.
+template <class X>
+auto over_column(const X& sizes) {
+  const auto per_point = over_levels(sizes);
+  if constexpr (TreeOf<X>::width > 1) {
+    const auto peaks = staged(make_record<Peak>(per_point), Role::helper, "sizes");
+    using Stage = AxisSumStage<typename decltype(peaks)::Tree>;
+    return part_at<typename X::Value>(
+        add_stage<Stage, typename Stage::Result>(peaks, Role::helper, "largest"), 0);
+  } else {
+    return per_point;
+  }
+}
+
+/// What a change may be at a point, from the size of the value there and the largest in its column.
+template <class T>
+struct Allowance {
+  T relative;
+  T absolute;
+  /// A point that is smaller than this share of the largest is given the tolerance of one of that size.
+  T share;
+  T least;
+
+  FUSE_HD T operator()(T size, T largest) const {
+    const T allowed = absolute + relative * fuse::max(size, share * largest);
+    return fuse::where(fuse::is_finite(size), fuse::max(allowed, least), T(NAN));
+  }
+};
+
+template <class T>
+Allowance<T> allowance(Tolerance tolerance) {
+  const auto relative = static_cast<T>(tolerance.relative);
+  if (!is_automatic(tolerance)) return {relative, static_cast<T>(tolerance.absolute), 0, 0};
+  return {relative, 0, std::is_same_v<T, float> ? T(0x1p-20) : T(0x1p-40), least_normal<T>};
+}
+
+/// The size of a change over what is allowed.
+struct Excess {
+  static constexpr int cost = 14;
+  template <class V, class T>
+  FUSE_HD T operator()(const V& change, T allowed) const {
+    const T size = size_at_point(change);
+    // A zero over zero passes, and a GPU divides a zero slowly.
+    return fuse::where(size == 0, T(0), fuse::where(size == 0, T(1), size) / allowed);
+  }
+};
+
+/// At most 1 in a column where one member's change is within what is allowed, and NaN if it holds one.
+template <class Change, class Allowed>
+auto member_error(const Change& change, const Allowed& allowed) {
+  using G = typename Allowed::Grid;
   if constexpr (Absent<Change>) {
     return lift<G>(0.0);
   } else {
-    const auto excess = apply_at_points<Excess>(apply_at_points<LargestPart>(lift_real<G>(change)),
-                                                apply_at_points<LargestPart>(lift(value)),
-                                                lift<G>(tolerance.relative), lift<G>(tolerance.absolute));
-    const auto per_point = [&] {
-      if constexpr (has_levels<place_of<Value>>) {
-        return max(column_max(excess), 0);
-      } else {
-        return excess;
-      }
-    }();
-    // The sum over an extra axis is no less than its largest term.
-    if constexpr (TreeOf<Value>::width > 1) {
-      return axis_sum(per_point);
-    } else {
-      return per_point;
-    }
+    return over_column(apply_at_points<Excess>(lift_real<G>(change), allowed));
   }
 }
 
@@ -87,28 +175,28 @@ auto worst_of(const First& first, const Rest&... rest) {
   }
 }
 
-/// At most 1 in a column where `change` is within the tolerance of `value`, and NaN if either holds one.
-template <class Change, class Value>
-auto error_norm(const Change& change, const Value& value, Tolerance tolerance) {
-  if constexpr (is_list<Value>) {
-    if (value.empty()) refuse({"a state that is solved for or integrated cannot hold an empty list"});
+/// The highest of the surface values `measure(member, others' members...)`, or NaN if any is.
+template <class S, class Measure, class... Others>
+auto worst_member(const S& state, const Measure& measure, const Others&... others) {
+  if constexpr (is_list<S>) {
+    if (state.empty()) refuse({"a state that is solved for or integrated cannot hold an empty list"});
     const auto item = [&](std::size_t index) {
-      return error_norm(item_of_state(change, index, value.size()), value[index], tolerance);
+      return worst_member(state[index], measure, item_of_state(others, index, state.size())...);
     };
     const auto first = staged(item(0), Role::helper, "error");
     decltype(staged(worst_of(staged(worst_of(first, item(0)), Role::helper, ""), item(0)), Role::helper,
                     "")) worst = first;
-    for (std::size_t index = 1; index < value.size(); ++index)
+    for (std::size_t index = 1; index < state.size(); ++index)
       worst = staged(worst_of(worst, item(index)), Role::helper, "error");
     return worst;
-  } else if constexpr (StateStruct<Value>) {
-    return unpack(pack_from<member_count<Value>>([&]<class Index>(Index /*member*/) {
-                    return error_norm(part_of_state<Index::value>(change), part_of_state<Index::value>(value),
-                                      tolerance);
+  } else if constexpr (StateStruct<S>) {
+    return unpack(pack_from<member_count<S>>([&]<class Index>(Index /*member*/) {
+                    return worst_member(part_of_state<Index::value>(state), measure,
+                                        part_of_state<Index::value>(others)...);
                   }),
                   [](const auto&... errors) { return worst_of(errors...); });
   } else {
-    return member_error(change, value, tolerance);
+    return measure(state, others...);
   }
 }
 

@@ -7,13 +7,12 @@
 #include <fuse/expr/loops.hpp>
 #include <fuse/ops/block_solve.hpp>
 #include <fuse/ops/linearize.hpp>
-#include <fuse/time/error_norm.hpp>
-#include <fuse/time/state_algebra.hpp>
+#include <fuse/time/residual_tests.hpp>
 
 namespace fuse {
 
-/// Each column iterates until its last correction is within the tolerance. One that has not got there after
-/// `max_iterations` is reported as a `KernelError`.
+/// Each column iterates until its last correction is within the tolerance, and so is its residual. One that
+/// has not got there after `max_iterations` is reported as a `KernelError`.
 struct Convergence {
   Tolerance tolerance{};
   int max_iterations = 20;
@@ -31,10 +30,24 @@ FUSE_DETAIL_SETUP void check_iterations(int count) {
 /// So few iterations run faster written out than in a loop.
 inline constexpr int most_unrolled_iterations = 4;
 
-template <class S, class Correction>
-auto iterate(const S& unknowns, const Correction& correction, int count) {
+/// One whole step. A Jacobian that is written by hand is left to the solve to judge, which costs nothing.
+template <bool Derived, class S, class System>
+auto full_step(const S& unknowns, const System& system) {
+  if constexpr (Derived) {
+    const auto matrix = lazy_matrix(system.jacobian);
+    const auto value = map_leaves(system.value, [](const auto& x) { return shared(x, "residual"); });
+    return in_order(require_finite_derivatives(matrix, unknowns, value),
+                    into(unknowns) -= solve(matrix, value));
+  } else {
+    return into(unknowns) -= solve(system.jacobian, system.value);
+  }
+}
+
+/// `linearized(x)` gives the residual and its Jacobian, and `residual(x)` the first alone.
+template <bool Derived, class S, class Linearized, class Residual>
+auto iterate(const S& unknowns, const Linearized& linearized, const Residual& /*residual*/, int count) {
   check_iterations(count);
-  const auto once = (into(unknowns) -= correction);
+  const auto once = full_step<Derived>(unknowns, linearized(unknowns));
   StatementList<decltype(repeat(count, once))> passes;
   if (count > most_unrolled_iterations) {
     passes.push_back(repeat(count, once));
@@ -44,32 +57,118 @@ auto iterate(const S& unknowns, const Correction& correction, int count) {
   return in_order(passes);
 }
 
-template <class S, class Correction>
-auto iterate(const S& unknowns, const Correction& correction, const Convergence& rule) {
+struct CountIteration {
+  static constexpr int cost = 8;
+  template <class T>
+  FUSE_HD Progress<T> operator()(Progress<T> progress, T error) const {
+    const bool halved = progress.iterations == 0 || 2 * error <= progress.best, solve_failed = !(error >= 0);
+    return {halved ? error : progress.best,
+            halved ? 0 : progress.idle + 1,
+            progress.iterations + 1,
+            progress.nudges,
+            false,
+            solve_failed};
+  }
+};
+
+/// Whether the iteration has gone on for so long that rounding inside the function may be what holds it up.
+struct Stalled {
+  static constexpr int cost = 8;
+  template <class T>
+  FUSE_HD bool operator()(Progress<T> progress, T residual, int most, bool automatic) const {
+    if (!automatic || progress.over || progress.iterations < 8) return false;
+    return residual <= rounding_level<T> ? progress.idle >= 3 : progress.iterations == most;
+  }
+};
+
+template <bool Derived, class S, class Linearized, class Residual>
+auto iterate(const S& unknowns, const Linearized& linearized, const Residual& residual_at,
+             const Convergence& rule) {
   check_iterations(rule.max_iterations);
   check_tolerance("Newton's method", rule.tolerance);
-  const auto change = lazy_state(correction, "Newton's correction");
-  const auto done = make_local<bool>(grid_of(unknowns), surface, "converged");
-  const auto next = map_leaves(unknowns, [](const auto& x, const auto& step) { return x - step; }, change);
+  using G = decltype(grid_of(unknowns));
+  using T = typename G::Real;
+  const G grid = grid_of(unknowns);
+  const bool automatic = is_automatic(rule.tolerance);
+  const auto helper = [](const auto& x, const char* name) { return staged(x, Role::helper, name); };
+  const auto itself = [](const auto& x) { return x; };
+
+  const Iterate<S> now(unknowns);
+  const S guess = scratch_like(unknowns, " (first guess)");
+  const auto residual = residual_at(unknowns);
+  const auto matrix = lazy_matrix(linearized(now.base).jacobian);
+  const auto search = make_local<Search>(grid, surface, "line search");
+  const auto progress = scratch_like(make_local<Progress>(grid, surface, "Newton's method"), "");
+  const auto share = member(search, &Search<T>::share), trial = make_local(grid, surface, "share of a step");
+
+  // A member's scale is its largest value in the column. The first guess counts, since the root may be zero.
+  const auto scales = map_leaves(
+      guess,
+      [&](const auto& first, const auto& x, const auto& step) {
+        return helper(over_levels(largest_part(first, x, x - step)), "scale");
+      },
+      now.base, now.step);
+  const auto allowed = map_leaves(
+      scales,
+      [&](const auto& scale, const auto& x, const auto& step) {
+        return helper(pointwise(allowance<T>(rule.tolerance))(largest_part(x - step), scale), "tolerance");
+      },
+      now.base, now.step);
+  const auto errors = map_leaves(
+      now.step,
+      [&](const auto& step, const auto& limit) { return helper(member_error(step, limit), "error"); },
+      allowed);
+  const auto error = helper(worst_member(errors, itself), "error");
+
+  // An equation's weight is the most that its residual changes when each member changes by its scale.
+  const auto extents =
+      map_leaves(now.base, [](const auto& x, const auto& scale) { return filled(x, scale); }, scales);
+  const auto weights = map_leaves(entry_sizes(matrix) * extents, [&](const auto& sum) {
+    return helper(largest_part(sum), "weight of an equation");
+  });
+  const auto sizes = map_leaves(
+      now.before, [](const auto& x, const auto& weight) { return member_residual(x, x, weight); }, weights);
+  const auto size = helper(worst_member(sizes, itself), "size of a residual");
+
+  const auto close = error <= 1 || (automatic && size <= rounding_level<T>);
+  const auto stalled =
+      apply_at_points<Stalled>(lift(progress), size, lift<G>(rule.max_iterations), lift<G>(automatic));
+  const auto pass = in_order(
+      into(now.base) = unknowns, into(now.before) = now.after,
+      require_finite_derivatives(matrix, now.base, now.before), into(now.step) = solve(matrix, now.before),
+      search_line(now, residual, weights, sizes, size, error, search),
+      into(progress) = apply_at_points<CountIteration>(lift(progress), error),
+      test_by_nudges(now, residual, allowed, error, close, share, progress),
+      when(stalled, test_for_staircase(now, residual, weights, sizes, errors, scales, trial, progress)),
+      into(unknowns) = now.along(share));
+  const auto starts = unpack(variables_of(unknowns, now.after), [](const auto&... each) {
+    return in_order(
+        require(is_finite(each), "Newton's method: the residual of the first guess is not finite")...);
+  });
   return in_order(
-      into(done) = false,
-      repeat_until(
-          done, rule.max_iterations,
-          together(into(done) = error_norm(change, next, rule.tolerance) <= 1, into(unknowns) -= change)),
-      require(done, text({"Newton's method did not converge in ", rule.max_iterations, " iterations"})));
+      into(guess) = unknowns, into(now.after) = residual, starts, into(progress) = constant<G>(Progress<T>{}),
+      repeat_until(member(progress, &Progress<T>::over), rule.max_iterations, pass),
+      require(member(progress, &Progress<T>::solved),
+              text({"Newton's method did not converge in ", rule.max_iterations, " iterations"})));
 }
 
 /// Solves U = start + step * tendency(U, time), from the values that U has.
 template <class S, class Start, class Function, class Time, class Step, class Rule>
 auto implicit_stage(const S& unknowns, const Start& start, const Function& tendency, const Time& time,
                     const Step& step, const Rule& rule) {
-  const auto [value, jacobian] =
-      linearize([&](const auto& state) { return call_at(tendency, state, time); }, unknowns);
-  const auto residual = map_leaves(
-      unknowns,
-      [&](const auto& x, const auto& first, const auto& slope) { return (first - x) + step * slope; }, start,
-      value);
-  return iterate(unknowns, solve(step * jacobian - identity, residual), rule);
+  const auto slopes = [&](const auto& state) { return call_at(tendency, state, time); };
+  const auto gap = [&](const S& state, const auto& value) {
+    return map_leaves(
+        state,
+        [&](const auto& x, const auto& first, const auto& slope) { return (first - x) + step * slope; },
+        start, value);
+  };
+  const auto linearized = [&](const S& state) {
+    const auto system = linearize(slopes, state);
+    return Linearization{gap(state, system.value), step * system.jacobian - identity};
+  };
+  const auto residual = [&](const auto& state) { return gap(state, value_part(slopes(state))); };
+  return iterate<!is_linearization<decltype(slopes(unknowns))>>(unknowns, linearized, residual, rule);
 }
 
 }  // namespace detail
@@ -78,8 +177,9 @@ auto implicit_stage(const S& unknowns, const Start& start, const Function& tende
 /// Jacobian is what `linearize` gives: derived, unless the function returns a `Linearization`.
 template <State S, class Function, detail::StoppingRule Rule = Convergence>
 auto newton(const S& unknowns, const Function& residual, const Rule& rule = {}) {
-  const auto [value, jacobian] = linearize(residual, unknowns);
-  return detail::iterate(unknowns, solve(jacobian, value), rule);
+  return detail::iterate<!detail::is_linearization<decltype(residual(unknowns))>>(
+      unknowns, [&](const S& x) { return linearize(residual, x); },
+      [&](const auto& x) { return detail::value_part(residual(x)); }, rule);
 }
 
 }  // namespace fuse

@@ -43,18 +43,6 @@ struct RosenbrockTableau {
   }
 };
 
-/// A matrix that is computed once for all its solves.
-template <class M>
-auto lazy_matrix(const M& matrix) {
-  if constexpr (BlockMatrix<M>) {
-    return blocks_from(matrix.like, [&]<class Row, class Column>(Row /*row*/, Column /*column*/) {
-      return lazy_matrix(matrix.template block<Row::value, Column::value>());
-    });
-  } else {
-    return shared(matrix, "matrix of a step");
-  }
-}
-
 }  // namespace detail
 
 /// A step of third order for the sum of two tendencies, whatever the Jacobian. The matrix is that of
@@ -67,9 +55,10 @@ auto rosenbrock_w(const S& state, const Explicit& explicit_part, const Implicit&
   detail::check_step("rosenbrock_w", time, dt);
   constexpr detail::RosenbrockTableau tableau;
   constexpr double gamma = detail::RosenbrockTableau::gamma;
-  const auto jacobian =
-      linearize([&](const auto& x) { return detail::call_at(implicit_part, x, time + 0.0 * dt); }, state)
-          .jacobian;
+  const auto at_start = [&](const auto& x) {
+    return detail::call_at(implicit_part, x, detail::time_within(time, dt, 0));
+  };
+  const auto jacobian = linearize(at_start, state).jacobian;
   const auto matrix = detail::lazy_matrix(identity - gamma * dt * jacobian);
 
   const S stage = detail::locals_like(state, " (stage)"),
@@ -78,7 +67,7 @@ auto rosenbrock_w(const S& state, const Explicit& explicit_part, const Implicit&
                  detail::locals_like(state, " (3)")};
   const auto solution = solve(matrix, right);
   const auto scaled_slope = [&](const S& at, int index) {
-    const auto now = time + tableau.times[index] * dt;
+    const auto now = detail::time_within(time, dt, tableau.times[index]);
     return detail::map_leaves(
         at,
         [&](const auto& /*member*/, const auto& first, const auto& second) {
@@ -95,8 +84,9 @@ auto rosenbrock_w(const S& state, const Explicit& explicit_part, const Implicit&
                     constrain(stage),
                     into(right) = detail::add_multiples(scaled_slope(stage, index), shares, terms, all));
   };
-  return in_order(into(right) = scaled_slope(state, 0), into(u[0]) = solution, prepare(1, u[0]),
-                  into(u[1]) = solution, prepare(2, u[0], u[1]), into(u[2]) = solution,
+  return in_order(into(right) = scaled_slope(state, 0),
+                  detail::require_finite_derivatives(matrix, state, right), into(u[0]) = solution,
+                  prepare(1, u[0]), into(u[1]) = solution, prepare(2, u[0], u[1]), into(u[2]) = solution,
                   prepare(3, u[0], u[1], u[2]),
                   into(state) = combine(state, tableau.m, u[0], u[1], u[2], solution), constrain(state));
 }

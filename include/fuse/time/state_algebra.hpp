@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <cstddef>
+#include <memory>
 #include <string>
 #include <type_traits>
 #include <utility>
@@ -30,6 +31,29 @@ auto call_at(const Function& function, const S& state, [[maybe_unused]] const Ti
   } else {
     return function(state);
   }
+}
+
+/// The time `share` of the way through a step. Unless it is a plain number, it is precise on a float grid.
+template <class Time, class Step>
+auto time_within(const Time& time, const Step& dt, double share) {
+  if constexpr (Number<Time> && Number<Step>) {
+    return time + share * dt;
+  } else if constexpr (std::is_same_v<typename GridOf<Time, Step>::Real, double>) {
+    return time + share * dt;
+  } else {
+    using G = GridOf<Time, Step>;
+    return precise(widened<G>(time)) + share * precise(widened<G>(dt));
+  }
+}
+
+/// Local variables in which a NaN is no error, since they hold what is only being tried.
+template <class S>
+S scratch_like(const S& state, const std::string& suffix) {
+  return map_leaves(locals_like(state, suffix), []<class F>(const F& field) {
+    auto data = std::make_shared<FieldData>(*Access::inside(field));
+    data->checked = false;
+    return Access::make<F>(FieldPointer(std::move(data)));
+  });
 }
 
 template <class Result>

@@ -22,7 +22,7 @@ auto ssp_rk3(const S& state, const Function& tendency, const Time& time, const S
         [&](const auto& old, const auto& x, const auto& slope) {
           return old + share * ((x - old) + dt * slope);
         },
-        from, detail::tendency_at(tendency, from, time + later * dt));
+        from, detail::tendency_at(tendency, from, detail::time_within(time, dt, later)));
   };
   return in_order(into(stage) = blend(state, 0, 1), constrain(stage), into(stage) = blend(stage, 1, 0.25),
                   constrain(stage), into(state) = blend(stage, 0.5, 2.0 / 3), constrain(state));
@@ -36,7 +36,7 @@ auto backward_euler(const S& state, const Function& tendency, const Time& time, 
   detail::check_step("backward_euler", time, dt);
   const S start = detail::locals_like(state, " (start)");
   return in_order(into(start) = state,
-                  detail::implicit_stage(state, start, tendency, time + 1.0 * dt, dt, rule));
+                  detail::implicit_stage(state, start, tendency, detail::time_within(time, dt, 1), dt, rule));
 }
 
 /// The implicit-explicit method (3, 4, 3) of Ascher, Ruuth and Spiteri (1997), of third order.
@@ -67,12 +67,12 @@ auto ars343(const S& state, const Explicit& explicit_part, const Implicit& impli
   const Stage second = new_stage(g), third = new_stage((1 + g) / 2), fourth = new_stage(1);
   const auto run = [&](const Stage& stage, const auto& start) {
     return in_order(into(stage.start) = start, constrain(stage.start), into(stage.solved) = stage.start,
-                    detail::implicit_stage(stage.solved, stage.start, implicit_part, time + stage.share * dt,
-                                           g * dt, rule),
+                    detail::implicit_stage(stage.solved, stage.start, implicit_part,
+                                           detail::time_within(time, dt, stage.share), g * dt, rule),
                     constrain(stage.solved));
   };
   const auto slope = [&](const Stage& stage) {
-    return detail::tendency_at(explicit_part, stage.solved, time + stage.share * dt);
+    return detail::tendency_at(explicit_part, stage.solved, detail::time_within(time, dt, stage.share));
   };
   // This is g dt times the implicit tendency. Evaluating that afresh would magnify what Newton's method left.
   const auto change = [&](const Stage& stage) {
@@ -81,8 +81,8 @@ auto ars343(const S& state, const Explicit& explicit_part, const Implicit& impli
             stage.solved, [](const auto& x, const auto& first) { return x - first; }, stage.start),
         "implicit change");
   };
-  const auto E1 = detail::tendency_at(explicit_part, state, time + 0.0 * dt), E2 = slope(second),
-             E3 = slope(third), E4 = slope(fourth);
+  const auto E1 = detail::tendency_at(explicit_part, state, detail::time_within(time, dt, 0)),
+             E2 = slope(second), E3 = slope(third), E4 = slope(fourth);
   const auto I2 = change(second), I3 = change(third), I4 = change(fourth);
   return in_order(
       run(second, advance(state, dt, {g}, E1)),

@@ -4,6 +4,7 @@
 // says how wide its Jacobian is, and no derivative is carried that must be zero.
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <type_traits>
 
@@ -109,12 +110,45 @@ FUSE_HD constexpr auto plain(const T& x) {
 }
 
 /// A factor of 1 that costs no multiplication.
-struct Unit {
-  template <class T>
-  FUSE_HD friend T operator*(Unit /*one*/, T x) {
-    return x;
-  }
+struct Unit {};
+
+template <class T>
+FUSE_HD T slope_times(Unit /*one*/, T slope) {
+  return slope;
+}
+
+/// A factor of zero wipes out even an infinite slope, as in `e * sqrt(e)` at 0. The test vanishes for a slope
+/// that the compiler knows, as it does most of those in the matrix of a stencil.
+template <class T>
+FUSE_HD T slope_times(T factor, T slope) {
+  return factor * ((factor == 0) & !(std::fabs(slope) < T(INFINITY)) ? T(0) : slope);
+}
+
+/// A factor that may be infinite, and still leaves a zero slope zero.
+template <class T>
+struct Steep {
+  T factor;
 };
+
+template <class T>
+FUSE_HD T slope_times(Steep<T> steep, T slope) {
+  return (slope == 0 ? T(0) : steep.factor) * (steep.factor == 0 ? T(0) : slope);
+}
+
+/// Divides slopes by a number, which may be so small that its inverse overflows.
+template <class T>
+struct Over {
+  T scale;
+  Steep<T> inverse;
+
+  FUSE_HD explicit Over(T divisor)
+      : scale(std::fabs(divisor) < T(0x1p-100) ? T(0x1p60) : T(1)), inverse{1 / (scale * divisor)} {}
+};
+
+template <class T>
+FUSE_HD T slope_times(Over<T> over, T slope) {
+  return slope_times(over.inverse, slope) * over.scale;
+}
 
 /// Adds `factor` times the derivatives of `x`, if it has any.
 template <class D, class Factor, class X>
@@ -122,7 +156,7 @@ FUSE_HD void add_slopes([[maybe_unused]] D& sum, [[maybe_unused]] Factor factor,
                         [[maybe_unused]] const X& x) {
   if constexpr (is_dual<X>) {
     unrolled<X::size - 1>([&](int index) FUSE_DETAIL_FORCE_INLINE {
-      sum[1 + X::first - D::first + index] += factor * x[1 + index];
+      sum[1 + X::first - D::first + index] += slope_times(factor, x[1 + index]);
     });
   }
 }
@@ -174,9 +208,13 @@ template <class A, class B>
   requires WithDual<A, B>
 FUSE_HD Joined<A, B> operator/(const A& a, const B& b) {
   using D = Joined<A, B>;
-  const auto inverse = 1 / value_as<D>(b);
   const auto quotient = value_as<D>(a) / value_as<D>(b);
-  return chain(quotient, inverse, a, -quotient * inverse, b);
+  if constexpr (is_dual<B>) {
+    // The divisor comes last, since the quotient over it can overflow or vanish where no slope does.
+    return chain(quotient, Over(b.value()), chain(quotient, Unit{}, a, -quotient, b));
+  } else {
+    return chain(quotient, 1 / value_as<D>(b), a);
+  }
 }
 
 #define FUSE_DETAIL_COMPARISON(symbol)                   \

@@ -7,16 +7,6 @@
 #include <fuse/values/math.hpp>
 
 namespace fuse {
-namespace detail {
-
-/// A partial derivative that may be infinite, and still leaves a zero derivative zero.
-template <class T>
-struct Steep {
-  T slope;
-  FUSE_HD friend T operator*(Steep steep, T x) { return fuse::where(x == 0, T(0), steep.slope * x); }
-};
-
-}  // namespace detail
 
 // In each derivative, x is the argument and y the result.
 #define FUSE_DETAIL_DEFINE(name, derivative)       \
@@ -30,8 +20,8 @@ struct Steep {
 FUSE_DETAIL_DEFINE(sin, fuse::cos(x))
 FUSE_DETAIL_DEFINE(cos, -fuse::sin(x))
 FUSE_DETAIL_DEFINE(tan, 1 + y * y)
-FUSE_DETAIL_DEFINE(asin, detail::Steep<T>{1 / fuse::sqrt(1 - x * x)})
-FUSE_DETAIL_DEFINE(acos, detail::Steep<T>{-1 / fuse::sqrt(1 - x * x)})
+FUSE_DETAIL_DEFINE(asin, detail::Steep<T>{1 / fuse::sqrt((1 - x) * (1 + x))})
+FUSE_DETAIL_DEFINE(acos, detail::Steep<T>{-1 / fuse::sqrt((1 - x) * (1 + x))})
 FUSE_DETAIL_DEFINE(atan, 1 / (1 + x * x))
 FUSE_DETAIL_DEFINE(sinh, fuse::cosh(x))
 FUSE_DETAIL_DEFINE(cosh, fuse::sinh(x))
@@ -39,10 +29,10 @@ FUSE_DETAIL_DEFINE(tanh, 1 - y * y)
 FUSE_DETAIL_DEFINE(exp, y)
 FUSE_DETAIL_DEFINE(exp2, T(std::numbers::ln2) * y)
 FUSE_DETAIL_DEFINE(expm1, y + 1)
-FUSE_DETAIL_DEFINE(log, 1 / x)
-FUSE_DETAIL_DEFINE(log2, T(std::numbers::log2e) / x)
-FUSE_DETAIL_DEFINE(log10, T(std::numbers::log10e) / x)
-FUSE_DETAIL_DEFINE(log1p, 1 / (1 + x))
+FUSE_DETAIL_DEFINE(log, detail::Over<T>(x))
+FUSE_DETAIL_DEFINE(log2, detail::Over<T>(T(std::numbers::ln2) * x))
+FUSE_DETAIL_DEFINE(log10, detail::Over<T>(T(std::numbers::ln10) * x))
+FUSE_DETAIL_DEFINE(log1p, detail::Steep<T>{1 / (1 + x)})
 FUSE_DETAIL_DEFINE(sqrt, detail::Steep<T>{1 / (2 * y)})
 FUSE_DETAIL_DEFINE(cbrt, detail::Steep<T>{1 / (3 * y * y)})
 FUSE_DETAIL_DEFINE(erf, T(2 * std::numbers::inv_sqrtpi) * fuse::exp(-x * x))
@@ -114,8 +104,11 @@ template <class A, class B>
 FUSE_HD detail::Joined<A, B> atan2(const A& rise, const B& run) {
   using D = detail::Joined<A, B>;
   const auto y = detail::value_as<D>(rise), x = detail::value_as<D>(run);
-  const auto inverse = 1 / (x * x + y * y);
-  return detail::chain(fuse::atan2(y, x), x * inverse, rise, -y * inverse, run);
+  // The square of the length would overflow or vanish long before a slope does.
+  const auto angle = fuse::atan2(y, x), length = fuse::hypot(x, y);
+  // At the origin the angle jumps, and any slope becomes infinite.
+  const auto cosine = fuse::where(length == 0, 1, x / length), sine = fuse::where(length == 0, 1, y / length);
+  return detail::chain(angle, detail::Over(length), detail::chain(angle, cosine, rise, -sine, run));
 }
 
 template <class A, class B>
@@ -124,8 +117,8 @@ FUSE_HD detail::Joined<A, B> hypot(const A& a, const B& b) {
   using D = detail::Joined<A, B>;
   const auto x = detail::value_as<D>(a), y = detail::value_as<D>(b);
   const auto length = fuse::hypot(x, y);
-  const auto inverse = fuse::where(length == 0, length, 1 / length);
-  return detail::chain(length, x * inverse, a, y * inverse, b);
+  const auto divisor = fuse::where(length == 0, 1, length);
+  return detail::chain(length, x / divisor, a, y / divisor, b);
 }
 
 }  // namespace fuse

@@ -1,0 +1,140 @@
+// Values that keep the digits of a double on a float grid, as the time of a long run must.
+//
+// A precise expression is a float like any other to all that reads it. Only arithmetic, comparisons, maths
+// functions and `where` look inside it, and go on in double.
+#pragma once
+
+#include <string>
+#include <type_traits>
+
+#include <fuse/expr/apply.hpp>
+#include <fuse/expr/lazy.hpp>
+
+namespace fuse {
+namespace detail {
+
+/// `V`, a real or complex number, in the precision `T`.
+template <class T, class V>
+using InPrecision = std::conditional_t<is_complex<V>, Complex<T>, T>;
+
+/// The float of a double. One that `Grows` with the time, like the phase of a wave, draws values with levels
+/// into double too. One that has passed through a function such as `cos` is rounded where it meets them.
+template <class Child, bool Grows>
+struct Precise : Pointwise<Child> {
+  using Value = InPrecision<float, typename Child::Value>;
+
+  template <class C>
+  FUSE_HD static Value at(C cursor, int k) {
+    return convert_value<Value>(Child::at(cursor, k));
+  }
+};
+
+template <class X>
+inline constexpr bool is_precise = false;
+template <class G, class Child, bool Grows, class Stages>
+inline constexpr bool is_precise<Expr<G, Precise<Child, Grows>, Stages>> = true;
+
+template <class X>
+inline constexpr bool grows = false;
+template <class G, class Child, class Stages>
+inline constexpr bool grows<Expr<G, Precise<Child, true>, Stages>> = true;
+
+/// A real, whole or complex number at each point, without derivatives.
+template <class X>
+concept PlainScalar = Number<X> || ComplexNumber<X> || Absent<X> ||
+                      (Expression<X> && (Number<typename X::Value> || is_complex<typename X::Value>));
+
+template <class X>
+concept OnLevels = Expression<X> && has_levels<place_of<X>>;
+
+/// Whether an operation on these is done in double.
+template <class... X>
+concept KeepsDigits =
+    (is_precise<X> || ...) && (PlainScalar<X> && ...) && ((grows<X> || ...) || !(OnLevels<X> || ...));
+
+using ParameterRead = Read<float, Place::surface, 0, 0, true>;
+
+/// The double that `set` left beside a parameter's float, unless the float was written in another way since.
+struct ParameterDigits : ParameterRead {
+  using Value = double;
+
+  template <class C>
+  FUSE_HD static double at(C cursor, int k) {
+    const float rounded = ParameterRead::at(cursor, k);
+    const double digits = cursor.frame.template read<double, true>(cursor.slot, 1);
+    return static_cast<float>(digits) == rounded ? digits : rounded;
+  }
+};
+
+struct Add;
+struct Subtract;
+struct Multiply;
+struct Divide;
+
+/// The tree in double that has the same leaves. Arithmetic on surface values is redone in double, so that
+/// `time + dt` keeps the digits of two parameters.
+template <class Tree>
+struct Widening {
+  using Type = Apply<ConvertTo<InPrecision<double, typename Tree::Value>>, Tree>;
+};
+template <>
+struct Widening<ParameterRead> {
+  using Type = ParameterDigits;
+};
+template <class Child, bool Grows>
+struct Widening<Precise<Child, Grows>> {
+  using Type = Child;
+};
+template <class Operation, class A, class B>
+  requires(TypeSet<Add, Subtract, Multiply, Divide>::contains<Operation> && !has_levels<A::place> &&
+           !has_levels<B::place> && Number<typename A::Value> && Number<typename B::Value>)
+struct Widening<Apply<Operation, A, B>> {
+  using Type = Apply<Operation, typename Widening<A>::Type, typename Widening<B>::Type>;
+};
+
+/// An operand as an expression in double.
+template <class G, PlainScalar X>
+auto widened(const X& x) {
+  if constexpr (Absent<X>) {
+    return constant<G>(0.0);
+  } else if constexpr (Number<X>) {
+    return constant<G>(static_cast<double>(x));
+  } else if constexpr (ComplexNumber<X>) {
+    return constant<G>(Complex<double>{x.real(), x.imag()});
+  } else {
+    const auto lifted = lift<G>(x);
+    return assemble<typename Widening<typename decltype(lifted)::Tree>::Type>(lifted);
+  }
+}
+
+/// The way back: an expression in double as one that its grid's other values can meet.
+template <bool Grows = true, class G, class Tree, class Stages>
+auto precise(const Expr<G, Tree, Stages>& x) {
+  using V = typename Tree::Value;
+  if constexpr (!std::is_same_v<ScalarOf<V>, double> || std::is_same_v<typename G::Real, double>) {
+    return x;
+  } else if constexpr (!Grows && has_levels<Tree::place>) {
+    return converted<InPrecision<float, V>>(x);
+  } else {
+    return assemble<Precise<Tree, Grows>>(x);
+  }
+}
+
+/// An operation in double. The result of one that is `Transcendental` does not grow with the time.
+template <class Operation, bool Transcendental = false, class... X>
+auto apply_precisely(const X&... x) {
+  constexpr bool growing = !Transcendental && (grows<X> || ...);
+  return precise<growing>(apply_at_points<Operation>(widened<GridOf<X...>>(x)...));
+}
+
+}  // namespace detail
+
+/// A precise value for each column stays precise.
+template <Expression X>
+  requires detail::is_precise<X> && detail::is_per_column<X>
+[[nodiscard]] auto lazy(const X& x, const std::string& name = {}) {
+  return detail::precise<detail::grows<X>>(
+      detail::staged(detail::widened<typename X::Grid>(x), detail::Role::lazy, name.c_str()));
+}
+
+}  // namespace fuse
