@@ -109,7 +109,7 @@ void measure(benchmark::State& state, const Job& job) {
   auto& runtime = *job.grid->runtime();
   const fuse::Device host = fuse::cpu();
   const int batch =
-      job.host_clock ? host_batch : (runtime.is_gpu() && !job.reset && !job.long_calls ? gpu_batch : 1);
+      job.long_calls ? 1 : (job.host_clock ? host_batch : (runtime.is_gpu() && !job.reset ? gpu_batch : 1));
   auto& clock = job.host_clock ? *Access::inside(host) : runtime;
   double total = 0;
   while (state.KeepRunningBatch(batch)) {

@@ -34,6 +34,7 @@
 #include <fuse/ops/van_leer.hpp>
 #include <fuse/run/compare.hpp>
 #include <fuse/run/concat_adjoint.hpp>
+#include <fuse/run/current_heights.hpp>
 #include <fuse/run/explain.hpp>
 #include <fuse/run/materialize.hpp>
 #include <fuse/run/prepare.hpp>

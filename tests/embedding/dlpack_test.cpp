@@ -75,6 +75,21 @@ TEST_P(Dlpack, TensorsAreBorrowed) {
   EXPECT_EQ(producer.deletions, 0);
 }
 
+TEST_P(Dlpack, AStrideOfZeroBroadcastsAndOtherOverlapsAreRefused) {
+  const auto grid = small_grid(device, 4, 3);
+  Producer producer(device);
+  DLTensor& tensor = producer.managed.dl_tensor;
+  std::int64_t strides[] = {0, 1};
+  tensor.strides = strides;
+  EXPECT_TRUE(
+      holds(materialize(make_view(grid, centers, tensor)), [](int /*column*/, int k) { return 2 + k; }));
+  std::swap(strides[0], strides[1]);
+  EXPECT_TRUE(
+      holds(materialize(make_view(grid, centers, tensor)), [](int column, int /*k*/) { return 2 + column; }));
+  strides[1] = 1;
+  EXPECT_TRUE(throws_with([&] { return make_view<const double>(grid, centers, tensor); }, "to one place"));
+}
+
 TEST_P(Dlpack, TensorsThatDoNotFitAreRefused) {
   const auto grid = small_grid(device, 4, 3);
   Producer producer(device);

@@ -171,6 +171,55 @@ TEST_P(Views, RefuseBadMemoryAndStrides) {
   }
 }
 
+TEST_P(Views, ThatAreReadOnlyShareValuesOnlyByABroadcastThatIsAskedFor) {
+  const auto grid = small_grid(device, 4, 3);
+  const OwnMemory<double> memory(device, counting<double>(24));
+  const double* data = memory.data();
+  const std::vector<double> values = memory.values();
+  EXPECT_TRUE(throws_with([&] { return make_view(grid, faces, data, {.column = 3}); }, "to one place"));
+  EXPECT_TRUE(
+      throws_with([&] { return make_view(grid, centers, data, {.level = 4}); }, "column stride of 0"));
+  for (const Strides strides : {Strides{.column = 3}, Strides{.broadcast = true}})
+    EXPECT_TRUE(throws_with([&] { return make_view<Physical12<double>>(grid, centers, data, strides); },
+                            "component"));
+  for (const Strides strides :
+       {Strides{.level = 2, .broadcast = true}, Strides{.column = 2, .level = 0, .broadcast = true},
+        Strides{.level = 0, .broadcast = true}, Strides{.top_down = true, .broadcast = true}}) {
+    const auto view = make_view(grid, centers, memory.data(), strides);
+    const auto want = [&](int column, int k) { return values[index_of(strides, column, k, 3)]; };
+    const auto copy = make_field(grid, centers);
+    materialize(copy, view);
+    EXPECT_TRUE(holds(view, want));
+    EXPECT_TRUE(holds(copy, want));
+    EXPECT_TRUE(throws_with([&] { materialize(view, copy); }, "broadcast"));
+  }
+}
+
+TEST_P(Views, AmongManyThatInterleaveAreRefusedOnlyIfTwoMeet) {
+  // q(nproma, nlev, ntracer, nblocks), of which one tracer is moved by a few places.
+  constexpr int count = 12, size = 2 * 3;
+  const auto grid = small_grid(device, 6, 3);
+  const OwnMemory<double> memory(device, counting<double>(4 * count * size));
+  const auto tracer = [&](int start) {
+    return make_view(grid, centers, memory.data() + start,
+                     {.column = 1, .level = 2, .block_columns = 2, .block = count * size});
+  };
+  for (int moved = 0; moved < count; ++moved) {
+    for (const int shift : {0, 1, size - 1, count * size, count * size + 1}) {
+      std::vector<FieldView<Grid<double>, Centers>> q;
+      q.reserve(count);
+      for (int index = 0; index < count; ++index)
+        q.push_back(tracer(index * size + (index == moved ? shift : 0)));
+      const auto write = [&] { materialize(into(q) = 1); };
+      if (shift % size == 0) {
+        EXPECT_NO_THROW(write());
+      } else {
+        EXPECT_TRUE(throws_with(write, "may overlap")) << moved << " by " << shift;
+      }
+    }
+  }
+}
+
 TEST_P(Views, SliceLevelsAndColumns) {
   const auto whole = small_grid(device, 7, 6), part = small_grid(device, 3, 2);
   const auto a = ramp_field(whole, "a");

@@ -36,6 +36,11 @@ struct Operands {
   Wire<Surface> s;
   Profile<G, Centers> profile;
   double t;
+  /// A grid with twice the levels, and a level of it from which a slice fits.
+  G tall;
+  int offset;
+  /// It holds 1 / (1 + point).
+  AxisField<G, Surface> spectrum;
 };
 
 struct Numbers {
@@ -43,6 +48,8 @@ struct Numbers {
   double s;
   Array profile;
   double t;
+  int offset;
+  int points;
 };
 
 template <class X>
@@ -87,6 +94,69 @@ inline Array decay_downward(const Array& x, double start) {
   return result;
 }
 
+/// `lower.size()` values from `offset` on, of two columns that lie one above the other and may share a face.
+inline Array cut_from_stack(const Array& lower, const Array& upper, int offset, bool on_faces) {
+  Array result(lower.size());
+  for (std::size_t k = 0, level = offset; k < result.size(); ++k, ++level)
+    result[k] = level < lower.size() ? lower[level] : upper[level - lower.size() + (on_faces ? 1 : 0)];
+  return result;
+}
+
+template <class Term>
+Array sum_over_points(const Numbers& n, const Term& term) {
+  Array sum = term(0);
+  for (int point = 1; point < n.points; ++point) sum += term(point);
+  return sum;
+}
+
+/// A cheap operand stays within the stage of its sum, and a costly one gets a stage with an extra axis.
+template <class L>
+auto axis_forms(const Operands<L>& o) {
+  const auto point = axis_index(o.x.grid(), o.spectrum.axis());
+  return std::tuple{form(axis_sum(o.x * point) / 200,
+                         [](const Numbers& n) -> Array { return n.x * (n.points * (n.points - 1) / 400.0); }),
+                    form(axis_sum(o.x / (9 + square(o.y * point))), [](const Numbers& n) {
+                      return sum_over_points(
+                          n, [&](double i) -> Array { return n.x / (9.0 + n.y * n.y * i * i); });
+                    })};
+}
+
+/// Slices of concatenations, whose parts are cheap or costly, and whose stages run on other levels.
+template <LevelLocation L>
+auto stacked_forms(const Operands<L>& o) {
+  constexpr bool on_faces = std::is_same_v<L, Faces>;
+  const G grid = o.x.grid();
+  const auto stack = concat(o.tall, along_levels, -o.x, o.y / (1 + o.x * o.x));
+  const auto plain = form(slice(grid, stack, 0, o.offset), [](const Numbers& n) {
+    return cut_from_stack(-n.x, n.y / (1.0 + n.x * n.x), n.offset, on_faces);
+  });
+  if constexpr (on_faces) {
+    return std::tuple{plain};
+  } else {
+    const auto point = axis_index(o.tall, o.spectrum.axis());
+    const auto active = with_active_levels(grid, where(o.s > o.t, 1, 0), o.offset);
+    const auto gaps = concat(o.tall, along_levels, -on_grid(active, o.x), o.y);
+    return std::tuple{
+        plain,
+        form(slice(grid, axis_sum(stack * point), 0, o.offset) / 200,
+             [](const Numbers& n) -> Array {
+               return cut_from_stack(-n.x, n.y / (1.0 + n.x * n.x), n.offset, false) *
+                      (n.points * (n.points - 1) / 400.0);
+             }),
+        form(slice(grid, concat(o.tall, along_levels, axis_sum(o.x * o.spectrum) / 4, o.y), 0, o.offset),
+             [](const Numbers& n) {
+               const Array sum = sum_over_points(n, [&](double i) -> Array { return n.x / (4 + 4 * i); });
+               return cut_from_stack(sum, n.y, n.offset, false);
+             }),
+        form(slice(grid, where(is_finite(gaps), gaps, o.t), 0, o.offset / 2), [](const Numbers& n) {
+          Array lower(n.t, n.x.size());
+          for (int k = n.s > n.t ? 1 : 0; k <= n.offset && std::cmp_less(k, n.x.size()); ++k)
+            lower[k] = -n.x[k];
+          return cut_from_stack(lower, n.y, n.offset / 2, false);
+        })};
+  }
+}
+
 // No form amplifies much, and a threshold is a fresh random number, so rounding stays small and flips no
 // test.
 template <class L>
@@ -102,23 +172,24 @@ auto forms(const Operands<L>& o) {
   if constexpr (std::is_same_v<L, Centers>) {
     const auto dear = o.x / (1 + o.y * o.y);  // becomes a stage of its own under the stencil
     return std::tuple_cat(
-        anywhere,
+        anywhere, axis_forms(o), stacked_forms(o),
         std::tuple{
             form(to_centers(o.f), [](const Numbers& n) { return means(n.f); }),
             form(o.s * o.profile + o.x, [](const Numbers& n) -> Array { return n.s * n.profile + n.x; }),
             form(to_centers(to_faces(dear, bottom(set_value(o.t)), top(extrapolate))),
                  [](const Numbers& n) { return means(means_at_faces(n.x / (1.0 + n.y * n.y), n.t)); })});
   } else if constexpr (std::is_same_v<L, Faces>) {
-    return std::tuple_cat(anywhere,
+    return std::tuple_cat(anywhere, stacked_forms(o),
                           std::tuple{form(to_faces(o.c, bottom(set_value(o.s)), top(extrapolate)),
                                           [](const Numbers& n) { return means_at_faces(n.c, n.s); }),
                                      form(scan(faces, downward, Decay{}, o.c, o.s),
                                           [](const Numbers& n) { return decay_downward(n.c, n.s); })});
   } else {
     return std::tuple_cat(
-        anywhere, std::tuple{form(at_top(o.f), [](const Numbers& n) { return Array{n.f[n.f.size() - 1]}; }),
-                             form(fold(downward, Decay{}, o.c, o.s),
-                                  [](const Numbers& n) { return Array{decay_downward(n.c, n.s)[0]}; })});
+        anywhere, axis_forms(o),
+        std::tuple{form(at_top(o.f), [](const Numbers& n) { return Array{n.f[n.f.size() - 1]}; }),
+                   form(fold(downward, Decay{}, o.c, o.s),
+                        [](const Numbers& n) { return Array{decay_downward(n.c, n.s)[0]}; })});
   }
 }
 

@@ -62,7 +62,10 @@ class Generator {
         profile_(make_profile(grid_, centers)),
         pair_(make_field<Pair>(grid_, centers)),
         mask_(make_field<bool>(grid_, surface)),
+        tall_(grid_.columns(), uniform_levels(2 * grid_.count(centers), 0, 1), device),
+        spectrum_(make_field(grid_, surface, ExtraAxis(any_of<int>({1, 3, 8, 9, 19})))),
         start_(grid_.columns().count()) {
+    spectrum_.fill([](const Position& at) { return 1.0 / (1 + at.point); });
     add_field(member(pair_, &Pair::first));
     add_field(member(pair_, &Pair::second));
     mask_start_.resize(start_.size());
@@ -204,13 +207,15 @@ class Generator {
     const auto s = any_of(pool<Surface>().values);
     const double t = number();
     const Array profile(profile_values_.data(), profile_values_.size());
-    const auto menu = forms(Operands<L>{x.wire, y.wire, c.wire, f.wire, s.wire, profile_, t});
+    const int offset = below(grid_.count(centers) + 1), points = spectrum_.axis().count();
+    const auto menu =
+        forms(Operands<L>{x.wire, y.wire, c.wire, f.wire, s.wire, profile_, t, tall_, offset, spectrum_});
     int skip = below(std::tuple_size_v<decltype(menu)>);
     const auto offer = [&](const auto& chosen) {
       if (skip-- != 0) return;
       use(chosen.expression, [=, model = chosen.model](const Column& column) {
         return model({x.model(column), y.model(column), c.model(column), f.model(column), s.model(column)[0],
-                      profile, t});
+                      profile, t, offset, points});
       });
     };
     std::apply([&](const auto&... each) { (offer(each), ...); }, menu);
@@ -305,6 +310,8 @@ class Generator {
   Profile<G, Centers> profile_;
   Field<G, Centers, Pair> pair_;
   Field<G, Surface, bool> mask_;
+  G tall_;
+  AxisField<G, Surface> spectrum_;
   std::vector<Column> start_;
   std::vector<bool> mask_start_;
   std::vector<double> profile_values_;
@@ -317,6 +324,7 @@ FUSE_DEVICE_SUITE(RandomPrograms);
 
 TEST_P(RandomPrograms, AgreeFusedUnfusedAndInterpreted) {
   constexpr int programs = 400;
+  detail::poisons_scratch() = true;
   int unordered_groups = 0;
   for (int seed = 0; seed < programs; ++seed) {
     SCOPED_TRACE("seed " + std::to_string(seed));

@@ -265,10 +265,12 @@ void expect_random_programs(const G& grid, const std::vector<int>& first) {
 FUSE_DEVICE_SUITE(AxisPrograms);
 
 TEST_P(AxisPrograms, MatchAPlainInterpreter) {
+  detail::poisons_scratch() = true;
   expect_random_programs(small_grid(device, columns, levels), std::vector<int>(columns));
 }
 
 TEST_P(AxisPrograms, MatchItOnActiveLevels) {
+  detail::poisons_scratch() = true;
   const auto box = small_grid(device, columns, levels);
   const std::vector<int> first{0, 1, 2, 2, 3, 1};
   expect_random_programs(with_active_levels(box, make_field<int>(box, surface).from_host(first), levels - 1),

@@ -83,5 +83,40 @@ TEST_P(StateGeometry, RefusesValuesOfOtherGrids) {
                           "derive the grid once"));
 }
 
+TEST_P(StateGeometry, ReportsHeightsThatFallAndThicknessesBelowZero) {
+  const auto box = small_grid(device, 2, 3);
+  const auto z = make_field(box, faces);
+  const auto dz = make_field(box, centers);
+  const auto lid = [](const auto& grid) { return materialize(at_top(height(grid, faces))).to_host(); };
+  fused_and_unfused([&] {
+    EXPECT_EQ(lid(with_heights(z.from_host({0, 1, 1, 4, -3, -3, -3, -3}))), (std::vector<double>{4, -3}));
+    EXPECT_EQ(lid(with_thickness(dz.from_host({1, 0, 2, 0, 0, 0}))), (std::vector<double>{3, 0}));
+    for (const double bad : {-1e-300, double{NAN}, double{INFINITY}}) {
+      EXPECT_TRUE(throws_with<KernelError>(
+          [&] { return lid(with_heights(z.from_host({0, 1, 2, 3, -1, 0, bad, 3}))); },
+          "does not in column 1 at level 2"));
+      EXPECT_TRUE(
+          throws_with<KernelError>([&] { return lid(with_thickness(dz.from_host({1, 1, 1, 1, 1, bad}))); },
+                                   "negative or not finite in column 1 at level 2"));
+    }
+    const auto lids = make_field(box, surface);
+    materialize(when(at_top(dz) == 1, into(lids) = at_top(height(with_thickness(dz), faces))));
+    EXPECT_EQ(lids.to_host(), (std::vector<double>{3, 0})) << "a masked column is not checked";
+  });
+  const auto falling = [](std::int64_t /*column*/, int k) { return PointGeometry{.height = -1.0 * k}; };
+  EXPECT_TRUE(
+      throws_with([&] { return Grid<double, PerPoint>(Columns(1), box.levels(), falling, falling, device); },
+                  "centre 1 in column 0 has a height below"));
+}
+
+TEST_P(StateGeometry, GivesFillTheHeightsThatItHasThen) {
+  const auto box = small_grid(device, 1, 3);
+  const auto dz = make_field(box, centers).from_host({NAN, 2, 6});
+  const auto grid = with_thickness(on_grid(with_active_levels(box, 1, 2), dz), 10);
+  const auto z = [](const Position& p) { return p.z; };
+  EXPECT_EQ(make_field(grid, centers).fill(z).to_host(), (std::vector<double>{0.5, 11, 15}));
+  EXPECT_EQ(make_field(grid, surface).fill(z).to_host(), std::vector<double>{10});
+}
+
 }  // namespace
 }  // namespace fuse::testing

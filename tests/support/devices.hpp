@@ -12,6 +12,9 @@ namespace fuse::testing {
 class OnDevice : public ::testing::TestWithParam<const char*> {
  protected:
   void SetUp() override {
+    // On a GPU the fill brings a barrier, which could hide a race, so tests there ask for it themselves.
+    detail::poisons_scratch() =
+        std::string(GetParam()) == "cpu" || detail::environment_switch("FUSE_POISON_SCRATCH");
     if (std::string(GetParam()) == "cpu") return;
     if (gpu_count() == 0) GTEST_SKIP() << "no GPU, or not compiled with nvcc";
     device = gpu();

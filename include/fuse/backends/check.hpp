@@ -1,4 +1,4 @@
-// The test of one value that a check makes, on either back end.
+// The bits of values, as checks and merges see them on either back end.
 #pragma once
 
 #include <cstdint>
@@ -10,6 +10,9 @@ namespace fuse::detail {
 
 using AnyWord32 __attribute__((may_alias)) = std::uint32_t;
 using AnyWord64 __attribute__((may_alias)) = std::uint64_t;
+
+/// What every byte and word of a missing value holds: a NaN for a real number, and otherwise zero.
+FUSE_HD int missing_bits(ScalarType type) { return type == ScalarType::int32 ? 0 : ~0; }
 
 /// A condition fails when false, and a number when it is a NaN or infinity. The test is on bits, so that a
 /// float kernel holds no double arithmetic and a user's -ffast-math cannot remove it.

@@ -5,6 +5,7 @@
 
 #include <fuse/core/cpu_runtime.hpp>
 #include <fuse/core/device.hpp>
+#include <fuse/core/held_exceptions.hpp>
 #include <fuse/grid/strided.hpp>
 
 namespace fuse::detail {
@@ -59,8 +60,11 @@ void run_fold(Runtime& runtime, const FoldJob<Real>& job) {
     return check_cuda(cudaGetLastError(), "launching the adjoint of a concatenation");
   }
 #endif
-  FUSE_DETAIL_OPENMP(parallel for schedule(static) if (job.columns * job.rows > 20'000))
-  for (std::int64_t result = 0; result < results; ++result) job.run(result);
+  FUSE_DETAIL_OPENMP(parallel if (job.columns * job.rows > 20'000)) {
+    const HeldExceptions held;
+    FUSE_DETAIL_OPENMP(for schedule(static))
+    for (std::int64_t result = 0; result < results; ++result) job.run(result);
+  }
 }
 
 }  // namespace FUSE_DETAIL_COMPILER

@@ -6,7 +6,7 @@
 #include <typeinfo>
 
 #include <fuse/core/error.hpp>
-#include <fuse/core/failure_log.hpp>
+#include <fuse/core/failure_record.hpp>
 #include <fuse/core/macros.hpp>
 #include <fuse/expr/graph.hpp>
 #include <fuse/expr/stage.hpp>

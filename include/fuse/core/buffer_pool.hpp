@@ -6,6 +6,7 @@
 #include <mutex>
 #include <utility>
 
+#include <fuse/core/index_map.hpp>
 #include <fuse/core/list.hpp>
 #include <fuse/core/macros.hpp>
 #include <fuse/core/runtime.hpp>
@@ -20,21 +21,26 @@ class BufferPool {
   /// The contents are whatever the last user left.
   FUSE_DETAIL_SETUP Buffer take(std::size_t bytes) {
     const std::lock_guard lock(mutex_);
-    for (int index = 0; index < free_.size(); ++index) {
-      if (free_[index].bytes() == bytes) return free_.take(index);
-    }
-    return {runtime_, bytes};
+    List<Buffer>& free = free_of(bytes);
+    return free.empty() ? Buffer(runtime_, bytes) : free.take_last();
   }
 
-  FUSE_DETAIL_SETUP void give_back(Buffer buffer) {
+  FUSE_DETAIL_SETUP void give_back(Buffer buffer) noexcept try {
     const std::lock_guard lock(mutex_);
-    free_.add(std::move(buffer));
+    List<Buffer>& free = free_of(buffer.bytes());
+    free.add(std::move(buffer));
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): without memory to list it, the buffer is freed
   }
 
  private:
+  List<Buffer>& free_of(std::size_t bytes) {
+    return sizes_.item(free_, {static_cast<int>(bytes >> 30), static_cast<int>(bytes % (1 << 30))});
+  }
+
   std::shared_ptr<Runtime> runtime_;
   std::mutex mutex_;
-  List<Buffer> free_;
+  IndexMap sizes_;
+  List<List<Buffer>> free_;
 };
 
 }  // namespace fuse::detail

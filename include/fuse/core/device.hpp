@@ -53,7 +53,8 @@ struct GpuOptions {
 };
 
 /// The host, with as many threads as OpenMP offers.
-inline Device cpu() { return detail::Access::make<Device>(std::make_shared<detail::CpuRuntime>()); }
+inline Device cpu() try { return detail::Access::make<Device>(std::make_shared<detail::CpuRuntime>()); }
+FUSE_DETAIL_CATCH_NO_MEMORY
 
 inline namespace FUSE_DETAIL_COMPILER {
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <new>
 #include <stdexcept>
 #include <string>
 
@@ -15,7 +16,7 @@ class Error : public std::runtime_error {
   explicit Error(const std::string& message) : std::runtime_error(detail::text({"fuse: ", message})) {}
 };
 
-/// Something that went wrong inside a kernel. The next `synchronize` or host read throws it.
+/// Something that went wrong inside a kernel. The calling thread's next `synchronize` or host read throws it.
 class KernelError : public Error {
  public:
   /// `level` is -1 for a value that belongs to the whole column.
@@ -37,6 +38,17 @@ namespace detail {
 [[noreturn]] FUSE_DETAIL_SETUP void refuse(std::initializer_list<Word> message) {
   throw Error(text(message));
 }
+
+/// Made ahead of time, since a message needs memory too. Copying it needs none.
+inline const Error no_host_memory("out of memory on the host");
+
+[[noreturn]] FUSE_DETAIL_SETUP void refuse_for_lack_of_memory() { throw Error(no_host_memory); }
 }  // namespace detail
 
 }  // namespace fuse
+
+/// Ends the try block around a function that allocates on the host.
+#define FUSE_DETAIL_CATCH_NO_MEMORY              \
+  catch (const std::bad_alloc&) {                \
+    ::fuse::detail::refuse_for_lack_of_memory(); \
+  }

@@ -1,119 +1,190 @@
-// Carries the first failure inside a kernel to the host.
+// Keeps a grid's failures until the thread that caused them waits. One that is never collected is printed
+// when its thread ends, when the grid goes, or when the program exits.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
+#include <cstdlib>
+#include <list>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <utility>
 
-#include <fuse/core/error.hpp>
+#include <fuse/core/failure_watch.hpp>
 #include <fuse/core/list.hpp>
 #include <fuse/core/macros.hpp>
 #include <fuse/core/runtime.hpp>
 
 namespace fuse::detail {
 
-/// Lives on the device. The first launch that fails claims it; within that launch the first check wins, then
-/// the lowest column and level, so the report does not depend on the order in which threads ran.
-struct FailureRecord {
-  using Word = unsigned long long;  // what CUDA's atomics take
-  Word launch;                      // 0 while nothing has failed
-  Word rank;                        // the highest wins
-
-  static constexpr int level_bits = 17;
-  static constexpr int column_bits = 31;
-  static constexpr int max_checks = 1 << (64 - level_bits - column_bits);
-
-  FUSE_HD static Word rank_of(int check, std::int64_t column, int level) {
-    return ~((Word(check) << (column_bits + level_bits)) | (Word(column) << level_bits) | Word(level + 1));
-  }
-
-  FUSE_HD void report(Word failed_launch, Word failed_rank) {
-#ifdef __CUDA_ARCH__
-    const Word claimed = atomicCAS(&launch, Word{0}, failed_launch);
-    if (claimed == 0 || claimed == failed_launch) atomicMax(&rank, failed_rank);
-#else
-    Word claimed = 0;
-    __atomic_compare_exchange_n(&launch, &claimed, failed_launch, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
-    if (claimed != 0 && claimed != failed_launch) return;
-    Word seen = 0;
-    while (seen < failed_rank && !__atomic_compare_exchange_n(&rank, &seen, failed_rank, false,
-                                                              __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
-    }
-#endif
-  }
-};
-
-/// What a kernel needs in order to report.
-struct FailureTicket {
-  FailureRecord* record = nullptr;
-  FailureRecord::Word launch = 0;
-  /// Unless null, the grid's column for each of the kernel's, or -1 where another rank reports.
-  const int* columns = nullptr;
-
-  FUSE_HD void report(int check, std::int64_t column, int level) const {
-    if (columns != nullptr) column = columns[column];
-    if (column >= 0) record->report(launch, FailureRecord::rank_of(check, column, level));
-  }
-};
-
 class FailureLog {
  public:
-  explicit FailureLog(std::shared_ptr<Runtime> runtime)
-      : runtime_(std::move(runtime)), record_(runtime_, sizeof(FailureRecord)) {}
-
-  /// Calls `launch(ticket)` for a kernel whose checks fail with `messages`. No other thread reads or clears
-  /// the record meanwhile.
-  template <class Launch>
-  void with_ticket(const List<std::string>& messages, const Launch& launch) {
-    if (messages.empty()) return launch(FailureTicket{});
-    const std::lock_guard lock(mutex_);
-    launch(issue(messages));
+  /// The watches are made here, since a prepared call and a capture must not allocate.
+  FUSE_DETAIL_SETUP explicit FailureLog(std::shared_ptr<Runtime> runtime)
+      : runtime_(std::move(runtime)),
+        own_(std::make_shared<Watches>()),
+        unused_(std::make_shared<FailureWatch>(runtime_)) {
+    if (runtime_->is_gpu()) for_graphs_ = std::make_shared<FailureWatch>(runtime_);
+    // A handler that is added after CUDA has started runs before CUDA ends.
+    static std::once_flag added[2];
+    std::call_once(added[runtime_->is_gpu() ? 1 : 0], [] { std::atexit([] { print_uncollected(true); }); });
   }
 
-  /// Waits for the device and throws the first failure since the last call, if there was one.
-  FUSE_DETAIL_SETUP void wait_and_throw() {
+  /// What the kernels of one call need in order to report `messages`.
+  FUSE_DETAIL_SETUP FailureTicket issue(const List<std::string>& messages) try {
+    return watch_of(runtime_->capturing() ? FailureWatch::any_thread : this_thread())->issue(messages);
+  }
+  FUSE_DETAIL_CATCH_NO_MEMORY
+
+  /// Waits for the device, and throws the first failure of this thread's calls since it last waited.
+  FUSE_DETAIL_SETUP void wait_and_throw() try {
     runtime_->wait();
-    const std::lock_guard lock(mutex_);
-    if (tables_.empty()) return;
-    const auto tables = in_a_graph_ ? tables_ : std::move(tables_);
-    FailureRecord found{};
-    runtime_->download(&found, record_.data(), sizeof found);
-    if (found.launch == 0) return;
-    const FailureRecord clear{};
-    runtime_->upload(record_.data(), &clear, sizeof clear);
-    const FailureRecord::Word place = ~found.rank;
-    const FailureRecord::Word column = place >> FailureRecord::level_bits;
-    throw KernelError(tables[static_cast<int>(low_bits(found.launch, table_bits))]
-                            [static_cast<int>(column >> FailureRecord::column_bits)],
-                      static_cast<std::int64_t>(low_bits(column, FailureRecord::column_bits)),
-                      static_cast<int>(low_bits(place, FailureRecord::level_bits)) - 1);
+    const std::uint64_t thread = this_thread();
+    List<Watch> watches;
+    {
+      const std::lock_guard lock(everything().mutex);
+      for (const Watch& watch : root()->active) {
+        if (watch->thread == thread || watch->thread == FailureWatch::any_thread) watches.add(watch);
+      }
+    }
+    std::optional<Failure> first;
+    for (const Watch& watch : watches) {
+      const std::optional<Failure> failure = watch->take();
+      if (failure && (!first || failure->call < first->call)) first = failure;
+    }
+    if (first) throw first->error;
+  }
+  FUSE_DETAIL_CATCH_NO_MEMORY
+
+  /// From now on, a wait on either grid throws the failures of both. It is for grids that share memory.
+  FUSE_DETAIL_SETUP void join(const FailureLog& other) const {
+    const std::lock_guard lock(everything().mutex);
+    merge(root(), other.root());
+  }
+
+  /// For a grid whose memory the user's own code reaches, and may show to any other such grid of the device.
+  /// On the CPU, a call that writes such memory leaves no failure behind.
+  FUSE_DETAIL_SETUP void join_those_on_user_memory() const {
+    if (!runtime_->is_gpu()) return;
+    std::shared_ptr<Watches> others;
+    const std::lock_guard lock(everything().mutex);
+    others = std::static_pointer_cast<Watches>(runtime_->failures_on_user_memory.lock());
+    if (others) merge(root(), root_of(others));
+    runtime_->failures_on_user_memory = root();
   }
 
  private:
-  static constexpr int table_bits = 24;
+  using Watch = std::shared_ptr<FailureWatch>;
+  struct Watches;
 
-  static FailureRecord::Word low_bits(FailureRecord::Word word, int count) {
-    return word & ((FailureRecord::Word{1} << count) - 1);
+  struct Everything {
+    /// Guards this and all `Watches`. Nothing waits for a device while it is held.
+    std::mutex mutex;
+    std::list<Watches*> logs;
+    std::uint64_t logs_made = 0;
+  };
+
+  /// The watches of a grid, and of all younger ones that were joined to it.
+  struct Watches {
+    FUSE_DETAIL_SETUP Watches() {
+      const std::lock_guard lock(everything().mutex);
+      place = everything().logs.insert(everything().logs.end(), this);
+      number = everything().logs_made++;
+    }
+    Watches(const Watches&) = delete;
+    Watches& operator=(const Watches&) = delete;
+    FUSE_DETAIL_SETUP ~Watches() {
+      {
+        const std::lock_guard lock(everything().mutex);
+        everything().logs.erase(place);
+      }
+      for (const Watch& watch : active) watch->print();
+    }
+
+    List<Watch> active;
+    std::shared_ptr<Watches> merged_into;
+    std::list<Watches*>::iterator place;
+    std::uint64_t number;
+  };
+
+  /// It is never destroyed, since a static grid may outlive any other static object.
+  static Everything& everything() {
+    static Everything& all = *new Everything;
+    return all;
   }
 
-  FUSE_DETAIL_SETUP FailureTicket issue(const List<std::string>& messages) {
-    in_a_graph_ = in_a_graph_ || runtime_->capturing();
-    // A time loop launches the same kernels again and again, so equal tables are kept once.
-    int table = 0;
-    while (table < tables_.size() && tables_[table] != messages) ++table;
-    if (table == tables_.size()) tables_.add(messages);
-    return {reinterpret_cast<FailureRecord*>(record_.data()), (++launches_ << table_bits) | table};
+  /// A number that no other thread ever gets, unlike a std::thread::id.
+  FUSE_DETAIL_SETUP static std::uint64_t this_thread() {
+    struct Farewell {
+      ~Farewell() { print_uncollected(false); }
+    };
+    static std::atomic<std::uint64_t> threads{FailureWatch::any_thread};
+    static thread_local std::uint64_t number = FailureWatch::any_thread;
+    if (number == FailureWatch::any_thread) {
+      number = ++threads;
+      static thread_local const Farewell farewell;
+    }
+    return number;
+  }
+
+  FUSE_DETAIL_SETUP static void print_uncollected(bool of_all_threads) {
+    const std::uint64_t thread = of_all_threads ? FailureWatch::any_thread : this_thread();
+    List<Watch> watches;
+    {
+      const std::lock_guard lock(everything().mutex);
+      for (Watches* log : everything().logs) {
+        for (int index = log->active.size(); index-- > 0;) {
+          if (of_all_threads) {
+            watches.add(log->active[index]);
+          } else if (log->active[index]->thread == thread) {
+            watches.add(log->active.take(index));
+          }
+        }
+      }
+    }
+    for (const Watch& watch : watches) watch->print();
+  }
+
+  static const std::shared_ptr<Watches>& root_of(const std::shared_ptr<Watches>& log) {
+    const std::shared_ptr<Watches>* root = &log;
+    while ((*root)->merged_into) root = &(*root)->merged_into;
+    return *root;
+  }
+  [[nodiscard]] const std::shared_ptr<Watches>& root() const { return root_of(own_); }
+
+  /// The younger goes into the older, so a lasting grid keeps none of the passing ones alive.
+  FUSE_DETAIL_SETUP static void merge(const std::shared_ptr<Watches>& a, const std::shared_ptr<Watches>& b) {
+    if (a == b) return;
+    const std::shared_ptr<Watches>& older = a->number < b->number ? a : b;
+    Watches& younger = a == older ? *b : *a;
+    older->active.append(younger.active.begin(), younger.active.size());
+    younger.active.truncate(0);
+    younger.merged_into = older;
+  }
+
+  FUSE_DETAIL_SETUP Watch watch_of(std::uint64_t thread) {
+    std::unique_lock lock(everything().mutex);
+    for (const Watch& watch : root()->active) {
+      if (watch->thread == thread) return watch;
+    }
+    if (thread == FailureWatch::any_thread) return root()->active.add(for_graphs_);
+    Watch watch = std::exchange(unused_, nullptr);
+    if (!watch) {
+      lock.unlock();
+      watch = std::make_shared<FailureWatch>(runtime_);
+      lock.lock();
+    }
+    watch->thread = thread;
+    return root()->active.add(std::move(watch));
   }
 
   std::shared_ptr<Runtime> runtime_;
-  std::mutex mutex_;
-  Buffer record_;
-  List<List<std::string>> tables_;
-  FailureRecord::Word launches_ = 0;
-  /// A graph may run its kernels at any time, so their messages must stay.
-  bool in_a_graph_ = false;
+  std::shared_ptr<Watches> own_;
+  /// For the first thread that needs one.
+  Watch unused_;
+  Watch for_graphs_;
 };
 
 }  // namespace fuse::detail

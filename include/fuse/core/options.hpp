@@ -1,6 +1,7 @@
 // Switches for debugging, which change how a program runs and not what it means.
 #pragma once
 
+#include <atomic>
 #include <cstdlib>
 #include <string>
 
@@ -25,6 +26,13 @@ FUSE_DETAIL_SETUP bool environment_switch(const char* name) {
   if (value.empty() || value == "0") return false;
   if (value == "1") return true;
   refuse({name, " must be 0 or 1, not '", value, "'"});
+}
+
+/// For the library's own tests: kernels then fill their scratch with NaN before each column, so that a value
+/// which was never computed shows. FUSE_POISON_SCRATCH=1 sets it too.
+inline std::atomic<bool>& poisons_scratch() {
+  static std::atomic<bool> poisons{environment_switch("FUSE_POISON_SCRATCH")};
+  return poisons;
 }
 
 inline Options& thread_options() {

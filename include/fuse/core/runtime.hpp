@@ -60,6 +60,9 @@ class Runtime {
     return seconds([](const void* argument) { (*static_cast<const Work*>(argument))(); }, &work);
   }
 
+  /// Kept by `FailureLog`, under its lock.
+  std::weak_ptr<void> failures_on_user_memory;
+
   // Running totals, by which tests tell what a call cost.
   std::atomic<std::int64_t> kernels_launched{0};
   std::atomic<std::int64_t> bytes_allocated{0};

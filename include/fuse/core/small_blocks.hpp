@@ -7,6 +7,8 @@
 #include <cstddef>
 #include <new>
 
+#include <fuse/core/error.hpp>
+
 namespace fuse::detail {
 
 class SmallBlocks {
@@ -17,7 +19,7 @@ class SmallBlocks {
   }
 
   __attribute__((noinline)) static void* take(std::size_t bytes) {
-    if (bytes > largest) return ::operator new(bytes);
+    if (bytes > largest) return allocate(bytes);
     Shelf& shelf = shelves()[class_of(bytes)];
     Block* block = shelf.first;
     if (block == nullptr) return take_new(bytes);
@@ -86,8 +88,13 @@ class SmallBlocks {
       kept = true;
       static thread_local const Keeper keeper;
     }
-    return ::operator new(usable(bytes));
+    return allocate(usable(bytes));
   }
+
+  __attribute__((noinline, cold)) static void* allocate(std::size_t bytes) try {
+    return ::operator new(bytes);
+  }
+  FUSE_DETAIL_CATCH_NO_MEMORY
 };
 
 }  // namespace fuse::detail

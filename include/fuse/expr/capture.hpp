@@ -151,7 +151,7 @@ FUSE_DETAIL_HOT Capture capture_parts(std::initializer_list<const Capture*> part
 }
 
 /// `count` of the inputs of `whole`.
-FUSE_DETAIL_SETUP Capture capture_some(const Capture& whole, int first, int count) {
+FUSE_DETAIL_SETUP Capture capture_some(const Capture& whole, int first, int count) try {
   const List<Input> inputs = whole->all_inputs();
   auto owner = std::make_shared<Capture>(whole);
   Piece& piece = Piece::make(whole->grid, count, 0, 0);
@@ -160,6 +160,7 @@ FUSE_DETAIL_SETUP Capture capture_some(const Capture& whole, int first, int coun
   for (int index = 0; index < count; ++index) piece.inputs()[index] = inputs[first + index];
   return Capture(&piece);
 }
+FUSE_DETAIL_CATCH_NO_MEMORY
 
 /// The leaves of `whole`, as they are seen from another grid.
 FUSE_DETAIL_SETUP Capture capture_on(const GridPointer& grid, const Capture& whole) {

@@ -48,12 +48,12 @@ struct StageNode {
   // A long chain of stages is let go in a loop, where recursion would overflow the stack.
   FUSE_DETAIL_SETUP ~StageNode() {
     static thread_local List<Capture>* pending = nullptr;
-    if (pending != nullptr) {
-      pending->add(std::move(tree));
-      return;
-    }
     List<Capture> queue;
-    queue.add(std::move(tree));
+    try {
+      (pending != nullptr ? *pending : queue).add(std::move(tree));
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): without memory to queue it, it has gone at once
+    }
+    if (pending != nullptr) return;
     pending = &queue;
     while (!queue.empty()) queue.take_last();
     pending = nullptr;
@@ -72,7 +72,7 @@ struct StageNode {
 
 /// Makes a stage of `tree`, and gives the capture that reads its result.
 FUSE_DETAIL_SETUP Capture capture_stage(const Capture& tree, const StageKind& kind, Role role,
-                                        const char* name) {
+                                        const char* name) try {
   auto stage = std::make_shared<StageNode>();
   stage->kind = kind;
   stage->role = role;
@@ -87,5 +87,6 @@ FUSE_DETAIL_SETUP Capture capture_stage(const Capture& tree, const StageKind& ki
   piece.owner = std::move(stage);
   return Capture(&piece);
 }
+FUSE_DETAIL_CATCH_NO_MEMORY
 
 }  // namespace fuse::detail

@@ -20,13 +20,14 @@ FUSE_DETAIL_SETUP void check_derived_from(const GridPointer& grid, const GridPoi
        "with_thickness or with_heights"});
 }
 
-FUSE_DETAIL_SETUP FieldPointer field_data_on(const GridPointer& grid, const FieldPointer& field) {
+FUSE_DETAIL_SETUP FieldPointer field_data_on(const GridPointer& grid, const FieldPointer& field) try {
   if (field->grid == grid) return field;
   check_derived_from(grid, field->grid);
   auto seen = std::make_shared<FieldData>(*field);
   seen->grid = grid;
   return seen;
 }
+FUSE_DETAIL_CATCH_NO_MEMORY
 
 template <class G, class Other>
 constexpr void check_related() {

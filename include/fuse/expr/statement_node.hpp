@@ -42,7 +42,7 @@ struct StatementNode {
 /// Groups are walked by recursion.
 inline constexpr int max_group_depth = 1000;
 
-FUSE_DETAIL_SETUP StatementPointer make_assignment(const FieldPointer& target, const Capture& value) {
+FUSE_DETAIL_SETUP StatementPointer make_assignment(const FieldPointer& target, const Capture& value) try {
   auto node = std::make_shared<StatementNode>();
   node->kind = StatementNode::Kind::assign;
   target->front().check_writable();
@@ -53,18 +53,20 @@ FUSE_DETAIL_SETUP StatementPointer make_assignment(const FieldPointer& target, c
   node->target = target;
   return node;
 }
+FUSE_DETAIL_CATCH_NO_MEMORY
 
 /// `point` must lie within the target's axis.
 FUSE_DETAIL_SETUP StatementPointer make_scatter(const FieldPointer& target, const Capture& point,
-                                                const Capture& value) {
+                                                const Capture& value) try {
   auto node = std::make_shared<StatementNode>(*make_assignment(target, value));
   node->kind = StatementNode::Kind::scatter;
   node->point = point;
   return node;
 }
+FUSE_DETAIL_CATCH_NO_MEMORY
 
 FUSE_DETAIL_SETUP StatementPointer make_requirement(const Capture& condition, std::string message,
-                                                    int undefined_bottom, int undefined_top) {
+                                                    int undefined_bottom, int undefined_top) try {
   auto node = std::make_shared<StatementNode>();
   node->kind = StatementNode::Kind::require;
   node->grid = stored_grid(condition->grid);
@@ -75,10 +77,11 @@ FUSE_DETAIL_SETUP StatementPointer make_requirement(const Capture& condition, st
   node->undefined_top = undefined_top;
   return node;
 }
+FUSE_DETAIL_CATCH_NO_MEMORY
 
 FUSE_DETAIL_SETUP StatementPointer make_group(StatementNode::Kind kind, List<StatementPointer> children,
                                               const Capture* condition = nullptr,
-                                              const Capture* proceed = nullptr) {
+                                              const Capture* proceed = nullptr) try {
   auto node = std::make_shared<StatementNode>();
   node->kind = kind;
   if (condition != nullptr) {
@@ -100,5 +103,6 @@ FUSE_DETAIL_SETUP StatementPointer make_group(StatementNode::Kind kind, List<Sta
   node->children = std::move(children);
   return node;
 }
+FUSE_DETAIL_CATCH_NO_MEMORY
 
 }  // namespace fuse::detail

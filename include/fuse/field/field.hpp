@@ -1,6 +1,7 @@
 // Values stored on a grid.
 #pragma once
 
+#include <cmath>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -10,6 +11,7 @@
 #include <vector>
 
 #include <fuse/core/error.hpp>
+#include <fuse/core/held_exceptions.hpp>
 #include <fuse/core/type_set.hpp>
 #include <fuse/field/field_data.hpp>
 #include <fuse/grid/extra_axis.hpp>
@@ -68,14 +70,20 @@ class BasicField {
 
   /// Sets every value to `function(position)`, which is called on the host.
   template <std::invocable<const Position&> Function>
-  BasicField fill(Function function) const {
+  BasicField fill(Function function) const try {
     Positions positions(*inside_->grid, inside_->front());
     HostField host(*inside_);
+    std::vector<typename G::Real> heights;
+    // That takes a kernel, so it is defined in run/current_heights.hpp.
+    if constexpr (TraitsOf<G>::layered && How != Layout::profile) heights = current_heights(grid(), L{});
     for (std::int64_t column = 0; column < inside_->front().columns; ++column) {
       const List<Position>& levels = positions.in_column(column);
       for (int point = 0; point < inside_->front().points(); ++point) {
         for (Position position : levels) {
           position.point = point;
+          if (const std::size_t index = column * levels.size() + position.level;
+              !heights.empty() && !std::isnan(heights[index]))
+            position.z = heights[index];
           put(host, column, position.level, point, function(std::as_const(position)));
         }
       }
@@ -83,18 +91,20 @@ class BasicField {
     host.upload();
     return *this;
   }
+  FUSE_DETAIL_CATCH_NO_MEMORY
 
   /// Takes one column after another, each from the bottom up, from anything with `size()` and `[]`. With an
   /// extra axis, a column gives all the levels of its first point, then those of the next.
   template <class Values = std::vector<V>>
     requires requires(const Values& values) { values[values.size()]; }
-  BasicField from_host(const Values& values) const {
+  BasicField from_host(const Values& values) const try {
     const Plane& plane = inside_->front();
     if (values.size() != size()) {
       refuse({"from_host: '", name(), "' has ", size(), " values (", plane.columns, " columns of ",
               plane.rows, How == Layout::axis ? text({" x ", plane.points(), " points"}) : "", "), but ",
               values.size(), " were given"});
     }
+    const HeldExceptions held;
     HostField host(*inside_);
     for_each_point([&](std::int64_t column, int k, int point, std::size_t index) {
       put(host, column, k, point, values[index]);
@@ -102,6 +112,7 @@ class BasicField {
     host.upload();
     return *this;
   }
+  FUSE_DETAIL_CATCH_NO_MEMORY
 
   /// Gives a parameter the value that all work queued after this sees.
   void set(V value) const
@@ -112,7 +123,8 @@ class BasicField {
   }
 
   /// Waits for the device, and throws `KernelError` if anything went wrong in a kernel on this grid.
-  [[nodiscard]] std::vector<V> to_host() const {
+  [[nodiscard]] std::vector<V> to_host() const try {
+    const HeldExceptions held;  // the user's array may hold signalling NaNs
     HostField host(*inside_);
     host.download();
     std::vector<V> values(size());
@@ -125,6 +137,7 @@ class BasicField {
     });
     return values;
   }
+  FUSE_DETAIL_CATCH_NO_MEMORY
 
  private:
   friend Access;

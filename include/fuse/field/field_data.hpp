@@ -52,7 +52,7 @@ inline constexpr std::int64_t max_chunks = (std::int64_t{1} << 31) - 1;
 /// The planes have the `types`, and are otherwise of `shape`.
 FUSE_DETAIL_SETUP std::shared_ptr<FieldData> make_field_data(const GridPointer& grid,
                                                              const List<ScalarType>& types, PlaneShape shape,
-                                                             std::string name) {
+                                                             std::string name) try {
   static std::atomic<std::int64_t> unnamed{0};
   if (name.empty()) name = text({"field ", ++unnamed});
   auto data = std::make_shared<FieldData>();
@@ -68,15 +68,17 @@ FUSE_DETAIL_SETUP std::shared_ptr<FieldData> make_field_data(const GridPointer& 
   }
   return data;
 }
+FUSE_DETAIL_CATCH_NO_MEMORY
 
 /// Shares `count` of a field's planes.
-FUSE_DETAIL_SETUP FieldPointer part_of(const FieldData& whole, int first, int count) {
+FUSE_DETAIL_SETUP FieldPointer part_of(const FieldData& whole, int first, int count) try {
   auto part = std::make_shared<FieldData>();
   part->grid = whole.grid;
   part->own_range = whole.own_range;
   part->planes.append(whole.planes.begin() + first, count);
   return part;
 }
+FUSE_DETAIL_CATCH_NO_MEMORY
 
 /// All the planes of a field on the host.
 class HostField {

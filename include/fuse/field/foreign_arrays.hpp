@@ -58,7 +58,8 @@ FUSE_DETAIL_SETUP Strides strides_of_array(const GridData& grid, Place place, in
   }
   return {.column = strides[by_column],
           .level = rank == 2 ? strides[1 - by_column] : 1,
-          .top_down = order.top_down};
+          .top_down = order.top_down,
+          .broadcast = true};
 }
 
 /// Hands a tensor back to its producer once the device is done with it.

@@ -16,6 +16,7 @@ FUSE_DETAIL_SETUP void add_parts(Plane& view, const Plane& source, const ViewPar
                                  int to_row) {
   if (source.shape.local) refuse({"the local variable '", source.name, "' has no memory to view"});
   if (source.read_only != nullptr && view.read_only != given_read_only) view.read_only = source.read_only;
+  view.sources.add(&source);
   const unsigned last_column = wanted.first_column + wanted.columns;
   const int last_row = wanted.first_row + wanted.rows;
   for (ViewPart part : source.parts()) {
@@ -73,14 +74,16 @@ FUSE_DETAIL_SETUP FieldPointer finish_view(const GridPointer& grid,
   return field;
 }
 
-FUSE_DETAIL_SETUP void check_same_device(const char* function, const GridData& a, const GridData& b) {
+/// What one of these grids writes can be read through the other, so each throws the failures of both.
+FUSE_DETAIL_SETUP void connect_grids(const char* function, const GridData& a, const GridData& b) {
   if (!a.shares_device(b))
     refuse({function, ": the grids lie on different devices; make them from one Device"});
+  a.failures.join(b.failures);
 }
 
 FUSE_DETAIL_SETUP void check_slice(const GridData& part, const GridData& whole, const std::string& name,
                                    Place place, std::int64_t first_column, int first_level) {
-  check_same_device("slice", part, whole);
+  connect_grids("slice", part, whole);
   if (first_column >= 0 && first_column <= whole.columns.count() - part.columns.count() && first_level >= 0 &&
       first_level <= whole.rows(place) - part.rows(place))
     return;
@@ -90,7 +93,7 @@ FUSE_DETAIL_SETUP void check_slice(const GridData& part, const GridData& whole, 
 }
 
 FUSE_DETAIL_SETUP FieldPointer slice_data(const GridPointer& part, const FieldPointer& whole,
-                                          std::int64_t first_column, int first_level) {
+                                          std::int64_t first_column, int first_level) try {
   const Place place = whole->front().shape.place;
   check_slice(*part, *whole->grid, text({"'", whole->front().name, "'"}), place, first_column, first_level);
   const ViewPart wanted{{},
@@ -104,6 +107,7 @@ FUSE_DETAIL_SETUP FieldPointer slice_data(const GridPointer& part, const FieldPo
               wanted, 0, 0);
   return finish_view(part, planes);
 }
+FUSE_DETAIL_CATCH_NO_MEMORY
 
 enum class Direction : std::uint8_t { levels, columns, components };
 
@@ -113,7 +117,7 @@ FUSE_DETAIL_SETUP void check_concat(const GridData& whole, Direction along, Plac
   std::int64_t total = 0;
   for (int index = 0; index < parts.size(); ++index) {
     const GridData& part = *parts[index];
-    check_same_device("concat", whole, part);
+    connect_grids("concat", whole, part);
     const bool fits_columns = along == Direction::columns || part.columns.count() == whole.columns.count();
     const bool fits_rows =
         along == Direction::levels ? !part.periodic : part.rows(place) == whole.rows(place);
@@ -132,7 +136,7 @@ FUSE_DETAIL_SETUP void check_concat(const GridData& whole, Direction along, Plac
 }
 
 FUSE_DETAIL_SETUP FieldPointer concat_data(const GridPointer& whole, Direction along, Place place,
-                                           const List<FieldPointer>& parts) {
+                                           const List<FieldPointer>& parts) try {
   List<const GridData*> grids;
   std::string name;
   for (const FieldPointer& part : parts) {
@@ -163,5 +167,6 @@ FUSE_DETAIL_SETUP FieldPointer concat_data(const GridPointer& whole, Direction a
   }
   return finish_view(whole, planes);
 }
+FUSE_DETAIL_CATCH_NO_MEMORY
 
 }  // namespace fuse::detail

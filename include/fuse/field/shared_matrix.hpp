@@ -86,8 +86,8 @@ using SparseMatrix = detail::StoredMatrix<V, true>;
 /// A matrix of `size` rows on the device of `grid`, from its real or complex values, one row after another.
 template <AnyGrid G, class Given>
   requires detail::Number<Given> || detail::ComplexNumber<Given>
-[[nodiscard]] DenseMatrix<detail::MatrixValue<G, Given>> make_dense_matrix(const G& grid, int size,
-                                                                           const std::vector<Given>& values) {
+[[nodiscard]] DenseMatrix<detail::MatrixValue<G, Given>> make_dense_matrix(
+    const G& grid, int size, const std::vector<Given>& values) try {
   using V = detail::MatrixValue<G, Given>;
   detail::check_matrix_size(size, size);
   if (values.size() != static_cast<std::size_t>(size) * size)
@@ -98,12 +98,13 @@ template <AnyGrid G, class Given>
     rows[index / size].push_back({index / size, index % size, detail::convert_value<V>(values[index])});
   return detail::store_matrix<V, false>(grid, rows);
 }
+FUSE_DETAIL_CATCH_NO_MEMORY
 
 /// The same from the entries that are not zero, in any order. Those in one place add up.
 template <AnyGrid G, class Given>
   requires detail::Number<Given> || detail::ComplexNumber<Given>
 [[nodiscard]] SparseMatrix<detail::MatrixValue<G, Given>> make_sparse_matrix(
-    const G& grid, int size, const std::vector<MatrixEntry<Given>>& entries) {
+    const G& grid, int size, const std::vector<MatrixEntry<Given>>& entries) try {
   using V = detail::MatrixValue<G, Given>;
   detail::check_matrix_size(size, 1);
   std::vector<std::vector<MatrixEntry<V>>> rows(size);
@@ -117,5 +118,6 @@ template <AnyGrid G, class Given>
     std::sort(row.begin(), row.end(), [](const auto& a, const auto& b) { return a.column < b.column; });
   return detail::store_matrix<V, true>(grid, rows);
 }
+FUSE_DETAIL_CATCH_NO_MEMORY
 
 }  // namespace fuse

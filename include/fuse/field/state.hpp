@@ -84,7 +84,7 @@ auto refilled(const Pack<Old...>& /*old*/, const Members&... members) {
 
 /// The state that holds `function(leaf, others' leaves...)` in place of each of its fields or expressions.
 template <class State, class Function, class... Others>
-auto map_leaves(const State& state, const Function& function, const Others&... others) {
+auto map_leaves(const State& state, const Function& function, const Others&... others) try {
   if constexpr (is_list<State>) {
     std::vector<decltype(map_leaves(state.front(), function, item_of_state(others, 0, 0)...))> mapped;
     mapped.reserve(state.size());
@@ -104,9 +104,10 @@ auto map_leaves(const State& state, const Function& function, const Others&... o
     return function(state, others...);
   }
 }
+FUSE_DETAIL_CATCH_NO_MEMORY
 
 template <class F>
-F field_like(const F& field, const std::string& suffix, bool local) {
+F field_like(const F& field, const std::string& suffix, bool local) try {
   static_assert(is_field<F>, "fuse: this takes fields; materialize makes fields from expressions");
   const auto& data = *Access::inside(field);
   PlaneShape shape = data.front().shape;
@@ -115,6 +116,7 @@ F field_like(const F& field, const std::string& suffix, bool local) {
   return Access::make<F>(
       make_field_data(data.grid, scalar_types<typename F::Value>(), shape, field.name() + suffix));
 }
+FUSE_DETAIL_CATCH_NO_MEMORY
 
 /// Local variables shaped like the fields of `state`.
 template <class State>

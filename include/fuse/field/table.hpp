@@ -87,7 +87,8 @@ inline constexpr bool is_table<Table<V, Rank>> = true;
 /// A table on the device of `grid`, as in `make_table(grid, {rows, columns}, values)`; the last index runs
 /// fastest. Real values take the grid's precision. It serves every grid on that device.
 template <AnyGrid G, int Rank, class Given = double>
-[[nodiscard]] auto make_table(const G& grid, const int (&extents)[Rank], const std::vector<Given>& values) {
+[[nodiscard]] auto make_table(const G& grid, const int (&extents)[Rank],
+                              const std::vector<Given>& values) try {
   static_assert(!std::is_same_v<Given, bool>, "fuse::make_table: store conditions as ints");
   using V = std::conditional_t<std::is_floating_point_v<Given>, typename G::Real, Given>;
   detail::check_table(extents, Rank, values.size());
@@ -95,5 +96,6 @@ template <AnyGrid G, int Rank, class Given = double>
   return detail::Access::make<Table<V, Rank>>(
       detail::upload_table(detail::Access::inside(grid), stored.data(), stored.size() * sizeof(V)), extents);
 }
+FUSE_DETAIL_CATCH_NO_MEMORY
 
 }  // namespace fuse

@@ -26,6 +26,9 @@ struct Strides {
   std::int64_t block = 0;
   /// From one scalar of a vector or a record to the next.
   std::int64_t component = 0;
+  /// Allows a column or level stride of 0, with which one value stands for all. Such a view cannot be
+  /// written.
+  bool broadcast = false;
 };
 
 /// Where a field's values lie on its device, in the terms that `make_view` takes.
@@ -37,13 +40,18 @@ struct ArrayOf {
 
 namespace detail {
 
+inline bool is_blocked(const Strides& strides, std::int64_t columns) {
+  return strides.block_columns > 0 && strides.block_columns < columns;
+}
+
 FUSE_DETAIL_SETUP void check_strides(const Strides& strides, const Plane& plane) {
   constexpr std::int64_t longest = std::int64_t{1} << 44;
-  const bool blocked = strides.block_columns > 0 && strides.block_columns < plane.columns;
+  const bool blocked = is_blocked(strides, plane.columns);
   const auto check = [&](const char* what, std::int64_t stride, std::int64_t count) {
-    if (stride >= (count > 1 ? 1 : 0) && stride <= longest / (count > 1 ? count : 1)) return;
+    if (stride >= (count > 1 && !strides.broadcast ? 1 : 0) && stride <= longest / (count > 1 ? count : 1))
+      return;
     refuse({"the view '", plane.name, "' has a ", what, " stride of ", stride,
-            "; it must be positive and within memory, and top_down reverses the levels"});
+            "; it must be positive and within memory; top_down reverses the levels, and broadcast allows 0"});
   };
   if (strides.block_columns < 0)
     refuse({"the view '", plane.name, "' has blocks of ", strides.block_columns, " columns"});
@@ -54,12 +62,13 @@ FUSE_DETAIL_SETUP void check_strides(const Strides& strides, const Plane& plane)
 
 FUSE_DETAIL_SETUP FieldPointer view_data(const GridPointer& grid, PlaneShape shape, int scalars,
                                          const void* data, bool read_only, const Strides& strides,
-                                         const std::string& name) {
+                                         const std::string& name) try {
   // The planes of a local variable have everything but memory.
   List<ScalarType> types(scalars);
   for (ScalarType& type : types) type = shape.type;
   const auto field = make_field_data(grid, types, {.place = shape.place, .local = true}, name);
   const int size = size_of(shape.type);
+  const bool blocked = is_blocked(strides, grid->columns.count());
   for (int scalar = 0; scalar < scalars; ++scalar) {
     auto plane = std::make_shared<Plane>(grid->describe_plane(shape, field->front().name));
     check_strides(strides, *plane);
@@ -71,21 +80,28 @@ FUSE_DETAIL_SETUP FieldPointer view_data(const GridPointer& grid, PlaneShape sha
     const std::int64_t lowest =
         scalar * strides.component + (strides.top_down ? (plane->rows - 1) * strides.level : 0);
     plane->is_view = true;
-    plane->read_only = read_only ? given_read_only : nullptr;
+    plane->expose();
     const Strided memory{static_cast<std::byte*>(const_cast<void*>(data)) + lowest * size,
                          (strides.top_down ? -size : size) * strides.level, strides.column * size,
-                         strides.block * size,
-                         strides.block_columns == 0 ? one_block : strides.block_columns};
-    plane->view = {{memory, 0, static_cast<unsigned>(plane->columns), 0, plane->rows}};
-    bool overlaps = !footprint_of(plane->view[0], size).nests();
-    for (int earlier = 0; earlier < scalar; ++earlier)
-      overlaps = overlaps || may_overlap(*field->planes[earlier], *plane);
-    if (overlaps && !read_only && plane->columns > 0)
+                         blocked ? strides.block * size : 0, blocked ? strides.block_columns : one_block};
+    const ViewPart& whole =
+        plane->view.add({memory, 0, static_cast<unsigned>(plane->columns), 0, plane->rows});
+    if (whole.shares_columns() || whole.shares_rows()) plane->read_only = shares_values;
+    if (read_only) plane->read_only = given_read_only;
+    if (plane->columns > 0 && !footprint_of(whole, size).nests())
       refuse({"the strides of the view '", plane->name, "' may bring two of its values to one place"});
+    for (int earlier = 0; earlier < scalar; ++earlier) {
+      if (!may_overlap(*field->planes[earlier], *plane)) continue;
+      refuse({"the strides of the view '", plane->name,
+              "' may bring two of its values to one place; component is the stride from one scalar of a "
+              "value to the next"});
+    }
     field->planes[scalar] = std::move(plane);
   }
+  grid->failures.join_those_on_user_memory();
   return field;
 }
+FUSE_DETAIL_CATCH_NO_MEMORY
 
 template <class V, class Element>
 inline constexpr bool made_of =
@@ -112,12 +128,17 @@ template <class V = void, AnyGrid G, Location L, class Element>
 }
 
 /// The memory of a field of scalars, for other code to use. The host can do so on the CPU, or in unified
-/// memory after `synchronize`.
+/// memory after `synchronize`. On the CPU this is a host read, and later calls that write the field throw
+/// their failures at once.
 template <AnyGrid G, Location L, detail::Number V>
   requires(!std::same_as<V, bool>)
 [[nodiscard]] ArrayOf<V> array_of(const Field<G, L, V>& field) {
-  const detail::Plane& plane = detail::Access::inside(field)->front();
+  const detail::FieldData& data = *detail::Access::inside(field);
+  const detail::Plane& plane = data.front();
   if (plane.shape.local) detail::refuse({"the local variable '", plane.name, "' has no memory"});
+  if (!data.grid->device.is_gpu()) data.grid->failures.wait_and_throw();
+  data.grid->failures.join_those_on_user_memory();
+  plane.expose();
   return {reinterpret_cast<V*>(plane.buffer.data()),
           {.column = plane.column_bytes / std::int64_t{sizeof(V)}}};
 }

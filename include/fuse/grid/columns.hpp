@@ -159,7 +159,7 @@ class Columns {
 
   /// The ground with one given height per column. Its slopes are those of each element's interpolating
   /// polynomial, and zero for independent columns.
-  [[nodiscard]] std::vector<Ground> ground(const std::vector<double>& heights) const {
+  [[nodiscard]] std::vector<Ground> ground(const std::vector<double>& heights) const try {
     if (std::cmp_not_equal(heights.size(), count_)) {
       throw Error("the ground needs one height for each of " + std::to_string(count_) + " columns, but got " +
                   std::to_string(heights.size()));
@@ -175,14 +175,16 @@ class Columns {
     if (elements_.per_edge > 0) detail::set_element_slopes(result, elements_.nodes_per_edge);
     return result;
   }
+  FUSE_DETAIL_CATCH_NO_MEMORY
 
   /// The same, with the heights given by a function of the site.
   template <std::invocable<const Site&> F>
-  [[nodiscard]] std::vector<Ground> ground(F height) const {
+  [[nodiscard]] std::vector<Ground> ground(F height) const try {
     std::vector<double> heights(count_);
     for (std::int64_t column = 0; column < count_; ++column) heights[column] = height(site(column));
     return ground(heights);
   }
+  FUSE_DETAIL_CATCH_NO_MEMORY
 
  private:
   friend Columns detail::make_columns(std::vector<Site>, const detail::Elements&,
@@ -191,13 +193,14 @@ class Columns {
   friend const detail::Share* detail::share_of(const Columns&);
 
   Columns(std::vector<Site> sites, const detail::Elements& elements,
-          std::shared_ptr<const detail::Share> share)
+          std::shared_ptr<const detail::Share> share) try
       : count_(detail::checked_column_count(static_cast<std::int64_t>(sites.size()))),
         sites_(std::make_shared<const std::vector<Site>>(std::move(sites))),
         elements_(elements),
         share_(std::move(share)) {
     for (std::int64_t column = 0; column < count_; ++column) detail::check_site((*sites_)[column], column);
   }
+  FUSE_DETAIL_CATCH_NO_MEMORY
 
   void check_column(std::int64_t column) const {
     if (column < 0 || column >= count_) detail::refuse({"there is no column ", column, " among ", count_});

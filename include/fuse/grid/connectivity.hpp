@@ -33,7 +33,7 @@ struct alignas(16) DerivativeWeights {
 class Connectivity {
  public:
   /// Throws if the columns are independent. `user` is the operator that asks.
-  FUSE_DETAIL_SETUP static const Connectivity& of(const GridData& grid, const char* user) {
+  FUSE_DETAIL_SETUP static const Connectivity& of(const GridData& grid, const char* user) try {
     if (elements_of(grid.columns).per_edge == 0)
       refuse({user,
               " needs elements, and these columns are independent; make them with cubed_sphere or "
@@ -42,6 +42,7 @@ class Connectivity {
     if (!grid.store().connectivity) grid.store().connectivity = std::make_shared<Connectivity>(grid);
     return *grid.store().connectivity;
   }
+  FUSE_DETAIL_CATCH_NO_MEMORY
 
   FUSE_DETAIL_SETUP explicit Connectivity(const GridData& grid)
       : nodes(elements_of(grid.columns).nodes_per_edge) {

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include <fuse/core/cpu_runtime.hpp>
 #include <fuse/core/error.hpp>
 #include <fuse/grid/columns.hpp>
 #include <fuse/grid/gauss_lobatto.hpp>
@@ -113,13 +114,15 @@ inline Site element_site(const ElementCorners& corners, double xi1, double xi2, 
 /// One column per node, where column = i + nodes * (j + nodes * element) and element = x + elements * (y +
 /// elements * panel). A node on an element's edge appears once in each element that touches it. Longitudes
 /// lie in (-180, 180], and a pole has longitude 0.
-inline Columns cubed_sphere(const CubedSphere& sphere) {
+inline Columns cubed_sphere(const CubedSphere& sphere) try {
   detail::check_cubed_sphere(sphere);
   const int edge = sphere.elements;
   const int element_count = 6 * edge * edge;
   const detail::GaussLobatto rule = detail::gauss_lobatto(sphere.nodes);
   std::vector<Site> sites;
-  sites.reserve(static_cast<std::size_t>(element_count) * sphere.nodes * sphere.nodes);
+  const std::size_t count = static_cast<std::size_t>(element_count) * sphere.nodes * sphere.nodes;
+  detail::CpuRuntime::check_room(count * sizeof(Site));
+  sites.reserve(count);
   for (int element = 0; element < element_count; ++element) {
     const auto corner = [&](int right, int up) {
       return detail::element_corner(element / (edge * edge), element % edge + right,
@@ -136,5 +139,6 @@ inline Columns cubed_sphere(const CubedSphere& sphere) {
   return detail::make_columns(std::move(sites),
                               {.per_edge = edge, .nodes_per_edge = sphere.nodes, .radius = sphere.radius});
 }
+FUSE_DETAIL_CATCH_NO_MEMORY
 
 }  // namespace fuse

@@ -128,11 +128,12 @@ class Grid {
     }
   };
 
-  static std::shared_ptr<detail::GridData> start(Columns columns, Levels levels, Device device) {
+  static std::shared_ptr<detail::GridData> start(Columns columns, Levels levels, Device device) try {
     return std::make_shared<detail::GridData>(std::move(columns), std::move(levels),
                                               std::is_same_v<K, Periodic>, std::move(device),
                                               detail::scalar_type<R>);
   }
+  FUSE_DETAIL_CATCH_NO_MEMORY
 
   detail::GridPointer inside_;
 };

@@ -173,11 +173,12 @@ class GridData {
 };
 
 /// A copy of `parent` whose overlay the caller changes.
-FUSE_DETAIL_SETUP std::shared_ptr<GridData> derive_grid(const GridPointer& parent) {
+FUSE_DETAIL_SETUP std::shared_ptr<GridData> derive_grid(const GridPointer& parent) try {
   auto derived = std::make_shared<GridData>(*parent);
   derived->overlay.parent = parent;
   return derived;
 }
+FUSE_DETAIL_CATCH_NO_MEMORY
 
 inline const GridPointer& stored_grid(const GridPointer& grid) {
   const GridPointer* root = &grid;

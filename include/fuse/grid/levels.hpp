@@ -34,12 +34,13 @@ inline void check_level_range(int count, double bottom, double top) {
 
 /// Face k lies `fraction(k)` of the way up. The end faces are exact, and `fraction` is not asked for them.
 template <std::invocable<int> Fraction>
-std::vector<double> spread_faces(int count, double bottom, double top, Fraction fraction) {
+std::vector<double> spread_faces(int count, double bottom, double top, Fraction fraction) try {
   std::vector<double> faces(count + 1, bottom);
   for (int k = 1; k < count; ++k) faces[k] = bottom + (top - bottom) * fraction(k);
   faces.back() = top;
   return faces;
 }
+FUSE_DETAIL_CATCH_NO_MEMORY
 
 }  // namespace detail
 

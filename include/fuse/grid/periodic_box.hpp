@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include <fuse/core/cpu_runtime.hpp>
 #include <fuse/core/error.hpp>
 #include <fuse/grid/columns.hpp>
 #include <fuse/grid/gauss_lobatto.hpp>
@@ -22,7 +23,7 @@ struct PeriodicBox {
 
 /// One column per node, where column = i + nodes * (j + nodes * element), and elements run east first. A
 /// site's `x` and `y` go from 0 to the size.
-inline Columns periodic_box(const PeriodicBox& box) {
+inline Columns periodic_box(const PeriodicBox& box) try {
   const auto [east, north] = box.elements;
   if (east < 1 || north < 1)
     detail::refuse({"a box needs at least 1 element each way, but got ", east, " x ", north});
@@ -37,7 +38,9 @@ inline Columns periodic_box(const PeriodicBox& box) {
         {"a box of ", east, " x ", north, " elements has more than ", detail::max_column_count, " columns"});
   const detail::GaussLobatto rule = detail::gauss_lobatto(box.nodes);
   const double dx = box.size[0] / east, dy = box.size[1] / north;
-  std::vector<Site> sites(static_cast<std::size_t>(east) * north * box.nodes * box.nodes);
+  const std::size_t count = static_cast<std::size_t>(east) * north * box.nodes * box.nodes;
+  detail::CpuRuntime::check_room(count * sizeof(Site));
+  std::vector<Site> sites(count);
   for (std::size_t column = 0; column < sites.size(); ++column) {
     const int i = static_cast<int>(column % box.nodes), j = static_cast<int>(column / box.nodes % box.nodes);
     const int element = static_cast<int>(column / box.nodes / box.nodes), row = element / east;
@@ -50,5 +53,6 @@ inline Columns periodic_box(const PeriodicBox& box) {
   return detail::make_columns(std::move(sites),
                               {.per_edge = east, .nodes_per_edge = box.nodes, .box_rows = north});
 }
+FUSE_DETAIL_CATCH_NO_MEMORY
 
 }  // namespace fuse

@@ -59,6 +59,21 @@ struct Plane {
   /// Keeps a view's memory alive, or is null.
   std::shared_ptr<const void> owner{};
 
+  /// The planes that a slice or a concatenation views.
+  List<const Plane*> sources{};
+  /// Whether the user has a pointer to its memory.
+  mutable bool exposed = false;
+
+  void expose() const { __atomic_store_n(&exposed, true, __ATOMIC_RELAXED); }
+
+  /// Whether the user can read what is written to it without asking the library.
+  [[nodiscard]] FUSE_DETAIL_HOT bool is_exposed() const {
+    for (const Plane* source : sources) {
+      if (source->is_exposed()) return true;
+    }
+    return __atomic_load_n(&exposed, __ATOMIC_RELAXED);
+  }
+
   void check_writable() const {
     if (read_only != nullptr) refuse({"'", name, "' ", read_only, ", and cannot be written"});
   }

@@ -50,7 +50,7 @@ FUSE_DETAIL_SETUP void find_neighbours(const Columns& whole, Share& share) {
   }
 }
 
-FUSE_DETAIL_SETUP Columns share_out(const Columns& whole, std::shared_ptr<const Ranks> ranks) {
+FUSE_DETAIL_SETUP Columns share_out(const Columns& whole, std::shared_ptr<const Ranks> ranks) try {
   const Elements& elements = elements_of(whole);
   auto share = std::make_shared<Share>();
   share->ranks = std::move(ranks);
@@ -75,5 +75,6 @@ FUSE_DETAIL_SETUP Columns share_out(const Columns& whole, std::shared_ptr<const 
   share->all_sites = std::make_shared<const std::vector<Site>>(std::move(all));
   return make_columns(std::move(own), elements, std::move(share));
 }
+FUSE_DETAIL_CATCH_NO_MEMORY
 
 }  // namespace fuse::detail

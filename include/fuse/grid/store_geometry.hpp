@@ -9,6 +9,7 @@
 #include <vector>
 
 #include <fuse/core/error.hpp>
+#include <fuse/core/held_exceptions.hpp>
 #include <fuse/core/macros.hpp>
 #include <fuse/grid/host_plane.hpp>
 #include <fuse/grid/point_geometry.hpp>
@@ -80,7 +81,8 @@ FUSE_DETAIL_SETUP void set_ground(GridData& grid, std::vector<Ground> ground) {
 }
 
 /// The terms from `first` on that have one value for each column.
-FUSE_DETAIL_SETUP void store_column_terms(GridData& grid, Term first) {
+FUSE_DETAIL_SETUP void store_column_terms(GridData& grid, Term first) try {
+  const HeldExceptions held;
   TermWriter writer(grid, Place::surface, false);
   writer.add(first, Term::weight);
   for (std::int64_t column = 0; column < grid.columns.count(); ++column) {
@@ -93,8 +95,10 @@ FUSE_DETAIL_SETUP void store_column_terms(GridData& grid, Term first) {
   }
   writer.upload();
 }
+FUSE_DETAIL_CATCH_NO_MEMORY
 
-FUSE_DETAIL_SETUP void store_factored_geometry(GridData& grid) {
+FUSE_DETAIL_SETUP void store_factored_geometry(GridData& grid) try {
+  const HeldExceptions held;
   store_column_terms(grid, Term::height);
   for (const Place place : {Place::centers, Place::faces}) {
     TermWriter writer(grid, place, true);
@@ -112,6 +116,7 @@ FUSE_DETAIL_SETUP void store_factored_geometry(GridData& grid) {
     writer.upload();
   }
 }
+FUSE_DETAIL_CATCH_NO_MEMORY
 
 FUSE_DETAIL_SETUP void throw_bad_point(const char* cause, Place place, std::int64_t column, int k) {
   refuse({"the geometry of ", (place == Place::centers ? "centre " : "face "), k, " in column ", column,
@@ -120,13 +125,15 @@ FUSE_DETAIL_SETUP void throw_bad_point(const char* cause, Place place, std::int6
 
 /// `geometry(column, k)` gives a `PointGeometry`.
 template <class Geometry>
-void store_point_geometry(GridData& grid, Place place, const Geometry& geometry) {
+void store_point_geometry(GridData& grid, Place place, const Geometry& geometry) try {
+  const HeldExceptions held;
   TermWriter writer(grid, place, false);
   writer.add(Term::height, Term::height);
   writer.add(Term::thickness, Term::thickness);
   writer.add(Term::jacobian, entry_of(Term::frame, 3));
   writer.add(Term::slope, Term::g33);
   for (std::int64_t column = 0; column < grid.columns.count(); ++column) {
+    double below = 0;
     for (int k = 0; k < grid.rows(place); ++k) {
       const PointGeometry point = geometry(column, k);
       if (!std::isfinite(point.height + point.thickness + frame_area(point) + point.slope[0] +
@@ -134,6 +141,10 @@ void store_point_geometry(GridData& grid, Place place, const Geometry& geometry)
         throw_bad_point("a value that is not finite", place, column, k);
       }
       if (point.thickness <= 0) throw_bad_point("a thickness that is not positive", place, column, k);
+      if (k > 0 && point.height < below)
+        throw_bad_point("a height below that of the level under it; levels count from the bottom up", place,
+                        column, k);
+      below = point.height;
       if (frame_area(point) <= 0)
         throw_bad_point("a frame whose determinant is not positive", place, column, k);
       PointTerms terms(point);
@@ -143,5 +154,6 @@ void store_point_geometry(GridData& grid, Place place, const Geometry& geometry)
   }
   writer.upload();
 }
+FUSE_DETAIL_CATCH_NO_MEMORY
 
 }  // namespace fuse::detail

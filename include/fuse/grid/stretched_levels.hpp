@@ -65,7 +65,7 @@ inline std::vector<double> thickening_faces(int count, double start, double fini
 }  // namespace detail
 
 /// Cells that hold equal masses of air whose density falls by a factor e every `scale_height`.
-inline Levels exponential_levels(int count, double bottom, double top, double scale_height) {
+inline Levels exponential_levels(int count, double bottom, double top, double scale_height) try {
   detail::check_level_range(count, bottom, top);
   detail::check_positive_length("scale height", scale_height);
   const double h = scale_height / (top - bottom);
@@ -73,12 +73,13 @@ inline Levels exponential_levels(int count, double bottom, double top, double sc
     return detail::exponential_fraction(static_cast<double>(k) / count, h);
   }));
 }
+FUSE_DETAIL_CATCH_NO_MEMORY
 
 /// At least 3 cells, with the given thicknesses at the two ends: exponential levels whose scale height
 /// changes linearly from cell to cell. One end must be thinner than the mean cell and the other thicker,
 /// unless both equal it. A thin top, as in an ocean, gives the mirror image of a thin bottom.
 inline Levels graded_levels(int count, double bottom, double top, double bottom_thickness,
-                            double top_thickness) {
+                            double top_thickness) try {
   detail::check_level_range(count, bottom, top);
   detail::check_positive_length("bottom thickness", bottom_thickness);
   detail::check_positive_length("top thickness", top_thickness);
@@ -115,10 +116,11 @@ inline Levels graded_levels(int count, double bottom, double top, double bottom_
   }
   return Levels(std::move(faces));
 }
+FUSE_DETAIL_CATCH_NO_MEMORY
 
 /// Cells that thicken from `bottom_thickness`, at most the mean thickness, and level off towards the top: the
 /// faces follow a hyperbolic tangent.
-inline Levels tanh_levels(int count, double bottom, double top, double bottom_thickness) {
+inline Levels tanh_levels(int count, double bottom, double top, double bottom_thickness) try {
   detail::check_level_range(count, bottom, top);
   detail::check_positive_length("bottom thickness", bottom_thickness);
   const double depth = top - bottom;
@@ -141,5 +143,6 @@ inline Levels tanh_levels(int count, double bottom, double top, double bottom_th
     return detail::tanh_fraction(static_cast<double>(k) / count, gamma);
   }));
 }
+FUSE_DETAIL_CATCH_NO_MEMORY
 
 }  // namespace fuse

@@ -41,6 +41,19 @@ struct Stacked : Pointwise<Lower, Upper, Constant<int>> {
   }
 };
 
+/// `Child` at the levels that are active on its own grid. At the others nothing has computed it.
+template <class Child>
+struct WhereActive : Pointwise<Child, Read<CellRange, Place::surface>> {
+  using Value = typename Child::Value;
+
+  template <class C>
+  FUSE_HD static Value at(C cursor, int k) {
+    const CellRange rows =
+        rows_in(Read<CellRange, Place::surface>::at(cursor.template child<1, Child>(), 0), Child::place);
+    return k >= rows.begin && k < rows.end ? Child::at(cursor, k) : missing_value<Value>();
+  }
+};
+
 /// The scalars of all its operands, in order.
 template <class V>
 struct JoinScalars {
@@ -68,7 +81,14 @@ auto slots_for(const G& grid, const X& x) {
   using Stored = decltype(stored);
   using Stages =
       Union<typename Stored::Stages, typename TraitsOf<typename X::Grid>::Stages, TypeSet<LevelSteps>>;
-  return Expr<G, typename Stored::Tree, Stages>(capture_on(Access::inside(grid), stored.capture));
+  const Expr<G, typename Stored::Tree, Stages> slots(capture_on(Access::inside(grid), stored.capture));
+  if constexpr (has_range<typename X::Grid> && has_levels<place_of<X>> && !is_field<X>) {
+    const Expr<G, Read<CellRange, Place::surface>> range(
+        capture_on(Access::inside(grid), x.capture->grid->overlay.range));
+    return assemble<WhereActive<typename Stored::Tree>>(slots, range);
+  } else {
+    return slots;
+  }
 }
 
 template <Place P, class G, class First, class... Rest>
@@ -149,7 +169,8 @@ template <AnyGrid G, detail::PartOf<G> X>
 
 /// The parts one above another or side by side, on the grid `whole`. Each covers its own grid, over which a
 /// profile or a surface value is broadcast. Of fields it is a view, which can be written unless a part is
-/// broadcast or used twice. The face between two parts is the lower one's.
+/// broadcast or used twice. The face between two parts is the lower one's. An expression is NaN at the levels
+/// that are not active on its own grid.
 template <AnyGrid G, detail::Direction D, detail::PartOf<G> First, detail::PartOf<G>... Rest>
   requires(D != detail::Direction::components)
 [[nodiscard]] auto concat(const G& whole, detail::Along<D> /*direction*/, const First& first,

@@ -5,6 +5,7 @@
 #include <type_traits>
 
 #include <fuse/expr/on_grid.hpp>
+#include <fuse/expr/records.hpp>
 #include <fuse/ops/geometry.hpp>
 #include <fuse/ops/scan.hpp>
 
@@ -36,15 +37,50 @@ constexpr void check_has_ends() {
   static_assert(!is_periodic<G>, "fuse: a periodic grid keeps all its levels and their thicknesses");
 }
 
-/// A real value at `P` that has a slot of its own in each column.
+template <class Real>
+struct Checked {
+  Real value;
+  bool sound;
+};
+
+/// Thicknesses on centres that are not negative, or heights on faces that do not fall. Any other is NaN.
+template <class Child>
+struct SoundGeometry : Pointwise<Child> {
+  using Real = typename Child::Value;
+  using Value = Checked<Real>;
+  static constexpr bool heights = Child::place == Place::faces;
+  static constexpr int margin_bottom = Child::margin_bottom + (heights ? 1 : 0);
+  static constexpr int cost = Child::cost + 4;
+
+  template <class C>
+  FUSE_HD static Value at(C cursor, int k) {
+    const Real value = Child::at(cursor, k);
+    const Real least = heights ? Child::at(cursor, C::interior || k > cursor.first() ? k - 1 : k) : 0;
+    const bool sound = (value >= least) & is_finite(value);
+    return {fuse::where(sound, value, Real(NAN)), sound};
+  }
+};
+
+/// A checked real value at `P` that has a slot of its own in each column.
 template <Place P, class G, class X>
-auto stored_geometry(const X& x, const char* name) {
+auto stored_geometry(const X& x, const char* name, const char* failure) {
   const auto value = placed<P, G>(lift_real<G>(x));
-  using Tree = typename decltype(value)::Tree;
-  static_assert(std::floating_point<typename Tree::Value> && Tree::width == 1,
+  using Given = typename decltype(value)::Tree;
+  static_assert(std::floating_point<typename Given::Value> && Given::width == 1,
                 "fuse: a thickness or a height is a real scalar without an extra axis");
-  check_defined<Tree>();
-  return staged(in_each_column(value), Role::helper, name);
+  check_defined<Given>();
+  // Equal heights must be the same bits, which two evaluations of one formula need not give.
+  const auto operand = [&] {
+    if constexpr (P == Place::faces) {
+      return staged(value, Role::helper, name);
+    } else {
+      return value;
+    }
+  }();
+  using Tree = SoundGeometry<typename decltype(operand)::Tree>;
+  return part_at<typename G::Real>(add_stage<MapStage<Tree>, Read<typename Tree::Value, P>>(
+                                       assemble<Tree>(operand), Role::helper, name, failure),
+                                   0);
 }
 
 template <class Thickness, class Heights>
@@ -84,11 +120,13 @@ template <AnyGrid G, Operand First, Operand Last>
 }
 
 /// The grid of `cells`, with those as its thicknesses. Its lowest active face lies at the height `ground`, a
-/// number or a surface value. Both are read whenever a call runs.
+/// number or a surface value. Both are read whenever a call runs. A thickness may be zero; one that is
+/// negative or not finite is reported as a `KernelError`.
 template <Expression Thickness, Operand Ground>
 [[nodiscard]] auto with_thickness(const Thickness& cells, const Ground& ground) {
   using G = typename Thickness::Grid;
-  const auto stored = detail::stored_geometry<detail::Place::centers, G>(cells, "thickness");
+  const auto stored = detail::stored_geometry<detail::Place::centers, G>(
+      cells, "thickness", "with_thickness: a thickness is negative or not finite");
   return detail::layered_grid(stored, detail::make_scan<detail::Place::faces, Upward>(
                                           "heights", detail::Add{}, stored, detail::lift_real<G>(ground)));
 }
@@ -99,11 +137,14 @@ template <Expression Thickness>
   return with_thickness(cells, at_bottom(height(cells.grid(), faces)));
 }
 
-/// The grid of `face_heights`, with its faces there and each centre midway between two.
+/// The grid of `face_heights`, with its faces there and each centre midway between two. A height that
+/// lies below the one under it, or is not finite, is reported as a `KernelError`.
 template <Expression Heights>
 [[nodiscard]] auto with_heights(const Heights& face_heights) {
-  const auto stored =
-      detail::stored_geometry<detail::Place::faces, typename Heights::Grid>(face_heights, "heights");
+  const auto stored = detail::stored_geometry<detail::Place::faces, typename Heights::Grid>(
+      face_heights, "heights",
+      "with_heights: heights must be finite and rise with the level, which counts from the bottom; one does "
+      "not");
   return detail::layered_grid(
       detail::staged(detail::across_cells<detail::Subtract>(stored), detail::Role::helper, "thickness"),
       stored);

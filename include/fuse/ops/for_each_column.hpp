@@ -26,14 +26,14 @@ inline constexpr bool is_intent<Intent<F, KeepsValues>> = true;
 
 /// The values in `slot`, which is shaped like the tree `Like`: a view, or a reference at the surface.
 template <class T, class Like, class C>
-FUSE_HD decltype(auto) view_of(C cursor, int slot) {
+FUSE_HD decltype(auto) view_of(C cursor, int slot, [[maybe_unused]] bool& strayed) {
   static_assert(
       Number<T> && !std::is_same_v<const T, const bool>,
       "fuse::for_each_column views reals and ints; pass component<1>(u), members(x) or where(c, 1, 0)");
   T* values = cursor.frame.template slot_of<T, Like::profile>(slot);
   if constexpr (has_levels<Like::place>) {
     return ColumnView<T>(values + index_in_slot<Like::width>(cursor, cursor.first()),
-                         cursor.template last<Like::place>() + 1 - cursor.first(), Like::width);
+                         cursor.template last<Like::place>() + 1 - cursor.first(), Like::width, strayed);
   } else {
     return values[index_in_slot<Like::width>(cursor, 0)];
   }
@@ -48,9 +48,9 @@ struct InputArgument : Pointwise<Child> {
   FUSE_HD static void prepare(Cursor<Frame, false> /*leaves*/, int /*output*/) {}
 
   template <class C>
-  FUSE_HD static decltype(auto) pass(C cursor, int /*output*/) {
+  FUSE_HD static decltype(auto) pass(C cursor, int /*output*/, [[maybe_unused]] bool& strayed) {
     if constexpr (has_levels<Child::place>) {
-      return view_of<const typename Child::Value, Child>(cursor, cursor.slot);
+      return view_of<const typename Child::Value, Child>(cursor, cursor.slot, strayed);
     } else {
       return Child::at(cursor, 0);
     }
@@ -74,13 +74,14 @@ struct OutputArgument : Pointwise<Initial> {
   }
 
   template <class C>
-  FUSE_HD static decltype(auto) pass(C cursor, int output) {
-    return view_of<typename Result::Value, Result>(cursor, output);
+  FUSE_HD static decltype(auto) pass(C cursor, int output, bool& strayed) {
+    return view_of<typename Result::Value, Result>(cursor, output, strayed);
   }
 };
 
+/// Its last output says whether the function kept within its views.
 template <class Function, class... Arguments>
-struct PlainLoopStage : StageOver<Pointwise<Function, Arguments...>, (Arguments::outputs + ...)> {
+struct PlainLoopStage : StageOver<Pointwise<Function, Arguments...>, (Arguments::outputs + ... + 1)> {
   using Leaves = Pointwise<Function, Arguments...>;
   static constexpr int cost = 40;  // a guess
   static constexpr bool serial = true;
@@ -103,8 +104,13 @@ struct PlainLoopStage : StageOver<Pointwise<Function, Arguments...>, (Arguments:
     frame.barrier();
     frame.template serially<Leaves::width>([&](int point) {
       const C cursor{frame, point};
-      Function::at(cursor,
-                   0)(Arguments::pass(cursor.template child<I + 1, Function, Arguments...>(), output<I>)...);
+      bool strayed = false;
+      // A routine that was written for a column takes it to have a cell.
+      if (cursor.template last<Place::centers>() >= cursor.first()) {
+        Function::at(cursor, 0)(
+            Arguments::pass(cursor.template child<I + 1, Function, Arguments...>(), output<I>, strayed)...);
+      }
+      write_value<Leaves::width>(cursor, PlainLoopStage::slots - 1, 0, !strayed);
     });
   }
 };
@@ -150,7 +156,8 @@ struct OutputTrees<TypeSet<Found...>, OutputArgument<Result, Initial>, Rest...>
 
 template <class Stage, class Leaves, class... Results>
 auto add_loop_stage(const Leaves& leaves, TypeSet<Results...> /*results*/) {
-  return add_stage<Stage, Results...>(leaves, Role::helper, "for_each_column");
+  return add_stage<Stage, Results..., Read<bool, Place::surface, 0, 0, false, Stage::width>>(
+      leaves, Role::helper, "for_each_column", "for_each_column: an index lies outside its ColumnView");
 }
 
 template <class G, class Function, class... Arguments>
@@ -176,9 +183,9 @@ template <class F>
   return {field};
 }
 
-/// The statement that calls `function(arguments...)` once in each column. An expression with levels arrives
-/// as a `ColumnView<const T>`, `inout(field)` and `out(field)` as a `ColumnView<T>` or, at the surface, a
-/// `T&`, and anything else by value. No two views overlap.
+/// The statement that calls `function(arguments...)` once in each column that has an active cell. An
+/// expression with levels arrives as a `ColumnView<const T>`, `inout(field)` and `out(field)` as a
+/// `ColumnView<T>` or, at the surface, a `T&`, and anything else by value. No two views overlap.
 template <class Function, class... Arguments>
   requires std::is_class_v<Function> && (detail::is_intent<Arguments> || ...)
 auto for_each_column(const Function& function, const Arguments&... arguments) {

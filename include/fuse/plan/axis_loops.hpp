@@ -5,10 +5,12 @@
 // the old values in memory for the loops before them.
 #pragma once
 
+#include <algorithm>
 #include <utility>
 
 #include <fuse/core/error.hpp>
 #include <fuse/core/list.hpp>
+#include <fuse/plan/axis_homes.hpp>
 #include <fuse/plan/kernel.hpp>
 
 namespace fuse::detail {
@@ -16,33 +18,21 @@ namespace fuse::detail {
 class AxisLoops {
  public:
   FUSE_DETAIL_SETUP static void run(Program& program, Kernel& kernel) {
-    bool any = false;
-    for (const PlanValue& value : program.values) any = any || value.shape.points != 0;
-    if (any) AxisLoops(program, kernel).gather();
+    if (program.has_axis) AxisLoops(program, kernel).gather();
   }
 
  private:
-  /// In the columns of `guard`, `plane` holds `value`.
-  struct Home {
-    int value;
-    const Plane* plane;
-    int guard;
-  };
-
-  /// What a loop must fetch and compute, as indices into `homes_` and `recipes_`.
+  /// What a loop must fetch and compute.
   struct Needs {
-    List<int> homes;
+    List<Home> homes;
+    /// Indices into `recipes_`, in no order.
     List<int> recipes;
     /// Whether it reads a sum that is not finished.
     bool waits = false;
     const Plane* lost = nullptr;
   };
 
-  AxisLoops(Program& program, Kernel& kernel)
-      : program_(program),
-        kernel_(kernel),
-        unfinished_(program.values.size()),
-        sources_(program.values.size()) {}
+  AxisLoops(Program& program, Kernel& kernel) : program_(program), kernel_(kernel) {}
 
   FUSE_DETAIL_SETUP void gather() {
     const List<Load> loads = std::move(kernel_.loads);
@@ -74,13 +64,7 @@ class AxisLoops {
 
   FUSE_DETAIL_SETUP void settle(int value, const Plane* plane, int guard) {
     homes_.add({value, plane, guard});
-    sources_[value] = plane;
-  }
-
-  FUSE_DETAIL_SETUP static void forget(List<Home>& homes, const Plane* plane) {
-    for (int index = homes.size(); index-- > 0;) {
-      if (homes[index].plane == plane) homes.take(index);
-    }
+    source_numbers_.item(sources_, value) = plane;
   }
 
   /// From its second pass on, a loop finds its own results in the planes that it writes.
@@ -88,7 +72,7 @@ class AxisLoops {
     for (int index = start + 1, depth = 1; depth > 0; ++index) {
       if (steps[index].kind == StepKind::loop_start) ++depth;
       if (steps[index].kind == StepKind::loop_end) --depth;
-      if (steps[index].kind == StepKind::store) forget(homes_, steps[index].plane);
+      if (steps[index].kind == StepKind::store) homes_.forget(steps[index].plane);
     }
   }
 
@@ -97,7 +81,8 @@ class AxisLoops {
     if (step.kind == StepKind::fetch) return settle(step.outputs[0], step.plane, step.guard);
     if (step.kind == StepKind::store) {
       stores_.add(step);
-      forget(promised_, step.plane);
+      awaiting_store_.insert(step.plane);
+      promised_.forget(step.plane);
       promised_.add({step.inputs[0], step.plane, step.guard});
     } else if (step.outputs.empty() || program_.points_of(step.outputs[0]) == 0) {
       if (needs_of({step}, step.guard).lost != nullptr) finish_stores();
@@ -105,22 +90,22 @@ class AxisLoops {
           (points_of(pending_[0]) != points_of(step) || needs_of({step}, step.guard).waits))
         close_loop();
       pending_.add(step);
-      for (const int output : step.outputs) unfinished_[output] = 1;
+      for (const int output : step.outputs) unfinished_.insert(output);
     } else {
+      for (const int output : step.outputs) recipe_of_[output] = recipes_.size();
       recipes_.add(step);
       if (step.plane == nullptr) return;
-      bool awaits_store = false;
-      for (const Step& store : stores_) awaits_store = awaits_store || store.plane == step.plane;
-      (awaits_store ? promised_ : homes_).add({step.outputs[0], step.plane, step.guard});
+      (awaiting_store_.has(step.plane) ? promised_ : homes_).add({step.outputs[0], step.plane, step.guard});
     }
   }
 
   /// A step without the axis goes ahead of the pending loop if it can.
   FUSE_DETAIL_SETUP void place_plain(const Step& step) {
     bool waits = step.kind == StepKind::store && !after_.empty();
-    program_.for_each_read(step, [&](int value) { waits = waits || unfinished_[value] != 0; });
+    program_.for_each_read(step, [&](int value) { waits = waits || unfinished_.has(value); });
     (waits ? after_ : kernel_.steps).add(step);
-    for (const int output : step.outputs) unfinished_[output] = waits ? 1 : 0;
+    if (!waits) return;
+    for (const int output : step.outputs) unfinished_.insert(output);
   }
 
   /// All the stores on one axis share a loop, so that none of them sees another's result.
@@ -135,33 +120,27 @@ class AxisLoops {
       for (const Step& store : stores) (points_of(store) == points ? pending_ : stores_).add(store);
     }
     close_loop();
-    for (const Home& home : promised_) homes_.add(home);
-    promised_.truncate(0);
+    homes_.add_all(std::exchange(promised_, {}));
+    awaiting_store_ = {};
   }
 
   [[nodiscard]] FUSE_DETAIL_SETUP Needs needs_of(const List<Step>& steps, int guard) const {
     Needs needs;
-    List<int> wanted(sources_.size());
-    List<int> found(sources_.size());
+    IndexMap wanted, recipes;
     const auto want = [&](int value) {
-      needs.waits = needs.waits || unfinished_[value] != 0;
-      if (program_.points_of(value) == 0 || wanted[value]++ != 0) return;
-      for (int home = 0; home < homes_.size() && found[value] == 0; ++home) {
-        if (homes_[home].value != value || !program_.encloses(homes_[home].guard, guard)) continue;
-        needs.homes.add(home);
-        found[value] = 1;
+      needs.waits = needs.waits || unfinished_.has(value);
+      if (program_.points_of(value) == 0 || !wanted.insert(value)) return;
+      if (const Home* home = homes_.find(program_, value, guard)) {
+        needs.homes.add(*home);
+      } else if (source_numbers_.has(value)) {
+        needs.lost = sources_[source_numbers_.find(value)];
+      } else if (recipes.insert(recipe_of_.find(value))) {
+        needs.recipes.add(recipe_of_.find(value));
       }
-      if (found[value] == 0 && sources_[value] != nullptr) needs.lost = sources_[value];
     };
     for (const Step& step : steps) program_.for_each_read(step, want);
-    for (int recipe = recipes_.size(); recipe-- > 0;) {
-      bool needed = false;
-      for (const int output : recipes_[recipe].outputs)
-        needed = needed || (wanted[output] != 0 && found[output] == 0);
-      if (!needed) continue;
-      needs.recipes.add(recipe);
-      program_.for_each_read(recipes_[recipe], want);
-    }
+    for (int next = 0; next < needs.recipes.size(); ++next)
+      program_.for_each_read(recipes_[needs.recipes[next]], want);
     return needs;
   }
 
@@ -169,7 +148,8 @@ class AxisLoops {
     if (pending_.empty()) return;
     int guard = pending_[0].guard;
     for (const Step& step : pending_) guard = program_.around(guard, step.guard);
-    const Needs needs = needs_of(pending_, guard);
+    Needs needs = needs_of(pending_, guard);
+    std::sort(needs.recipes.begin(), needs.recipes.end());
     if (needs.lost != nullptr) {
       refuse({"this call needs the old values of '", needs.lost->name,
               "' in or after a loop, when they have been overwritten; a field with an extra axis does not "
@@ -188,17 +168,17 @@ class AxisLoops {
     kernel_.steps.add(start);
 
     for (const Step& step : pending_) {
-      if (step.kind == StepKind::store) forget(homes_, step.plane);
+      if (step.kind == StepKind::store) homes_.forget(step.plane);
     }
     for (Step& step : after_) kernel_.steps.add(std::move(step));
-    for (int& value : unfinished_) value = 0;
+    unfinished_ = {};
     pending_.truncate(0);
     after_.truncate(0);
   }
 
   FUSE_DETAIL_SETUP void emit_body(const Needs& needs, int guard) {
     // Each loop has values of its own, since a value is set by one step.
-    List<int> renamed(sources_.size());
+    IndexMap renamed;
     const auto emit = [&](Step step, bool makes_chunks) {
       for (int& input : step.inputs) input = program_.points_of(input) == 0 ? input : renamed[input];
       if (program_.encloses(step.guard, guard)) step.guard = guard;
@@ -213,27 +193,30 @@ class AxisLoops {
       if (!makes_chunks) step.outputs.truncate(0);
       kernel_.steps.add(std::move(step));
     };
-    for (const int home : needs.homes)
-      emit(move_step(StepKind::fetch, homes_[home].plane, homes_[home].value), true);
-    for (int index = needs.recipes.size(); index-- > 0;) emit(recipes_[needs.recipes[index]], true);
+    for (const Home& home : needs.homes) emit(move_step(StepKind::fetch, home.plane, home.value), true);
+    for (const int recipe : needs.recipes) emit(recipes_[recipe], true);
     for (const Step& step : pending_) emit(step, false);
   }
 
   Program& program_;
   Kernel& kernel_;
-  /// By value: whether it comes from, or after, the pending loop; and the plane that it is read from, if
-  /// nothing computes it.
-  List<int> unfinished_;
+  /// The values that come from, or after, the pending loop.
+  IndexMap unfinished_;
+  /// For each value that nothing computes, the plane that it is read from.
+  IndexMap source_numbers_;
   List<const Plane*> sources_;
-  /// The steps that compute values with an axis, in order.
+  /// The steps that compute values with an axis, in order, and which of them computes each value.
   List<Step> recipes_;
+  IndexMap recipe_of_;
   /// The sums, checks and stores of the next loop, and the steps that wait for it.
   List<Step> pending_;
   List<Step> after_;
   List<Step> stores_;
-  List<Home> homes_;
+  /// The planes of `stores_`.
+  IndexMap awaiting_store_;
+  Homes homes_;
   /// The homes that hold once `stores_` are done.
-  List<Home> promised_;
+  Homes promised_;
 };
 
 }  // namespace fuse::detail

@@ -6,7 +6,7 @@
 #include <memory>
 #include <utility>
 
-#include <fuse/core/failure_log.hpp>
+#include <fuse/core/failure_record.hpp>
 #include <fuse/core/list.hpp>
 #include <fuse/grid/border.hpp>
 #include <fuse/plan/kernel.hpp>
@@ -123,20 +123,19 @@ class BorderKernel {
 
   FUSE_DETAIL_SETUP void replace(const Plane*& plane, bool reads) {
     if (plane->shape.profile) return;
-    Twin* twin = twins_.begin();
-    while (twin != twins_.end() && twin->plane != plane) ++twin;
-    if (twin == twins_.end()) twin = &twins_.add({plane, small_like(*plane)});
-    (reads ? twin->read : twin->written) = true;
-    plane = twin->small;
+    Twin& twin = planes_.item(twins_, plane);
+    if (twin.plane == nullptr) twin = {plane, small_like(*plane)};
+    (reads ? twin.read : twin.written) = true;
+    plane = twin.small;
   }
 
   /// One that this kernel does not use yet.
   FUSE_DETAIL_SETUP const Plane* small_like(const Plane& plane) {
-    for (const auto& small : border_.planes) {
-      bool suits = small->shape == plane.shape && small->rows == plane.rows &&
-                   small->column_bytes == plane.column_bytes;
-      for (const Twin& twin : twins_) suits = suits && twin.small != small.get();
-      if (suits) return small.get();
+    int& last = last_taken_[key_of(plane.shape)];
+    while (std::cmp_less(++last, border_.planes.size())) {
+      const Plane& small = *border_.planes[last];
+      if (small.shape == plane.shape && small.rows == plane.rows && small.column_bytes == plane.column_bytes)
+        return &small;
     }
     Plane small{plane.shape,        plane.rows,
                 plane.column_bytes, plane.width,
@@ -148,7 +147,10 @@ class BorderKernel {
 
   const GridData& grid_;
   Border& border_;
+  IndexMap planes_;
   List<Twin> twins_;
+  /// By shape. The border's planes are handed out in order, so none is taken twice.
+  IndexMap last_taken_;
 };
 
 }  // namespace fuse::detail

@@ -59,13 +59,10 @@ struct Kernel {
 
   /// Of the planes that it reads, each counted once, but for profiles.
   [[nodiscard]] FUSE_DETAIL_SETUP int column_bytes_read() const {
-    List<const Plane*> planes;
+    IndexMap planes;
     int bytes = 0;
     const auto count = [&](const Plane* plane) {
-      for (const Plane* counted : planes) {
-        if (counted == plane) return;
-      }
-      if (!plane->shape.profile) bytes += planes.add(plane)->chunks * plane->column_bytes;
+      if (!plane->shape.profile && planes.insert(plane)) bytes += plane->chunks * plane->column_bytes;
     };
     for (const Load& load : loads) count(load.plane);
     for (const Step& step : steps) {
@@ -83,6 +80,8 @@ struct Plan {
   /// For values that pass between kernels. They have memory only while the plan runs.
   List<std::shared_ptr<Plane>> temporaries;
   bool unfused = false;
+  /// See `poisons_scratch`.
+  bool poisoned = false;
 };
 
 }  // namespace fuse::detail

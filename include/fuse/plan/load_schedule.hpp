@@ -37,63 +37,75 @@ FUSE_DETAIL_SETUP void stream_loads(const Program& program, Kernel& kernel) {
   }
 }
 
+/// Each load with levels goes ahead of the step that `places` gives for it, unless that is `none`. If
+/// `masked`, it takes that step's guard.
+FUSE_DETAIL_SETUP void turn_loads_into_fetches(Kernel& kernel, const List<int>& places, bool masked) {
+  const List<Load> loads = std::move(kernel.loads);
+  List<Step> steps = std::move(kernel.steps);
+  List<List<int>> ahead(steps.size());
+  for (int load = 0; load < loads.size(); ++load) {
+    if (places[load] != none && has_own_levels(loads[load])) {
+      ahead[places[load]].add(load);
+    } else {
+      kernel.loads.add(loads[load]);
+    }
+  }
+  for (int index = 0; index < steps.size(); ++index) {
+    for (const int load : ahead[index]) {
+      kernel.steps.add(move_step(StepKind::fetch, loads[load].plane, loads[load].value,
+                                 masked ? steps[index].guard : none));
+    }
+    kernel.steps.add(std::move(steps[index]));
+  }
+}
+
 /// Moves under a mask the loads that only its steps read, so that the other columns skip them.
 FUSE_DETAIL_SETUP void load_under_masks(const Program& program, Kernel& kernel) {
   if (program.guards.empty()) return;
-  constexpr int unread = none - 1;
-  List<int> guards(program.values.size());
-  for (int& guard : guards) guard = unread;
   // Only the outermost mask counts, and not one that a loop sets anew in each pass.
   int loops = 0;
-  List<int> outer(kernel.steps.size());
-  List<int> skippable(program.guards.size());
+  // By guard, plane and value: the step at which a mask starts, the first that moves a plane, and the one
+  // ahead of which a value can be fetched.
+  IndexMap starts, first_moves, fetches;
+  const int unmasked = kernel.steps.size();
   for (int index = 0; index < kernel.steps.size(); ++index) {
     const Step& step = kernel.steps[index];
     int guard = step.guard;
     while (guard != none && program.guards[guard].parent != none) guard = program.guards[guard].parent;
-    const bool starts = step.kind == StepKind::loop_start || step.kind == StepKind::axis_start;
     // Unfused, a kernel whose steps are all under an inner mask does not have the outer one.
-    const bool at_hand = guard != none && guard == step.guard;
-    outer[index] = loops == 0 && at_hand && skippable[guard]++ == 0 ? guard : none;
-    loops += starts ? 1 : (step.kind == StepKind::loop_end || step.kind == StepKind::axis_end ? -1 : 0);
-    if (guard != none && skippable[guard] == 0) guard = none;
-    for (const int input : step.inputs)
-      guards[input] = guards[input] == unread || guards[input] == guard ? guard : none;
-  }
-  const List<Step> steps = std::move(kernel.steps);
-  for (int index = 0; index < steps.size(); ++index) {
-    List<Load> loads;
-    if (outer[index] != none) loads = std::move(kernel.loads);
-    for (const Load& load : loads) {
-      bool stays = guards[load.value] != outer[index] || !has_own_levels(load);
-      for (int earlier = 0; earlier < index; ++earlier) stays = stays || steps[earlier].plane == load.plane;
-      if (stays) {
-        kernel.loads.add(load);
-        continue;
-      }
-      kernel.steps.add(move_step(StepKind::fetch, load.plane, load.value, outer[index]));
+    if (loops == 0 && guard != none && guard == step.guard && !starts.has(guard)) starts[guard] = index;
+    const bool opens = step.kind == StepKind::loop_start || step.kind == StepKind::axis_start;
+    loops += opens ? 1 : (step.kind == StepKind::loop_end || step.kind == StepKind::axis_end ? -1 : 0);
+    if (step.plane != nullptr && !first_moves.has(step.plane)) first_moves[step.plane] = index;
+    const int start = starts.has(guard) ? starts.find(guard) : unmasked;
+    for (const int input : step.inputs) {
+      int& fetch = fetches[input];
+      fetch = fetch == none || fetch == start ? start : unmasked;
     }
-    kernel.steps.add(steps[index]);
   }
+  List<int> places;
+  for (const Load& load : kernel.loads) {
+    const int fetch = fetches.find(load.value), move = first_moves.find(load.plane);
+    places.add(fetch == unmasked || (move != none && move < fetch) ? none : fetch);
+  }
+  turn_loads_into_fetches(kernel, places, true);
 }
 
 /// Waits for each input just ahead of its first reader, or of a store that would overwrite it. That takes the
 /// least memory.
 FUSE_DETAIL_SETUP void load_when_needed(Kernel& kernel) {
-  List<Step> steps = std::move(kernel.steps);
-  for (Step& step : steps) {
-    const List<Load> loads = std::move(kernel.loads);
-    for (const Load& load : loads) {
-      bool needed = step.plane == load.plane;
-      for (const int input : step.inputs) needed = needed || input == load.value;
-      if (needed && has_own_levels(load)) {
-        kernel.steps.add(move_step(StepKind::fetch, load.plane, load.value));
-      } else {
-        kernel.loads.add(load);
-      }
-    }
-    kernel.steps.add(std::move(step));
+  IndexMap first_reads, first_moves;
+  for (int index = kernel.steps.size(); index-- > 0;) {
+    const Step& step = kernel.steps[index];
+    if (step.plane != nullptr) first_moves[step.plane] = index;
+    for (const int input : step.inputs) first_reads[input] = index;
   }
+  List<int> places;
+  for (const Load& load : kernel.loads) {
+    const int read = first_reads.find(load.value), move = first_moves.find(load.plane);
+    places.add(move != none && move < read ? move : read);
+  }
+  turn_loads_into_fetches(kernel, places, false);
 }
 
 FUSE_DETAIL_SETUP void load_everything_first(Kernel& kernel) {

@@ -10,12 +10,16 @@ namespace fuse::detail {
 
 /// Moves the steps that are marked to go ahead of a loop.
 FUSE_DETAIL_SETUP void hoist_steps(Program& program) {
+  IndexMap loops;
+  List<List<int>> hoisted;
+  for (int index = 0; index < program.steps.size(); ++index) {
+    if (program.steps[index].ahead_of != none) loops.item(hoisted, program.steps[index].ahead_of).add(index);
+  }
+  if (hoisted.empty()) return;
   List<Step> old = std::move(program.steps);
   for (int index = 0; index < old.size(); ++index) {
     if (old[index].kind == StepKind::loop_start) {
-      for (int later = index + 1; later < old.size(); ++later) {
-        if (old[later].ahead_of == index) program.steps.add(std::move(old[later]));
-      }
+      for (const int later : loops.item(hoisted, index)) program.steps.add(std::move(old[later]));
     }
     if (old[index].ahead_of == none) program.steps.add(std::move(old[index]));
   }
@@ -33,12 +37,12 @@ FUSE_DETAIL_SETUP void link_loops(const Program& program, Kernel& kernel) {
     kernel.branches = kernel.branches || ends || step.guard != none || step.kind == StepKind::fetch;
     if (!ends) continue;
     step.jump = open.take_last();
-    List<int> known(program.values.size());
+    IndexMap known;
     for (int inside = step.jump; inside < index; ++inside) {
       program.for_each_read(kernel.steps[inside], [&](int value) {
-        if (known[value]++ == 0) step.inputs.add(value);
+        if (known.insert(value)) step.inputs.add(value);
       });
-      for (const int output : kernel.steps[inside].outputs) known[output] = 1;
+      for (const int output : kernel.steps[inside].outputs) known.insert(output);
     }
   }
 }

@@ -1,4 +1,4 @@
-// The cheapest way to cut a directed graph in two, by augmenting paths.
+// The cheapest way to cut a directed graph in two, by Dinic's method.
 #pragma once
 
 #include <cstdint>
@@ -30,18 +30,10 @@ class MinCut {
 
   /// Of equally cheap cuts, it takes the one with the fewest nodes on the sink's side.
   FUSE_DETAIL_SETUP void solve() {
-    while (search()) {
-      std::int64_t flow = never_cut;
-      for (int node = source; node != sink; node = edges_[way_[node]].to)
-        flow = edges_[way_[node]].room < flow ? edges_[way_[node]].room : flow;
-      for (int node = source; node != sink; node = edges_[way_[node]].to) {
-        edges_[way_[node]].room -= flow;
-        edges_[way_[node] ^ 1].room += flow;
-      }
-    }
+    while (find_distances()) fill_shortest_ways();
   }
 
-  [[nodiscard]] bool with_source(int node) const { return way_[node] == none; }
+  [[nodiscard]] bool with_source(int node) const { return distances_[node] == none; }
 
  private:
   struct Edge {
@@ -50,17 +42,18 @@ class MinCut {
     std::int64_t room;
   };
 
-  /// Finds each node's first edge on a shortest way to the sink, and returns whether the source has one.
-  FUSE_DETAIL_SETUP bool search() {
-    way_.resize(last_edge_.size());
-    for (int& edge : way_) edge = none;
-    way_[sink] = 0;
+  /// Finds how many edges with room lead from each node to the sink, and returns whether any do from the
+  /// source.
+  FUSE_DETAIL_SETUP bool find_distances() {
+    distances_.resize(last_edge_.size());
+    for (int& distance : distances_) distance = none;
+    distances_[sink] = 0;
     List<int> queue{sink};
     for (int next = 0; next < queue.size(); ++next) {
       for (int edge = last_edge_[queue[next]]; edge != none; edge = edges_[edge].earlier) {
         const int node = edges_[edge].to;
-        if (way_[node] != none || edges_[edge ^ 1].room == 0) continue;
-        way_[node] = edge ^ 1;
+        if (distances_[node] != none || edges_[edge ^ 1].room == 0) continue;
+        distances_[node] = distances_[queue[next]] + 1;
         if (node == source) return true;
         queue.add(node);
       }
@@ -68,10 +61,39 @@ class MinCut {
     return false;
   }
 
+  /// Depth first. An edge that is full, or leads nowhere, is not tried again.
+  FUSE_DETAIL_SETUP void fill_shortest_ways() {
+    List<int> untried = last_edge_, way;
+    while (untried[source] != none) {
+      const int node = way.empty() ? source : edges_[way.back()].to;
+      int& edge = untried[node];
+      if (node == sink) {
+        fill(way);
+        way.truncate(0);
+      } else if (edge == none) {
+        distances_[node] = none;
+        way.take_last();
+      } else if (edges_[edge].room > 0 && distances_[edges_[edge].to] == distances_[node] - 1) {
+        way.add(edge);
+      } else {
+        edge = edges_[edge].earlier;
+      }
+    }
+  }
+
+  FUSE_DETAIL_SETUP void fill(const List<int>& way) {
+    std::int64_t flow = never_cut;
+    for (const int edge : way) flow = edges_[edge].room < flow ? edges_[edge].room : flow;
+    for (const int edge : way) {
+      edges_[edge].room -= flow;
+      edges_[edge ^ 1].room += flow;
+    }
+  }
+
   List<int> last_edge_{none, none};
   /// Each is followed by its reverse.
   List<Edge> edges_;
-  List<int> way_;
+  List<int> distances_;
 };
 
 }  // namespace fuse::detail

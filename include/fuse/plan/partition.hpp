@@ -18,7 +18,7 @@ class Partition {
     Partition partition(plan);
     partition.deal_steps();
     if (plan.program.has_groups) Tiles::run(plan);
-    partition.find_last_readers();
+    if (plan.kernels.size() > 1) partition.prepare_passing();
     for (int kernel = 0; kernel < plan.kernels.size(); ++kernel) partition.connect(kernel);
   }
 
@@ -35,6 +35,15 @@ class Partition {
 
   explicit Partition(Plan& plan) : plan_(plan), program_(plan.program), values_(program_.values.size()) {
     for (int value = 0; value < values_.size(); ++value) values_[value].home = program_.values[value].origin;
+  }
+
+  FUSE_DETAIL_SETUP void settle(int value, const Plane* plane) {
+    values_[value].home = plane;
+    planes_.item(residents_, plane).add(value);
+  }
+
+  FUSE_DETAIL_SETUP List<const Plane*>& free_temporaries_like(const PlaneShape& shape) {
+    return shapes_.item(free_temporaries_, key_of(shape));
   }
 
   /// Gives each step without a unit that of its first reader.
@@ -69,7 +78,11 @@ class Partition {
     }
   }
 
-  FUSE_DETAIL_SETUP void find_last_readers() {
+  /// Finds where each value starts out, and the last kernel that reads it.
+  FUSE_DETAIL_SETUP void prepare_passing() {
+    for (int value = 0; value < values_.size(); ++value) {
+      if (values_[value].home != nullptr) settle(value, values_[value].home);
+    }
     for (int kernel = 0; kernel < plan_.kernels.size(); ++kernel) {
       for (const Step& step : plan_.kernels[kernel].steps)
         program_.for_each_read(step, [&](int value) { values_[value].last_reader = kernel; });
@@ -89,11 +102,7 @@ class Partition {
 
   FUSE_DETAIL_SETUP const Plane* temporary_for(int value) {
     const PlaneShape shape = program_.values[value].shape;
-    for (int index = 0; index < free_temporaries_.size(); ++index) {
-      const PlaneShape& free = free_temporaries_[index]->shape;
-      if (free.type == shape.type && free.place == shape.place && free.points == shape.points)
-        return free_temporaries_.take(index);
-    }
+    if (List<const Plane*>& free = free_temporaries_like(shape); !free.empty()) return free.take_last();
     const std::string name = text({"temporary ", plan_.temporaries.size() + 1});
     return plan_.temporaries
         .add(std::make_shared<Plane>(plan_.grid->describe_plane(shape, name, program_.extra_rows)))
@@ -134,16 +143,15 @@ class Partition {
     }
     if (kernel + 1 == plan_.kernels.size()) return;
     for (const Step& step : steps) {
-      if (step.kind == StepKind::fetch) values_[step.outputs[0]].home = step.plane;
+      if (step.kind == StepKind::fetch) settle(step.outputs[0], step.plane);
       if (step.kind != StepKind::store) continue;
-      for (int value = 0; value < values_.size(); ++value) {
+      for (const int value : List<int>(std::move(planes_.item(residents_, step.plane)))) {
         if (values_[value].home != step.plane || values_[value].last_reader <= kernel) continue;
         bring_in(value, kernel);
         values_[value].home = nullptr;
         homeless.add(value);
       }
-      ValueState& stored = values_[step.inputs[0]];
-      if (step.guard == none && stored.home == nullptr) stored.home = step.plane;
+      if (step.guard == none && values_[step.inputs[0]].home == nullptr) settle(step.inputs[0], step.plane);
     }
     for (const int value : homeless) {
       ValueState& state = values_[value];
@@ -154,14 +162,19 @@ class Partition {
     add_spills(plan_.kernels[kernel], homeless);
     for (const Load& load : plan_.kernels[kernel].loads) {
       const ValueState& state = values_[load.value];
-      if (state.in_temporary && state.last_reader == kernel) free_temporaries_.add(state.home);
+      if (state.in_temporary && state.last_reader == kernel)
+        free_temporaries_like(state.home->shape).add(state.home);
     }
   }
 
   Plan& plan_;
   Program& program_;
   List<ValueState> values_;
-  List<const Plane*> free_temporaries_;
+  /// For each plane, the values that have had it as their home since it was last stored.
+  IndexMap planes_;
+  List<List<int>> residents_;
+  IndexMap shapes_;
+  List<List<const Plane*>> free_temporaries_;
 };
 
 }  // namespace fuse::detail

@@ -8,9 +8,9 @@
 #include <cstdint>
 #include <utility>
 
+#include <fuse/core/index_map.hpp>
 #include <fuse/core/list.hpp>
 #include <fuse/expr/tree.hpp>
-#include <fuse/plan/address_table.hpp>
 #include <fuse/plan/kernel.hpp>
 #include <fuse/plan/min_cut.hpp>
 
@@ -61,22 +61,36 @@ class Phases {
   struct Task {
     Need need = Need::any;
     List<int> earlier;
+    List<int> later;
+    /// Indices into `uses_`: what it reads from outside itself, and what it makes.
+    List<int> reads;
+    List<int> makes;
     /// How many phases must follow its own.
     int before_end = 0;
+    /// How many of `earlier` have no phase, and are not candidates for the one being filled.
+    int waits_for = 0;
     int phase = none;
     int node = none;
   };
 
   struct Use {
+    std::int64_t weight = 0;
     int maker = none;
-    List<int> readers;
+    int last_reader = none;
+    /// How many of its readers have no phase, and are not candidates for the one being filled.
+    int readers_left = 0;
+    /// The last phase whose cut has it, and its nodes there: on the sink's side if a later phase reads it,
+    /// and on the source's if this one does.
+    int cut = none;
+    int later = none;
+    int now = none;
   };
 
   static Need other(Need need) { return need == Need::elements ? Need::no_elements : Need::elements; }
 
   FUSE_DETAIL_SETUP Phases(const Program& program, const List<Step>& steps)
-      : program_(program), runs_(find_runs(steps)), tasks_(steps.size()), uses_(program.values.size()) {
-    AddressTable planes;
+      : runs_(find_runs(steps)), tasks_(steps.size()) {
+    IndexMap planes, values;
     List<int> last_movers;
     for (int index = 0; index < steps.size(); ++index) {
       const Step& step = steps[index];
@@ -85,20 +99,35 @@ class Phases {
       program.for_each_read(step, [&](int value) {
         // An extra axis takes more threads than an element's columns can have.
         if (program.points_of(value) != 0) task.need = Need::no_elements;
-        if (uses_[value].maker == run) return;
-        uses_[value].readers.add(run);
-        if (uses_[value].maker != none) task.earlier.add(uses_[value].maker);
+        Use& use = values.item(uses_, value);
+        if (use.maker == run || std::exchange(use.last_reader, run) == run) return;
+        use.weight = weight_in_memory(program.values[value].shape);
+        ++use.readers_left;
+        task.reads.add(values.find(value));
+        if (use.maker != none) order(use.maker, run);
       });
-      for (const int output : step.outputs) uses_[output].maker = run;
+      for (const int output : step.outputs) {
+        values.item(uses_, output).maker = run;
+        task.makes.add(values.find(output));
+      }
       if (step.stage != nullptr && step.stage->tree->points != 0) task.need = Need::no_elements;
       if (const ColumnGroups* groups = groups_of(step))
         task.need = groups->are_elements() ? Need::elements : Need::no_elements;
       if (step.plane == nullptr || step.kind == StepKind::choose) continue;
       if (step.plane->shape.points != 0) task.need = Need::no_elements;
       int& last_mover = planes.item(last_movers, step.plane);
-      if (last_mover != 0 && last_mover - 1 != run) task.earlier.add(last_mover - 1);
+      if (last_mover != 0 && last_mover - 1 != run) order(last_mover - 1, run);
       last_mover = run + 1;
     }
+    for (int index = 0; index < tasks_.size(); ++index) {
+      if (runs_[index] == index && tasks_[index].waits_for == 0) ready_.add(index);
+    }
+  }
+
+  void order(int first, int second) {
+    tasks_[first].later.add(second);
+    tasks_[second].earlier.add(first);
+    ++tasks_[second].waits_for;
   }
 
   /// Puts each task as late as it can go, and returns how many phases that takes.
@@ -115,48 +144,76 @@ class Phases {
     return count;
   }
 
+  /// The tasks that can run in a phase of this kind, along with all before them that have no phase yet. A
+  /// long call has many phases, and no other task is looked at.
+  FUSE_DETAIL_SETUP List<int> take_candidates(Need kind) {
+    List<int> candidates, pending = std::move(ready_);
+    while (!pending.empty()) {
+      const int index = pending.take_last();
+      const Task& task = tasks_[index];
+      (task.need == other(kind) ? ready_ : candidates).add(index);
+      if (task.need == other(kind)) continue;
+      for (const int use : task.reads) --uses_[use].readers_left;
+      for (const int later : task.later) {
+        if (--tasks_[later].waits_for == 0) pending.add(later);
+      }
+    }
+    return candidates;
+  }
+
   /// This phase is on the source's side of the cut, and all later ones on the sink's.
   FUSE_DETAIL_SETUP void fill(int phase, int left, Need kind) {
+    const List<int> candidates = take_candidates(kind);
     MinCut cut;
-    for (Task& task : tasks_) {
-      if (task.phase != none) continue;
-      task.node = cut.add_node();
+    for (const int index : candidates) tasks_[index].node = cut.add_node();
+    for (const int index : candidates) {
+      const Task& task = tasks_[index];
       if (task.before_end == left) cut.add_edge(MinCut::source, task.node, MinCut::never_cut);
-      if (task.need == other(kind)) cut.add_edge(task.node, MinCut::sink, MinCut::never_cut);
       for (const int earlier : task.earlier) {
         if (tasks_[earlier].phase == none) cut.add_edge(task.node, tasks_[earlier].node, MinCut::never_cut);
       }
+      for (const int made : task.makes) add_traffic(cut, uses_[made], phase);
+      for (const int read : task.reads) {
+        add_traffic(cut, uses_[read], phase);
+        cut.add_edge(uses_[read].later, task.node, MinCut::never_cut);
+        cut.add_edge(task.node, uses_[read].now, MinCut::never_cut);
+      }
     }
-    for (int value = 0; value < uses_.size(); ++value)
-      add_traffic(cut, uses_[value], weight_in_memory(program_.values[value].shape));
     cut.solve();
-    for (Task& task : tasks_) {
-      if (task.phase == none && cut.with_source(task.node)) task.phase = phase;
+
+    for (const int index : candidates) {
+      Task& task = tasks_[index];
+      if (cut.with_source(task.node)) {
+        task.phase = phase;
+        continue;
+      }
+      for (const int use : task.reads) ++uses_[use].readers_left;
+      for (const int later : task.later) ++tasks_[later].waits_for;
+    }
+    List<int> waiting = std::move(ready_);
+    waiting.append(candidates.begin(), candidates.size());
+    for (const int index : waiting) {
+      if (tasks_[index].phase == none && tasks_[index].waits_for == 0) ready_.add(index);
     }
   }
 
   /// A value in memory is loaded on each side that reads it. A new one that crosses is stored and loaded.
-  FUSE_DETAIL_SETUP void add_traffic(MinCut& cut, const Use& use, std::int64_t weight) const {
+  FUSE_DETAIL_SETUP void add_traffic(MinCut& cut, Use& use, int phase) const {
+    if (std::exchange(use.cut, phase) == phase) return;
     const bool in_memory = use.maker == none || tasks_[use.maker].phase != none;
-    int later = none, now = none;
-    for (const int reader : use.readers) {
-      if (tasks_[reader].phase != none) continue;
-      if (later == none) {
-        later = cut.add_node();
-        now = cut.add_node();
-        cut.add_edge(in_memory ? MinCut::source : tasks_[use.maker].node, later,
-                     in_memory ? weight : 2 * weight);
-        if (in_memory) cut.add_edge(now, MinCut::sink, weight);
-      }
-      cut.add_edge(later, tasks_[reader].node, MinCut::never_cut);
-      cut.add_edge(tasks_[reader].node, now, MinCut::never_cut);
-    }
+    use.later = cut.add_node();
+    use.now = cut.add_node();
+    cut.add_edge(in_memory ? MinCut::source : tasks_[use.maker].node, use.later,
+                 in_memory ? use.weight : 2 * use.weight);
+    if (in_memory) cut.add_edge(use.now, MinCut::sink, use.weight);
+    if (use.readers_left > 0) cut.add_edge(use.later, MinCut::sink, MinCut::never_cut);
   }
 
-  const Program& program_;
   List<int> runs_;
   List<Task> tasks_;
   List<Use> uses_;
+  /// The tasks without a phase whose earlier ones all have one.
+  List<int> ready_;
 };
 
 }  // namespace fuse::detail

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include <fuse/core/failure_log.hpp>
+#include <fuse/core/failure_record.hpp>
 #include <fuse/core/list.hpp>
 #include <fuse/core/options.hpp>
 #include <fuse/plan/axis_loops.hpp>
@@ -11,6 +11,7 @@
 #include <fuse/plan/kernel.hpp>
 #include <fuse/plan/loops.hpp>
 #include <fuse/plan/lower.hpp>
+#include <fuse/plan/overlaps.hpp>
 #include <fuse/plan/partition.hpp>
 #include <fuse/plan/simplify.hpp>
 #include <fuse/plan/slots.hpp>
@@ -23,16 +24,17 @@ FUSE_DETAIL_SETUP Plan make_plan(const StatementNode& statements, const Options&
   Plan plan;
   plan.grid = statements.grid;
   plan.unfused = options.unfused;
+  plan.poisoned = poisons_scratch();
   plan.program = Lowering::run(statements, options.check_finite);
   if (plan.program.messages.size() > FailureRecord::max_checks) {
     refuse({"one call can make ", FailureRecord::max_checks, " checks, and this one makes ",
             plan.program.messages.size(), "; materialize it in several calls"});
   }
-  refuse_overlaps(plan.program);
+  Overlaps::refuse_in(plan.program);
   hoist_steps(plan.program);
   remove_dead_steps(plan.program, options.unfused);
   if (plan.program.steps.empty()) return plan;
-  spare_first_passes(plan.program);
+  FirstPasses::spare(plan.program);
   Partition::run(plan);
   for (Kernel& kernel : plan.kernels) {
     AxisLoops::run(plan.program, kernel);

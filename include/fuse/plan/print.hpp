@@ -5,9 +5,9 @@
 #include <cstdio>
 #include <string>
 
+#include <fuse/core/index_map.hpp>
 #include <fuse/core/list.hpp>
 #include <fuse/core/text.hpp>
-#include <fuse/plan/address_table.hpp>
 #include <fuse/plan/kernel.hpp>
 
 namespace fuse::detail {
@@ -23,9 +23,11 @@ FUSE_DETAIL_SETUP std::string bytes_text(std::int64_t bytes) {
 class NameList {
  public:
   FUSE_DETAIL_SETUP void add(const std::string& name) {
-    for (const std::string& known : names_) {
-      if (known == name) return;
-    }
+    Key hash(0);
+    for (const char letter : name) hash.mix(letter);
+    int& known = numbers_.entry_that(hash, [&](int index) { return names_[index] == name; });
+    if (known != none) return;
+    known = names_.size();
     names_.add(name);
   }
 
@@ -38,6 +40,7 @@ class NameList {
   }
 
  private:
+  IndexMap numbers_;
   List<std::string> names_;
 };
 
@@ -168,7 +171,7 @@ class PlanPrinter {
   };
 
   /// Counts the parts of a tree. One that is met again is reported whole, and not its own parts as well.
-  FUSE_DETAIL_SETUP static void find_shared(const Piece& piece, const StageNode& stage, AddressTable& table,
+  FUSE_DETAIL_SETUP static void find_shared(const Piece& piece, const StageNode& stage, IndexMap& table,
                                             List<Sighting>& sightings, NameList& found) {
     if (piece.cost <= worth_a_mention) return;
     Sighting& sighting = table.item(sightings, &piece);
@@ -183,7 +186,7 @@ class PlanPrinter {
 
   [[nodiscard]] FUSE_DETAIL_SETUP NameList repeated_work() const {
     NameList found;
-    AddressTable table;
+    IndexMap table;
     List<Sighting> sightings;
     for_each_step([&](const Step& step, int /*number*/) {
       if (step.stage == nullptr) return;

@@ -5,14 +5,13 @@
 #include <cstdint>
 #include <string>
 
+#include <fuse/core/index_map.hpp>
 #include <fuse/core/list.hpp>
 #include <fuse/core/text.hpp>
 #include <fuse/expr/graph.hpp>
 #include <fuse/grid/plane.hpp>
 
 namespace fuse::detail {
-
-inline constexpr int none = -1;
 
 /// One scalar in every column: a plane as it was before the call, or something that a step made.
 struct PlanValue {
@@ -21,7 +20,14 @@ struct PlanValue {
   const Plane* origin = nullptr;
   /// How many loops lie around the step that makes it.
   int depth = 0;
+  /// Whether, in some columns, it may be a local variable that nothing has assigned.
+  bool unassigned = false;
 };
+
+/// The same for values that can share memory.
+inline Key key_of(const PlaneShape& shape) {
+  return {shape.points, static_cast<int>(shape.type) << 2 | static_cast<int>(shape.place)};
+}
 
 /// A set of columns: those where `value` is true. It lies within its parent's.
 struct Guard {
@@ -36,7 +42,7 @@ enum class StepKind : std::uint8_t {
   check,    // reports `message` where the last input is false, a NaN or infinite; a range may come first
   copy,     // outputs[0] is inputs[0]
   scatter,  // writes inputs[1] to the point inputs[0] of the extra axis of `plane`; a range may follow
-  merge,    // outputs[0] is inputs[2] in the range of cells inputs[0] to inputs[1], else inputs[3]
+  merge,    // outputs[0] is inputs[2] in the range of cells inputs[0] to inputs[1], else inputs[3] or missing
   fetch,    // outputs[0] is what `plane` holds now
   // A loop is: loop_start, the steps of its condition, loop_test, its body, its carry steps, loop_end.
   loop_start,
@@ -88,6 +94,15 @@ FUSE_DETAIL_SETUP Step move_step(StepKind kind, const Plane* plane, int value, i
   return step;
 }
 
+/// The entry of `known` for the step among `steps` that runs `stage` on `inputs`. A new entry holds `none`.
+FUSE_DETAIL_SETUP int& step_that_computes(IndexMap& known, const List<Step>& steps, const StageNode* stage,
+                                          const List<int>& inputs) {
+  Key hash(stage);
+  for (const int input : inputs) hash.mix(input);
+  return known.entry_that(
+      hash, [&](int index) { return steps[index].stage == stage && steps[index].inputs == inputs; });
+}
+
 struct Program {
   List<PlanValue> values;
   List<Guard> guards;
@@ -99,6 +114,8 @@ struct Program {
   int extra_rows = 0;
   /// Whether any stage reads other columns.
   bool has_groups = false;
+  /// Whether any value or stage has an extra axis. A sum over `axis_index` has one, but no value of it does.
+  bool has_axis = false;
 
   /// Whether every column of `inner` is one of `outer`.
   [[nodiscard]] bool encloses(int outer, int inner) const {
@@ -110,6 +127,12 @@ struct Program {
   [[nodiscard]] int around(int guard, int other) const {
     while (!encloses(guard, other)) guard = guards[guard].parent;
     return guard;
+  }
+
+  /// Whether the set of pairs holds `index` with `guard`, or with a guard around that.
+  [[nodiscard]] FUSE_DETAIL_SETUP bool covers(const IndexMap& pairs, int index, int guard) const {
+    while (guard != none && !pairs.has({index, guard})) guard = guards[guard].parent;
+    return pairs.has({index, guard});
   }
 
   [[nodiscard]] int points_of(int value) const { return values[value].shape.points; }

@@ -4,9 +4,9 @@
 #include <cstdint>
 #include <cstring>
 
+#include <fuse/core/index_map.hpp>
 #include <fuse/core/list.hpp>
 #include <fuse/expr/statement_node.hpp>
-#include <fuse/plan/address_table.hpp>
 
 namespace fuse::detail {
 
@@ -107,8 +107,8 @@ class Signature {
     for (const StatementPointer& child : node.children) add_statement(*child);
   }
 
-  AddressTable plane_numbers_;
-  AddressTable stage_numbers_;
+  IndexMap plane_numbers_;
+  IndexMap stage_numbers_;
 };
 
 }  // namespace fuse::detail

@@ -3,8 +3,8 @@
 
 #include <utility>
 
+#include <fuse/core/index_map.hpp>
 #include <fuse/core/list.hpp>
-#include <fuse/plan/address_table.hpp>
 #include <fuse/plan/program.hpp>
 
 namespace fuse::detail {
@@ -13,15 +13,15 @@ namespace fuse::detail {
 /// overwrites has none; with an extra axis it stays, since a loop between the two may need it.
 FUSE_DETAIL_SETUP List<int> find_effects(const Program& program, bool keep_stores) {
   List<int> effects(program.steps.size());
-  AddressTable planes;
-  List<List<int>> later_store_guards;
+  // The pairs of a plane's number and a guard under which a later step stores it.
+  IndexMap planes, stored_later;
   for (int index = program.steps.size(); index-- > 0;) {
     const Step& step = program.steps[index];
     bool effect = step.kind == StepKind::loop_test || (step.outputs.empty() && step.kind != StepKind::carry);
     if (step.kind == StepKind::store && !keep_stores && step.plane->shape.points == 0) {
-      List<int>& later = planes.item(later_store_guards, step.plane);
-      for (const int guard : later) effect = effect && !program.encloses(guard, step.guard);
-      if (effect) later.add(step.guard);
+      const int plane = planes.number(step.plane);
+      effect = !program.covers(stored_later, plane, step.guard);
+      stored_later.insert({plane, step.guard});
     }
     effects[index] = effect ? 1 : 0;
   }
@@ -30,21 +30,21 @@ FUSE_DETAIL_SETUP List<int> find_effects(const Program& program, bool keep_store
 
 FUSE_DETAIL_SETUP void remove_dead_steps(Program& program, bool keep_stores) {
   List<int> live = find_effects(program, keep_stores);
-  List<int> needed(program.values.size());
-  // A carry step is needed by steps before it, so loops can take several sweeps.
-  for (bool again = true; again;) {
-    for (int index = program.steps.size(); index-- > 0;) {
-      const Step& step = program.steps[index];
-      for (const int output : step.outputs) live[index] |= needed[output];
-      if (live[index] != 0) program.for_each_read(step, [&](int value) { needed[value] = 1; });
-    }
-    again = false;
-    for (int index = 0; index < program.steps.size(); ++index) {
-      const Step& step = program.steps[index];
-      if (step.kind != StepKind::carry || live[index] != 0 || needed[step.inputs[1]] == 0) continue;
-      live[index] = 1;
-      again = true;
-    }
+  // For each value, the steps that make it and that carry it into the next pass, counted from 1.
+  List<int> makers(program.values.size()), carriers(program.values.size());
+  List<int> pending;
+  for (int index = 0; index < program.steps.size(); ++index) {
+    const Step& step = program.steps[index];
+    for (const int output : step.outputs) makers[output] = index + 1;
+    if (step.kind == StepKind::carry) carriers[step.inputs[1]] = index + 1;
+    if (live[index] != 0) pending.add(index);
+  }
+  while (!pending.empty()) {
+    program.for_each_read(program.steps[pending.take_last()], [&](int value) {
+      for (const int source : {makers[value] - 1, carriers[value] - 1}) {
+        if (source != none && std::exchange(live[source], 1) == 0) pending.add(source);
+      }
+    });
   }
   int kept = 0;
   for (int index = 0; index < program.steps.size(); ++index) {

@@ -178,12 +178,13 @@ class SlotAllocator {
   }
 
   FUSE_DETAIL_SETUP void mark_overwritten_loads(Kernel& kernel) const {
-    for (int index = 0; index < kernel.steps.size(); ++index) {
-      if (kernel.steps[index].kind != StepKind::store) continue;
-      for (Load& load : kernel.loads) {
-        if (load.plane == kernel.steps[index].plane && values_[load.value].last_reader >= index)
-          load.overwritten = true;
-      }
+    IndexMap first_stores;
+    for (int index = kernel.steps.size(); index-- > 0;) {
+      if (kernel.steps[index].kind == StepKind::store) first_stores[kernel.steps[index].plane] = index;
+    }
+    for (Load& load : kernel.loads) {
+      const int store = first_stores.find(load.plane);
+      load.overwritten = store != none && values_[load.value].last_reader >= store;
     }
   }
 

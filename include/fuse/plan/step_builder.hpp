@@ -5,40 +5,66 @@
 #include <string>
 #include <utility>
 
+#include <fuse/core/index_map.hpp>
 #include <fuse/core/list.hpp>
 #include <fuse/expr/graph.hpp>
-#include <fuse/plan/address_table.hpp>
 #include <fuse/plan/program.hpp>
+#include <fuse/plan/stage_memory.hpp>
 
 namespace fuse::detail {
 
-/// The value that each plane has at some point of a program, by the plane's number. `none`, or no entry,
-/// stands for the one that it had before the call.
-using Versions = List<int>;
+/// What a statement finds in a plane.
+struct Version {
+  int value;
+  /// What the columns that the outermost mask leaves out still hold.
+  int unmasked;
+};
+
+/// A plane at the point that the program has reached.
+struct PlaneState {
+  const Plane* plane;
+  Version visible;
+  /// What memory holds once all the stores so far are done.
+  int latest;
+  /// It rises with the first read of `visible` after `forget_readers`, and perhaps with later ones.
+  int reads = 0;
+  Readers readers{};
+};
 
 class StepBuilder {
  public:
   StepBuilder(const GridData* grid, bool check_finite) : grid_(grid), check_finite_(check_finite) {}
 
   Program program;
+  /// By their numbers.
+  List<PlaneState> planes;
 
   FUSE_DETAIL_SETUP int plane_number(const Plane* plane) {
     const int number = plane_numbers_.number(plane);
-    if (number < initial_.size()) return number;
-    initial_.add(add_value(plane->shape, plane));
+    if (number < planes.size()) return number;
+    const int value = add_value(plane->shape, plane);
+    planes.add({plane, {value, value}, value});
     make_room(plane->rows - grid_->rows(plane->shape.place));
     return number;
   }
 
-  [[nodiscard]] const Plane& plane(int number) const { return *program.values[initial_[number]].origin; }
+  void forget_readers(int plane) { memory_.forget(planes[plane].readers); }
 
-  [[nodiscard]] int version(const Versions& versions, int plane) const {
-    return plane < versions.size() && versions[plane] != none ? versions[plane] : initial_[plane];
+  void show(int plane, Version version) {
+    planes[plane].visible = version;
+    forget_readers(plane);
+  }
+
+  /// Lets the statements that follow under `guard` read the latest value.
+  void show_latest(int plane, int guard) {
+    const PlaneState& state = planes[plane];
+    show(plane, {state.latest, guard == none ? state.latest : state.visible.unmasked});
   }
 
   FUSE_DETAIL_SETUP int add_value(PlaneShape shape, const Plane* origin = nullptr) {
-    shape.local = false;
-    program.values.add({shape, origin, origin == nullptr ? loops_.size() : 0});
+    const bool unassigned = std::exchange(shape.local, false) && origin != nullptr;
+    program.has_axis = program.has_axis || shape.points != 0;
+    program.values.add({shape, origin, origin == nullptr ? loops_.size() : 0, unassigned});
     return program.values.size() - 1;
   }
 
@@ -86,80 +112,69 @@ class StepBuilder {
 
   [[nodiscard]] bool in_loop() const { return !loops_.empty(); }
 
-  /// The values of a piece that only reads. Planes are read as `visible` has them, except the target of an
-  /// increment, which is read as `latest` has it. The planes read through `visible` are added to `reads`.
-  FUSE_DETAIL_SETUP List<int> evaluate(const Piece& piece, const Versions& visible, const Versions& latest,
-                                       int guard, List<int>& reads) {
-    return walk_from(piece.all_inputs(), {visible, latest, guard, reads, ++walks_});
-  }
-
-  /// What the columns that the outermost mask leaves out still see.
-  Versions unmasked;
-
- private:
-  struct Walk {
-    const Versions& visible;
-    const Versions& latest;
-    int guard;
-    List<int>& reads;
-    int number;
-  };
-
-  /// A stage that reads other columns runs in all of them, whatever the mask, and so do those before it.
-  FUSE_DETAIL_SETUP void compute_everywhere(const StageNode& stage, const Walk& masked) {
-    List<int> reads;
-    walk_from({{.stage = &stage}}, {masked.visible, masked.latest, none, reads, ++walks_});
-    for (const int read : reads) {
-      if (version(masked.visible, read) == version(unmasked, read)) continue;
-      refuse({stage.name, " reads '", plane(read).name,
-              "' in other columns, after it was written under the same mask; end the when(...) before it"});
+  /// The values of a piece that only reads. Planes are read as they are visible, except the target of an
+  /// increment, which is read at its latest.
+  FUSE_DETAIL_SETUP List<int> evaluate(const Piece& piece, int guard) {
+    const List<Input> roots = piece.all_inputs();
+    for (const Input& root : roots) {
+      if (root.stage != nullptr && root.stage->role == Role::increment) memory_.of(root.stage).step = none;
     }
-  }
-
-  FUSE_DETAIL_SETUP List<int> walk_from(const List<Input>& roots, const Walk& walk) {
     // Depth first, on a stack of its own: a chain of stages can be far longer than the call stack allows.
     struct Visit {
       const StageNode* stage;
+      int guard;
       int next;
     };
-    List<Visit> stack{{nullptr, 0}};
+    List<Visit> stack{{nullptr, guard, 0}};
     while (true) {
-      const StageNode* stage = stack.back().stage;
-      const List<Input>& inputs = stage == nullptr ? roots : stage->inputs;
-      if (stack.back().next < inputs.size()) {
-        const StageNode* child = inputs[stack.back().next++].stage;
-        if (child == nullptr || state_of(child).walk == walk.number) continue;
-        if (child->kind.groups != nullptr && walk.guard != none && !in_loop())
-          compute_everywhere(*child, walk);
-        stack.add({child, 0});
-      } else if (stage == nullptr) {
-        return values_of(roots, 0, walk);
+      Visit& visit = stack.back();
+      const List<Input>& inputs = visit.stage == nullptr ? roots : visit.stage->inputs;
+      if (visit.next < inputs.size()) {
+        const StageNode* child = inputs[visit.next++].stage;
+        if (child == nullptr) continue;
+        // A stage that reads other columns runs in all of them, whatever the mask, and so do those before it.
+        const int wanted = child->kind.groups != nullptr && !in_loop() ? none : visit.guard;
+        const StageResult& known = memory_.of(child);
+        if (known.step == none || !program.encloses(known.guard, wanted)) stack.add({child, wanted, 0});
+      } else if (visit.stage == nullptr) {
+        return values_of(roots, 0);
       } else {
-        compute(*stage, walk);
+        compute(*visit.stage, visit.guard);
         stack.take_last();
       }
     }
   }
 
+  /// `value` in the range of cells, and `old` elsewhere. It is for a local variable that was made for this
+  /// range, and so need not have been assigned elsewhere. Most of its readers keep to the range and pass the
+  /// merge by, which then costs nothing.
+  FUSE_DETAIL_SETUP int merge_into_local(const List<int>& range, int value, int old, int guard, int unit) {
+    if (const Step* earlier = local_merge(old, range[0]))
+      old = earlier->inputs.size() == 4 ? earlier->inputs[3] : none;
+    List<int> inputs{range[0], range[1], value};
+    if (old != none && !program.values[old].unassigned) inputs.add(old);
+    const int result = add_value(program.values[value].shape);
+    local_merges_[result] = program.steps.size();
+    add_step(StepKind::merge, guard, unit, std::move(inputs)).outputs = {result};
+    return result;
+  }
+
+  /// The same values as `value` has in the range of cells whose first is `range`.
+  [[nodiscard]] int within(int range, int value) const {
+    const Step* merge = local_merge(value, range);
+    return merge == nullptr ? value : merge->inputs[2];
+  }
+
+ private:
   struct OpenLoop {
     int start;
     int guard;
   };
 
-  struct Checked {
-    int step;
-    int guard;
-  };
-
-  struct StageState {
-    List<Checked> checked;
-    /// Every step that has computed the stage, and the one that the last walk used.
-    List<int> steps;
-    int step = none;
-    int walk = 0;
-  };
-
-  StageState& state_of(const StageNode* stage) { return stage_numbers_.item(stages_, stage); }
+  [[nodiscard]] FUSE_DETAIL_SETUP const Step* local_merge(int value, int range) const {
+    const int step = local_merges_.find(value);
+    return step != none && program.steps[step].inputs[0] == range ? &program.steps[step] : nullptr;
+  }
 
   void make_room(int extra_rows) {
     if (extra_rows > program.extra_rows) program.extra_rows = extra_rows;
@@ -170,36 +185,69 @@ class StepBuilder {
     return stage.tree->grid ? stage.tree->grid->rows(place) - grid_->rows(place) : 0;
   }
 
-  FUSE_DETAIL_SETUP List<int> values_of(const List<Input>& inputs, int targets, const Walk& walk) {
+  FUSE_DETAIL_SETUP List<int> values_of(const List<Input>& inputs, int targets) {
     List<int> values;
     values.reserve(inputs.size());
     for (const Input& input : inputs) {
       if (input.stage != nullptr) {
-        values.add(program.steps[state_of(input.stage).step].outputs[input.scalar]);
-      } else if (values.size() < targets) {
-        values.add(version(walk.latest, plane_number(input.plane)));
+        values.add(program.steps[memory_.of(input.stage).step].outputs[input.scalar]);
+        continue;
+      }
+      const int plane = plane_number(input.plane);
+      if (values.size() < targets) {
+        values.add(planes[plane].latest);
       } else {
-        walk.reads.add(plane_number(input.plane));
-        values.add(version(walk.visible, walk.reads.back()));
+        ++planes[plane].reads;
+        values.add(planes[plane].visible.value);
       }
     }
     return values;
   }
 
-  FUSE_DETAIL_SETUP void compute(const StageNode& stage, const Walk& walk) {
-    const StageKind& kind = stage.kind;
+  FUSE_DETAIL_SETUP void compute(const StageNode& stage, int guard) {
     List<int> inputs =
-        values_of(stage.inputs, stage.role == Role::increment ? kind.outputs->size() : 0, walk);
-    StageState& state = state_of(&stage);
-    state.walk = walk.number;
-    for (const int earlier : state.steps) {
-      Step& step = program.steps[earlier];
-      if (step.inputs != inputs) continue;
-      // Computed once, for the columns of all its readers.
-      step.guard = program.around(step.guard, walk.guard);
-      state.step = earlier;
-      return check_stage(stage, state, walk.guard, none);
+        values_of(stage.inputs, stage.role == Role::increment ? stage.kind.outputs->size() : 0);
+    if (stage.ranged()) {
+      for (int& input : inputs) input = within(inputs[inputs.size() - 2], input);
     }
+    int& step = step_that_computes(computed_, program.steps, &stage, inputs);
+    if (step == none) {
+      step = program.steps.size();
+      add_computation(stage, std::move(inputs), guard);
+    } else {
+      // Computed once, for the columns of all its readers.
+      program.steps[step].guard = program.around(program.steps[step].guard, guard);
+      check_stage(stage, step, guard, none);
+    }
+    remember(stage, step, guard);
+  }
+
+  FUSE_DETAIL_SETUP void remember(const StageNode& stage, int step, int guard) {
+    StageResult& result = memory_.of(&stage);
+    result.step = step;
+    result.checked = is_checked(stage);
+    result.masked_plane = none;
+    for (const Input& input : stage.inputs) {
+      if (input.stage != nullptr) {
+        StageResult& source = memory_.of(input.stage);
+        memory_.add_reader(source.readers, &stage);
+        result.checked = result.checked || source.checked;
+        if (source.masked_plane != none) result.masked_plane = source.masked_plane;
+      } else {
+        const int plane = plane_number(input.plane);
+        memory_.add_reader(planes[plane].readers, &stage);
+        if (planes[plane].visible.value != planes[plane].visible.unmasked) result.masked_plane = plane;
+      }
+    }
+    result.guard = result.checked ? guard : program.steps[step].guard;
+    if (stage.kind.groups != nullptr && result.masked_plane != none && !in_loop()) {
+      refuse({stage.name, " reads '", planes[result.masked_plane].plane->name,
+              "' in other columns, after it was written under the same mask; end the when(...) before it"});
+    }
+  }
+
+  FUSE_DETAIL_SETUP void add_computation(const StageNode& stage, List<int> inputs, int guard) {
+    const StageKind& kind = stage.kind;
     if (kind.groups != nullptr && in_loop()) {
       refuse(
           {stage.name,
@@ -207,10 +255,9 @@ class StepBuilder {
            "statements with a std::vector, or assign its result to a local variable before the loop"});
     }
     program.has_groups = program.has_groups || kind.groups != nullptr;
-    state.step = program.steps.size();
-    state.steps.add(state.step);
+    program.has_axis = program.has_axis || stage.tree->points != 0;
     const int unit = stage.role == Role::lazy ? new_unit() : none;
-    Step& step = add_step(StepKind::compute, walk.guard, unit, std::move(inputs));
+    Step& step = add_step(StepKind::compute, guard, unit, std::move(inputs));
     step.stage = &stage;
     for (const Place place : {Place::centers, Place::faces}) {
       program.other_levels = program.other_levels || extra_rows(stage, place) != 0;
@@ -221,7 +268,7 @@ class StepBuilder {
       step.outputs.add(add_value(shape));
     }
     hoist(step);
-    check_stage(stage, state, walk.guard, unit);
+    check_stage(stage, program.steps.size() - 1, guard, unit);
   }
 
   /// Marks a step to go ahead of the loops that change none of its inputs.
@@ -235,15 +282,16 @@ class StepBuilder {
     for (const int output : step.outputs) program.values[output].depth = depth;
   }
 
+  [[nodiscard]] bool is_checked(const StageNode& stage) const {
+    return stage.kind.failure != nullptr || (check_finite_ && stage.role == Role::lazy);
+  }
+
   /// A value is checked in the columns of each reader, and not in others that it happens to be computed for.
-  FUSE_DETAIL_SETUP void check_stage(const StageNode& stage, StageState& state, int guard, int unit) {
-    if (stage.kind.failure == nullptr && (!check_finite_ || stage.role != Role::lazy)) return;
-    for (const Checked& checked : state.checked) {
-      if (checked.step == state.step && program.encloses(checked.guard, guard)) return;
-    }
-    state.checked.add({state.step, guard});
+  FUSE_DETAIL_SETUP void check_stage(const StageNode& stage, int step, int guard, int unit) {
+    if (!is_checked(stage) || program.covers(checked_, step, guard)) return;
+    checked_.insert({step, guard});
     if (unit == none) unit = new_unit();
-    const List<int>& inputs = program.steps[state.step].inputs;
+    const List<int>& inputs = program.steps[step].inputs;
     List<int> range;
     if (stage.ranged()) range.append(inputs.end() - 2, 2);
     // A check counts the rows of the call's own grid, unless it has a range.
@@ -251,10 +299,13 @@ class StepBuilder {
       return stage.ranged() ? 0 : extra_rows(stage, program.values[value].shape.place);
     };
     if (stage.kind.failure != nullptr) {
-      const int condition = program.steps[state.step].outputs.back();
-      return add_check(condition, range, guard, unit, stage.kind.failure, 0, -beyond(condition));
+      const int condition = program.steps[step].outputs.back();
+      const bool has_levels = program.values[condition].shape.place != Place::surface;
+      return add_check(condition, range, guard, unit, stage.kind.failure,
+                       has_levels ? stage.kind.undefined_bottom : 0,
+                       has_levels ? stage.kind.undefined_top - beyond(condition) : 0);
     }
-    for (const int output : List<int>(program.steps[state.step].outputs)) {
+    for (const int output : List<int>(program.steps[step].outputs)) {
       add_finite_check(output, range, guard, unit, describe_stage(stage), stage.kind.undefined_bottom,
                        stage.kind.undefined_top - beyond(output));
     }
@@ -262,13 +313,16 @@ class StepBuilder {
 
   const GridData* grid_;
   bool check_finite_;
-  AddressTable plane_numbers_;
-  AddressTable stage_numbers_;
-  List<int> initial_;
-  List<StageState> stages_;
+  IndexMap plane_numbers_;
+  StageMemory memory_;
+  /// The steps, by their stage and inputs.
+  IndexMap computed_;
+  /// The pairs of a step and a guard under which it is checked.
+  IndexMap checked_;
+  /// The steps of `merge_into_local`, by their result.
+  IndexMap local_merges_;
   List<OpenLoop> loops_;
   int loop_unit_ = none;
-  int walks_ = 0;
   int units_ = 0;
 };
 

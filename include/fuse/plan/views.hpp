@@ -1,31 +1,11 @@
-// Views in a plan: which may stand together, and the steps that read them.
+// The steps that read and write views.
 #pragma once
 
 #include <utility>
 
-#include <fuse/core/error.hpp>
-#include <fuse/grid/footprint.hpp>
 #include <fuse/plan/kernel.hpp>
 
 namespace fuse::detail {
-
-/// Versions are kept for each plane, so a write through one cannot be seen, or hidden, through another.
-FUSE_DETAIL_SETUP void refuse_overlaps(const Program& program) {
-  bool any = false;
-  for (const PlanValue& value : program.values)
-    any = any || (value.origin != nullptr && value.origin->is_view);
-  if (!any) return;
-  for (const Step& step : program.steps) {
-    if (step.kind != StepKind::store || step.plane->shape.points != 0 || step.plane->columns == 0) continue;
-    for (const PlanValue& value : program.values) {
-      const Plane* other = value.origin;
-      if (other == nullptr || other == step.plane || other->shape.local || other->shape.points != 0) continue;
-      if (!(other->is_view || step.plane->is_view) || !may_overlap(*step.plane, *other)) continue;
-      refuse({"this call writes '", step.plane->name, "' and uses '", other->name,
-              "', and their memory may overlap; use one view for both, or two calls"});
-    }
-  }
-}
 
 /// Views are read by steps of their own, ahead of all others.
 FUSE_DETAIL_SETUP void fetch_views(Kernel& kernel) {

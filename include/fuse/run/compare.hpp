@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <limits>
 
+#include <fuse/core/held_exceptions.hpp>
 #include <fuse/run/comparison.hpp>
 #include <fuse/run/materialize.hpp>
 
@@ -16,7 +17,7 @@ namespace detail {
 class SavedOutputs {
  public:
   FUSE_DETAIL_SETUP explicit SavedOutputs(const Plan& fused) : grid_(*fused.grid) {
-    AddressTable seen, stored;
+    IndexMap seen, stored;
     for (const auto& temporary : fused.temporaries) stored.number(temporary.get());
     for (const Kernel& kernel : fused.kernels) {
       for (const Load& load : kernel.loads) seen.number(load.plane);
@@ -120,7 +121,8 @@ FUSE_DETAIL_SETUP double copy_bandwidth(const GridData& grid) {
 
 inline namespace FUSE_DETAIL_COMPILER {
 
-FUSE_DETAIL_SETUP Comparison compare_plans(const StatementNode& statements, const StageTable& table) {
+FUSE_DETAIL_SETUP Comparison compare_plans(const StatementNode& statements, const StageTable& table) try {
+  const HeldExceptions held;
   const Plan fused = make_plan(statements, {});
   if (fused.kernels.empty() || fused.grid->columns.count() == 0)
     refuse({"compare: these statements do nothing"});
@@ -157,6 +159,7 @@ FUSE_DETAIL_SETUP Comparison compare_plans(const StatementNode& statements, cons
   }
   return result;
 }
+FUSE_DETAIL_CATCH_NO_MEMORY
 
 }  // namespace FUSE_DETAIL_COMPILER
 }  // namespace detail

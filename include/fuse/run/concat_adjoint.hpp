@@ -54,6 +54,7 @@ void concat_adjoint(const FieldView<G, L, V>& joined, const X& gradient) {
   if (view.front().read_only != detail::shares_values) return materialize(into(joined) += gradient);
   const auto stored = make_field<V>(joined.grid(), L{}, "gradient");
   materialize(stored, gradient);
+  if (!joined.grid().device().is_gpu() && view.front().is_exposed()) synchronize(joined.grid());
   for (int scalar = 0; scalar < view.planes.size(); ++scalar) {
     for (const detail::ViewPart& part : view.planes[scalar]->view)
       detail::add_to_part<typename G::Real>(*view.grid, *detail::Access::inside(stored)->planes[scalar],

@@ -62,6 +62,16 @@ FUSE_DETAIL_SETUP std::string profile_name(const Plan& plan) {
   return name;
 }
 
+/// On the CPU the user has such results as soon as the call returns, and need never wait for its failures.
+FUSE_DETAIL_HOT bool writes_exposed_memory(const Plan& plan) {
+  for (const Kernel& kernel : plan.kernels) {
+    for (const Step& step : kernel.steps) {
+      if (step.kind == StepKind::store && step.plane->is_exposed()) return true;
+    }
+  }
+  return false;
+}
+
 inline namespace FUSE_DETAIL_COMPILER {
 
 /// Compiles the stages for every back end that this compiler has.
@@ -112,7 +122,7 @@ class ReadyPlan {
     for (const Kernel& kernel : plan.kernels) executors_.add(CpuExecutor(plan, kernel, table));
   }
 
-  FUSE_DETAIL_SETUP void run() {
+  FUSE_DETAIL_SETUP void run() try {
 #ifdef __CUDACC__
     if (!launches_.empty()) {
       const ProfileRange range(name_);
@@ -122,7 +132,9 @@ class ReadyPlan {
     }
 #endif
     run_each(executors_);
+    if (!executors_.empty() && writes_exposed_memory(plan_)) plan_.grid->failures.wait_and_throw();
   }
+  FUSE_DETAIL_CATCH_NO_MEMORY
 
   /// For a plan that will run many times. Only kernels so short that the GPU waits for the host gain by it.
   FUSE_DETAIL_SETUP void expect_many_runs() {
@@ -146,15 +158,14 @@ class ReadyPlan {
  private:
   template <class Runner>
   void run_each(List<Runner>& runners) const {
-    const List<std::string> no_messages;
+    if (runners.empty()) return;
+    const List<std::string>& messages = plan_.program.messages;
+    const FailureTicket ticket = messages.empty() ? FailureTicket{} : plan_.grid->failures.issue(messages);
     for (int index = 0; index < runners.size(); ++index) {
-      plan_.grid->failures.with_ticket(
-          plan_.kernels[index].checks > 0 ? plan_.program.messages : no_messages, [&](FailureTicket ticket) {
-            BorderWork* border = borders_.empty() ? nullptr : borders_[index].get();
-            if (border != nullptr) border->start();
-            runners[index].run(ticket);
-            if (border != nullptr) border->finish(ticket);
-          });
+      BorderWork* border = borders_.empty() ? nullptr : borders_[index].get();
+      if (border != nullptr) border->start();
+      runners[index].run(ticket);
+      if (border != nullptr) border->finish(ticket);
       ++plan_.grid->runtime()->kernels_launched;
     }
   }
@@ -174,11 +185,11 @@ class ReadyPlan {
 };
 
 FUSE_DETAIL_SETUP void execute(const StatementNode& statements, const StageTable& table,
-                               const Options& options) {
+                               const Options& options) try {
 #ifdef __CUDACC__
   RecentCalls* recent = RecentCalls::of_thread();
   if (statements.grid && statements.grid->device.is_gpu() && !options.unfused && !options.check_finite &&
-      recent != nullptr) {
+      !poisons_scratch() && recent != nullptr) {
     auto& runtime = static_cast<CudaRuntime&>(*statements.grid->runtime());
     Signature signature(statements, &table);
     if (recent->repeat(signature, runtime)) return;
@@ -191,6 +202,7 @@ FUSE_DETAIL_SETUP void execute(const StatementNode& statements, const StageTable
   const Plan plan = make_plan(statements, options);
   ReadyPlan(plan, table).run();
 }
+FUSE_DETAIL_CATCH_NO_MEMORY
 
 }  // namespace FUSE_DETAIL_COMPILER
 }  // namespace fuse::detail

@@ -28,12 +28,13 @@ FUSE_DETAIL_SETUP std::string describe_resources(const Plan& plan, const Kernel&
   return text({bytes_text(std::int64_t{kernel.column_bytes} * kernel.groups.size), " of scratch per thread"});
 }
 
-FUSE_DETAIL_SETUP std::string explain_plan(const StatementNode& statements, const StageTable& table) {
+FUSE_DETAIL_SETUP std::string explain_plan(const StatementNode& statements, const StageTable& table) try {
   const Plan plan = make_plan(statements, thread_options());
   List<std::string> resources;
   for (const Kernel& kernel : plan.kernels) resources.add(describe_resources(plan, kernel, table));
   return PlanPrinter(plan).words(resources);
 }
+FUSE_DETAIL_CATCH_NO_MEMORY
 
 }  // namespace FUSE_DETAIL_COMPILER
 }  // namespace detail
@@ -54,9 +55,10 @@ template <class... Arguments>
 /// The flow of values from stage to stage, in Graphviz's dot language.
 template <class... Arguments>
   requires detail::Runnable<Arguments...>
-[[nodiscard]] std::string explain_graphviz(const Arguments&... arguments) {
+[[nodiscard]] std::string explain_graphviz(const Arguments&... arguments) try {
   const auto all = detail::as_statements(arguments...);
   return detail::PlanPrinter(detail::make_plan(*all.node, detail::thread_options())).graphviz();
 }
+FUSE_DETAIL_CATCH_NO_MEMORY
 
 }  // namespace fuse

@@ -59,11 +59,12 @@ inline namespace FUSE_DETAIL_COMPILER {
 /// options.
 template <class... Arguments>
   requires detail::Runnable<Arguments...>
-[[nodiscard]] Prepared prepare(const Arguments&... arguments) {
+[[nodiscard]] Prepared prepare(const Arguments&... arguments) try {
   const auto all = detail::as_statements(arguments...);
   return detail::Access::make<Prepared>(std::make_shared<detail::PreparedCall>(
       all.node, detail::stage_table(typename decltype(all)::Stages{})));
 }
+FUSE_DETAIL_CATCH_NO_MEMORY
 
 }  // namespace FUSE_DETAIL_COMPILER
 }  // namespace fuse

@@ -1,8 +1,6 @@
 // A column as a plain loop sees it.
 #pragma once
 
-#include <cassert>
-
 #include <fuse/core/macros.hpp>
 
 namespace fuse {
@@ -11,20 +9,23 @@ namespace fuse {
 template <class T>
 class ColumnView {
  public:
-  FUSE_HD ColumnView(T* lowest, int count, int stride) : lowest_(lowest), count_(count), stride_(stride) {}
+  /// `count` is at least 1. An index outside the view sets `strayed`, and reaches the lowest level instead.
+  FUSE_HD ColumnView(T* lowest, int count, int stride, bool& strayed)
+      : lowest_(lowest), count_(count), stride_(stride), strayed_(&strayed) {}
 
   [[nodiscard]] FUSE_HD int size() const { return count_; }
 
   FUSE_HD T& operator[](int k) const {
-    assert(k >= 0 && k < count_);
-    return lowest_[k * stride_];  // NOLINT(bugprone-implicit-widening-of-multiplication-result): columns are
-                                  // short
+    const bool inside = k >= 0 && k < count_;
+    if (!inside) *strayed_ = true;
+    return lowest_[(inside ? k : 0) * stride_];
   }
 
  private:
   T* lowest_;
   int count_;
   int stride_;
+  bool* strayed_;
 };
 
 }  // namespace fuse

@@ -48,6 +48,11 @@ class CpuActions {
     const GridData& grid = *plan.grid;
     const bool from_memory = kernel.bytes_moved() > cached_bytes;
     std::int64_t total_weight = 0;
+    IndexMap loaded;
+    for (const Load& load : kernel.loads) loaded.insert(load.plane);
+    for (const Step& step : kernel.steps) {
+      if (step.kind == StepKind::fetch) loaded.insert(step.plane);
+    }
     for (int index = 0; index < kernel.steps.size(); ++index) {
       const Step& step = kernel.steps[index];
       Action action{.step = &step, .first_slot = slot_offsets.size()};
@@ -63,14 +68,14 @@ class CpuActions {
         const PlaneShape shape = plan.program.values[step.inputs.back()].shape;
         action.value = {shape.type, shape.place, grid.rows(shape.place), grid.width(shape)};
         action.streaming = from_memory && step.kind == StepKind::store && !step.plane->is_view &&
-                           step.plane->column_bytes % cache_line == 0 && !is_loaded(step.plane);
+                           step.plane->column_bytes % cache_line == 0 && !loaded.has(step.plane);
       }
       actions.add(action);
     }
-    for (int index = 0; index < actions.size(); ++index) {
-      if (kernel.steps[index].kind == StepKind::fetch && actions[index].lies_in_columns()) link_fetch(index);
-      actions[index].next = index + 1;
-      while (actions[index].next < actions.size() && is_idle(actions[index].next)) ++actions[index].next;
+    link_fetches();
+    for (int index = actions.size(), next = index; index-- > 0;) {
+      actions[index].next = next;
+      if (!is_idle(index)) next = index;
     }
     for (const Load& load : kernel.loads) {
       const bool has_columns = !load.plane->shape.profile && load.plane->shape.place != Place::surface;
@@ -129,30 +134,26 @@ class CpuActions {
     return kind == StepKind::loop_start || (kind == StepKind::copy && slots[0].offset == slots[1].offset);
   }
 
-  FUSE_DETAIL_SETUP void link_fetch(int fetch) {
+  /// Lets the readers of what is fetched read the plane in place, if it stays as it is until the last of
+  /// them.
+  FUSE_DETAIL_SETUP void link_fetches() {
     const List<Step>& steps = kernel_.steps;
-    List<int> readers;
-    bool stored = false;
-    for (int index = fetch + 1; index < steps.size(); ++index) {
-      stored = stored || (steps[index].kind == StepKind::store && steps[index].plane == steps[fetch].plane);
-      for (int input = 0; input < steps[index].inputs.size(); ++input) {
-        if (steps[index].inputs[input] != steps[fetch].outputs[0]) continue;
+    IndexMap fetches, last_stores;
+    for (int index = 0; index < steps.size(); ++index) {
+      const Step& step = steps[index];
+      if (step.kind == StepKind::fetch && actions[index].lies_in_columns()) fetches[step.outputs[0]] = index;
+      if (fetches.count() == 0) continue;
+      if (step.kind == StepKind::store) last_stores[step.plane] = index;
+      for (int input = 0; input < step.inputs.size(); ++input) {
+        const int fetch = fetches.find(step.inputs[input]);
+        if (fetch == none) continue;
+        actions[fetch].readers.add(actions[index].first_slot + input);
         // An idle copy counts on finding the values in the slot.
-        if (stored || is_idle(index)) return;
-        readers.add(actions[index].first_slot + input);
+        if (last_stores.find(steps[fetch].plane) < fetch && !is_idle(index)) continue;
+        actions[fetch].readers.truncate(0);
+        fetches[step.inputs[input]] = none;
       }
     }
-    actions[fetch].readers = std::move(readers);
-  }
-
-  [[nodiscard]] bool is_loaded(const Plane* plane) const {
-    for (const Step& step : kernel_.steps) {
-      if (step.kind == StepKind::fetch && step.plane == plane) return true;
-    }
-    for (const Load& load : kernel_.loads) {
-      if (load.plane == plane) return true;
-    }
-    return false;
   }
 
   const Kernel& kernel_;

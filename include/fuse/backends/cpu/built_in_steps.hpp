@@ -7,7 +7,7 @@
 
 #include <fuse/backends/axis_memory.hpp>
 #include <fuse/backends/check.hpp>
-#include <fuse/core/failure_log.hpp>
+#include <fuse/core/failure_record.hpp>
 #include <fuse/expr/active_range.hpp>
 #include <fuse/plan/program.hpp>
 
@@ -58,14 +58,19 @@ inline void run_scatter(const Step& step, std::byte* const* slots, std::int64_t 
 }
 
 /// A choice, a copy, a carry or a merge.
-inline void run_copy(StepKind kind, const ValueLayout& value, std::byte* const* slots) {
-  if (kind == StepKind::choose) {
+inline void run_copy(const Step& step, const ValueLayout& value, std::byte* const* slots) {
+  if (step.kind == StepKind::choose) {
     std::memcpy(slots[3], slots[int_in(slots[0]) != 0 ? 1 : 2], value.bytes(value.rows));
-  } else if (kind == StepKind::merge) {
+  } else if (step.kind == StepKind::merge) {
     const CellRange rows = rows_in({int_in(slots[0]), int_in(slots[1])}, value.place);
     const std::size_t start = value.bytes(rows.begin);
-    std::memcpy(slots[4], slots[3], value.bytes(value.rows));
-    std::memcpy(slots[4] + start, slots[2] + start, value.bytes(rows.end) - start);
+    std::byte* result = slots[step.inputs.size()];
+    if (step.inputs.size() == 4) {
+      std::memcpy(result, slots[3], value.bytes(value.rows));
+    } else {
+      std::memset(result, missing_bits(value.type), value.bytes(value.rows));
+    }
+    std::memcpy(result + start, slots[2] + start, value.bytes(rows.end) - start);
   } else if (slots[1] != slots[0]) {
     std::memcpy(slots[1], slots[0], value.bytes(value.rows));
   }

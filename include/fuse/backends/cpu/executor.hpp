@@ -4,10 +4,12 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <exception>
 
 #include <fuse/backends/cpu/actions.hpp>
 #include <fuse/backends/cpu/memory_hints.hpp>
 #include <fuse/core/cpu_runtime.hpp>
+#include <fuse/core/held_exceptions.hpp>
 
 namespace fuse::detail {
 
@@ -15,16 +17,17 @@ class CpuExecutor {
  public:
   FUSE_DETAIL_SETUP CpuExecutor(const Plan& plan, const Kernel& kernel, const StageTable& table)
       : grid_(*plan.grid),
+        program_(plan.program),
         work_(plan, kernel, table),
         groups_(kernel.groups),
         shape_(shape_of(grid_)),
         // An odd number of lines keeps the columns of a group in different sets of the cache.
-        column_bytes_(round_up(kernel.column_bytes, cache_line) | cache_line) {
+        column_bytes_(round_up(kernel.column_bytes, cache_line) | cache_line),
+        poisoned_(plan.poisoned) {
     if (groups_.size == 1) groups_.places = grid_.columns.count();
     const std::int64_t count = groups_.places / groups_.size;
     if (groups_.places * shape_.faces * work_.actions.size() >= least_parallel_work)
       threads_ = static_cast<int>(count < cpu_threads() ? count : cpu_threads());
-    // Allocated here, since an exception must not leave a parallel region.
     const std::size_t tables = sizeof(void*) * groups_.size * work_.slot_offsets.size();
     memory_ = Buffer(
         grid_.runtime(),
@@ -34,11 +37,25 @@ class CpuExecutor {
   void run(FailureTicket ticket) {
     ticket_ = ticket;
     const std::int64_t count = groups_.places / groups_.size;
+    // An exception must not leave a parallel region. The one from the lowest columns is thrown after it.
+    std::exception_ptr first;
+    int first_thread = threads_;
     FUSE_DETAIL_OPENMP(parallel for schedule(static) num_threads(threads_) if (threads_ > 1))
     for (int thread = 0; thread < threads_; ++thread) {
-      run_range(count * thread / threads_ * groups_.size, count * (thread + 1) / threads_ * groups_.size,
-                memory_.data() + thread * (memory_.bytes() / threads_));
+      const HeldExceptions held;
+      try {
+        run_range(count * thread / threads_ * groups_.size, count * (thread + 1) / threads_ * groups_.size,
+                  memory_.data() + thread * (memory_.bytes() / threads_));
+      } catch (...) {
+        FUSE_DETAIL_OPENMP(critical(fuse_first_exception))
+        if (thread < first_thread) {
+          first = std::current_exception();
+          first_thread = thread;
+        }
+      }
+      finish_streaming();
     }
+    if (first) std::rethrow_exception(first);
   }
 
  private:
@@ -67,7 +84,6 @@ class CpuExecutor {
       run_groups({first, last, buffer}, scratch, slots);
       work_.batches.move(buffer, first, last, true);
     }
-    finish_streaming();
   }
 
   __attribute__((noinline)) void run_groups(const Batch& batch, std::byte* scratch, std::byte** slots) const {
@@ -92,9 +108,18 @@ class CpuExecutor {
 
   FUSE_DETAIL_FORCE_INLINE void find_inputs(std::int64_t column, std::byte* scratch,
                                             std::byte** slots) const {
+    if (poisoned_) std::memset(scratch, missing_bits(grid_.real), column_bytes_);
     for (const Stream& input : work_.in_place) slots[input.target] = input.start + column * input.stride;
     for (const Stream& input : work_.copied)
       std::memcpy(scratch + input.target, input.start + column * input.stride, input.stride);
+  }
+
+  /// A slot that is used again still holds another value of this column.
+  FUSE_DETAIL_SETUP void poison_outputs(const Step& step, std::byte* const* slots) const {
+    for (int output = 0; output < step.outputs.size(); ++output) {
+      std::memset(slots[step.inputs.size() + output], missing_bits(grid_.real),
+                  grid_.value_bytes(program_.values[step.outputs[output]].shape));
+    }
   }
 
   /// `coming` is the column that will have this one's slots next, or `none`.
@@ -113,6 +138,7 @@ class CpuExecutor {
         const Stream& next = work_.prefetched[plane];
         prefetch(next.start + coming * next.stride, next.stride);
       }
+      if (poisoned_) poison_outputs(*action.step, slots + action.first_slot);
       shape.centers = action.shape.centers;
       shape.faces = action.shape.faces;
       action.stage(slots + action.first_slot, action.step->stage->constants.begin(), shape,
@@ -174,16 +200,18 @@ class CpuExecutor {
         shape.first_point += chunk_width(grid_.real);
         return shape.first_point < shape.points;
       default:
-        run_copy(step.kind, action.value, slots);
+        run_copy(step, action.value, slots);
         return false;
     }
   }
 
   const GridData& grid_;
+  const Program& program_;
   CpuActions work_;
   ColumnGroups groups_;
   ColumnShape shape_;
   int column_bytes_;
+  bool poisoned_;
   FailureTicket ticket_;
   int threads_ = 1;
   /// Each thread's scratch, its batch of views, and its tables of slots.

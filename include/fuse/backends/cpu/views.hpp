@@ -66,20 +66,24 @@ class ViewBatches {
   static constexpr int columns = 128;
 
   FUSE_DETAIL_SETUP ViewBatches(const Kernel& kernel, bool from_memory) : from_memory_(from_memory) {
+    if (kernel.groups.size > 1) return;
+    IndexMap numbers;
+    List<Batched> all;
     for (const Step& step : kernel.steps) {
-      if (kernel.groups.size > 1 || !moves(step) || offset_of(step.plane) != none) continue;
-      Batched view{step.plane, bytes_};
+      if (!moves(step)) continue;
+      Batched& view = numbers.item(all, step.plane);
+      view.plane = step.plane;
+      view.masked = view.masked || step.guard != none;
+      (step.kind == StepKind::fetch ? view.read : view.written) = true;
+    }
+    for (Batched& view : all) {
       bool worthwhile = false;
-      for (const ViewPart& part : step.plane->view) worthwhile = worthwhile || part.runs_across();
-      for (const Step& other : kernel.steps) {
-        if (!moves(other) || other.plane != step.plane) continue;
-        // A mask must leave the other columns untouched.
-        worthwhile = worthwhile && other.guard == none;
-        (other.kind == StepKind::fetch ? view.read : view.written) = true;
-      }
-      if (!worthwhile || bytes_ > most_bytes) continue;
+      for (const ViewPart& part : view.plane->view) worthwhile = worthwhile || part.runs_across();
+      // A mask must leave the other columns untouched.
+      if (!worthwhile || view.masked || bytes_ > most_bytes) continue;
+      view.offset = offsets_[view.plane] = bytes_;
       views_.add(view);
-      bytes_ += columns * pitch_of(*step.plane);
+      bytes_ += columns * pitch_of(*view.plane);
     }
   }
 
@@ -88,12 +92,7 @@ class ViewBatches {
   [[nodiscard]] bool empty() const { return views_.empty(); }
 
   /// Where a plane's columns start in the buffer, or `none`.
-  [[nodiscard]] int offset_of(const Plane* plane) const {
-    for (const Batched& view : views_) {
-      if (view.plane == plane) return view.offset;
-    }
-    return none;
-  }
+  [[nodiscard]] int offset_of(const Plane* plane) const { return offsets_.find(plane); }
 
   /// An odd number of cache lines, which spreads a level over the cache's sets.
   static int pitch_of(const Plane& plane) { return round_up(plane.column_bytes, cache_line) | cache_line; }
@@ -110,8 +109,9 @@ class ViewBatches {
   static constexpr int most_bytes = 16 << 20;
 
   struct Batched {
-    const Plane* plane;
-    int offset;
+    const Plane* plane = nullptr;
+    int offset = none;
+    bool masked = false;
     bool read = false;
     bool written = false;
   };
@@ -149,6 +149,7 @@ class ViewBatches {
 
   bool from_memory_;
   List<Batched> views_;
+  IndexMap offsets_;
   int bytes_ = 0;
 };
 

@@ -69,13 +69,12 @@ __device__ __forceinline__ void run_check(const CheckArguments& check, FailureTi
   }
 }
 
-/// Copies each word of `bytes` from the slot `source(byte)`.
-template <class Source>
-__device__ __forceinline__ void copy_words(const CudaColumn& column, int result, int bytes,
-                                           const Source& source) {
+/// Sets each word of the slot `result` to `word(byte)`.
+template <class Word>
+__device__ __forceinline__ void set_words(const CudaColumn& column, int result, int bytes, const Word& word) {
 #pragma unroll 1
   for (int byte = 4 * column.start; byte < bytes; byte += 4 * column.lanes)
-    int_in(column, result + byte) = int_in(column, source(byte) + byte);
+    int_in(column, result + byte) = word(byte);
 }
 
 __device__ __forceinline__ int run_control(int code, CudaColumn& column, const std::byte* arguments) {
@@ -87,16 +86,18 @@ __device__ __forceinline__ int run_control(int code, CudaColumn& column, const s
     if (guard.target != none && !column.for_any(active)) return guard.target;
   } else if (code == choose_value) {
     const auto& choice = *reinterpret_cast<const ChooseArguments*>(arguments);
-    copy_words(column, choice.result, choice.bytes, [&](int /*byte*/) {
-      return choice.condition == none || int_in(column, choice.condition) != 0 ? choice.taken
-                                                                               : choice.otherwise;
+    set_words(column, choice.result, choice.bytes, [&](int byte) {
+      const bool taken = choice.condition == none || int_in(column, choice.condition) != 0;
+      return int_in(column, (taken ? choice.taken : choice.otherwise) + byte);
     });
   } else if (code == merge_rows) {
     const auto& merge = *reinterpret_cast<const MergeArguments*>(arguments);
     const CellRange rows = rows_of(merge.range, column);
     const int row_bytes = merge.range.width * size_of(merge.range.type);
-    copy_words(column, merge.result, merge.range.rows * row_bytes, [&](int byte) {
-      return byte >= rows.begin * row_bytes && byte < rows.end * row_bytes ? merge.inside : merge.outside;
+    set_words(column, merge.result, merge.range.rows * row_bytes, [&](int byte) {
+      const int source =
+          byte >= rows.begin * row_bytes && byte < rows.end * row_bytes ? merge.inside : merge.outside;
+      return source == none ? missing_bits(merge.range.type) : int_in(column, source + byte);
     });
   } else if (code == test_loop || code == repeat_loop) {
     const auto& loop = *reinterpret_cast<const LoopArguments*>(arguments);

@@ -93,6 +93,11 @@ __global__ void __launch_bounds__(KernelForm<OnChip, Stages...>::most_threads,
       exists = static_cast<int>(column.index) >= 0;
     }
     column.lane = column.start = exists ? threadIdx.x : CudaColumn::idle;
+    if (header.poisoned_bytes != 0) {
+      set_words(column, 0, header.poisoned_bytes,
+                [](int /*byte*/) { return missing_bits(ScalarType::float64); });
+      column.barrier();
+    }
     load_column<OnChip>(plan, header, column);
     column.barrier();
     int position = header.steps;

@@ -12,6 +12,7 @@
 #include <fuse/backends/cuda/packed_plan.hpp>
 #include <fuse/backends/cuda/tile_shape.hpp>
 #include <fuse/core/cuda_runtime.cuh>
+#include <fuse/core/held_exceptions.hpp>
 
 namespace fuse::detail {
 
@@ -44,6 +45,7 @@ class CudaLaunch {
         runtime_(static_cast<CudaRuntime&>(*grid_.runtime())),
         packed_(plan, kernel, table),
         bytes_moved_(kernel.bytes_moved()) {
+    const HeldExceptions held;
     const CurrentGpu current(runtime_.ordinal());
     fit(table.on_chip_kernel, kernel);
     if (!tile.on_chip) {

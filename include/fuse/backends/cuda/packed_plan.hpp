@@ -20,6 +20,7 @@ class PackedPlan {
         static_cast<unsigned>(kernel.groups.size > 1 ? kernel.groups.places : plan.grid->columns.count());
     header.shape = shape_of(*plan.grid);
     header.profile_bytes = kernel.profile_bytes;
+    header.poisoned_bytes = plan.poisoned ? kernel.column_bytes : 0;
     bytes.reserve(KernelArgument::capacity);
     for (const Load& load : kernel.loads)
       header.longest_load = largest(header.longest_load, load.plane->column_bytes);
@@ -43,8 +44,15 @@ class PackedPlan {
         guard = step.guard;
         add_guard(plan.program, kernel, index);
       }
-      add_step(plan, step, slots, table);
-      if (next_wait == kernel.waits.size() || kernel.waits[next_wait] != index) continue;
+      const bool waits = next_wait < kernel.waits.size() && kernel.waits[next_wait] == index;
+      if (step.kind == StepKind::fetch ||
+          (step.kind == StepKind::store && (step.plane->shape.points != 0 || step.plane->is_view))) {
+        add_move(step, slots[0].offset,
+                 waits || index + 1 == kernel.steps.size() || !share_a_step(&step, kernel.steps[index + 1]));
+      } else {
+        add_step(plan, step, slots, table);
+      }
+      if (!waits) continue;
       ++next_wait;
       step_.loads = position();
       for (; next_load < kernel.loads.size() && kernel.loads[next_load].after_step <= index; ++next_load) {
@@ -127,17 +135,25 @@ class PackedPlan {
   FUSE_DETAIL_SETUP void add_guard(const Program& program, const Kernel& kernel, int index) {
     const int guard = kernel.steps[index].guard;
     if (guard == none) return add_built_in(set_guard, GuardArguments{none, none});
-    int after = index;
+    // A mask is set again after each that lies within it, and then ends where it did before.
+    int& after = guard_ends_[guard];
+    if (after < index) after = index;
     while (after < kernel.steps.size() && program.encloses(guard, kernel.steps[after].guard)) ++after;
     expect_jump();
     add_built_in(set_guard, GuardArguments{after, kernel.slots[index].back().offset});
   }
 
   /// Neighbouring fetches share a step, and so a wait; likewise stores of chunks and of views.
-  FUSE_DETAIL_SETUP void add_move(const Step& step, int slot) {
+  static bool share_a_step(const Step* move, const Step& next) {
+    return move != nullptr && move->kind == next.kind && move->guard == next.guard &&
+           move->plane->shape.points == next.plane->shape.points &&
+           move->plane->is_view == next.plane->is_view;
+  }
+
+  /// Views are written in groups, which are known once the `last` of a step has come.
+  FUSE_DETAIL_SETUP void add_move(const Step& step, int slot, bool last) {
     const bool view = step.plane->is_view;
-    if (moves_ == nullptr || moves_->kind != step.kind ||
-        moves_->plane->shape.points != step.plane->shape.points || moves_->plane->is_view != view) {
+    if (!share_a_step(moves_, step)) {
       add_built_in(step.kind == StepKind::fetch ? (view ? read_views : fetch_planes)
                                                 : (view ? write_views : store_chunks),
                    MoveArguments{step.plane->shape.points, 0});
@@ -146,7 +162,8 @@ class PackedPlan {
     moves_ = &step;
     if (view) {
       if (views_.add(*step.plane, slot, step.guard == none && !grouped_)) moves_across = true;
-      // The groups so far are written anew.
+      if (!last) return;
+      moves_ = nullptr;
       bytes.resize(step_start_ + static_cast<int>(sizeof(StepHeader)));
       views_.write_to(bytes);
     } else {
@@ -169,9 +186,6 @@ class PackedPlan {
       if (other_levels) add_built_in(set_levels, header.shape);
       return;
     }
-    if (step.kind == StepKind::fetch ||
-        (step.kind == StepKind::store && (step.plane->shape.points != 0 || step.plane->is_view)))
-      return add_move(step, slots[0].offset);
     if (step.kind == StepKind::store) {
       moves_ = nullptr;
       if (step_start_ == none) add_built_in(store_only, GuardArguments{none, none});
@@ -210,9 +224,11 @@ class PackedPlan {
                                plan.grid->width(shape),
                                shape.type,
                                shape.place};
-    if (step.kind == StepKind::merge)
-      return add_built_in(merge_rows,
-                          MergeArguments{range, slots[2].offset, slots[3].offset, slots[4].offset});
+    if (step.kind == StepKind::merge) {
+      return add_built_in(
+          merge_rows,
+          MergeArguments{range, slots[2].offset, last == 3 ? slots[3].offset : none, slots[last + 1].offset});
+    }
     add_built_in(check_value, CheckArguments{range, slots[last].offset, step.undefined_bottom,
                                              step.undefined_top, step.message});
   }
@@ -233,6 +249,7 @@ class PackedPlan {
 
   /// The places that hold a step's index until all steps have their positions.
   List<int> jumps_;
+  IndexMap guard_ends_;
   int step_start_ = none;
   /// The last step, if it was one of those that `add_move` takes.
   const Step* moves_ = nullptr;

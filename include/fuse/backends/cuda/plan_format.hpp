@@ -11,7 +11,7 @@
 #include <fuse/backends/axis_memory.hpp>
 #include <fuse/backends/check.hpp>
 #include <fuse/backends/stage_table.hpp>
-#include <fuse/core/failure_log.hpp>
+#include <fuse/core/failure_record.hpp>
 #include <fuse/expr/active_range.hpp>
 #include <fuse/plan/program.hpp>
 
@@ -89,7 +89,7 @@ struct RangeArguments {
 struct MergeArguments {
   RangeArguments range;
   int inside;
-  int outside;
+  int outside;  // `none` for missing values
   int result;
 };
 
@@ -147,6 +147,8 @@ struct LaunchHeader {
   int steps = 0;
   int end = 0;
   int plan_bytes = 0;
+  /// How much of a column's scratch is filled with NaN first, which only tests ask for.
+  int poisoned_bytes = 0;
   FailureTicket ticket;
 };
 

@@ -1,0 +1,54 @@
+// Where a kernel notes that a check has failed.
+#pragma once
+
+#include <cstdint>
+
+#include <fuse/core/macros.hpp>
+
+namespace fuse::detail {
+
+/// Lives on the device. The first call that fails claims it; within that call the first check wins, then
+/// the lowest column and level, so the report does not depend on the order in which threads ran.
+struct FailureRecord {
+  using Word = unsigned long long;  // what CUDA's atomics take
+  Word call;                        // 0 while nothing has failed
+  Word rank;                        // the highest wins
+
+  static constexpr int level_bits = 17;
+  static constexpr int column_bits = 31;
+  static constexpr int max_checks = 1 << (64 - level_bits - column_bits);
+
+  FUSE_HD static Word rank_of(int check, std::int64_t column, int level) {
+    return ~((Word(check) << (column_bits + level_bits)) | (Word(column) << level_bits) | Word(level + 1));
+  }
+
+  FUSE_HD void report(Word failed_call, Word failed_rank) {
+#ifdef __CUDA_ARCH__
+    const Word claimed = atomicCAS(&call, Word{0}, failed_call);
+    if (claimed == 0 || claimed == failed_call) atomicMax(&rank, failed_rank);
+#else
+    Word claimed = 0;
+    __atomic_compare_exchange_n(&call, &claimed, failed_call, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+    if (claimed != 0 && claimed != failed_call) return;
+    Word seen = 0;
+    while (seen < failed_rank && !__atomic_compare_exchange_n(&rank, &seen, failed_rank, false,
+                                                              __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+    }
+#endif
+  }
+};
+
+/// What a kernel needs in order to report.
+struct FailureTicket {
+  FailureRecord* record = nullptr;
+  FailureRecord::Word call = 0;
+  /// Unless null, the grid's column for each of the kernel's, or -1 where another rank reports.
+  const int* columns = nullptr;
+
+  FUSE_HD void report(int check, std::int64_t column, int level) const {
+    if (columns != nullptr) column = columns[column];
+    if (column >= 0) record->report(call, FailureRecord::rank_of(check, column, level));
+  }
+};
+
+}  // namespace fuse::detail

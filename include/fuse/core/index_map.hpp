@@ -1,0 +1,105 @@
+// Finds a number by an address, an index or a pair of indices.
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <utility>
+
+#include <fuse/core/list.hpp>
+#include <fuse/core/macros.hpp>
+
+namespace fuse::detail {
+
+/// Stands for an index that does not exist.
+inline constexpr int none = -1;
+
+/// One table takes only one kind of key. Indices may be `none`, and an address is never null.
+struct Key {
+  // NOLINTBEGIN(google-explicit-constructor): a table is indexed by the thing itself
+  Key(const void* address) : bits(reinterpret_cast<std::uintptr_t>(address)) {}
+  Key(int first, int second = 0)
+      : bits(std::uint64_t{static_cast<unsigned>(second)} << 32 | static_cast<unsigned>(first + 2)) {}
+  // NOLINTEND(google-explicit-constructor)
+
+  /// Turns it into a hash, which different things may share.
+  void mix(std::uint64_t word) {
+    bits = (bits + word) * spreading;
+    bits = (bits ^ bits >> 29) | 1;
+  }
+
+  static constexpr std::uint64_t spreading = 0x9E3779B97F4A7C15ULL;
+  /// Never 0, which marks a free entry.
+  std::uint64_t bits;
+};
+
+/// An open hash table. The planner runs at every call, and std::unordered_map would allocate for each entry.
+class IndexMap {
+ public:
+  /// `none` for a new key. The reference holds until the next new key.
+  FUSE_DETAIL_HOT int& operator[](Key key) {
+    if (2 * count_ >= entries_.size()) {
+      const List<Entry> old = std::move(entries_);
+      entries_ = List<Entry>(old.empty() ? 16 : 4 * old.size());
+      for (const Entry& entry : old) {
+        if (entry.key != 0) entries_[place_of(entry.key)] = entry;
+      }
+    }
+    Entry& entry = entries_[place_of(key.bits)];
+    if (entry.key == 0) ++count_;
+    entry.key = key.bits;
+    return entry.index;
+  }
+
+  /// The same, without adding the key.
+  [[nodiscard]] FUSE_DETAIL_HOT int find(Key key) const {
+    return entries_.empty() ? none : entries_[place_of(key.bits)].index;
+  }
+  [[nodiscard]] bool has(Key key) const { return find(key) != none; }
+
+  /// 0 for the first key that it is asked about, 1 for the next new one, and so on.
+  int number(Key key) {
+    int& index = (*this)[key];
+    return index == none ? index = count_ - 1 : index;
+  }
+
+  /// Gives the key a number, and returns whether it is new.
+  bool insert(Key key) {
+    const int known = count_;
+    return number(key) == known;
+  }
+
+  /// The element of `items` that goes with `key`, which is added when new.
+  template <class Item>
+  Item& item(List<Item>& items, Key key) {
+    const int index = number(key);
+    if (index == items.size()) items.add();
+    return items[index];
+  }
+
+  /// For a key that is a hash: the entry whose index `matches`, or else a new one.
+  template <std::predicate<int> Matches>
+  int& entry_that(Key hash, const Matches& matches) {
+    while (has(hash) && !matches(find(hash))) hash.mix(1);
+    return (*this)[hash];
+  }
+
+  [[nodiscard]] int count() const { return count_; }
+
+ private:
+  struct Entry {
+    std::uint64_t key = 0;
+    int index = none;
+  };
+
+  [[nodiscard]] int place_of(std::uint64_t key) const {
+    int place = static_cast<int>(key * Key::spreading >> (64 - __builtin_ctz(entries_.size())));
+    while (entries_[place].key != 0 && entries_[place].key != key)
+      place = (place + 1) & (entries_.size() - 1);
+    return place;
+  }
+
+  List<Entry> entries_;
+  int count_ = 0;
+};
+
+}  // namespace fuse::detail

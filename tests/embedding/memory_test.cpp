@@ -1,0 +1,78 @@
+// Host only
+// Lack of memory on the host is an Error, wherever it strikes.
+#include <gtest/gtest.h>
+
+#include <cstddef>
+#include <cstdlib>
+#include <fuse/horizontal.hpp>
+#include <fuse/reduce.hpp>
+#include <new>
+#include <thread>
+#include <vector>
+
+#include "support/throws_with.hpp"
+
+namespace {
+/// Once this has been counted down to zero, the thread gets no more memory.
+thread_local int allocations_left = -1;
+}  // namespace
+
+void* operator new(std::size_t bytes) {
+  if (allocations_left == 0) throw std::bad_alloc();
+  if (allocations_left > 0) --allocations_left;
+  void* memory = std::malloc(bytes);
+  if (memory == nullptr) throw std::bad_alloc();
+  return memory;
+}
+void operator delete(void* memory) noexcept { std::free(memory); }
+void operator delete(void* memory, std::size_t /*bytes*/) noexcept { std::free(memory); }
+
+namespace fuse::testing {
+namespace {
+
+/// It passes by reference, or moves, all that it has from the library, since its own copies could fail too.
+double a_little_of_everything(const std::vector<double>& entries) {
+  const Columns sphere = cubed_sphere({.elements = 1, .nodes = 2});
+  const Grid<double, Terrain> grid(sphere, tanh_levels(3, 0, 30, 5),
+                                   sphere.ground([](const Site& /*site*/) { return 1; }), cpu());
+  const auto x = make_field(grid, centers).fill([](const Position& /*at*/) { return 1; });
+  const auto y = make_like(x);
+  const auto active = with_active_levels(grid, 0, 1);
+  const auto table = make_table(grid, {2}, entries);
+  materialize(in_order(into(y) = dss(lazy(lookup(table, x))), repeat(2, into(y) += on_grid(active, x)),
+                       require(y > 0, "y")));
+  prepare(y, 2 * y).run();
+  const Grid<double> part(periodic_box({.elements = {1, 1}, .nodes = 2}), uniform_levels(1, 0, 1), cpu());
+  return slice(part, y, 0).to_host()[0] + reduce(max(x)) + (explain(y, x).empty() ? 1 : 0);
+}
+
+TEST(HostMemory, ThatRunsOutAtAnyMomentGivesAnError) {
+  const std::vector<double> entries{0, 3};
+  double result = 0;
+  int failures = 0;
+  for (; result == 0 && !HasFailure(); ++failures) {
+    // A new thread has no blocks in store.
+    std::thread([&] {
+      allocations_left = failures;
+      try {
+        result = a_little_of_everything(entries);
+        allocations_left = -1;
+      } catch (const std::exception& error) {
+        allocations_left = -1;
+        EXPECT_STREQ(error.what(), "fuse: out of memory on the host") << "at allocation " << failures;
+      }
+    }).join();
+  }
+  EXPECT_EQ(result, 2 * (3 + 2) + 1);
+  EXPECT_GT(failures, 100);
+}
+
+TEST(HostMemory, ThatASphereOrABoxWouldExceedIsNotAskedFor) {
+  // Each would take 150 GB.
+  if (sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) > 140'000'000'000) GTEST_SKIP() << "the host has room";
+  EXPECT_TRUE(throws_with([] { return cubed_sphere({.elements = 4700}); }, "out of memory"));
+  EXPECT_TRUE(throws_with([] { return periodic_box({.elements = {11'500, 11'500}}); }, "out of memory"));
+}
+
+}  // namespace
+}  // namespace fuse::testing
