@@ -161,7 +161,9 @@ TEST_P(AdaptiveSteps, GetMoreAccurateAsTheToleranceTightens) {
   int last_steps = 0;
   for (const double tolerance : {1e-4, 1e-6, 1e-8, 1e-10, 1e-12}) {
     Ensemble ensemble(device, {{}});
-    const int steps = ensemble.run_reporting({end}, {{tolerance, tolerance}})[0].steps;
+    const int steps =
+        ensemble.run_reporting({end}, {.tolerance = {tolerance, tolerance}, .largest_step = INFINITY})[0]
+            .steps;
     const double error = ensemble.error(0, end);
     EXPECT_LE(error, 20 * tolerance);
     EXPECT_LT(error, last_error / 10);
@@ -211,7 +213,7 @@ TEST_P(AdaptiveSteps, ThrowWithTheColumnOfAFailure) {
 }
 
 TEST_P(AdaptiveSteps, GiveAMemberTheSameResultInAnyCompany) {
-  const AdaptiveSettings settings{.tolerance = {1e-6, 1e-6}, .max_steps = 100};
+  const AdaptiveSettings settings{.tolerance = {1e-6, 1e-6}, .max_steps = 100, .largest_step = INFINITY};
   Ensemble alone(device, {{}});
   const int steps = alone.run_reporting({1}, settings)[0].steps;
   // More than a block of threads holds, with members that finish sooner, later and never.
@@ -239,7 +241,7 @@ TEST_P(AdaptiveSteps, RefuseBadInput) {
     EXPECT_TRUE(throws_with([&] { ensemble.run_throwing({tolerance}); }, "a tolerance must be"));
   }
   EXPECT_TRUE(throws_with([&] { ensemble.run_throwing({.max_steps = 0}); }, "at least one step"));
-  for (const double until : {0.0, nan}) {
+  for (const double until : {HUGE_VAL, nan}) {
     EXPECT_TRUE(throws_with([&] { ensemble.run_throwing(usual, until); }, "the start and the end"));
   }
   EXPECT_EQ(ensemble.error(0, start), 0);

@@ -98,6 +98,9 @@ auto assign_field(const BasicField<G, L, V, Stored>& field, const X& x) {
 template <class F, class X>
 auto target_for(const F& field, const X& x) {
   if constexpr (Expression<X> && requires { requires TraitsOf<typename X::Grid>::derived; }) {
+    if constexpr (std::is_same_v<typename X::Grid, typename F::Grid>) {
+      if (!Access::inside(x.grid())) return field;  // A constant suits any grid.
+    }
     return field_on(x.grid(), field);
   } else {
     return field;

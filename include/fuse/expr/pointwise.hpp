@@ -6,6 +6,7 @@
 
 #include <fuse/expr/apply.hpp>
 #include <fuse/expr/lazy.hpp>
+#include <fuse/expr/precise.hpp>
 
 namespace fuse {
 namespace detail {
@@ -66,6 +67,65 @@ auto call_in_one_type(const Function& function, const Arguments&... arguments) {
   }
 }
 
+/// A real number, with or without derivatives, in the precision `T`.
+template <class T>
+struct ToPrecision {
+  static constexpr int cost = 0;
+  template <Number From>
+  FUSE_HD auto operator()(From value) const {
+    return static_cast<std::conditional_t<std::is_integral_v<From>, From, T>>(value);
+  }
+  template <class From, int First, int Last, Anchor Origin>
+  FUSE_HD auto operator()(const Dual<From, First, Last, Origin>& value) const {
+    Dual<T, First, Last, Origin> result;
+    unrolled<Last - First + 2>(
+        [&](int index) FUSE_DETAIL_FORCE_INLINE { result[index] = static_cast<T>(value[index]); });
+    return result;
+  }
+};
+
+/// An argument in double, if it is a real number.
+template <class G, class X>
+auto wide_argument(const X& x) {
+  using V = typename decltype(lift<G>(x))::Value;
+  if constexpr (std::is_floating_point_v<V>) {
+    return widened<G>(x);
+  } else if constexpr (is_dual<V>) {
+    return apply_at_points<ToPrecision<double>>(lift<G>(x));
+  } else {
+    return lift<G>(x);
+  }
+}
+
+/// Whether a function takes these arguments in double, and gives a scalar that has not been rounded to float.
+template <class Function, class... Arguments>
+concept WorksInDouble = CallableWith<Function, typename Arguments::Value...> &&
+                        RealScalar<ResultOf<Function, typename Arguments::Value...>> &&
+                        !std::is_same_v<RealOf<ResultOf<Function, typename Arguments::Value...>>, float>;
+
+/// Calls a function of a precise time on the `wide` arguments if it can take them, and otherwise
+/// `in_float()`.
+template <class G, class Function, class InFloat, class... Wide>
+auto call_precisely(const Function& function, const InFloat& in_float, const Wide&... wide) {
+  const auto call = [&]<class... Same>(const Same&... same) {
+    if constexpr (WorksInDouble<Function, Same...>) {
+      return apply_at_points<ToPrecision<float>>(
+          apply_at_points<CallFunction>(constant<G>(function), same...));
+    } else {
+      return in_float(function);
+    }
+  };
+  if constexpr ((is_dual<typename Wide::Value> || ...)) {
+    return call(promoted_argument<Joined<ScalarOf<typename Wide::Value>...>>(wide)...);
+  } else {
+    return call(wide...);
+  }
+}
+
+/// A scalar or a parameter struct.
+template <class X>
+concept ScalarArgument = !Expression<X> || RealScalar<typename X::Value>;
+
 template <class Function>
 struct PointFunction {
   Function function;
@@ -74,7 +134,14 @@ struct PointFunction {
     requires AnyExpression<Arguments...>
   [[nodiscard]] auto operator()(const Arguments&... arguments) const {
     using G = GridOf<Arguments...>;
-    return call_in_one_type<G>(function, lift<G>(arguments)...);
+    if constexpr ((grows<Arguments> || ...) && (ScalarArgument<Arguments> && ...)) {
+      const auto in_float = [&](const auto& same) {
+        return call_in_one_type<G>(same, lift<G>(arguments)...);
+      };
+      return call_precisely<G>(function, in_float, wide_argument<G>(arguments)...);
+    } else {
+      return call_in_one_type<G>(function, lift<G>(arguments)...);
+    }
   }
 };
 

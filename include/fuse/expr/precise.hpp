@@ -1,7 +1,7 @@
 // Values that keep the digits of a double on a float grid, as the time of a long run must.
 //
 // A precise expression is a float like any other to all that reads it. Only arithmetic, comparisons, maths
-// functions and `where` look inside it, and go on in double.
+// functions, point functions and `where` look inside it, and go on in double.
 #pragma once
 
 #include <string>

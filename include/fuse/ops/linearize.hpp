@@ -87,6 +87,21 @@ inline constexpr bool depends = false;
 template <Expression X>
 inline constexpr bool depends<X> = has_duals<typename X::Value>;
 
+template <class X>
+auto without_derivatives(const X& x) {
+  if constexpr (depends<X>) {
+    return apply_at_points<DropDerivatives>(x);
+  } else {
+    return x;
+  }
+}
+
+/// How often this thread has frozen a value. A Jacobian is exact if deriving it leaves the count alone.
+inline unsigned& values_frozen() {
+  thread_local unsigned count = 0;
+  return count;
+}
+
 /// The matrix of `y` by a variable on the points `P`.
 template <Place P, class Y>
 auto derivatives_of(const Y& y) {
@@ -127,11 +142,8 @@ auto seeded(const X& x) {
 /// value whose derivatives are not banded.
 template <Operand X>
 [[nodiscard]] auto frozen(const X& x) {
-  if constexpr (detail::depends<X>) {
-    return detail::apply_at_points<detail::DropDerivatives>(x);
-  } else {
-    return x;
-  }
+  if constexpr (detail::depends<X>) ++detail::values_frozen();
+  return detail::without_derivatives(x);
 }
 
 /// The band matrix of a linear operator, with its closures, on scalars at `location`. The operator of x is
@@ -158,7 +170,7 @@ template <class Function, class X>
     return function(x);
   } else if constexpr (requires { requires Number<typename X::Value>; }) {
     const auto y = lazy(function(seeded<0>(x)), "value and derivatives");
-    return Linearization{frozen(y), derivatives_of<place_of<X>>(y)};
+    return Linearization{without_derivatives(y), derivatives_of<place_of<X>>(y)};
   } else {
     const auto unknowns = variables_of(x, x);
     const auto columns = pack_from<count_variables<X>()>(

@@ -15,7 +15,8 @@ struct Iterate {
         base(scratch_like(state, " (last iterate)")),
         step(scratch_like(state, " (correction)")),
         before(scratch_like(state, " (last residual)")),
-        after(scratch_like(state, " (residual)")) {}
+        after(scratch_like(state, " (residual)")),
+        unexplained(scratch_like(state, " (unexplained)")) {}
 
   /// The point that lies `share` of the way along the step.
   template <class Share>
@@ -29,6 +30,8 @@ struct Iterate {
   /// The residuals at `base` and at `unknowns`.
   S before;
   S after;
+  /// What is left of `after` where nudging the unknowns has hardly changed it.
+  S unexplained;
 };
 
 /// A residual that is below this share of its equation's weight may be nothing but rounding.

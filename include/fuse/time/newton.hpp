@@ -75,9 +75,9 @@ struct CountIteration {
 struct Stalled {
   static constexpr int cost = 8;
   template <class T>
-  FUSE_HD bool operator()(Progress<T> progress, T residual, int most, bool automatic) const {
-    if (!automatic || progress.over || progress.iterations < 8) return false;
-    return residual <= rounding_level<T> ? progress.idle >= 3 : progress.iterations == most;
+  FUSE_HD bool operator()(Progress<T> progress, T residual, int most, bool allowed) const {
+    if (!allowed || progress.over || progress.iterations < 8) return false;
+    return progress.iterations == most || (residual <= rounding_level<T> && progress.idle >= 3);
   }
 };
 
@@ -96,10 +96,12 @@ auto iterate(const S& unknowns, const Linearized& linearized, const Residual& re
   const Iterate<S> now(unknowns);
   const S guess = scratch_like(unknowns, " (first guess)");
   const auto residual = residual_at(unknowns);
+  const unsigned frozen_before = values_frozen();
   const auto matrix = lazy_matrix(linearized(now.base).jacobian);
+  const bool exact = Derived && values_frozen() == frozen_before;
   const auto search = make_local<Search>(grid, surface, "line search");
   const auto progress = scratch_like(make_local<Progress>(grid, surface, "Newton's method"), "");
-  const auto share = member(search, &Search<T>::share), trial = make_local(grid, surface, "share of a step");
+  const auto share = member(search, &Search<T>::share);
 
   // A member's scale is its largest value in the column. The first guess counts, since the root may be zero.
   const auto scales = map_leaves(
@@ -130,17 +132,24 @@ auto iterate(const S& unknowns, const Linearized& linearized, const Residual& re
       now.before, [](const auto& x, const auto& weight) { return member_residual(x, x, weight); }, weights);
   const auto size = helper(worst_member(sizes, itself), "size of a residual");
 
-  const auto close = error <= 1 || (automatic && size <= rounding_level<T>);
-  const auto stalled =
-      apply_at_points<Stalled>(lift(progress), size, lift<G>(rule.max_iterations), lift<G>(automatic));
-  const auto pass = in_order(
-      into(now.base) = unknowns, into(now.before) = now.after,
-      require_finite_derivatives(matrix, now.base, now.before), into(now.step) = solve(matrix, now.before),
-      search_line(now, residual, weights, sizes, size, error, search),
-      into(progress) = apply_at_points<CountIteration>(lift(progress), error),
-      test_by_nudges(now, residual, allowed, error, close, share, progress),
-      when(stalled, test_for_staircase(now, residual, weights, sizes, errors, scales, trial, progress)),
-      into(unknowns) = now.along(share));
+  const auto stalled = apply_at_points<Stalled>(lift(progress), size, lift<G>(rule.max_iterations),
+                                                lift<G>(automatic && exact));
+  const auto close = error <= 1 || (automatic && size <= rounding_level<T>) || stalled;
+  const auto last_resort = [&] {
+    if constexpr (Derived) {
+      const auto trial = make_local(grid, surface, "share of a step");
+      return when(stalled, test_for_staircase(now, residual, weights, sizes, scales, trial, progress));
+    } else {
+      return together();
+    }
+  }();
+  const auto pass = in_order(into(now.base) = unknowns, into(now.before) = now.after,
+                             require_finite_derivatives(matrix, now.base, now.before),
+                             into(now.step) = solve(matrix, now.before),
+                             search_line(now, residual, weights, sizes, size, error, search),
+                             into(progress) = apply_at_points<CountIteration>(lift(progress), error),
+                             test_by_nudges(now, residual, allowed, error, close, share, progress),
+                             last_resort, into(unknowns) = now.along(share));
   const auto starts = unpack(variables_of(unknowns, now.after), [](const auto&... each) {
     return in_order(
         require(is_finite(each), "Newton's method: the residual of the first guess is not finite")...);

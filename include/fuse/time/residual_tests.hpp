@@ -87,7 +87,7 @@ auto test_by_nudges(const Iterate<S>& now, const Residual& residual, const Allow
                     const Error& error, const Wanted& wanted, const Share& share, const Record& progress) {
   using G = typename Record::Grid;
   using T = typename G::Real;
-  const S left = scratch_like(now.after, " (unexplained)"), nudged = scratch_like(now.after, " (nudged)");
+  const S left = now.unexplained, nudged = scratch_like(now.after, " (nudged)");
   int members = 0;
   const auto point = map_leaves(
       now.along(share),
@@ -119,39 +119,48 @@ struct Departure {
   }
 };
 
-/// Calls the equations solved if the corrections that are too large come from rounding inside the function,
-/// as when it adds a small unknown to a large constant. The residual is then a staircase: it follows the
-/// Jacobian over many steps' length, but not over a sliver of one. A true jump or a poor Jacobian shows the
-/// same slope on both. The sliver is taken backward, away from any jump that has stopped the iteration.
-template <class S, class Residual, class Weights, class Sizes, class Errors, class Scales, class Share,
-          class Record>
+/// Calls the equations solved if what the nudges left unexplained comes from rounding inside the function, as
+/// when it adds a small unknown to a large constant. The residual is then a staircase: it follows the
+/// Jacobian over some great length, but not over a sliver of a step. At a true jump it follows it over the
+/// sliver too, which is taken backward, away from the jump. The Jacobian must be exact, since a bounded term
+/// that it leaves out would look like rounding.
+template <class S, class Residual, class Weights, class Sizes, class Scales, class Share, class Record>
 auto test_for_staircase(const Iterate<S>& now, const Residual& residual, const Weights& weights,
-                        const Sizes& sizes, const Errors& errors, const Scales& scales, const Share& share,
+                        const Sizes& sizes, const Scales& scales, const Share& share,
                         const Record& progress) {
   using G = typename Record::Grid;
   using T = typename G::Real;
   constexpr bool single = std::is_same_v<T, float>;
+  // The stairs can be any number of steps long, so the lengths cover the whole range of numbers.
+  constexpr double sliver = single ? 0x1p-4 : 0x1p-10, growth = single ? 0x1p6 : 0x1p16;
+  constexpr int lengths = single ? 21 : 63;
+  // Rounding the unknowns makes any slope over the sliver look this rough.
+  constexpr double least_roughness = single ? 0x1p-5 : 0x1p-12;
   const S near = scratch_like(now.after, " (near)"), far = scratch_like(now.after, " (far)");
-  const auto departure = [&](const S& result, double length) {
+  const auto departure = [&](const S& result) {
     const auto slope = [&](const auto& moved, const auto& before) {
       return apply_at_points<Departure>(lift(moved), lift(before), lift(share));
     };
-    return in_order(into(share) = length, into(now.unknowns) = now.along(share), into(result) = residual,
+    return in_order(into(now.unknowns) = now.along(share), into(result) = residual,
                     into(result) = map_leaves(result, slope, now.before));
   };
   const auto doubt = worst_member(
       weights,
-      [&](const auto& weight, const auto& short_way, const auto& long_way, const auto& size,
-          const auto& error, const auto& step, const auto& scale) {
+      [&](const auto& weight, const auto& short_way, const auto& long_way, const auto& size, const auto& left,
+          const auto& step, const auto& scale) {
         const auto rough = member_residual(short_way, short_way, weight);
         const auto smooth = member_residual(long_way, long_way, weight);
         // In a stiff equation, a residual of rounding errors can hide a large correction.
         const auto trusted = size > rounding_level<T> || member_error(step, scale) <= 0x1p-10;
-        return where(error <= 1 || (16 * smooth < min(rough, size) && trusted), 0.0, 1.0);
+        const auto stairs = 16 * smooth < min(rough, size) && rough > least_roughness * size && trusted;
+        return where(over_column(largest_part(left)) == 0 || stairs, 0.0, 1.0);
       },
-      near, far, sizes, errors, now.step, scales);
-  return in_order(departure(near, single ? -0x1p-4 : -0x1p-10), departure(far, single ? 0x1p8 : 0x1p16),
-                  into(progress) = apply_at_points<CountNudge>(lift(progress), doubt));
+      near, far, sizes, now.unexplained, now.step, scales);
+  return in_order(
+      into(share) = -sliver, departure(near), into(share) = 1,
+      repeat_until(member(progress, &Progress<T>::over), lengths,
+                   in_order(into(share) = growth * share, departure(far),
+                            into(progress) = apply_at_points<CountNudge>(lift(progress), doubt))));
 }
 
 }  // namespace fuse::detail

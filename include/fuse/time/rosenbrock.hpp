@@ -84,9 +84,16 @@ auto rosenbrock_w(const S& state, const Explicit& explicit_part, const Implicit&
                     constrain(stage),
                     into(right) = detail::add_multiples(scaled_slope(stage, index), shares, terms, all));
   };
-  return in_order(into(right) = scaled_slope(state, 0),
-                  detail::require_finite_derivatives(matrix, state, right), into(u[0]) = solution,
-                  prepare(1, u[0]), into(u[1]) = solution, prepare(2, u[0], u[1]), into(u[2]) = solution,
+  // A Jacobian that is written by hand is left to the solve to judge, which costs nothing.
+  const auto check = [&] {
+    if constexpr (detail::is_linearization<decltype(at_start(state))>) {
+      return together();
+    } else {
+      return detail::require_finite_derivatives(matrix, state, right);
+    }
+  }();
+  return in_order(into(right) = scaled_slope(state, 0), check, into(u[0]) = solution, prepare(1, u[0]),
+                  into(u[1]) = solution, prepare(2, u[0], u[1]), into(u[2]) = solution,
                   prepare(3, u[0], u[1], u[2]),
                   into(state) = combine(state, tableau.m, u[0], u[1], u[2], solution), constrain(state));
 }

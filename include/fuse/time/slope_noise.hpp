@@ -34,7 +34,7 @@ struct ProbeFactor {
   FUSE_HD T operator()(int steps, int point) const {
     constexpr double spacing = std::is_same_v<T, float> ? 0x1p-19 : 0x1p-36;
     // A whole number of roundings, so that the three factors are evenly spaced.
-    const T distance = (1 + static_cast<T>(ProbeClock::variety(steps) * spacing)) - 1;
+    const T distance = 1 - (1 - static_cast<T>(ProbeClock::variety(steps) * spacing));
     return 1 - point * distance;
   }
 };

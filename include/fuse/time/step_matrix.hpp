@@ -51,8 +51,7 @@ auto entry_sizes(const M& matrix) {
 
 inline constexpr const char* derivative_not_finite =
     "a derivative in the Jacobian is not finite, as that of sqrt(x) is at 0; keep the argument away from "
-    "there, "
-    "or hold it fixed with frozen(x)";
+    "there, or hold it fixed with frozen(x)";
 
 /// Reports the first row with an entry that is not finite, unless the function's `value` is not finite
 /// either. It must come before the solve, so that its message outranks the solve's.
