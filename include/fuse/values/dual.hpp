@@ -121,7 +121,8 @@ FUSE_HD T slope_times(Unit /*one*/, T slope) {
 /// that the compiler knows, as it does most of those in the matrix of a stencil.
 template <class T>
 FUSE_HD T slope_times(T factor, T slope) {
-  return factor * ((factor == 0) & !(std::fabs(slope) < T(INFINITY)) ? T(0) : slope);
+  const bool wiped = (factor == 0) & !(std::fabs(slope) < T(INFINITY));
+  return factor * (wiped ? T(0) : slope);
 }
 
 /// A factor that may be infinite, and still leaves a zero slope zero.
