@@ -26,6 +26,7 @@
 #include <fuse/ops/interpolate.hpp>
 #include <fuse/ops/linearize.hpp>
 #include <fuse/ops/lookup.hpp>
+#include <fuse/ops/matrix_of.hpp>
 #include <fuse/ops/matrix_product.hpp>
 #include <fuse/ops/scan.hpp>
 #include <fuse/ops/search.hpp>

@@ -70,18 +70,6 @@ struct TakeDerivatives {
   }
 };
 
-/// A tree in which the compiler works out all that does not come from a slot.
-template <class Child>
-struct MostlyConstant : Pointwise<Child> {
-  using Value = typename Child::Value;
-  static constexpr int cost = Child::calls_user ? Child::cost : 2 * Child::slots;
-
-  template <class C>
-  FUSE_HD static Value at(C cursor, int k) {
-    return Child::at(cursor, k);
-  }
-};
-
 template <class X>
 inline constexpr bool depends = false;
 template <Expression X>
@@ -131,19 +119,6 @@ template <Operand X>
     return detail::apply_at_points<detail::DropDerivatives>(x);
   } else {
     return x;
-  }
-}
-
-/// The band matrix of a linear operator, with its closures, on scalars at `location`. The operator of x is
-/// this matrix times x, plus the operator of zero.
-template <class Operator, AnyGrid G, LevelLocation L>
-[[nodiscard]] auto matrix_of(const Operator& linear, const G& grid, L /*location*/) {
-  const auto nothing = detail::zero_on<typename G::Real, L::place, G>(detail::Access::inside(grid));
-  const auto matrix = detail::derivatives_of<L::place>(linear(detail::seeded<0>(nothing)));
-  if constexpr (detail::Absent<std::remove_const_t<decltype(matrix)>>) {
-    return zero;
-  } else {
-    return detail::assemble<detail::MostlyConstant<typename decltype(matrix)::Tree>>(matrix);
   }
 }
 

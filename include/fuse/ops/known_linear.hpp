@@ -1,0 +1,138 @@
+// Proves from an expression's type that it is linear in its variable, where it is made of fuse's own linear
+// operators. What is not listed here is not taken to be non-linear: `matrix_of` tries it at run time.
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#include <fuse/expr/functions.hpp>
+#include <fuse/ops/band_products.hpp>
+#include <fuse/ops/biased.hpp>
+#include <fuse/ops/difference.hpp>
+#include <fuse/ops/interpolate.hpp>
+#include <fuse/ops/upwind.hpp>
+
+namespace fuse::detail {
+
+/// Which of its operands may hold the variable, if a formula is to be linear in it.
+enum class LinearIn : std::uint8_t { none, all, any_one, first, last };
+
+template <class Formula, class... Formulas>
+inline constexpr bool is_one_of = (std::is_same_v<Formula, Formulas> || ...);
+
+template <class F>
+inline constexpr LinearIn linear_in =
+    is_one_of<F, Add, Subtract, Negate, Mean, Difference, DifferenceToBoundary, NearestCell,
+              HalfCellAlongGradient, Biased<Side::bottom>, Biased<Side::top>, Upwind1::Inflow>
+        ? LinearIn::all
+    : is_one_of<F, Multiply, Contract>   ? LinearIn::any_one
+    : is_one_of<F, Divide, WeightedMean> ? LinearIn::first
+    : is_one_of<F, Upwind1, Upwind3>     ? LinearIn::last
+                                         : LinearIn::none;
+template <class To>
+inline constexpr LinearIn linear_in<ConvertTo<To>> = LinearIn::all;
+template <class Result>
+inline constexpr LinearIn linear_in<MakeVector<Result>> = LinearIn::all;
+template <int Axis>
+inline constexpr LinearIn linear_in<TakeComponent<Axis>> = LinearIn::all;
+template <class Result>
+inline constexpr LinearIn linear_in<Project<Result>> = LinearIn::all;
+template <class Result, unsigned Present>
+inline constexpr LinearIn linear_in<Transform<Result, Present>> = LinearIn::first;
+
+/// Whether a tree hands derivatives to its parent. One without a value of its own hands on its children's.
+template <class Tree>
+constexpr bool holds_variable() {
+  if constexpr (std::is_void_v<typename Tree::Value>) {
+    return []<class... Children>(Pointwise<Children...>* /*tree*/) {
+      return (holds_variable<Children>() || ...);
+    }(type_of<Tree>);
+  } else {
+    return has_duals<typename Tree::Value>;
+  }
+}
+
+template <class... Operands>
+constexpr bool allows(LinearIn rule) {
+  constexpr bool holds[] = {holds_variable<Operands>()..., false};
+  constexpr int count = (0 + ... + int{holds_variable<Operands>()});
+  if (count == 0 || rule == LinearIn::all) return true;
+  return count == 1 && (rule == LinearIn::any_one || (rule == LinearIn::first && holds[0]) ||
+                        (rule == LinearIn::last && holds[sizeof...(Operands) - 1]));
+}
+
+// Whether the root of a tree is linear in what its children give.
+
+template <class... Children>
+constexpr bool root_is_linear(Pointwise<Children...>* /*any other tree*/) {
+  return !(holds_variable<Children>() || ...);
+}
+template <class Operation, class... Children>
+constexpr bool root_is_linear(Apply<Operation, Children...>* /*tree*/) {
+  return allows<Children...>(linear_in<Operation>);
+}
+template <class Rule, Place To, bool Periodic, class Bottom, class Top, class... Windows>
+constexpr bool root_is_linear(Stencil<Rule, To, Periodic, Bottom, Top, Windows...>* tree) {
+  const auto end_is_linear = []<class End>(End* /*end*/) {
+    if constexpr (End::row < 0) {
+      return true;
+    } else {
+      return linear_in<typename End::Formula> == LinearIn::all && linear_in<Rule> != LinearIn::none;
+    }
+  };
+  return !holds_variable<std::remove_pointer_t<decltype(tree)>>() ||
+         (allows<Windows...>(linear_in<Rule>) && end_is_linear(type_of<Bottom>) &&
+          end_is_linear(type_of<Top>));
+}
+
+/// Trees that only move a child's values about, or weigh them by values that have no derivatives.
+template <class Tree>
+inline constexpr bool passes_values_on = false;
+template <Place P, class Child>
+inline constexpr bool passes_values_on<Broadcast<P, Child>> = true;
+template <int Width, class Child>
+inline constexpr bool passes_values_on<Widen<Width, Child>> = true;
+template <int First, int Last, class Child>
+inline constexpr bool passes_values_on<Window<First, Last, Child>> = true;
+template <class Child>
+inline constexpr bool passes_values_on<Here<Child>> = true;
+template <class Rule, class Datum>
+inline constexpr bool passes_values_on<Closure<Rule, Datum>> = true;
+template <Side S, int Row, class Child, class Datum>
+inline constexpr bool passes_values_on<SetEnd<S, Row, Child, Datum>> = true;
+template <Side S, int Ends, class Child>
+inline constexpr bool passes_values_on<CopyInward<S, Ends, Child>> = true;
+template <Side S, class Child>
+inline constexpr bool passes_values_on<AtEnd<S, Child>> = true;
+template <class Condition, class Then, class Else>
+inline constexpr bool passes_values_on<Where<Condition, Then, Else>> = !holds_variable<Condition>();
+
+template <class Tree>
+constexpr bool tree_is_linear() {
+  constexpr bool children = []<class... Children>(Pointwise<Children...>* /*tree*/) {
+    return (tree_is_linear<Children>() && ...);
+  }(type_of<Tree>);
+  if constexpr (passes_values_on<Tree>) {
+    return children;
+  } else {
+    return children && root_is_linear(type_of<Tree>);
+  }
+}
+
+template <class Tree>
+constexpr bool stage_is_linear(MapStage<Tree>* /*stage*/) {
+  return tree_is_linear<Tree>();
+}
+template <class Leaves, int Outputs>
+constexpr bool stage_is_linear(StageOver<Leaves, Outputs>* /*any other stage*/) {
+  return tree_is_linear<Leaves>();
+}
+
+/// Whether an expression, with the `lazy` values that it reads, is surely linear in what has derivatives.
+template <class X>
+inline constexpr bool known_linear = true;
+template <class G, class Tree, class... Stages>
+inline constexpr bool known_linear<Expr<G, Tree, TypeSet<Stages...>>> =
+    tree_is_linear<Tree>() && (stage_is_linear(type_of<Stages>) && ...);
+
+}  // namespace fuse::detail
