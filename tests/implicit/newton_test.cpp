@@ -97,8 +97,8 @@ TEST_P(Newton, SquaresTheErrorInEachIteration) {
 
 TEST_P(Newton, StopsEachColumnWhenItHasConverged) {
   fused_and_unfused([&] {
-    // So loose a tolerance leaves errors that show one iteration too many.
-    const Reaction problem(device, {0, 0.1, 1000, 3, 30});
+    // So loose a tolerance leaves errors that show one iteration too many. No step here is shortened.
+    const Reaction problem(device, {0, 0.1, 3, 1, 2});
     const auto before = kernels_launched();
     problem.solve_by(Convergence{.tolerance = {.relative = 0.05, .absolute = 0}});
     if (!detail::thread_options().unfused) {
@@ -109,7 +109,9 @@ TEST_P(Newton, StopsEachColumnWhenItHasConverged) {
 }
 
 TEST_P(Newton, ReportsTheColumnThatDoesNotConverge) {
-  const Reaction problem(device, {1, 0, 1e6, 1});
+  const Reaction problem(device, {1, 0, 0, 1});
+  // Each iteration goes only a third of the way to a triple root.
+  problem.target.fill([](const Position& at) { return at.column == 2 ? 0 : 9; });
   problem.solve_by(Convergence{.max_iterations = 6});
   EXPECT_TRUE(
       throws_with<KernelError>([&] { synchronize(problem.grid); }, "converge in 6 iterations in column 2"));
