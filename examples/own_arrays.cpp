@@ -34,8 +34,8 @@ bool run_steps(cudaStream_t stream, double* array, int columns, int levels, int 
         return wave(p.z);
       });
   const auto dt = make_parameter(grid, 0, "dt");
-  const auto diffusion = [](const auto& x) { return div_z(grad_z(x), zero_flux); };
-  const Prepared step = prepare(backward_euler(T, diffusion, 0, dt, 1));
+  const double diffusivity = 1;
+  const Prepared step = prepare(into(T) = diffuse_z(T, diffusivity, dt));
 
   cudaGraph_t graph = nullptr;
   cudaGraphExec_t runnable = nullptr;

@@ -20,6 +20,13 @@ auto saturation(const Temperature& T, const Pressure& p, const Air& air) {
 /// which the explicit vertical advection cannot follow. Only storms a single column wide come near it.
 inline constexpr double most_latent_warming = 0.001;
 
+/// What the boundary layer mixes: potential temperature and specific humidity.
+template <class Theta, class Humidity>
+struct MixedAir {
+  Theta theta;
+  Humidity q;
+};
+
 // clang-format off
 /// What is above saturation falls out, and leaves its latent heat behind.
 template <fuse::State State, fuse::State Moisture>
@@ -46,18 +53,15 @@ auto boundary_layer(const State& Y, const Moisture& water, double dt, const Air&
 
   auto z_low = 0.5 * at_bottom(thickness(grid, centers));
   auto draft = lazy(0.0044 * sqrt(at_bottom(magnitude_squared(Y.uh))), "draft");
-  auto touch = lazy(where(level_index(grid, centers) == 0, dt * draft / z_low, 0), "touch");
   auto above = max(85'000 - to_faces(p, extrapolate), 0) * 1e-4;
-  auto rho_k = lazy(to_faces(Y.rho, extrapolate) * draft * z_low * exp(-square(above)), "rho K");
+  auto rho_k = to_faces(Y.rho, extrapolate) * draft * z_low * exp(-square(above));
 
-  auto mix   = [&](const auto& x) { return div_z(rho_k * grad_z(x, zero_gradient), zero_flux); };
-  auto M     = lazy(diagonal(Y.rho * (1 + touch)) - dt * matrix_of(mix, grid, centers), "mixing");
-  auto theta = solve(M, Y.rho * (T + touch * T_sea) / exner);
-  auto q     = solve(M, water.rho_q + Y.rho * touch * q_sea);
-  // From the fluxes, and not from the solution itself, water is conserved whatever the solve's rounding.
-  auto risen = lazy(Y.rho * touch * (q_sea - q), "evaporation");
-  return together(into(water.rho_q) += risen + dt * mix(q), into(water.evaporated) += integrate_z(risen),
-                  into(Y.rho_e) += air.cv * Y.rho * (exner * theta - T));
+  const MixedAir old{.theta = lazy(T / exner, "theta"), .q = lazy(water.rho_q / Y.rho, "q")};
+  const MixedAir sea{.theta = T_sea / at_bottom(exner), .q = q_sea};
+  // The lowest cell relaxes toward the sea at the rate draft / z_low, and is 2 z_low thick.
+  auto step = diffuse_z_with_budget(old, rho_k, dt, with_density(Y.rho), bottom(set_exchange(2 * at_bottom(Y.rho) * draft, sea)));
+  return together(into(water.rho_q) += Y.rho * (step.value.q - old.q), into(water.evaporated) += step.through_bottom.q,
+                  into(Y.rho_e) += air.cv * Y.rho * exner * (step.value.theta - old.theta));
 }
 // clang-format on
 

@@ -16,9 +16,7 @@ void diffuse(int columns, int levels, double dt, const double* dz, const double*
   const auto K = make_view(layers, faces, diffusivity, order, "K");
   const auto T = make_view(layers, centers, temperature, order, "T");
 
-  const auto diffusion =
-      matrix_of([&](const auto& x) { return div_z(K * grad_z(x), zero_flux); }, layers, centers);
-  materialize(T, solve(identity - dt * diffusion, T));
+  materialize(T, diffuse_z(T, K, dt));
   synchronize(grid);
 }
 

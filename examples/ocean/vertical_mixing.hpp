@@ -35,7 +35,7 @@ auto wet_grid(const Motion& flow) {
 }
 
 // clang-format off
-/// Where the bulk Richardson number first passes its critical value, or else the depth of the floor.
+/// Where the bulk Richardson number first reaches its critical value, or else the depth of the floor.
 template <fuse::Expression B, fuse::Expression U>
 auto boundary_layer_depth(const B& b, const U& u) {
   using namespace fuse;
@@ -43,13 +43,14 @@ auto boundary_layer_depth(const B& b, const U& u) {
   auto z  = height(b.grid(), faces);
   auto d  = lazy(at_top(z) - to_centers(z), "d");
   auto Ri = lazy(d * (at_top(b) - b) / (square(at_top(u) - u) + unresolved_shear), "Ri");
-  auto k  = find_first(downward, Ri > Ri_c);
-  auto s  = (at_level(Ri, k) - Ri_c) / (at_level(Ri, k) - at_level(Ri, k + 1));
-  return where(k < 0, at_top(z) - at_bottom(z), (1 - s) * at_level(d, k) + s * at_level(d, k + 1));
+  auto k  = find_first(downward, Ri >= Ri_c);
+  auto s  = (Ri_c - at_level(Ri, k + 1)) / (at_level(Ri, k) - at_level(Ri, k + 1));
+  // Where a cell has just the critical value, the one above has no weight, and may hold anything.
+  auto crossing = where(at_level(Ri, k) == Ri_c, at_level(d, k), (1 - s) * at_level(d, k + 1) + s * at_level(d, k));
+  return where(k < 0, at_top(z) - at_bottom(z), crossing);
 }
 
-/// One step of length `dt`, in as many sub-steps as keep each column's diffusion monotone. `depth` gets that of the
-/// boundary layer, and NaN on land.
+/// One implicit step of length `dt`. `depth` gets that of the boundary layer, and NaN on land.
 template <fuse::State Tracers, fuse::State Depth, fuse::State Motion, fuse::State Fluxes>
 auto vertical_mixing(const Tracers& water, const Depth& depth, const Motion& flow, const Fluxes& forcing, double dt) {
   using namespace fuse;
@@ -63,14 +64,11 @@ auto vertical_mixing(const Tracers& water, const Depth& depth, const Motion& flo
   auto dz    = thickness(grid, centers);
   auto sigma = min((at_top(z) - z) / h, 1);
   auto w     = lazy(kappa * cbrt(u_star * square(u_star) + c_s * kappa * epsilon * h * max(buoyancy(F_heat, F_salt), 0)), "w");
+  auto K     = K_0 + h * w * sigma * square(1 - sigma);
 
-  auto K = lazy(K_0 + h * w * sigma * square(1 - sigma), "K");
-  auto N = lazy(to_int(ceil(column_max(2 * dt * to_centers(K / thickness(grid, faces)) / dz))), "N");
-  auto diffuse = [&](const auto& x, const auto& flux) {
-    return into(x) -= dt / N * div_z(-K * grad_z(x), bottom(zero_flux), top(set_value(flux)));
-  };
+  const Water tracers{.T = T, .S = S};
   return in_order(into(h) = boundary_layer_depth(buoyancy(T, S), on_grid(grid, flow.u)),
-                  repeat(N, diffuse(T, F_heat), diffuse(S, F_salt)),
+                  into(tracers) = diffuse_z(tracers, K, dt, top(set_flux(Water{.T = F_heat, .S = F_salt}))),
                   for_each_column(Convect{}, inout(T), inout(S), dz));
 }
 // clang-format on

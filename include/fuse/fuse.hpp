@@ -18,6 +18,7 @@
 #include <fuse/ops/cross.hpp>
 #include <fuse/ops/curl.hpp>
 #include <fuse/ops/derived_grids.hpp>
+#include <fuse/ops/diffusion.hpp>
 #include <fuse/ops/divergence.hpp>
 #include <fuse/ops/flux_corrected.hpp>
 #include <fuse/ops/for_each_column.hpp>

@@ -50,6 +50,7 @@ struct Gas {
   double R, cv;
 };
 
+#include "blocks/diffusion/implicit_diffusion_1_declarations.inc"
 #include "blocks/expressions/point_functions_1_declarations.inc"
 #include "blocks/fields/states_1_declarations.inc"
 #include "blocks/operators/your_own_stencil_1_declarations.inc"
@@ -156,7 +157,7 @@ TEST(Tutorial, FromStartToEnd) {
   EXPECT_TRUE(is_near(T, sine));
   EXPECT_NEAR(reduce(integral(Y.T)) + 4 * Y.lost.to_host()[0], heat, 1e-12);
 
-#include "blocks/tutorial/an_implicit_solve_1.inc"
+#include "blocks/tutorial/an_implicit_step_1.inc"
   amplitude /= std::pow(1 + rate * long_dt, 10);
   EXPECT_TRUE(is_near(T, sine));
 
@@ -323,6 +324,27 @@ TEST(Implicit, Step) {
   const Values before = first_column(T);
 #include "blocks/implicit/implicit_solves_and_time_steps_1.inc"
   EXPECT_LT(scaled_error(step_back(first_column(T), dt, 1), before), 1e-9);
+}
+
+TEST(Diffusion, StateAndBudget) {
+  // Two cells of 1 m, with masses of 2.
+  const Grid<double> grid(Columns(1), uniform_levels(2, 0, 2), cpu());
+  const auto T = constant(grid, 280), rho = constant(grid, 2);
+  const auto T_ground = constant(grid, 290, surface), gained = make_field(grid, surface);
+  const auto wind =
+      make_field<Physical12>(grid, centers).from_host(std::vector(2, Physical12<double>{5, 10}));
+  const std::vector tracers{constant(grid, 0), constant(grid, 5)};
+  const double K = 1, dt = 1, velocity = 1;
+#include "blocks/diffusion/implicit_diffusion_1.inc"
+  // 3 y0 - y1 = x + b and 2 y1 - y0 = x, so the cells go 2/5 and 1/5 of the way to the ground's value.
+  EXPECT_LT(scaled_error(T.to_host(), {284, 282}), 1e-15);
+  EXPECT_NEAR(wind.to_host()[0][1], 6, 1e-14);
+  EXPECT_LT(scaled_error(tracers[0].to_host(), {0.008, 0.004}), 1e-15);
+  EXPECT_LT(scaled_error(tracers[1].to_host(), {3, 4}), 1e-15);
+#include "blocks/diffusion/budgets_1.inc"
+  const Values after = T.to_host();
+  EXPECT_NEAR(gained.to_host()[0], 2 * (290 - after[0]) - 0.1, 1e-12);
+  EXPECT_NEAR(gained.to_host()[0], 2 * (after[0] + after[1] - 284 - 282), 1e-12);
 }
 
 TEST(Implicit, Ensembles) {

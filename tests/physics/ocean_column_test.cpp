@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <vector>
 
+#include "implicit/dense.hpp"
 #include "ocean/shelf_sea.hpp"
 #include "ocean/vertical_mixing.hpp"
 #include "support/devices.hpp"
@@ -35,7 +36,7 @@ struct WetColumn {
       const double centre = face + dz[k] / 2;
       const double Ri = centre * (plain_buoyancy(T[0], S[0]) - plain_buoyancy(T[k], S[k])) /
                         (std::pow(u[0] - u[k], 2) + 1e-4);
-      if (Ri > 0.3) {
+      if (Ri >= 0.3) {
         depth = centre_above + (centre - centre_above) * (0.3 - Ri_above) / (Ri - Ri_above);
         return;
       }
@@ -45,33 +46,32 @@ struct WetColumn {
     depth = face;
   }
 
-  /// Returns the number of sub-steps.
-  int diffuse() {
+  /// Backward Euler, by dense elimination. Returns the largest diffusion number, dt K / dz^2.
+  double diffuse() {
     const int n = cells();
     const double w =
         0.4 * std::cbrt(std::pow(u_star, 3) + 3.9584 * depth * std::max(plain_buoyancy(F_heat, F_salt), 0.0));
-    std::vector<double> conductance(n + 1);
-    double face = 0, fastest = 0;
-    for (int k = 0; k <= n; ++k) {
+    Dense matrix = dense_zeros(n, n);
+    for (int k = 0; k < n; ++k) matrix[k][k] = dz[k];
+    double face = 0, stiffest = 0;
+    for (int k = 1; k < n; ++k) {
+      face += dz[k - 1];
       const double sigma = face / depth;
       const double K = 1e-5 + (sigma < 1 ? w * face * (1 - sigma) * (1 - sigma) : 0);
-      conductance[k] = 2 * K / (dz[std::max(k - 1, 0)] + dz[std::min(k, n - 1)]);
-      if (k > 0) fastest = std::max(fastest, (conductance[k - 1] + conductance[k]) / dz[k - 1]);
-      if (k < n) face += dz[k];
+      const double link = dt * 2 * K / (dz[k - 1] + dz[k]);
+      matrix[k][k] += link;
+      matrix[k - 1][k - 1] += link;
+      matrix[k][k - 1] = matrix[k - 1][k] = -link;
+      stiffest = std::max(stiffest, link / dz[k]);
     }
-    const int passes = static_cast<int>(std::ceil(dt * fastest));
-    const auto pass = [&](std::vector<double>& x, double out_of_top) {
-      for (int k = 0; k < n; ++k) {
-        const double into_bottom = k + 1 < n ? conductance[k + 1] * (x[k + 1] - x[k]) : 0;
-        x[k] += dt / passes * (into_bottom - out_of_top) / dz[k];
-        out_of_top = into_bottom;
-      }
+    const auto step = [&](std::vector<double> x, double out_of_top) {
+      for (int k = 0; k < n; ++k) x[k] *= dz[k];
+      x[0] -= dt * out_of_top;
+      return dense_solve(matrix, x);
     };
-    for (int done = 0; done < passes; ++done) {
-      pass(T, F_heat);
-      pass(S, F_salt);
-    }
-    return passes;
+    T = step(T, F_heat);
+    S = step(S, F_salt);
+    return stiffest;
   }
 
   /// Merges slabs from the top down, where the example works from the bottom up. Returns whether any merged.
@@ -137,20 +137,21 @@ TEST_P(OceanColumn, MatchesAPlainLoopInOneKernel) {
     fused_and_unfused([&] {
       const Model<double> model{ocean::shelf_sea<double>(90, levels, device)};
       std::vector<WetColumn> want = model.wet_columns();
-      int most_passes = 0, overturned = 0, stratified = 0;
+      double stiffest = 0;
+      int overturned = 0, stratified = 0;
       for (int step = 0; step < 3; ++step) {
         const auto before = kernels_launched();
         model.step();
         EXPECT_EQ(kernels_launched() - before == 1, !detail::thread_options().unfused);
         for (WetColumn& column : want) {
           column.find_depth();
-          most_passes = std::max(most_passes, column.diffuse());
+          stiffest = std::max(stiffest, column.diffuse());
           overturned += column.convect() ? 1 : 0;
           stratified += column.depth < 0.9 * column.content(std::vector(column.cells(), 1.0)) ? 1 : 0;
         }
       }
       if (levels == 40) {
-        EXPECT_GT(most_passes, 10);
+        EXPECT_GT(stiffest, 5);
         EXPECT_GT(overturned, 10);
         EXPECT_GT(stratified, 10);
       }
@@ -163,6 +164,17 @@ TEST_P(OceanColumn, MatchesAPlainLoopInOneKernel) {
       EXPECT_TRUE(std::isnan(model.depth.to_host()[0]));
     });
   }
+}
+
+TEST_P(OceanColumn, ACellWithNoWeightDoesNotReachTheDepth) {
+  const Grid<double> grid(Columns(2), uniform_levels(4, -8, 0), device);
+  // At a depth of 5 m the Richardson number is just critical in the first column, and infinite in the second.
+  double critical = 0.3e-4 / 5 * (1 - 1e-15);
+  while (5 * critical / 1e-4 < 0.3) critical = std::nextafter(critical, 1.0);
+  ASSERT_EQ(5 * critical / 1e-4, 0.3);
+  const auto b =
+      make_field(grid, centers).from_host(std::vector<double>{NAN, -critical, NAN, 0, NAN, -INFINITY, 0, 0});
+  EXPECT_EQ(materialize(ocean::boundary_layer_depth(b, make_like(b))).to_host(), (std::vector<double>{5, 3}));
 }
 
 template <class Real>
