@@ -13,7 +13,7 @@ namespace fuse::detail {
 /// `weight * value`, but zero if there is no weight, whatever the value.
 template <class T>
 FUSE_HD T weighted(T weight, T value) {
-  return weight * fuse::where(weight == 0, T(0), value);
+  return weight == 0 ? T(0) : weight * value;
 }
 
 /// How a mean is shared between one's own value and another. Only the smaller share is kept, since the larger
@@ -23,17 +23,14 @@ struct MeanShares {
   T smaller;
   bool other_leads;
 
-  [[nodiscard]] FUSE_HD T of_other() const { return fuse::where(other_leads, 1 - smaller, smaller); }
+  [[nodiscard]] FUSE_HD T of_other() const { return other_leads ? 1 - smaller : smaller; }
 };
 
 /// Weights run from zero to infinity. Where neither has any, one's own value stands.
 template <class T>
 FUSE_HD MeanShares<T> shares_of(T own, T other) {
   const T lighter = fuse::min(other, own), both = own + other;
-  const bool endless = lighter == T(INFINITY);
-  return {
-      fuse::where(endless, T(1), lighter) / fuse::where(endless, T(2), fuse::where(both == 0, T(1), both)),
-      other > own};
+  return {lighter == T(INFINITY) ? T(0.5) : (both == 0 ? T(0) : lighter / both), other > own};
 }
 
 /// 1 / (1/a + 1/b): the conductance of two links in series.
@@ -59,11 +56,7 @@ FUSE_HD T difference_of(Compensated<T> a, Compensated<T> b) {
 template <class T>
 FUSE_HD Compensated<T> weighted_mean(Compensated<T> own, Compensated<T> other, MeanShares<T> shares,
                                      T added) {
-  const auto pick = [&](Compensated<T> a, Compensated<T> b) FUSE_DETAIL_FORCE_INLINE {
-    return Compensated<T>{fuse::where(shares.other_leads, a.nearest, b.nearest),
-                          fuse::where(shares.other_leads, a.rest, b.rest)};
-  };
-  const Compensated<T> heavier = pick(other, own), lighter = pick(own, other);
+  const Compensated<T> heavier = shares.other_leads ? other : own, lighter = shares.other_leads ? own : other;
   const T change = (heavier.rest + added) + weighted(shares.smaller, difference_of(lighter, heavier));
   const T nearest = heavier.nearest + change;
   return {nearest, change - (nearest - heavier.nearest)};
