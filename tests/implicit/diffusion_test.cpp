@@ -3,179 +3,21 @@
 #include <cmath>
 #include <cstddef>
 #include <limits>
-#include <random>
+#include <utility>
 #include <vector>
 
+#include "implicit/diffusion_columns.hpp"
+#include "implicit/plain_diffusion.hpp"
 #include "support/devices.hpp"
 #include "support/throws_with.hpp"
 
 namespace fuse::testing {
 namespace {
 
-using Values = std::vector<double>;
-using Wide = long double;
-
 constexpr double infinity = std::numeric_limits<double>::infinity();
 constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 template <class Real>
 constexpr double epsilon = std::numeric_limits<Real>::epsilon();
-
-/// The conditions at the bottom and the top.
-enum class Ends { closed, flux_and_flux, flux_and_exchange, robin_and_flux, value_and_robin };
-constexpr Ends all_ends[] = {Ends::closed, Ends::flux_and_flux, Ends::flux_and_exchange, Ends::robin_and_flux,
-                             Ends::value_and_robin};
-
-/// The active cells of one column. `lower` and `upper` are the data of its ends.
-struct Column {
-  Values dz{}, rho{}, K{}, x{};
-  double dt = 1, conductance = 0, lower = 0, upper = 0;
-
-  [[nodiscard]] int cells() const { return static_cast<int>(dz.size()); }
-  [[nodiscard]] Wide content(const Values& values) const {
-    Wide sum = 0;
-    for (int k = 0; k < cells(); ++k) sum += dz[k] == 0 ? 0 : Wide{rho[k]} * dz[k] * values[k];
-    return sum;
-  }
-};
-
-Column even_column(const Values& dz, double diffusivity, const Values& x, double dt) {
-  return {.dz = dz, .rho = Values(dz.size(), 1), .K = Values(dz.size() + 1, diffusivity), .x = x, .dt = dt};
-}
-
-struct Result {
-  Values y;
-  double through_bottom = 0, through_top = 0;
-};
-
-/// Gaussian elimination that keeps each row's sum in place of its diagonal. A vanished cell is 1e-100 thick.
-Result plain_step(const Column& column, Ends ends) {
-  const int n = column.cells();
-  const auto dz = [&](int k) { return std::max<Wide>(column.dz[std::clamp(k, 0, n - 1)], 1e-100L); };
-  std::vector<Wide> link(n + 1), row_sum(n), right(n), y(n + 1);
-  for (int k = 0; k <= n; ++k)
-    link[k] = Wide{column.dt} * column.K[k] * (k % n == 0 ? 4 : 2) / (dz(k - 1) + dz(k));
-  const Wide outer = Wide{column.dt} * column.conductance;
-  const auto robin = [&](Wide inner) { return inner * outer == 0 ? 0 : inner * outer / (inner + outer); };
-  link[0] = ends == Ends::value_and_robin ? link[0] : (ends == Ends::robin_and_flux ? robin(link[0]) : 0);
-  link[n] = ends == Ends::value_and_robin ? robin(link[n]) : (ends == Ends::flux_and_exchange ? outer : 0);
-  const bool flux_below = ends == Ends::flux_and_flux || ends == Ends::flux_and_exchange;
-  const bool flux_above = ends == Ends::flux_and_flux || ends == Ends::robin_and_flux;
-  const Wide given_below = flux_below ? Wide{column.dt} * column.lower : 0;
-  const Wide given_above = flux_above ? Wide{column.dt} * column.upper : 0;
-  for (int k = 0; k < n; ++k) {
-    const Wide factor = k == 0 ? link[0] : link[k] / (row_sum[k - 1] + link[k]);
-    row_sum[k] = column.rho[k] * dz(k) + factor * (k == 0 ? 1 : row_sum[k - 1]);
-    right[k] = column.rho[k] * dz(k) * column.x[k] +
-               (k == 0 ? factor * column.lower + given_below : factor * right[k - 1]);
-  }
-  right[n - 1] -= given_above;
-  y[n] = column.upper;
-  for (int k = n - 1; k >= 0; --k) y[k] = (right[k] + link[k + 1] * y[k + 1]) / (row_sum[k] + link[k + 1]);
-  const Wide through_top = given_above + link[n] * (y[n - 1] - y[n]);
-  Wide through_bottom = through_top;
-  for (int k = 0; k < n; ++k) through_bottom += column.rho[k] * dz(k) * (y[k] - column.x[k]);
-  return {Values(y.begin(), y.end() - 1), static_cast<double>(through_bottom),
-          static_cast<double>(through_top)};
-}
-
-/// `steps` steps of all the columns at once. Their cells start at level 1, and all else holds NaN.
-template <class Real>
-std::vector<Result> diffused(const Device& device, const std::vector<Column>& columns, Ends ends,
-                             int steps = 1) {
-  int levels = 0;
-  for (const Column& column : columns) levels = std::max(levels, column.cells() + 2);
-  const Grid<Real> box(Columns(static_cast<int>(columns.size())), uniform_levels(levels, 0, 1), device);
-  const auto with_levels = [&](auto location, Values Column::* which) {
-    std::vector<Real> all;
-    for (const Column& column : columns) {
-      const std::size_t end = all.size() + box.count(location);
-      all.push_back(NAN);
-      all.insert(all.end(), (column.*which).begin(), (column.*which).end());
-      all.resize(end, NAN);
-    }
-    return make_field(box, location).from_host(all);
-  };
-  const auto last =
-      make_field<int>(box, surface).fill([&](const Position& p) { return columns[p.column].cells(); });
-  const auto grid =
-      with_thickness(on_grid(with_active_levels(box, 1, last), with_levels(centers, &Column::dz)), 0);
-  const auto each = [&](double Column::* which) {
-    return make_field(grid, surface).fill([&](const Position& p) { return columns[p.column].*which; });
-  };
-  const auto x = on_grid(grid, with_levels(centers, &Column::x));
-  const auto rho = on_grid(grid, with_levels(centers, &Column::rho));
-  const auto K = on_grid(grid, with_levels(faces, &Column::K));
-  const auto dt = each(&Column::dt), g = each(&Column::conductance);
-  const auto lower = each(&Column::lower), upper = each(&Column::upper);
-  const auto through_bottom = make_field(grid, surface), through_top = make_field(grid, surface);
-
-  const auto step = [&](const auto&... conditions) {
-    const auto budget = diffuse_z_with_budget(x, K, dt, with_density(rho), conditions...);
-    return together(into(x) = budget.value, into(through_bottom) += budget.through_bottom,
-                    into(through_top) += budget.through_top);
-  };
-  const auto run = [&](const auto&... choices) {
-    const StatementList<std::remove_cvref_t<decltype(choices)>...> all{choices...};
-    const Prepared prepared = prepare(all[static_cast<int>(ends)]);
-    for (int done = 0; done < steps; ++done) prepared.run();
-  };
-  run(step(), step(bottom(set_flux(lower)), top(set_flux(upper))),
-      step(bottom(set_flux(lower)), top(set_exchange(g, upper))),
-      step(bottom(set_robin(g, lower)), top(set_flux(upper))),
-      step(bottom(set_value(lower)), top(set_robin(g, upper))));
-
-  const auto y = x.to_host(), below = through_bottom.to_host(), above = through_top.to_host();
-  std::vector<Result> results;
-  for (std::size_t i = 0; i < columns.size(); ++i) {
-    const auto first = y.begin() + i * levels + 1;
-    results.push_back({Values(first, first + columns[i].cells()), below[i], above[i]});
-  }
-  return results;
-}
-
-/// Columns of 1 to 40 cells whose numbers are exact in float, and all positive or zero. Each quantity spans
-/// `decades`. If `vanishing`, a third of the cells have no thickness; otherwise some faces are closed.
-std::vector<Column> random_columns(unsigned seed, double decades, bool vanishing) {
-  std::mt19937 generator(seed);
-  const auto draw = [&](double spread, unsigned zero_one_in = 0) -> double {
-    const auto value = static_cast<float>(std::pow(10.0, spread * (generator() / 0x1p32 - 0.5)));
-    return zero_one_in != 0 && generator() % zero_one_in == 0 ? 0 : value;
-  };
-  std::vector<Column> columns(200);
-  for (Column& column : columns) {
-    const unsigned cells = 1 + generator() % 40, kept = generator() % cells;
-    for (unsigned k = 0; k < cells; ++k) {
-      column.dz.push_back(draw(decades, vanishing && k != kept ? 3 : 0));
-      column.rho.push_back(draw(2));
-      column.x.push_back(draw(decades));
-    }
-    for (unsigned k = 0; k <= cells; ++k) column.K.push_back(draw(decades, vanishing ? 0 : 10));
-    column.dt = draw(2);
-    column.conductance = draw(decades, 10);
-    column.lower = draw(decades);
-    column.upper = draw(decades);
-  }
-  return columns;
-}
-
-/// A flux out of the top would cancel against the values, so it is turned inward.
-std::vector<Column> with_inflow(std::vector<Column> columns, Ends ends) {
-  for (Column& column : columns)
-    column.upper *= ends == Ends::flux_and_flux || ends == Ends::robin_and_flux ? -1 : 1;
-  return columns;
-}
-
-/// 100 m at the floor and 1.8 m on top, with a mixed layer over quiet water.
-Column ocean_column() {
-  Column column{.dt = 3600};
-  for (int k = 0; k < 30; ++k) {
-    column.dz.push_back(static_cast<float>(100 * std::pow(0.87, k)));
-    column.x.push_back(static_cast<float>(34 + k / 15.0));
-  }
-  for (int k = 0; k <= 30; ++k) column.K.push_back(k > 15 ? 0.07F : 1e-4F);
-  column.rho.assign(30, 1);
-  return column;
-}
 
 constexpr int hours_in_a_year = 8760;
 
