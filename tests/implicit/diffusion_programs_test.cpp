@@ -1,17 +1,17 @@
 // `diffuse_z` among the rest of fuse: on each geometry, for states, under masks, in loops and with views.
 #include <cmath>
 #include <cstdint>
+#include <limits>
 #include <string>
 #include <vector>
 
+#include "implicit/plain_diffusion.hpp"
 #include "support/devices.hpp"
 #include "support/scaled_error.hpp"
 #include "support/throws_with.hpp"
 
 namespace fuse::testing {
 namespace {
-
-using Values = std::vector<double>;
 
 constexpr int columns = 5, cells = 11;
 
@@ -183,6 +183,49 @@ TEST_P(DiffusionPrograms, TakesEachPointOfAnExtraAxisAlone) {
         make_field(alone.grid, centers).fill([&](const Position& p) { return value(point, p); });
     EXPECT_LT(scaled_error(got, alone(start.to_host(), 3, 0.25 * point, 1, 0.5 * point)), 1e-15) << point;
   }
+}
+
+TEST_P(DiffusionPrograms, FloatOverTerrainOnActiveLevelsWithAnExtraAxis) {
+  const Values z{0, 1, 3, 4, 8, 10, 16};
+  const int levels = 6, last = 4;
+  const double dt = 8, outside = 3, flux = -0.25;
+  std::vector<Ground> ground;
+  for (int column = 0; column < columns; ++column) ground.push_back({2.0 * column, {0.25 * column, -0.5}});
+  const Grid<float, Terrain> whole(Columns(columns), Levels(z), ground, device);
+  const auto first = make_field<int>(whole, surface).fill([](const Position& p) { return int(p.column); });
+  const auto grid = with_active_levels(whole, first, last);
+  const ExtraAxis bins(19);
+  const auto start = [](int point, int level) { return 1.0 + (3 * point + 5 * level) % 7; };
+  fused_and_unfused([&] {
+    const auto x =
+        make_field(whole, centers, bins).fill([&](const Position& p) { return start(p.point, p.level); });
+    const auto wet = on_grid(grid, x);
+    materialize(wet,
+                diffuse_z(wet, axis_index(grid, bins), dt, bottom(set_value(outside)), top(set_flux(flux))));
+    const auto got = x.to_host();
+    for (int column = 0; column < columns; ++column) {
+      for (int point = 0; point < bins.count(); ++point) {
+        Column plain{.dt = dt, .lower = outside, .upper = flux};
+        for (int k = column; k <= last + 1; ++k) {
+          const double slope = std::hypot(0.25 * column, 0.5) * (1 - z[k] / z.back());
+          plain.K.push_back(point * (1 + slope * slope));
+          if (k > last) break;
+          plain.dz.push_back((z[k + 1] - z[k]) * (1 - 2 * column / z.back()));
+          plain.rho.push_back(1);
+          plain.x.push_back(start(point, k));
+        }
+        // A Robin condition whose conductance dwarfs the cell's holds the value.
+        plain.conductance = 1e30;
+        const Values want = plain_step(plain, Ends::robin_and_flux).y;
+        for (int k = 0; k < levels; ++k) {
+          const double expected = k >= column && k <= last ? want[k - column] : start(point, k);
+          ASSERT_NEAR(got[(column * bins.count() + point) * levels + k] / expected, 1,
+                      4 * std::numeric_limits<float>::epsilon())
+              << column << ", point " << point << ", level " << k;
+        }
+      }
+    }
+  });
 }
 
 TEST_P(DiffusionPrograms, RefusesBadNumbersAndShapes) {
