@@ -1,5 +1,6 @@
 // `diffuse_z` among the rest of fuse: on each geometry, for states, under masks, in loops and with views.
 #include <cmath>
+#include <cstddef>
 #include <cstdint>
 #include <limits>
 #include <string>
@@ -137,6 +138,11 @@ TEST_P(DiffusionPrograms, AStateSharesOneElimination) {
   materialize(pair, alone.mixed(pair, 0.5, Two{1, 2.0}, Two{3.0, 4}));
   EXPECT_EQ(pair.first.to_host(), alone(start(0).to_host(), 1, 3));
   EXPECT_EQ(pair.second.to_host(), alone(start(1).to_host(), 2, 4));
+  // A struct of nothing but numbers, in which a 0 stands for a vector.
+  const Two flow{start(0), make_field<Physical12>(grid, centers)};
+  materialize(flow, alone.mixed(flow, 0.5, Two{1.0, 0}, Two{3.0, Physical12<double>{0, 2}}));
+  EXPECT_EQ(flow.first.to_host(), pair.first.to_host());
+  EXPECT_DOUBLE_EQ(flow.second.to_host().back()[1], alone(Values(std::size_t{columns} * cells), 0, 2).back());
   EXPECT_TRUE(alone.mixed(std::vector<Field<Grid<double>, Centers>>{}, 0.5, 1.0, 2.0).empty());
 }
 
@@ -244,6 +250,8 @@ TEST_P(DiffusionPrograms, RefusesBadNumbersAndShapes) {
   EXPECT_TRUE(throws_with(mixed(1, INFINITY, 1, 1), "but is inf"));
   const auto u = make_field<Physical12>(alone.grid, centers);
   EXPECT_TRUE(throws_with([&] { return alone.mixed(u, 0.5, 1.0, 0.0); }, "must be a vector, or 0"));
+  EXPECT_TRUE(
+      throws_with([&] { return alone.mixed(Two{x, u}, 0.5, Two{1.0, 1}, 0.0); }, "must be a vector, or 0"));
   EXPECT_TRUE(throws_with([&] { return diffuse_z(std::vector{x, x}, 1, 1, set_value(std::vector{1.0})); },
                           "a list of 2"));
   const Alone other(device);

@@ -135,10 +135,10 @@ auto diffuse_state(const X& x, const Diffusivity& diffusivity, const Step& dt, c
         const auto stored = diffusion_operand<G>(leaf);
         if (!column) column.emplace(eliminate_column(stored.grid(), diffusivity, dt, density, below, above));
         return diffuse_components<WithBudget, Bottom, Top>(
-            *column, stored, lower, upper,
+            *column, stored, datum_of(lower), datum_of(upper),
             std::make_integer_sequence<int, scalar_count<typename decltype(stored)::Value>>{});
       },
-      data_as_state<G>(below.data), data_as_state<G>(above.data));
+      data_as_state(below.data), data_as_state(above.data));
 }
 
 template <std::size_t Index, class Results>

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <type_traits>
 
 #include <fuse/field/state.hpp>
@@ -83,26 +84,36 @@ auto density_among([[maybe_unused]] const First& first, [[maybe_unused]] const R
   }
 }
 
-/// A struct of numbers would pass for one record. Filled with expressions it is a state, and is taken apart
-/// with the fields.
-template <class G, class Data>
+/// A struct of numbers would pass for one record. With each member behind a pointer it owns memory, so it is
+/// a state, and is taken apart with the fields.
+template <class Data>
 auto data_as_state(const Data& data) {
   return map_leaves(data, []<class Leaf>(const Leaf& leaf) {
     if constexpr (StateOfData<Leaf>) {
       return with_members(leaf, [&](const auto&... each) {
-        const auto lifted = []<class Member>(const Member& member) {
+        const auto held = []<class Member>(const Member& member) {
           if constexpr (StateOfData<Member>) {
-            return data_as_state<G>(member);
+            return data_as_state(member);
           } else {
-            return lift_real<G>(member);
+            return std::make_shared<const Member>(member);
           }
         };
-        return refilled<Leaf>(members_of(leaf), lifted(each)...);
+        return refilled<Leaf>(members_of(leaf), held(each)...);
       });
     } else {
       return leaf;
     }
   });
+}
+
+/// The datum that a leaf of `data_as_state` stands for.
+template <class Datum>
+const Datum& datum_of(const Datum& leaf) {
+  return leaf;
+}
+template <class Datum>
+const Datum& datum_of(const std::shared_ptr<const Datum>& leaf) {
+  return *leaf;
 }
 
 }  // namespace detail
