@@ -116,6 +116,8 @@ class CpuExecutor {
 
   /// A slot that is used again still holds another value of this column.
   FUSE_DETAIL_SETUP void poison_outputs(const Step& step, std::byte* const* slots) const {
+    // Another column of the group may have written this one's outputs already.
+    if (step.stage->kind.groups != nullptr) return;
     for (int output = 0; output < step.outputs.size(); ++output) {
       std::memset(slots[step.inputs.size() + output], missing_bits(grid_.real),
                   grid_.value_bytes(program_.values[step.outputs[output]].shape));
