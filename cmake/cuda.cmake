@@ -32,4 +32,5 @@ if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
 endif()
 
 enable_language(CUDA)
+fuse_check_compilers()
 message(STATUS "fuse: building for the CPU and for CUDA architecture ${CMAKE_CUDA_ARCHITECTURES}")

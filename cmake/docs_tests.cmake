@@ -18,3 +18,22 @@ fuse_link_parts(docs_manual_test netcdf)
 if(NOT FUSE_SANITIZE)  # MPI leaks.
   fuse_link_parts(docs_manual_test mpi)
 endif()
+
+# Each page's code needs only the header that the page names.
+function(fuse_add_header_test page header)
+  set(flags -std=c++20 "-I${PROJECT_SOURCE_DIR}/include" "-idirafter${FUSE_BOOST_INCLUDE_DIR}")
+  foreach(part IN LISTS ARGN)
+    if(NOT TARGET fuse::${part})
+      return()
+    endif()
+    list(APPEND flags "-I$<JOIN:$<TARGET_PROPERTY:fuse::${part},INTERFACE_INCLUDE_DIRECTORIES>,$<SEMICOLON>-I>")
+  endforeach()
+  add_test(NAME docs.header.${page}
+           COMMAND "${CMAKE_COMMAND}" "-DCOMPILER=${CMAKE_CXX_COMPILER}" "-DFLAGS=${flags}" -DHEADER=${header}
+                   "-DBLOCKS=${manual_folder}/blocks/${page}" -P "${CMAKE_CURRENT_LIST_DIR}/check_header.cmake")
+endfunction()
+fuse_add_header_test(horizontal fuse/horizontal.hpp)
+fuse_add_header_test(expressions fuse/reduce.hpp)
+fuse_add_header_test(reading fuse/io/read.hpp netcdf)
+fuse_add_header_test(writing fuse/io/write.hpp netcdf)
+fuse_add_header_test(mpi fuse/mpi/distribute.hpp mpi)

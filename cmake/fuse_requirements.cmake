@@ -8,7 +8,29 @@ function(fuse_host_options target)
   endforeach()
 endfunction()
 
+# fuse's core/macros.hpp has the same limits, for a language that is enabled later and for builds without CMake.
+function(fuse_check_compilers)
+  set(oldest_GNU 11)
+  set(oldest_Clang 14)
+  set(oldest_NVIDIA 12.0)
+  foreach(language CXX CUDA)
+    set(name "${CMAKE_${language}_COMPILER_ID}")
+    set(version "${CMAKE_${language}_COMPILER_VERSION}")
+    if(DEFINED oldest_${name} AND version VERSION_LESS oldest_${name})
+      message(FATAL_ERROR "fuse needs version ${oldest_${name}} or later of ${CMAKE_${language}_COMPILER}, "
+                          "which is ${version}.")
+    endif()
+  endforeach()
+  foreach(architecture IN LISTS CMAKE_CUDA_ARCHITECTURES)
+    if(architecture MATCHES "^[0-9]+" AND CMAKE_MATCH_0 LESS 70)
+      message(FATAL_ERROR "fuse needs compute capability 7.0 or more, but CMAKE_CUDA_ARCHITECTURES has "
+                          "${architecture}. Name your GPU, as in -DCMAKE_CUDA_ARCHITECTURES=80.")
+    endif()
+  endforeach()
+endfunction()
+
 function(fuse_add_requirements target include_dir)
+  fuse_check_compilers()
   target_include_directories(${target} INTERFACE "${include_dir}")
 
   target_compile_features(${target} INTERFACE cxx_std_20)
@@ -17,6 +39,13 @@ function(fuse_add_requirements target include_dir)
   else()
     target_compile_features(${target} INTERFACE cuda_std_20)
   endif()
+
+  # Without a build type CMake does not optimise, and kernels on the CPU are then hundreds of times slower.
+  foreach(language CXX CUDA)
+    if(NOT CMAKE_${language}_FLAGS MATCHES "(^|[ =,])-O")
+      target_compile_options(${target} INTERFACE $<$<AND:$<CONFIG:>,$<COMPILE_LANGUAGE:${language}>>:-O3>)
+    endif()
+  endforeach()
 
   # Without these, a square root or a guarded division keeps a loop from vectorising.
   fuse_host_options(${target} -fno-math-errno -fno-trapping-math)

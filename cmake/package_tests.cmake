@@ -1,7 +1,9 @@
-# Builds and runs an outside project by each route to fuse::fuse, and once with clang.
+# Builds and runs an outside project by each route to fuse::fuse, and with other compilers.
 
 find_program(FUSE_CLANG NAMES clang++-19 clang++-20 clang++-21)
-mark_as_advanced(FUSE_CLANG)
+find_program(FUSE_OLDEST_CLANG clang++-14)
+find_program(FUSE_OLDEST_GCC g++-11)
+mark_as_advanced(FUSE_CLANG FUSE_OLDEST_CLANG FUSE_OLDEST_GCC)
 
 function(fuse_add_package_test name route compiler)
   add_test(NAME package.${name}
@@ -23,3 +25,6 @@ foreach(route archive fetch)
   fuse_add_package_test(${route} ${route} "${CMAKE_CXX_COMPILER}")
 endforeach()
 fuse_add_package_test(clang subdirectory "${FUSE_CLANG}")
+fuse_add_package_test(oldest_clang subdirectory "${FUSE_OLDEST_CLANG}")
+fuse_add_package_test(oldest_gcc subdirectory "${FUSE_OLDEST_GCC}")
+fuse_add_package_test(nvcc nvcc "${CMAKE_CUDA_COMPILER}")

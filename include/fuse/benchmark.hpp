@@ -15,7 +15,7 @@
 #include <utility>
 #include <vector>
 
-#include <fuse/run/materialize.hpp>
+#include <fuse/fuse.hpp>
 
 namespace fuse {
 

@@ -17,6 +17,7 @@ TEST(Dlpack, NeedsItsHeader) { GTEST_SKIP() << "found no <dlpack/dlpack.h>; inst
 #include <vector>
 
 #include "embedding/own_memory.hpp"
+#include "embedding/stream.hpp"
 #include "support/devices.hpp"
 #include "support/small_grid.hpp"
 #include "support/throws_with.hpp"
@@ -180,6 +181,28 @@ TEST_P(Dlpack, AFlagOrAConstElementMakesAViewReadOnly) {
   EXPECT_EQ(plain.deletions, 1);
 }
 
+#ifdef __CUDACC__
+TEST_P(Dlpack, ATensorDroppedDuringACaptureIsDeletedAfterTheGraph) {
+  if (!device.is_gpu()) GTEST_SKIP() << "graphs are the GPU's";
+  const Stream stream;
+  const auto grid = small_grid(gpu(0, {.stream = stream.handle}), 4, 3);
+  const auto copy = make_field(grid, centers);
+  Producer producer(device);
+  synchronize(small_grid(device));
+  {
+    std::optional view = make_view(grid, centers, &producer.managed);
+    const Graph graph(stream, [&] {
+      materialize(copy, *view);
+      view.reset();
+    });
+    graph.launch();
+    EXPECT_TRUE(holds(copy, produced));
+    EXPECT_EQ(producer.deletions, 0);
+  }
+  EXPECT_TRUE(comes_true(grid, [&] { return producer.deletions == 1; }));
+}
+#endif
+
 /// The host, standing in for a device whose waits can be watched and can fail.
 class WatchedRuntime final : public detail::Runtime {
  public:
@@ -197,7 +220,6 @@ class WatchedRuntime final : public detail::Runtime {
     return host_.seconds(work, argument);
   }
   [[nodiscard]] int tile_bytes() const override { return host_.tile_bytes(); }
-  [[nodiscard]] bool capturing() const override { return captured; }
   void wait() override {
     events += "wait;";
     if (broken) throw Error("the device is lost");
@@ -205,7 +227,6 @@ class WatchedRuntime final : public detail::Runtime {
 
   std::string events;
   bool broken = false;
-  bool captured = false;
 
  private:
   detail::CpuRuntime host_;
@@ -231,9 +252,6 @@ std::string events_of_release(bool WatchedRuntime::* condition = nullptr) {
 TEST(DlpackDeleter, FollowsAWait) { EXPECT_EQ(events_of_release(), "wait;delete;"); }
 TEST(DlpackDeleter, FollowsAFailedWait) {
   EXPECT_EQ(events_of_release(&WatchedRuntime::broken), "wait;delete;");
-}
-TEST(DlpackDeleter, IsNotCalledDuringACapture) {
-  EXPECT_EQ(events_of_release(&WatchedRuntime::captured), "");
 }
 
 }  // namespace

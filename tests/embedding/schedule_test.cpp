@@ -3,6 +3,7 @@
 #include <random>
 #include <vector>
 
+#include "embedding/stream.hpp"
 #include "support/devices.hpp"
 #include "support/small_grid.hpp"
 #include "support/throws_with.hpp"
@@ -85,15 +86,6 @@ TEST_P(Schedule, AStepperTakesItsTimeAndStepFromParameters) {
 }
 
 #ifdef __CUDACC__
-
-class Stream {
- public:
-  Stream() { FUSE_DETAIL_CUDA(cudaStreamCreateWithFlags(&handle, cudaStreamNonBlocking)); }
-  Stream(const Stream&) = delete;
-  Stream& operator=(const Stream&) = delete;
-  ~Stream() { cudaStreamDestroy(handle); }
-  cudaStream_t handle = nullptr;
-};
 
 TEST_P(Schedule, AGraphReplaysCallsAndReportsTheirFailures) {
   if (!device.is_gpu()) GTEST_SKIP() << "graphs are the GPU's";

@@ -72,6 +72,13 @@ class GpuAware : public detail::MpiRanks {
   struct Staged : detail::Exchange {
     void start(const std::byte* from, std::byte* to) override {
       EXPECT_TRUE(runtime->reaches(from) && runtime->reaches(to));
+#ifdef __CUDACC__
+      // Such an MPI asks for these handles in order to copy between the GPUs of one machine.
+      for (const std::byte* memory : {from, static_cast<const std::byte*>(to)}) {
+        cudaIpcMemHandle_t handle{};
+        if (runtime->is_gpu()) FUSE_DETAIL_CUDA(cudaIpcGetMemHandle(&handle, const_cast<std::byte*>(memory)));
+      }
+#endif
       runtime->download(out.data(), from, out.size());
       inner->start(out.data(), in.data());
       target = to;

@@ -1,4 +1,4 @@
-# Builds and runs the project in outside/, which gets fuse by ROUTE.
+# Builds and runs the project in outside/, which gets fuse by ROUTE in the manual's own words.
 
 cmake_minimum_required(VERSION 3.22)
 
@@ -12,11 +12,35 @@ if(NOT COMPILER)
 endif()
 
 file(REMOVE_RECURSE "${WORK}")
+file(READ "${SOURCE}/docs/embedding.md" manual)
+
+# Writes the commands in the manual's row that starts with `route`, for the outside project to include.
+function(copy_route route)
+  string(REGEX MATCH "\n\\| ${route}[^|]*\\|([^|]*)" row "${manual}")
+  string(REGEX MATCHALL "[A-Za-z_]+\\([^)]*\\)" commands "${CMAKE_MATCH_1}")
+  list(JOIN commands "\n" commands)
+  string(REPLACE "<url>" "\"file://${WORK}/repository\"" commands "${commands}")
+  file(WRITE "${WORK}/project/route.cmake" "${commands}\n")
+endfunction()
+
+if(ROUTE STREQUAL nvcc)
+  string(REGEX MATCH "\nnvcc [^\n]*" command "${manual}")
+  file(READ "${SOURCE}/README.md" readme)
+  string(REGEX MATCH "\n#include <fuse/fuse.hpp>[^`]*" program "${readme}")
+  file(WRITE "${WORK}/model.cpp" "${program}")
+  cmake_path(GET COMPILER PARENT_PATH tools)
+  run("${CMAKE_COMMAND}" -E chdir "${WORK}" "${CMAKE_COMMAND}" -E env "FUSE=${SOURCE}" "PATH=${tools}:$ENV{PATH}"
+      "CPATH=${BOOST}" sh -c "${command} && ./model")
+  return()
+endif()
+
+file(COPY "${CMAKE_CURRENT_LIST_DIR}/outside/" DESTINATION "${WORK}/project")
 if(ROUTE STREQUAL install)
   run("${CMAKE_COMMAND}" --install "${BINARY}" --prefix "${WORK}/first")
   # An installed copy can be moved.
   file(RENAME "${WORK}/first" "${WORK}/moved")
   set(where "-DCMAKE_PREFIX_PATH=${WORK}/moved")
+  copy_route("`cmake -B")
 elseif(ROUTE STREQUAL archive)
   cmake_path(REPLACE_FILENAME CMAKE_COMMAND cpack OUTPUT_VARIABLE cpack)
   run("${cpack}" --config "${BINARY}/CPackConfig.cmake" -B "${WORK}/packed")
@@ -24,8 +48,10 @@ elseif(ROUTE STREQUAL archive)
   file(ARCHIVE_EXTRACT INPUT "${archive}" DESTINATION "${WORK}/unpacked")
   file(GLOB prefix "${WORK}/unpacked/*")
   set(where "-DCMAKE_PREFIX_PATH=${prefix}")
+  copy_route("`cmake -B")
 elseif(ROUTE STREQUAL subdirectory)
-  set(where "-DFUSE_FOLDER=${SOURCE}")
+  file(CREATE_LINK "${SOURCE}" "${WORK}/project/fuse" SYMBOLIC)
+  copy_route("A copy")
 else()
   # A repository of its own holds what is in the working tree, committed or not.
   find_program(git git)
@@ -38,16 +64,30 @@ else()
   run(${git} init --quiet --initial-branch=main)
   run(${git} add .)
   run(${git} commit --quiet --no-verify --message fuse)
-  set(where "-DFUSE_URL=file://${WORK}/repository")
+  copy_route("A git URL")
 endif()
 
-run("${CMAKE_COMMAND}" -S "${CMAKE_CURRENT_LIST_DIR}/outside" -B "${WORK}/build" "${where}" "-DEXAMPLES=${SOURCE}/examples"
-    "-DCMAKE_CXX_COMPILER=${COMPILER}" "-DFUSE_BOOST_INCLUDE_DIR=${BOOST}" -DCMAKE_EXPORT_COMPILE_COMMANDS=ON
-    "-DPARTS=${PARTS}")
-file(READ "${WORK}/build/compile_commands.json" commands)
-string(JSON count LENGTH "${commands}")
-if(NOT count EQUAL 1 OR commands MATCHES " -W")
-  message(FATAL_ERROR "fuse brought targets or warning flags of its own:\n${commands}")
-endif()
+# Configures the project with further options, and checks whether its one source is then optimised.
+function(configure optimised)
+  run("${CMAKE_COMMAND}" -S "${WORK}/project" -B "${WORK}/build" ${where} "-DEXAMPLES=${SOURCE}/examples"
+      "-DCMAKE_CXX_COMPILER=${COMPILER}" "-DFUSE_BOOST_INCLUDE_DIR=${BOOST}" -DCMAKE_EXPORT_COMPILE_COMMANDS=ON
+      "-DPARTS=${PARTS}" ${ARGN})
+  file(READ "${WORK}/build/compile_commands.json" commands)
+  string(JSON count LENGTH "${commands}")
+  if(NOT count EQUAL 1 OR commands MATCHES " -W")
+    message(FATAL_ERROR "fuse brought targets or warning flags of its own:\n${commands}")
+  endif()
+  string(REGEX MATCH " -O3 " flag "${commands}")
+  if((optimised AND NOT flag) OR (flag AND NOT optimised))
+    message(FATAL_ERROR "With '${ARGN}', -O3 should be ${optimised}:\n${commands}")
+  endif()
+endfunction()
+
+configure(ON -DCMAKE_BUILD_TYPE= -DCMAKE_CXX_FLAGS=)
+configure(OFF -DCMAKE_BUILD_TYPE=Debug)
+# This one is built, since it is the quickest to compile.
+configure(OFF -DCMAKE_BUILD_TYPE= -DCMAKE_CXX_FLAGS=-O0)
 run("${CMAKE_COMMAND}" --build "${WORK}/build")
 run("${WORK}/build/tendency" --quick)
+# Tools that follow links would go round in a circle.
+file(REMOVE "${WORK}/project/fuse")

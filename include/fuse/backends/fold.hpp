@@ -52,12 +52,9 @@ void run_fold(Runtime& runtime, const FoldJob<Real>& job) {
 #ifdef __CUDACC__
   if (runtime.is_gpu()) {
     constexpr int threads = 256, most_blocks = 1 << 16;
-    const auto& gpu = static_cast<CudaRuntime&>(runtime);
-    const CurrentGpu current(gpu.ordinal());
     const auto blocks =
         static_cast<unsigned>(results / threads < most_blocks ? results / threads + 1 : most_blocks);
-    fold_kernel<<<blocks, threads, 0, gpu.stream()>>>(job);
-    return check_cuda(cudaGetLastError(), "launching the adjoint of a concatenation");
+    return static_cast<CudaRuntime&>(runtime).queue().launch(fold_kernel<Real>, blocks, threads, job);
   }
 #endif
   FUSE_DETAIL_OPENMP(parallel if (job.columns * job.rows > 20'000)) {

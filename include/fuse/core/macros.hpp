@@ -1,6 +1,14 @@
 // What differs between compilers.
 #pragma once
 
+#if __cplusplus < 202002L
+#error "fuse needs C++20: compile with -std=c++20, and with g++ 11, clang 14, nvcc 12.0 or later"
+#elif defined(__clang__) && __clang_major__ < 14
+#error "fuse needs clang 14 or later"
+#elif defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 700
+#error "fuse needs compute capability 7.0 or more: name your GPU, as in -arch=sm_80"
+#endif
+
 // What a stage calls at every point must be inlined for the loop around it to be vectorised. In a build
 // without optimisation that would only be slow to compile.
 #ifdef __OPTIMIZE__

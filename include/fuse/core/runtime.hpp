@@ -10,8 +10,23 @@
 
 namespace fuse::detail {
 
-/// A field's memory may be unified, and the library's own never is.
-enum class Purpose : std::uint8_t { working, field };
+enum class Purpose : std::uint8_t {
+  /// The library's own memory, which is never unified.
+  working,
+  field,
+  /// What MPI reads and writes on the device.
+  message,
+  /// The same on the host, where a GPU can copy it while it computes.
+  message_on_host
+};
+
+class Runtime;
+
+/// Frees `thing`, with the help of a runtime of the device that used it.
+struct Disposal {
+  void (*run)(Runtime& runtime, void* thing);
+  void* thing;
+};
 
 /// `count` items of `bytes` bytes each, which lie a pitch apart on either side.
 struct StridedCopy {
@@ -50,6 +65,8 @@ class Runtime {
   [[nodiscard]] virtual bool reaches(const void* /*memory*/) const { return true; }
   /// Whether work is being recorded into a graph, and not run.
   [[nodiscard]] virtual bool capturing() const { return false; }
+  /// Runs the disposal now or, during a capture, once the graph has gone. It has nobody to tell of a failure.
+  virtual void dispose(Disposal disposal) noexcept { disposal.run(*this, disposal.thing); }
   /// Moves unified memory ahead of its use, and does nothing to any other.
   virtual void prefetch(const void* /*memory*/, std::size_t /*bytes*/, bool /*to_host*/) {}
   /// The time that the device spends on what `work(argument)` asks of it.

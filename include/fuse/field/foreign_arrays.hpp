@@ -71,20 +71,17 @@ class TensorOwner {
   TensorOwner(const TensorOwner&) = delete;
   TensorOwner& operator=(const TensorOwner&) = delete;
   ~TensorOwner() {
-    if (managed_->deleter != nullptr && wait_until_idle()) managed_->deleter(managed_);
+    if (managed_->deleter != nullptr) runtime_->dispose({hand_back, managed_});
   }
 
  private:
-  /// False during a capture: nothing can wait then, and the graph may use the tensor at any later time.
-  [[nodiscard]] bool wait_until_idle() const {
+  static void hand_back(Runtime& runtime, void* tensor) {
     try {
-      if (runtime_->capturing()) return false;
-      runtime_->wait();
-      return true;
-    } catch (const Error&) {
-      // The device has shut down or met a fault that the next call reports, and runs nothing any more.
-      return true;
+      runtime.wait();
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a device that has failed runs nothing any more
     }
+    auto* managed = static_cast<Managed*>(tensor);
+    managed->deleter(managed);
   }
 
   Managed* managed_;

@@ -22,7 +22,7 @@ struct Mailbox {
   Buffer out;
   Buffer in;
   /// A GPU's copies of both on the host, if messages go through there.
-  std::shared_ptr<std::byte> host;
+  Buffer host;
 };
 
 struct Border {

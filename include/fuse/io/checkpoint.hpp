@@ -11,7 +11,7 @@
 #include <utility>
 #include <vector>
 
-#include <fuse/field/state.hpp>
+#include <fuse/fuse.hpp>
 #include <fuse/io/checkpoints/grid.hpp>
 
 namespace fuse {

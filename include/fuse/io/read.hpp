@@ -8,8 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include <fuse/field/field.hpp>
-#include <fuse/grid/columns.hpp>
+#include <fuse/fuse.hpp>
 #include <fuse/io/reading/fields.hpp>
 #include <fuse/io/reading/options.hpp>
 

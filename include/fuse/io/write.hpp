@@ -7,9 +7,9 @@
 #include <utility>
 #include <vector>
 
+#include <fuse/fuse.hpp>
+#include <fuse/io/checkpoint.hpp>
 #include <fuse/io/output/series.hpp>
-#include <fuse/ops/vectors.hpp>
-#include <fuse/run/materialize.hpp>
 
 namespace fuse {
 namespace detail {

@@ -7,7 +7,7 @@
 #include <memory>
 #include <utility>
 
-#include <fuse/core/device.hpp>
+#include <fuse/fuse.hpp>
 #include <fuse/grid/share.hpp>
 #include <fuse/mpi/ranks.hpp>
 

@@ -97,8 +97,11 @@ class BorderKernel {
 
   FUSE_DETAIL_SETUP void find_mailbox() {
     if (!border_.mailbox || border_.mailbox->record_bytes < record_bytes) {
-      border_.mailbox = std::make_shared<Mailbox>(Mailbox{
-          record_bytes, Buffer(grid_.runtime(), bytes_out()), Buffer(grid_.runtime(), bytes_in()), {}});
+      border_.mailbox =
+          std::make_shared<Mailbox>(Mailbox{record_bytes,
+                                            Buffer(grid_.runtime(), bytes_out(), Purpose::message),
+                                            Buffer(grid_.runtime(), bytes_in(), Purpose::message),
+                                            {}});
     }
     mailbox = border_.mailbox;
   }

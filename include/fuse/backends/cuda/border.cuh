@@ -9,6 +9,7 @@
 #include <optional>
 
 #include <fuse/backends/cuda/launch.cuh>
+#include <fuse/core/options.hpp>
 #include <fuse/plan/border_kernel.hpp>
 
 namespace fuse::detail {
@@ -74,28 +75,26 @@ class CudaBorder final : public BorderWork {
         packing_(uploaded(plan.grid->runtime(), small_.packing)),
         unpacking_(uploaded(plan.grid->runtime(), small_.unpacking)),
         storing_(uploaded(plan.grid->runtime(), small_.storing)),
-        through_host_(!kernel.groups.border->share.ranks->reads_gpu_memory()) {
+        through_host_(environment_switch("FUSE_MPI_THROUGH_HOST") ||
+                      !kernel.groups.border->share.ranks->reads_gpu_memory()) {
     launch_.get_ready();
     const CurrentGpu current(runtime_.ordinal());
     side_.emplace();
     Mailbox& mailbox = *small_.mailbox;
-    if (through_host_ && !mailbox.host) {
-      std::byte* memory = nullptr;
-      FUSE_DETAIL_CUDA(cudaMallocHost(&memory, mailbox.out.bytes() + mailbox.in.bytes()));
-      // This waits for the copies that use it, and has nobody to tell if it fails.
-      mailbox.host.reset(memory, [](std::byte* pinned) { cudaFreeHost(pinned); });
-    }
-    out_ = through_host_ ? mailbox.host.get() : mailbox.out.data();
+    if (through_host_ && mailbox.host.data() == nullptr)
+      mailbox.host =
+          Buffer(plan.grid->runtime(), mailbox.out.bytes() + mailbox.in.bytes(), Purpose::message_on_host);
+    out_ = through_host_ ? mailbox.host.data() : mailbox.out.data();
     in_ = through_host_ ? out_ + mailbox.out.bytes() : mailbox.in.data();
   }
 
   void start() override {
     if (runtime_.capturing())
       refuse({"a call that exchanges values between ranks cannot be captured into a graph"});
-    const CurrentGpu current(runtime_.ordinal());
     move(packing_);
-    side_->copy_after(runtime_.stream(), out_, small_.mailbox->out.data(),
-                      through_host_ ? small_.bytes_out() : 0);
+    runtime_.queue().add([&](cudaStream_t main) {
+      side_->copy_after(main, out_, small_.mailbox->out.data(), through_host_ ? small_.bytes_out() : 0);
+    });
   }
 
   void finish(FailureTicket ticket) override {
@@ -104,8 +103,11 @@ class CudaBorder final : public BorderWork {
     side_->wait();
     small_.exchange->start(out_, in_);
     small_.exchange->finish();
-    if (through_host_)
-      side_->copy_before(runtime_.stream(), small_.mailbox->in.data(), in_, small_.bytes_in());
+    if (through_host_) {
+      runtime_.queue().add([&](cudaStream_t main) {
+        side_->copy_before(main, small_.mailbox->in.data(), in_, small_.bytes_in());
+      });
+    }
     move(unpacking_);
     launch_.run(small_.with_columns(ticket));
     move(storing_);
@@ -115,9 +117,8 @@ class CudaBorder final : public BorderWork {
   void move(const Buffer& moves) const {
     if (moves.bytes() == 0) return;
     const dim3 blocks(runtime_.properties().multiProcessorCount, moves.bytes() / sizeof(ColumnMove));
-    move_kernel<Word><<<blocks, dim3(warp_size, 8), 0, runtime_.stream()>>>(
-        reinterpret_cast<const ColumnMove*>(moves.data()));
-    check_cuda(cudaGetLastError(), "launching a copy of the border");
+    runtime_.queue().launch(move_kernel<Word>, blocks, dim3(warp_size, 8),
+                            reinterpret_cast<const ColumnMove*>(moves.data()));
   }
 
   CudaRuntime& runtime_;

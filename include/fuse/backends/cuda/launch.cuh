@@ -27,14 +27,15 @@ struct KernelCall {
   KernelArgument argument;
 
   FUSE_DETAIL_HOT void launch(const CudaRuntime& runtime) {
-    const CurrentGpu current(runtime.ordinal());
     void* arguments[] = {&argument};
     cudaLaunchAttribute overlap{};
     overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
     overlap.val.programmaticStreamSerializationAllowed = 1;
-    const cudaLaunchConfig_t launch{blocks,           threads,  shared_bytes,
-                                    runtime.stream(), &overlap, starts_early ? 1U : 0U};
-    FUSE_DETAIL_CUDA(cudaLaunchKernelExC(&launch, function, arguments));
+    runtime.queue().add([&](cudaStream_t stream) {
+      const cudaLaunchConfig_t launch{blocks, threads,  shared_bytes,
+                                      stream, &overlap, starts_early ? 1U : 0U};
+      FUSE_DETAIL_CUDA(cudaLaunchKernelExC(&launch, function, arguments));
+    });
   }
 };
 

@@ -36,8 +36,8 @@ class LaunchGraph {
   /// Returns false if there is no graph, or if the stream is itself being captured into one.
   [[nodiscard]] bool launch(const CudaRuntime& runtime) const {
     if (!ready_ || runtime.capturing()) return false;
-    const CurrentGpu current(runtime.ordinal());
-    FUSE_DETAIL_CUDA(cudaGraphLaunch(ready_.get(), runtime.stream()));
+    runtime.queue().add(
+        [&](cudaStream_t stream) { FUSE_DETAIL_CUDA(cudaGraphLaunch(ready_.get(), stream)); });
     return true;
   }
 

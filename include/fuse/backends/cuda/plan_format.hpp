@@ -153,7 +153,7 @@ struct LaunchHeader {
 };
 
 struct KernelArgument {
-  static constexpr int capacity = 4000;
+  static constexpr int capacity = 3984;
   LaunchHeader header;
   /// Null if the plan is small enough to travel in `bytes`.
   const std::byte* plan_in_memory;
@@ -161,5 +161,6 @@ struct KernelArgument {
   std::byte* scratch_in_memory;
   alignas(16) std::byte bytes[capacity];
 };
+static_assert(sizeof(KernelArgument) <= 4096, "before CUDA 12.1, a kernel's arguments can be no larger");
 
 }  // namespace fuse::detail

@@ -55,14 +55,12 @@ __global__ void __launch_bounds__(tally_threads)
 template <class Real, int Count>
 void tally_on_gpu(const GridData& grid, const TallyJob<Real> (&jobs)[Count], Tally (&tallies)[Count]) {
   auto& runtime = static_cast<CudaRuntime&>(*grid.runtime());
-  const CurrentGpu current(runtime.ordinal());
   TallyJobs<Real, Count> all{};
   for (int job = 0; job < Count; ++job) all.jobs[job] = jobs[job];
   const Buffer results(grid.runtime(), sizeof tallies);
   const dim3 blocks(2 * runtime.properties().multiProcessorCount, Count);
-  tally_kernel<<<blocks, tally_threads, 0, runtime.stream()>>>(all, grid.columns.count(),
-                                                               reinterpret_cast<Tally*>(results.data()));
-  check_cuda(cudaGetLastError(), "launching a reduction");
+  runtime.queue().launch(tally_kernel<Real, Count>, blocks, tally_threads, all, grid.columns.count(),
+                         reinterpret_cast<Tally*>(results.data()));
   ++runtime.kernels_launched;
   runtime.download(tallies, results.data(), sizeof tallies);
 }
