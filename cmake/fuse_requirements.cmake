@@ -12,7 +12,7 @@ endfunction()
 function(fuse_check_compilers)
   set(oldest_GNU 11)
   set(oldest_Clang 14)
-  set(oldest_NVIDIA 12.0)
+  set(oldest_NVIDIA 12.0.140)  # 12.0.76 drops members from designated initialisers.
   foreach(language CXX CUDA)
     set(name "${CMAKE_${language}_COMPILER_ID}")
     set(version "${CMAKE_${language}_COMPILER_VERSION}")

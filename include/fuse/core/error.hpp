@@ -41,14 +41,12 @@ namespace detail {
 
 /// Made ahead of time, since a message needs memory too. Copying it needs none.
 inline const Error no_host_memory("out of memory on the host");
-
-[[noreturn]] FUSE_DETAIL_SETUP void refuse_for_lack_of_memory() { throw Error(no_host_memory); }
 }  // namespace detail
 
 }  // namespace fuse
 
 /// Ends the try block around a function that allocates on the host.
-#define FUSE_DETAIL_CATCH_NO_MEMORY              \
-  catch (const std::bad_alloc&) {                \
-    ::fuse::detail::refuse_for_lack_of_memory(); \
+#define FUSE_DETAIL_CATCH_NO_MEMORY                      \
+  catch (const std::bad_alloc&) {                        \
+    throw ::fuse::Error(::fuse::detail::no_host_memory); \
   }

@@ -2,11 +2,26 @@
 #pragma once
 
 #if __cplusplus < 202002L
-#error "fuse needs C++20: compile with -std=c++20, and with g++ 11, clang 14, nvcc 12.0 or later"
+#error "fuse needs C++20: compile with -std=c++20, and with g++ 11, clang 14, nvcc 12.1 or later"
 #elif defined(__clang__) && __clang_major__ < 14
 #error "fuse needs clang 14 or later"
 #elif defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 700
 #error "fuse needs compute capability 7.0 or more: name your GPU, as in -arch=sm_80"
+#endif
+
+#ifdef __CUDACC__
+namespace fuse::detail {
+struct OptionsProbe {
+  int first = 0;
+  int skipped = 0;
+  int given = 0;
+};
+// nvcc rewrites this line before the host's compiler reads it. Release 12.0.76 then loses the member.
+static_assert(OptionsProbe{.first = 1, .given = 1}.given == 1,
+              "fuse: this nvcc drops a member from an initialiser such as {.column = 1, .top_down = true}, "
+              "so options would be "
+              "lost without a word; use nvcc 12.1 or later");
+}  // namespace fuse::detail
 #endif
 
 // What a stage calls at every point must be inlined for the loop around it to be vectorised. In a build

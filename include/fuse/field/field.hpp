@@ -227,7 +227,7 @@ template <class V = void, AnyGrid G, Location L>
                                                                         ExtraAxis axis,
                                                                         std::string name = {}) {
   return detail::allocate_field<detail::RealUnlessGiven<V, G>, detail::Layout::axis, L>(
-      grid, std::move(name), {.points = axis.count()});
+      grid, std::move(name), detail::PlaneShape{.points = axis.count()});
 }
 
 template <template <class> class V, AnyGrid G, Location L>
@@ -268,7 +268,7 @@ template <class V = void, AnyGrid G, Location L>
 [[nodiscard]] Field<G, L, detail::RealUnlessGiven<V, G>> make_local(const G& grid, L /*location*/,
                                                                     std::string name = {}) {
   return detail::allocate_field<detail::RealUnlessGiven<V, G>, detail::Layout::columns, L>(
-      grid, std::move(name), {.local = true});
+      grid, std::move(name), detail::PlaneShape{.local = true});
 }
 
 template <template <class> class V, AnyGrid G, Location L>

@@ -140,7 +140,7 @@ template <AnyGrid G, Location L, detail::Number V>
   data.grid->failures.join_those_on_user_memory();
   plane.expose();
   return {reinterpret_cast<V*>(plane.buffer.data()),
-          {.column = plane.column_bytes / std::int64_t{sizeof(V)}}};
+          Strides{.column = plane.column_bytes / std::int64_t{sizeof(V)}}};
 }
 
 /// Queues the move of a state's unified memory: to the host for `cpu()`, and otherwise to its own GPU. Other

@@ -28,7 +28,7 @@ struct Identity {
   friend constexpr Zero operator*(Zero absent, Identity /*b*/) { return absent; }
 };
 
-inline constexpr Identity identity;
+inline constexpr Identity identity{};
 
 /// An expression whose values are `BandRow`s.
 template <class T>

@@ -21,7 +21,7 @@ namespace detail {
 template <class G>
 Field<G, Surface> column_totals(const G& grid) {
   const auto data = make_field_data(Access::inside(grid), scalar_types<typename G::Real>(),
-                                    {.place = Place::surface}, "a reduction");
+                                    PlaneShape{.place = Place::surface}, "a reduction");
   data->checked = false;  // the highest value of a masked column is minus infinity
   return Access::make<Field<G, Surface>>(data);
 }

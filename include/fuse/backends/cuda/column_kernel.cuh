@@ -60,7 +60,10 @@ __global__ void __launch_bounds__(KernelForm<OnChip, Stages...>::most_threads,
   extern __shared__ __align__(16) std::byte shared_memory[];
   using Form = KernelForm<OnChip, Stages...>;
   const LaunchHeader& header = argument.header;
-  const std::byte* plan = argument.plan_in_memory == nullptr ? argument.bytes : argument.plan_in_memory;
+  const std::byte* plan = argument.bytes;
+  // nvcc 12.0 crashes if it can trace the plan's loads back to the argument.
+  asm("" : "+l"(plan));
+  if (argument.plan_in_memory != nullptr) plan = argument.plan_in_memory;
 
   CudaColumn column;
   const unsigned column_start = header.profile_bytes + threadIdx.y * header.column_stride;

@@ -34,7 +34,7 @@ inline CheckpointPart grid_numbers(const std::string& name, const std::vector<do
 }
 
 inline bool has_own_sites(const Columns& columns) {
-  const Site plain;
+  const Site plain{};
   for (std::int64_t column = 0; column < columns.count(); ++column) {
     const Site site = columns.site(column);
     if (site.latitude != 0 || site.longitude != 0 || site.frame != plain.frame || site.weight != 1)
