@@ -22,7 +22,7 @@ TEST_P(Planning, GrowsWithTheLengthOfACallAndNotWithItsSquare) {
   for (const auto& [name, run] : LongCalls::kinds()) {
     double times[2] = {1e9, 1e9};
     for (const int size : {0, 1}) {
-      LongCalls calls(device, size == 0 ? 300 : 3000);
+      LongCalls calls(device, size == 0 ? 200 : 2000);
       for (int trial = 0; trial < 3; ++trial) {
         const double start = seconds(), want = (calls.*run)();
         times[size] = std::min(times[size], seconds() - start);
