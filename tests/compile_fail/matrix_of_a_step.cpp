@@ -5,9 +5,9 @@ using namespace fuse;
 
 void use(const Fields<>& f) {
 #ifdef MISUSE
-  const auto function = [&](const auto& x) { return where(x > 0, f.rho, 0); };
+  const auto function = [&](const auto& x) { return 2000 * x + where(x > 273.15, f.rho, 0); };
 #else
-  const auto function = [&](const auto& x) { return where(f.rho > 0, x, 0); };
+  const auto function = [&](const auto& x) { return 2000 * x + where(f.rho > 273.15, x, 0); };
 #endif
   materialize(f.rho, matrix_of(function, f.rho.grid(), centers) * f.rho);
 }

@@ -66,7 +66,8 @@ TEST_P(Failures, OfGridsThatAreJoinedLaterComeInTheOrderOfTheCalls) {
   materialize(doubling(b, 1e9, "first"));
   materialize(doubling(a, 1e9, "second"));
   const auto both = concat(small_grid(device, 4, 2), along_columns, a, b);
-  EXPECT_EQ(failure_on(both.grid()), "fuse: first in column 0 at level 0");
+  EXPECT_EQ(failure_on(both.grid()),
+            "fuse: first in column 0 at level 0; a later call failed too: second in column 0 at level 0");
   EXPECT_EQ(failure_on(a.grid()), "");
 }
 
@@ -95,8 +96,24 @@ TEST_P(Failures, KeepTheirMessageAmongManyOthers) {
     x.from_host({1});
     for (int step = 0; step < 700; ++step)
       materialize(doubling(x, step >= bad ? 1e300 : 0, "step " + std::to_string(step)));
-    EXPECT_EQ(failure_on(x.grid()), "fuse: step " + std::to_string(bad) + " in column 0 at level 0");
+    const std::string message = failure_on(x.grid());
+    EXPECT_TRUE(message.starts_with("fuse: step " + std::to_string(bad) + " in column 0 at level 0"))
+        << message;
+    EXPECT_EQ(message.ends_with("; further calls failed as well"), bad < 699) << message;
   }
+}
+
+TEST_P(Failures, OfLaterCallsAreNotDropped) {
+  const auto grid = small_grid(device, 2, 2);
+  const Scalars a = ramp_field(grid), b = ramp_field(grid);
+  materialize(doubling(a, 1e9, "a is low"));
+  materialize(doubling(b, 1e9, "b is low"));
+  materialize(doubling(b, 1e9, "b is low"));
+  EXPECT_EQ(
+      message_of([&] { return a.to_host(); }),
+      "fuse: a is low in column 0 at level 0; a later call failed too: b is low in column 0 at level 0; "
+      "further calls failed as well");
+  EXPECT_EQ(failure_on(grid), "");
 }
 
 TEST_P(Failures, InTheUsersArraysAreThrownAtOnceOnTheCpu) {
@@ -198,6 +215,10 @@ TEST_P(FloatingPoint, TrapsAndFlagsOfTheHostAreLeftAlone) {
     std::feclearexcept(FE_ALL_EXCEPT);
     trap(true);
     const auto grid = small_grid<float>(device, columns, 13);
+    const auto huge = make_field(grid, centers).fill([](const Position& /*p*/) { return 1e300; });
+    materialize(huge, min(where(huge < 0, -1e300, 1e-300), 1e300));
+    EXPECT_THROW(static_cast<void>(diffuse_z(huge, NAN, 1)), Error);
+    EXPECT_EQ(std::fetestexcept(traps | FE_UNDERFLOW), 0);
     const auto x = make_field(grid, centers).fill([](const Position& p) { return p.level % 2 * 4; });
     std::feclearexcept(FE_ALL_EXCEPT);
     std::feraiseexcept(FE_UNDERFLOW);

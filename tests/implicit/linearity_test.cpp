@@ -1,6 +1,7 @@
 // matrix_of refuses a function that is not linear, and takes a user's own linear one.
 // Slow to compile
 #include <cmath>
+#include <cstdint>
 #include <vector>
 
 #include "support/devices.hpp"
@@ -13,6 +14,27 @@ struct Scaled {
   template <class T>
   FUSE_HD T operator()(T x, T factor) const {
     return x * factor + x / factor;
+  }
+};
+
+enum class Bend : std::uint8_t { square, floor_at_zero, cap, latent_heat, window };
+
+struct Bent {
+  Bend bend;
+  template <class T>
+  FUSE_HD T operator()(T x) const {
+    if (bend == Bend::square) return x * x;
+    if (bend == Bend::floor_at_zero) return x > 0 ? x : T(0);
+    if (bend == Bend::cap) return x < 1e5F ? x : T(1e5F);
+    if (bend == Bend::latent_heat) return 2000 * x + (x > 273.15F ? 3.34e5F : 0);
+    return x > 250 && x < 290 ? 10 * x : x;
+  }
+};
+
+struct Median {
+  template <class X>
+  FUSE_HD auto operator()(const X& x) const {
+    return fuse::max(fuse::min(x[-1], x[1]), fuse::min(fuse::max(x[-1], x[1]), x[0]));
   }
 };
 
@@ -38,14 +60,15 @@ TEST_P(Linearity, AFunctionThatIsNotLinearFailsTheCallAndLeavesNoNumber) {
         },
         "matrix_of: the function is not linear");
   };
-  EXPECT_TRUE(
-      is_refused([](const auto& q) { return div_z(lazy(to_faces(q, extrapolate) * grad_z(q)), zero_flux); }));
-  EXPECT_TRUE(is_refused([](const auto& q) { return max(q, 0); }));
-  EXPECT_TRUE(is_refused([](const auto& q) { return min(q, 300); }));
-  EXPECT_TRUE(is_refused([](const auto& q) { return q + where(q > 0, 1.0, 0.0); }));
-  EXPECT_TRUE(is_refused([](const auto& q) { return q + frozen(q); }));
-  EXPECT_TRUE(is_refused([](const auto& q) { return pointwise(Scaled{})(1e-20, q + 1); }));
-  for (const float value : out.to_host()) EXPECT_TRUE(std::isnan(value));
+  for (const Bend bend : {Bend::square, Bend::floor_at_zero, Bend::cap, Bend::latent_heat, Bend::window}) {
+    EXPECT_TRUE(is_refused([&](const auto& q) { return div_z(grad_z(pointwise(Bent{bend})(q)), zero_flux); }))
+        << static_cast<int>(bend);
+  }
+  EXPECT_TRUE(is_refused([](const auto& q) { return exp(q); }));
+  EXPECT_TRUE(is_refused([](const auto& q) {
+    return set_boundary(stencil(centers, Median{}, window<-1, 1>(q)), set_value(0));
+  }));
+  EXPECT_TRUE(std::isnan(out.to_host()[2]));
 }
 
 TEST_P(Linearity, OwnPointFunctionsAndStencilsAreTakenWhenLinear) {
@@ -61,13 +84,26 @@ TEST_P(Linearity, OwnPointFunctionsAndStencilsAreTakenWhenLinear) {
             (std::vector<float>{2.5, 12, 15.5, 14.5, 5, 0, 0.5, 1, 3, 7.5}));
 }
 
+TEST_P(Linearity, ACoefficientMayComeFromTheVariableOfAJacobianAroundIt) {
+  const auto grid = stretched_grid(device);
+  const auto x = make_field(grid, centers).from_host({1, 4, 9, 7, 2, 0, 1, 0, 0, 3});
+  const auto lagged = [&](const auto& state) {
+    const auto K = frozen(lazy(max(state, 2)));
+    return band_entry<0>(matrix_of([&](const auto& q) { return K * q; }, grid, centers)) * state;
+  };
+  EXPECT_EQ(materialize(band_entry<0>(linearize(lagged, x).jacobian)).to_host(),
+            (std::vector<float>{2, 4, 9, 7, 2, 2, 2, 2, 2, 3}));
+}
+
 TEST(KnownLinear, TheLibrarysLinearOperatorsNeedNoTrial) {
   const auto grid = stretched_grid(cpu());
   const auto K = make_field(grid, faces);
   const auto rho = make_field(grid, centers);
   const auto w = make_field<Contravariant3>(grid, faces);
   const auto q = detail::seeded<0>(rho);
-  const auto known = [](const auto& y) { return detail::known_linear<std::remove_cvref_t<decltype(y)>>; };
+  const auto known = [](const auto& y) {
+    return !detail::linearity_of<std::remove_cvref_t<decltype(y)>>.doubtful;
+  };
   EXPECT_TRUE(known(div_z(lazy(exp(K) * grad_z(q)), zero_flux) / rho - 3));
   EXPECT_TRUE(known(div_z(upwind1(w, q, set_value(1))) + to_centers(to_faces(q, weight(rho), extrapolate))));
   EXPECT_TRUE(known(where(rho > 0, q, -q)));

@@ -153,6 +153,16 @@ TEST_P(Axis, KeepsWhatAMaskChoseForALaterStatement) {
   });
 }
 
+TEST_P(Axis, StartsALoopFromTheOldValuesWithinTogether) {
+  fused_and_unfused([&] {
+    const auto grid = small_grid(device, 3, 1);
+    const auto a = make_field(grid, surface, ExtraAxis(2)).from_host({1, 2, 3, 4, 5, 6});
+    const auto kind = make_field<int>(grid, surface).from_host({0, 1, 2});
+    materialize(together(when(kind < 2, into(a) = 50), when(kind > 0, repeat(2, into(a) += 10))));
+    EXPECT_EQ(a.to_host(), (std::vector<double>{50, 50, 23, 24, 25, 26}));
+  });
+}
+
 TEST_P(Axis, IsCheckedAtEachPointAndNoFurther) {
   for (const int points : lengths) {
     const auto x = bins(small_grid(device, 3, 4), points);

@@ -116,6 +116,13 @@ TEST_P(StateGeometry, GivesFillTheHeightsThatItHasThen) {
   const auto z = [](const Position& p) { return p.z; };
   EXPECT_EQ(make_field(grid, centers).fill(z).to_host(), (std::vector<double>{0.5, 11, 15}));
   EXPECT_EQ(make_field(grid, surface).fill(z).to_host(), std::vector<double>{10});
+  EXPECT_EQ(make_profile(grid, centers).fill(z).to_host(), (std::vector<double>{0.5, 11, 15}));
+
+  // A profile has no one height at a level on which the columns disagree.
+  const auto uneven = with_thickness(make_field(small_grid(device, 2, 2), centers).from_host({2, 2, 2, 4}));
+  const std::vector<double> shared = make_profile(uneven, centers).fill(z).to_host();
+  EXPECT_EQ(shared[0], 1);
+  EXPECT_TRUE(std::isnan(shared[1]));
 }
 
 }  // namespace

@@ -29,6 +29,9 @@ class LongCalls {
             {"shared_sum", &LongCalls::shared_sum},
             {"masks", &LongCalls::masks},
             {"axis_sums", &LongCalls::axis_sums},
+            {"axis_increments", &LongCalls::axis_increments},
+            {"axis_shared_sum", &LongCalls::axis_shared_sum},
+            {"masks_on_checked_sum", &LongCalls::masks_on_checked_sum},
             {"views", &LongCalls::views},
             {"implicit", &LongCalls::implicit},
             {"hyperdiffusion", &LongCalls::hyperdiffusion},
@@ -95,6 +98,29 @@ class LongCalls {
     materialize(for_each(
         [&](int i) { return in_order(into(spectra_[i]) = in_[i], into(out_[i]) = axis_sum(spectra_[i])); }));
     return 3;
+  }
+
+  double axis_increments() {
+    materialize(in_order(into(spectra_[0]) = in_[0], std::vector(count_, into(spectra_[0]) += in_[0]),
+                         into(result()) = axis_sum(spectra_[0])));
+    return 3 * (1 + count_);
+  }
+
+  double axis_shared_sum() {
+    auto total = lazy(lazy(spectra_[0] + in_[0]) + spectra_[0]);
+    for (const auto& spectrum : spectra_) total = lazy(total + spectrum);
+    materialize(in_order(for_each([&](int i) { return into(spectra_[i]) = in_[i]; })));
+    materialize(in_order(together(for_each([&](int i) { return into(spectra_[i]) = total + in_[i]; })),
+                         into(result()) = axis_sum(spectra_.back())));
+    return 3 * (4 + count_);
+  }
+
+  /// The solve has a check, which each mask needs for its own columns.
+  double masks_on_checked_sum() {
+    auto total = lazy(solve(diagonal(in_[0]), in_[0]) + in_[0]);
+    for (const Scalars& x : in_) total = lazy(total + x);
+    materialize(for_each([&](int i) { return when(at_top(in_[i]) > 0, into(out_[i]) = total); }));
+    return 2 + count_;
   }
 
   /// The tracers of one array, q(nproma, nlev, ntracer, nblocks), which interleave.

@@ -16,13 +16,18 @@ class Error : public std::runtime_error {
   explicit Error(const std::string& message) : std::runtime_error(detail::text({"fuse: ", message})) {}
 };
 
+namespace detail {
+FUSE_DETAIL_SETUP std::string place_in_words(std::int64_t column, int level) {
+  return level < 0 ? text({" in column ", column}) : text({" in column ", column, " at level ", level});
+}
+}  // namespace detail
+
 /// Something that went wrong inside a kernel. The calling thread's next `synchronize` or host read throws it.
 class KernelError : public Error {
  public:
   /// `level` is -1 for a value that belongs to the whole column.
-  KernelError(const std::string& cause, std::int64_t column, int level)
-      : Error(level < 0 ? detail::text({cause, " in column ", column})
-                        : detail::text({cause, " in column ", column, " at level ", level})),
+  KernelError(const std::string& cause, std::int64_t column, int level, const std::string& sequel = {})
+      : Error(detail::text({cause, detail::place_in_words(column, level), sequel})),
         column_(column),
         level_(level) {}
 

@@ -8,7 +8,6 @@
 #include <list>
 #include <memory>
 #include <mutex>
-#include <optional>
 #include <string>
 #include <utility>
 
@@ -38,7 +37,7 @@ class FailureLog {
   }
   FUSE_DETAIL_CATCH_NO_MEMORY
 
-  /// Waits for the device, and throws the first failure of this thread's calls since it last waited.
+  /// Waits for the device, and throws the failures of this thread's calls since it last waited.
   FUSE_DETAIL_SETUP void wait_and_throw() try {
     runtime_->wait();
     const std::uint64_t thread = this_thread();
@@ -49,12 +48,9 @@ class FailureLog {
         if (watch->thread == thread || watch->thread == FailureWatch::any_thread) watches.add(watch);
       }
     }
-    std::optional<Failure> first;
-    for (const Watch& watch : watches) {
-      const std::optional<Failure> failure = watch->take();
-      if (failure && (!first || failure->call < first->call)) first = failure;
-    }
-    if (first) throw first->error;
+    Failures failures;
+    for (const Watch& watch : watches) failures.add_all(watch->take());
+    if (!failures.empty()) throw failures.error();
   }
   FUSE_DETAIL_CATCH_NO_MEMORY
 

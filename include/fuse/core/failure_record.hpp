@@ -7,12 +7,14 @@
 
 namespace fuse::detail {
 
-/// Lives on the device. The first call that fails claims it; within that call the first check wins, then
-/// the lowest column and level, so the report does not depend on the order in which threads ran.
+/// Lives on the device, for the calls that have the same checks. The first call that fails claims it; within
+/// that call the first check wins, then the lowest column and level, so the report does not depend on the
+/// order in which threads ran.
 struct FailureRecord {
   using Word = unsigned long long;  // what CUDA's atomics take
   Word call;                        // 0 while nothing has failed
   Word rank;                        // the highest wins
+  Word again;                       // 1 if a later call has failed as well
 
   static constexpr int level_bits = 17;
   static constexpr int column_bits = 31;
@@ -26,10 +28,11 @@ struct FailureRecord {
 #ifdef __CUDA_ARCH__
     const Word claimed = atomicCAS(&call, Word{0}, failed_call);
     if (claimed == 0 || claimed == failed_call) atomicMax(&rank, failed_rank);
+    if (claimed != 0 && claimed != failed_call) again = 1;
 #else
     Word claimed = 0;
     __atomic_compare_exchange_n(&call, &claimed, failed_call, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
-    if (claimed != 0 && claimed != failed_call) return;
+    if (claimed != 0 && claimed != failed_call) return __atomic_store_n(&again, 1, __ATOMIC_RELAXED);
     Word seen = 0;
     while (seen < failed_rank && !__atomic_compare_exchange_n(&rank, &seen, failed_rank, false,
                                                               __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {

@@ -48,7 +48,7 @@ template <class G, class X>
 auto lift_real(const X& x) {
   using Real = typename G::Real;
   if constexpr (Number<X>) {
-    return constant<G>(static_cast<Real>(x));
+    return constant<G>(rounded_quietly<Real>(x));
   } else if constexpr (Absent<X>) {
     return zero_on<Real, Place::anywhere, G>(nullptr);
   } else if constexpr (std::is_integral_v<typename decltype(lift<G>(x))::Value>) {

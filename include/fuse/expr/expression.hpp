@@ -4,6 +4,7 @@
 #include <concepts>
 #include <type_traits>
 
+#include <fuse/core/held_exceptions.hpp>
 #include <fuse/core/type_set.hpp>
 #include <fuse/expr/graph.hpp>
 #include <fuse/expr/stage.hpp>
@@ -139,14 +140,14 @@ auto lift(const X& x) {
     return Expr<G, Constant<typename X::View>>(
         capture_constant(&view, sizeof view, Constant<typename X::View>::bytes, data->grid, data));
   } else if constexpr (std::is_floating_point_v<X>) {
-    return constant<G>(static_cast<Real>(x));
+    return constant<G>(rounded_quietly<Real>(x));
   } else if constexpr (std::is_integral_v<X> && !std::is_same_v<X, bool>) {
     if (static_cast<X>(static_cast<int>(x)) != x || (x > 0) != (static_cast<int>(x) > 0)) {
       refuse({"an integer in an expression must fit an int; write ", std::to_string(x), " as a real number"});
     }
     return constant<G>(static_cast<int>(x));
   } else if constexpr (ComplexNumber<X>) {
-    return constant<G>(Complex<Real>{static_cast<Real>(x.real()), static_cast<Real>(x.imag())});
+    return constant<G>(Complex<Real>{rounded_quietly<Real>(x.real()), rounded_quietly<Real>(x.imag())});
   } else if constexpr (is_vector<X>) {
     return constant<G>(convert_value<Vector<Real, X::basis, X::axes>>(x));
   } else {
@@ -244,7 +245,7 @@ template <Location L, Expression X>
 /// The same for a number, which needs to be told its grid.
 template <AnyGrid G, Location L, detail::Number X>
 [[nodiscard]] auto broadcast(const G& grid, L /*location*/, X x) {
-  const auto value = detail::placed<L::place, G>(static_cast<typename G::Real>(x));
+  const auto value = detail::placed<L::place, G>(detail::rounded_quietly<typename G::Real>(x));
   return decltype(value)(detail::capture_on(detail::Access::inside(grid), value.capture));
 }
 

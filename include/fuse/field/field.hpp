@@ -5,6 +5,7 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <type_traits>
 #include <utility>
@@ -77,17 +78,16 @@ class BasicField {
   BasicField fill(Function function) const try {
     Positions positions(*inside_->grid, inside_->front());
     HostField host(*inside_);
-    std::vector<typename G::Real> heights;
+    std::vector<std::optional<double>> heights;
     // That takes a kernel, so it is defined in run/current_heights.hpp.
-    if constexpr (TraitsOf<G>::layered && How != Layout::profile) heights = current_heights(grid(), L{});
+    if constexpr (TraitsOf<G>::layered) heights = current_heights(grid(), L{}, How == Layout::profile);
     for (std::int64_t column = 0; column < inside_->front().columns; ++column) {
       const List<Position>& levels = positions.in_column(column);
       for (int point = 0; point < inside_->front().points(); ++point) {
         for (Position position : levels) {
           position.point = point;
-          if (const std::size_t index = column * levels.size() + position.level;
-              !heights.empty() && !std::isnan(heights[index]))
-            position.z = heights[index];
+          if (!heights.empty())
+            position.z = heights[column * levels.size() + position.level].value_or(position.z);
           put(host, column, position.level, point, function(std::as_const(position)));
         }
       }
@@ -126,7 +126,7 @@ class BasicField {
     const struct {
       Stored<V> rounded[8 / sizeof(Stored<V>)];
       double digits;
-    } stored{{static_cast<Stored<V>>(value)}, static_cast<double>(value)};
+    } stored{{rounded_quietly<Stored<V>>(value)}, static_cast<double>(value)};
     static_assert(sizeof stored <= column_alignment);
     inside_->grid->runtime()->upload(inside_->front().buffer.data(), &stored, sizeof stored);
   }
@@ -171,7 +171,13 @@ class BasicField {
     static_assert(!(std::is_floating_point_v<Given> && std::is_integral_v<V>),
                   "fuse: an int or bool field cannot hold real values; round them first");
     if constexpr (converts_to<Given, V>) {
-      const V value = convert_value<V>(given);
+      const V value = [&] {
+        if constexpr (std::is_floating_point_v<V> && std::is_floating_point_v<Given>) {
+          return rounded_quietly<V>(given);
+        } else {
+          return convert_value<V>(given);
+        }
+      }();
       for_each_scalar(value, [&](auto scalar, int index) { host[index].set(column, k, scalar, point); });
     }
   }

@@ -10,6 +10,7 @@
 
 #include <fuse/core/cpu_runtime.hpp>
 #include <fuse/core/error.hpp>
+#include <fuse/core/held_exceptions.hpp>
 #include <fuse/grid/columns.hpp>
 #include <fuse/grid/gauss_lobatto.hpp>
 #include <fuse/grid/number_text.hpp>
@@ -115,6 +116,7 @@ inline Site element_site(const ElementCorners& corners, double xi1, double xi2, 
 /// elements * panel). A node on an element's edge appears once in each element that touches it. Longitudes
 /// lie in (-180, 180], and a pole has longitude 0.
 inline Columns cubed_sphere(const CubedSphere& sphere) try {
+  const detail::HeldExceptions held;
   detail::check_cubed_sphere(sphere);
   const int edge = sphere.elements;
   const int element_count = 6 * edge * edge;

@@ -8,6 +8,7 @@
 
 #include <fuse/core/cpu_runtime.hpp>
 #include <fuse/core/error.hpp>
+#include <fuse/core/held_exceptions.hpp>
 #include <fuse/grid/columns.hpp>
 #include <fuse/grid/gauss_lobatto.hpp>
 #include <fuse/grid/number_text.hpp>
@@ -24,6 +25,7 @@ struct PeriodicBox {
 /// One column per node, where column = i + nodes * (j + nodes * element), and elements run east first. A
 /// site's `x` and `y` go from 0 to the size.
 inline Columns periodic_box(const PeriodicBox& box) try {
+  const detail::HeldExceptions held;
   const auto [east, north] = box.elements;
   if (east < 1 || north < 1)
     detail::refuse({"a box needs at least 1 element each way, but got ", east, " x ", north});

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <fuse/core/error.hpp>
+#include <fuse/core/held_exceptions.hpp>
 #include <fuse/grid/levels.hpp>
 #include <fuse/grid/number_text.hpp>
 
@@ -66,6 +67,7 @@ inline std::vector<double> thickening_faces(int count, double start, double fini
 
 /// Cells that hold equal masses of air whose density falls by a factor e every `scale_height`.
 inline Levels exponential_levels(int count, double bottom, double top, double scale_height) try {
+  const detail::HeldExceptions held;
   detail::check_level_range(count, bottom, top);
   detail::check_positive_length("scale height", scale_height);
   const double h = scale_height / (top - bottom);
@@ -80,6 +82,7 @@ FUSE_DETAIL_CATCH_NO_MEMORY
 /// unless both equal it. A thin top, as in an ocean, gives the mirror image of a thin bottom.
 inline Levels graded_levels(int count, double bottom, double top, double bottom_thickness,
                             double top_thickness) try {
+  const detail::HeldExceptions held;
   detail::check_level_range(count, bottom, top);
   detail::check_positive_length("bottom thickness", bottom_thickness);
   detail::check_positive_length("top thickness", top_thickness);
@@ -121,6 +124,7 @@ FUSE_DETAIL_CATCH_NO_MEMORY
 /// Cells that thicken from `bottom_thickness`, at most the mean thickness, and level off towards the top: the
 /// faces follow a hyperbolic tangent.
 inline Levels tanh_levels(int count, double bottom, double top, double bottom_thickness) try {
+  const detail::HeldExceptions held;
   detail::check_level_range(count, bottom, top);
   detail::check_positive_length("bottom thickness", bottom_thickness);
   const double depth = top - bottom;

@@ -52,7 +52,8 @@ template <bool MayBeInfinite, class G, class X>
 auto diffusion_coefficient(const G& grid, const X& x, [[maybe_unused]] const char* name) {
   using Real = typename G::Real;
   if constexpr (Number<X>) {
-    if (!(x >= 0) || !(MayBeInfinite || is_finite(static_cast<Real>(x)))) {
+    if (!std::isgreaterequal(static_cast<double>(x), 0.0) ||
+        !(MayBeInfinite || std::isfinite(rounded_quietly<Real>(x)))) {
       refuse({"diffuse_z: the ", name, " must be ", MayBeInfinite ? "" : "finite and ", "at least 0, but is ",
               number_text(static_cast<double>(x))});
     }

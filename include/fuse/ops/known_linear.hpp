@@ -1,15 +1,16 @@
-// Proves from an expression's type that it is linear in its variable, where it is made of fuse's own linear
-// operators. What is not listed here is not taken to be non-linear: `matrix_of` tries it at run time.
+// Tells from an expression's type whether it is linear in its variable, where it is made of fuse's own
+// operators. `matrix_of` tries at run time whatever is not listed here.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <type_traits>
 
 #include <fuse/expr/functions.hpp>
-#include <fuse/ops/band_products.hpp>
 #include <fuse/ops/biased.hpp>
 #include <fuse/ops/difference.hpp>
 #include <fuse/ops/interpolate.hpp>
+#include <fuse/ops/linearize.hpp>
 #include <fuse/ops/upwind.hpp>
 
 namespace fuse::detail {
@@ -67,10 +68,6 @@ template <class... Children>
 constexpr bool root_is_linear(Pointwise<Children...>* /*any other tree*/) {
   return !(holds_variable<Children>() || ...);
 }
-template <class Operation, class... Children>
-constexpr bool root_is_linear(Apply<Operation, Children...>* /*tree*/) {
-  return allows<Children...>(linear_in<Operation>);
-}
 template <class Rule, Place To, bool Periodic, class Bottom, class Top, class... Windows>
 constexpr bool root_is_linear(Stencil<Rule, To, Periodic, Bottom, Top, Windows...>* tree) {
   const auto end_is_linear = []<class End>(End* /*end*/) {
@@ -107,32 +104,56 @@ inline constexpr bool passes_values_on<AtEnd<S, Child>> = true;
 template <class Condition, class Then, class Else>
 inline constexpr bool passes_values_on<Where<Condition, Then, Else>> = !holds_variable<Condition>();
 
-template <class Tree>
-constexpr bool tree_is_linear() {
-  constexpr bool children = []<class... Children>(Pointwise<Children...>* /*tree*/) {
-    return (tree_is_linear<Children>() && ...);
-  }(type_of<Tree>);
-  if constexpr (passes_values_on<Tree>) {
-    return children;
-  } else {
-    return children && root_is_linear(type_of<Tree>);
+/// Formulas with a kink or a step, which a trial could miss.
+template <class F>
+inline constexpr bool is_never_linear =
+    is_one_of<F, Less, LessOrEqual, Greater, GreaterOrEqual, Equal, NotEqual, DropDerivatives, Call_min,
+              Call_max, Call_abs, Call_sign, Call_floor, Call_ceil, Call_to_int>;
+
+/// What the trees of an expression say about it.
+struct Linearity {
+  /// Some part that takes the variable is not known to be linear.
+  bool doubtful = false;
+  /// Some part is known not to be.
+  bool bent = false;
+  /// It holds the variable of a Jacobian around it too, which the bent part may belong to.
+  bool has_other_variable = false;
+
+  friend constexpr Linearity operator|(Linearity a, Linearity b) {
+    return {a.doubtful || b.doubtful, a.bent || b.bent, a.has_other_variable || b.has_other_variable};
   }
-}
+};
 
 template <class Tree>
-constexpr bool stage_is_linear(MapStage<Tree>* /*stage*/) {
-  return tree_is_linear<Tree>();
-}
-template <class Leaves, int Outputs>
-constexpr bool stage_is_linear(StageOver<Leaves, Outputs>* /*any other stage*/) {
-  return tree_is_linear<Leaves>();
+inline constexpr Linearity linearity_of_root{.doubtful =
+                                                 !passes_values_on<Tree> && !root_is_linear(type_of<Tree>)};
+template <class Operation, class... Children>
+inline constexpr Linearity linearity_of_root<Apply<Operation, Children...>> = [] {
+  const bool linear = allows<Children...>(linear_in<Operation>);
+  return Linearity{.doubtful = !linear,
+                   .bent = !linear && (linear_in<Operation> != LinearIn::none || is_never_linear<Operation>)};
+}();
+template <std::size_t Component, class Child>
+inline constexpr Linearity linearity_of_root<Apply<Seed<Component>, Child>>{.has_other_variable =
+                                                                                !is_zero_tree<Child>};
+
+template <class Tree>
+constexpr Linearity linearity_of_tree() {
+  return []<class... Children>(Pointwise<Children...>* /*tree*/) {
+    return (linearity_of_root<Tree> | ... | linearity_of_tree<Children>());
+  }(type_of<Tree>);
 }
 
-/// Whether an expression, with the `lazy` values that it reads, is surely linear in what has derivatives.
+template <class Leaves, int Outputs>
+constexpr Linearity linearity_of_stage(StageOver<Leaves, Outputs>* /*stage*/) {
+  return linearity_of_tree<Leaves>();
+}
+
+/// That of an expression with the `lazy` values that it reads.
 template <class X>
-inline constexpr bool known_linear = true;
+inline constexpr Linearity linearity_of{};
 template <class G, class Tree, class... Stages>
-inline constexpr bool known_linear<Expr<G, Tree, TypeSet<Stages...>>> =
-    tree_is_linear<Tree>() && (stage_is_linear(type_of<Stages>) && ...);
+inline constexpr Linearity linearity_of<Expr<G, Tree, TypeSet<Stages...>>> =
+    (linearity_of_tree<Tree>() | ... | linearity_of_stage(type_of<Stages>));
 
 }  // namespace fuse::detail

@@ -22,60 +22,56 @@ struct MostlyConstant : Pointwise<Child> {
   }
 };
 
-/// An amplitude times a profile that rises ever faster, with its derivative by the amplitude. A limiter
-/// would pass for linear on a profile that zigzags, and a function of curvature on a straight one.
+/// A multiple of the profile 1 + k + k^2 / 8, which may have another sign at the odd levels.
+template <class Real>
+struct Trial {
+  Real even;
+  Real odd;
+};
+
+/// Its slope is the profile itself, whatever the trial. A function of curvature would pass on a straight one.
 template <class Real, Place P>
-struct TrialProfile : Pointwise<Constant<Real>> {
+struct TrialProfile : Pointwise<Constant<Trial<Real>>> {
   using Value = Dual<Real, 0, 0>;
   static constexpr Place place = P;
-  static constexpr int cost = 4;
+  static constexpr int cost = 6;
 
   template <class C>
   FUSE_HD static Value at(C cursor, int k) {
+    const Trial<Real> trial = Constant<Trial<Real>>::at(cursor, k);
     const auto level = static_cast<Real>(k);
     Value value;
     value[1] = 1 + level * (1 + level / 8);
-    value[0] = Constant<Real>::at(cursor, k) * value[1];
+    value[0] = (k % 2 == 0 ? trial.even : trial.odd) * value[1];
     return value;
   }
 };
 
-inline constexpr int large_amplitude = 1 << 20;
+/// Whether the result of a trial lies on the line through the result at zero, as all before it did.
+struct StaysOnLine {
+  static constexpr int cost = 20;
 
-/// Whether results at the amplitudes 0, 1 and plus and minus `large_amplitude` lie on one line.
-struct OnOneLine {
-  static constexpr int cost = 40;
-
-  template <class V>
-  FUSE_HD bool operator()(const V& origin, const V& small, const V& large, const V& negative) const {
+  template <class Real, class V>
+  FUSE_HD bool operator()(bool so_far, Trial<Real> trial, const V& origin, const V& other) const {
     if constexpr (is_vector<V>) {
-      bool all = true;
       for (int index = 0; index < V::size; ++index)
-        all = all && (*this)(origin[index], small[index], large[index], negative[index]);
-      return all;
+        so_far = (*this)(so_far, trial, origin[index], other[index]);
+      return so_far;
     } else {
-      return follows(origin, small, 1) && follows(origin, large, large_amplitude) &&
-             follows(origin, negative, -large_amplitude);
+      Real gap = other.value() - origin.value();
+      Real size = std::fabs(other.value()) + std::fabs(origin.value());
+      for (int index = 1; index < V::size; ++index) {
+        // A linear function finds its slopes without reading its argument, so they agree to the last bit.
+        so_far = so_far &&
+                 (other[index] == origin[index] || (std::isnan(other[index]) && std::isnan(origin[index])));
+        gap -= trial.even * origin[index];
+        size += std::fabs(trial.even * origin[index]);
+      }
+      // The values reveal a step, which has no slope. The function may add and take away a large reference
+      // state, so they need agree only in their leading digits.
+      const Real tolerance = sizeof(Real) == sizeof(float) ? Real(0x1p-8) : Real(0x1p-26);
+      return so_far && (trial.even != trial.odd || !(std::fabs(gap) > tolerance * size));
     }
-  }
-
-  /// A linear function finds its slopes without reading the amplitude, so they agree to the last bit. The
-  /// values reveal what has no slope, such as a step. Their bound is wide, since the function may add and
-  /// take away a large reference state.
-  template <class D>
-  FUSE_HD static bool follows(const D& origin, const D& other, int amplitude) {
-    using Real = typename D::Part;
-    Real gap = other.value() - origin.value();
-    Real size = std::fabs(other.value()) + std::fabs(origin.value());
-    bool same = true;
-    for (int index = 1; index < D::size; ++index) {
-      same =
-          same && (other[index] == origin[index] || (std::isnan(other[index]) && std::isnan(origin[index])));
-      const Real term = static_cast<Real>(amplitude) * origin[index];
-      gap -= term;
-      size += std::fabs(term);
-    }
-    return same && !(std::fabs(gap) > size / 32);
   }
 };
 
@@ -91,14 +87,21 @@ struct MissingUnless {
 template <Place P, class Operator, class G, class Matrix>
 auto if_linear(const Operator& linear, const G& grid, const Matrix& matrix) {
   using Real = typename G::Real;
-  const auto at_amplitude = [&](int amplitude) {
-    const auto profile = assemble<TrialProfile<Real, P>>(constant<G>(static_cast<Real>(amplitude)));
+  const auto result_of = [&](const Trial<Real>& trial) {
+    const auto profile = assemble<TrialProfile<Real, P>>(constant<G>(trial));
     using Profile = std::remove_const_t<decltype(profile)>;
     return staged(linear(Profile(capture_on(Access::inside(grid), profile.capture))), Role::helper,
                   "matrix_of");
   };
-  const auto verdict = apply_at_points<OnOneLine>(
-      at_amplitude(0), at_amplitude(1), at_amplitude(large_amplitude), at_amplitude(-large_amplitude));
+  const auto origin = result_of({0, 0});
+  const auto after = [&](const auto& so_far, const Trial<Real>& trial) {
+    return apply_at_points<StaysOnLine>(so_far, constant<G>(trial), origin, result_of(trial));
+  };
+  const auto first = staged(after(constant<G>(true), {1, -1}), Role::helper, "matrix_of");
+  auto so_far = staged(after(first, {-1, 1}), Role::helper, "matrix_of");
+  for (const Real amplitude : {Real(-0x1p20), Real(-1), Real(1), Real(16), Real(256)})
+    so_far = staged(after(so_far, {amplitude, amplitude}), Role::helper, "matrix_of");
+  const auto verdict = after(so_far, {Real(0x1p20), Real(0x1p20)});
   using Tree = typename decltype(verdict)::Tree;
   const auto checked = add_stage<MapStage<Tree>, decltype(read_of<Tree>(type_of<bool>))>(
       verdict, Role::helper, "matrix_of",
@@ -110,21 +113,23 @@ auto if_linear(const Operator& linear, const G& grid, const Matrix& matrix) {
 }  // namespace detail
 
 /// The band matrix of a linear operator, with its closures, on scalars at `location`. The operator of x is
-/// this matrix times x, plus the operator of zero. A function that is not linear is a `KernelError`.
+/// this matrix times x, plus the operator of zero. A function that is not linear does not compile or, where
+/// only a trial can tell, gives a `KernelError`.
 template <class Operator, AnyGrid G, LevelLocation L>
 [[nodiscard]] auto matrix_of(const Operator& linear, const G& grid, L /*location*/) {
   const auto nothing = detail::zero_on<typename G::Real, L::place, G>(detail::Access::inside(grid));
   const auto result = linear(detail::seeded<0>(nothing));
-  constexpr bool known = detail::known_linear<std::remove_const_t<decltype(result)>>;
+  constexpr detail::Linearity linearity = detail::linearity_of<std::remove_const_t<decltype(result)>>;
   const auto slopes = detail::derivatives_of<L::place>(result);
-  if constexpr (detail::Absent<std::remove_const_t<decltype(slopes)>>) {
-    static_assert(known,
-                  "fuse::matrix_of: the function is not linear, since its argument reaches the result only "
-                  "through frozen(x) or a comparison");
+  constexpr bool has_slopes = !detail::Absent<std::remove_const_t<decltype(slopes)>>;
+  static_assert(linearity.has_other_variable || !(linearity.bent || (linearity.doubtful && !has_slopes)),
+                "fuse::matrix_of: the function is not linear, so no matrix stands for it; take a coefficient "
+                "from a field and not from the argument, or use linearize for the Jacobian at a state");
+  if constexpr (!has_slopes) {
     return zero;
   } else {
     const auto matrix = detail::assemble<detail::MostlyConstant<typename decltype(slopes)::Tree>>(slopes);
-    if constexpr (known) {
+    if constexpr (!linearity.doubtful) {
       return matrix;
     } else {
       return detail::if_linear<L::place>(linear, grid, matrix);

@@ -30,7 +30,12 @@ class AxisLoops {
     /// Whether it reads a sum that is not finished.
     bool waits = false;
     const Plane* lost = nullptr;
+    /// Whether it counts on a home that holds in some columns only.
+    bool only_under_guard = false;
   };
+
+  /// Stands for a guard in the keys of `ready_`.
+  static constexpr int any_guard = none;
 
   AxisLoops(Program& program, Kernel& kernel) : program_(program), kernel_(kernel) {}
 
@@ -74,6 +79,7 @@ class AxisLoops {
       if (steps[index].kind == StepKind::loop_end) --depth;
       if (steps[index].kind == StepKind::store) homes_.forget(steps[index].plane);
     }
+    ready_ = {};
   }
 
   FUSE_DETAIL_SETUP void place(const Step& step) {
@@ -85,9 +91,8 @@ class AxisLoops {
       promised_.forget(step.plane);
       promised_.add({step.inputs[0], step.plane, step.guard});
     } else if (step.outputs.empty() || program_.points_of(step.outputs[0]) == 0) {
-      if (needs_of({step}, step.guard).lost != nullptr) finish_stores();
-      if (!pending_.empty() &&
-          (points_of(pending_[0]) != points_of(step) || needs_of({step}, step.guard).waits))
+      if (obstacles_of(step).lost != nullptr) finish_stores();
+      if (!pending_.empty() && (points_of(pending_[0]) != points_of(step) || obstacles_of(step).waits))
         close_loop();
       pending_.add(step);
       for (const int output : step.outputs) unfinished_.insert(output);
@@ -111,7 +116,7 @@ class AxisLoops {
   /// All the stores on one axis share a loop, so that none of them sees another's result.
   FUSE_DETAIL_SETUP void finish_stores() {
     for (const Step& store : stores_) {
-      if (needs_of({store}, store.guard).waits) close_loop();
+      if (obstacles_of(store).waits) close_loop();
     }
     while (!stores_.empty()) {
       const int points = points_of(stores_[0]);
@@ -124,14 +129,19 @@ class AxisLoops {
     awaiting_store_ = {};
   }
 
-  [[nodiscard]] FUSE_DETAIL_SETUP Needs needs_of(const List<Step>& steps, int guard) const {
+  /// The walk stops at the values in `known`.
+  [[nodiscard]] FUSE_DETAIL_SETUP Needs needs_of(const List<Step>& steps, int guard,
+                                                 const IndexMap& known = {}) const {
     Needs needs;
     IndexMap wanted, recipes;
     const auto want = [&](int value) {
       needs.waits = needs.waits || unfinished_.has(value);
-      if (program_.points_of(value) == 0 || !wanted.insert(value)) return;
-      if (const Home* home = homes_.find(program_, value, guard)) {
+      if (program_.points_of(value) == 0 || known.has({value, any_guard}) || !wanted.insert(value)) return;
+      if (known.has({value, guard})) {
+        needs.only_under_guard = true;
+      } else if (const Home* home = homes_.find(program_, value, guard)) {
         needs.homes.add(*home);
+        needs.only_under_guard = needs.only_under_guard || home->guard != none;
       } else if (source_numbers_.has(value)) {
         needs.lost = sources_[source_numbers_.find(value)];
       } else if (recipes.insert(recipe_of_.find(value))) {
@@ -141,6 +151,17 @@ class AxisLoops {
     for (const Step& step : steps) program_.for_each_read(step, want);
     for (int next = 0; next < needs.recipes.size(); ++next)
       program_.for_each_read(recipes_[needs.recipes[next]], want);
+    return needs;
+  }
+
+  /// Only `waits` and `lost` are complete. Steps that share a long chain of values walk it once.
+  FUSE_DETAIL_SETUP Needs obstacles_of(const Step& step) {
+    Needs needs = needs_of({step}, step.guard, ready_);
+    if (needs.waits || needs.lost != nullptr) return needs;
+    for (const int recipe : needs.recipes) {
+      for (const int value : recipes_[recipe].outputs)
+        ready_.insert({value, needs.only_under_guard ? step.guard : any_guard});
+    }
     return needs;
   }
 
@@ -172,6 +193,7 @@ class AxisLoops {
     }
     for (Step& step : after_) kernel_.steps.add(std::move(step));
     unfinished_ = {};
+    ready_ = {};
     pending_.truncate(0);
     after_.truncate(0);
   }
@@ -202,6 +224,8 @@ class AxisLoops {
   Kernel& kernel_;
   /// The values that come from, or after, the pending loop.
   IndexMap unfinished_;
+  /// Pairs of a value and a guard under which the pending loop can surely compute it.
+  IndexMap ready_;
   /// For each value that nothing computes, the plane that it is read from.
   IndexMap source_numbers_;
   List<const Plane*> sources_;

@@ -247,6 +247,8 @@ class Lowering {
       outside.add(state.visible);
       if (state.plane->shape.points != 0) {
         in_memory.add(write.plane);
+        // The loop starts from memory, where another statement of the same group may have stored its result.
+        if (state.latest != state.visible.value) store(*state.plane, state.visible.value, parent, unit);
         continue;
       }
       state.latest = carried.add({write.plane, copy(state.visible.value, parent, unit)}).value;

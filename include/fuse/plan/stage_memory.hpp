@@ -20,8 +20,8 @@ struct StageResult {
   int step = none;
   /// In these columns it and all that it reads are computed and checked.
   int guard = none;
-  /// Whether it or anything that it reads is checked.
-  bool checked = false;
+  /// The nearest stages that lead to all its checks: itself, a few of those behind it, or none.
+  List<const StageNode*> checked;
   /// A plane that it depends on, and that was written under the current mask; or `none`.
   int masked_plane = none;
   Readers readers;

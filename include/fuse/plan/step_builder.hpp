@@ -1,6 +1,7 @@
 // Turns the graph of an expression into steps, computing each stage once for each set of input values.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <string>
 #include <utility>
@@ -135,7 +136,12 @@ class StepBuilder {
         // A stage that reads other columns runs in all of them, whatever the mask, and so do those before it.
         const int wanted = child->kind.groups != nullptr && !in_loop() ? none : visit.guard;
         const StageResult& known = memory_.of(child);
-        if (known.step == none || !program.encloses(known.guard, wanted)) stack.add({child, wanted, 0});
+        if (known.step == none || !program.encloses(program.steps[known.step].guard, wanted)) {
+          stack.add({child, wanted, 0});
+        } else if (!program.encloses(known.guard, wanted)) {
+          // It is computed in these columns already, and only its checks are missing there.
+          for (int index = known.checked.size(); index-- > 0;) stack.add({known.checked[index], wanted, 0});
+        }
       } else if (visit.stage == nullptr) {
         return values_of(roots, 0);
       } else {
@@ -166,6 +172,9 @@ class StepBuilder {
   }
 
  private:
+  /// A stage with more checks behind it than this stands for them all, which keeps the lists short.
+  static constexpr int most_checked = 8;
+
   struct OpenLoop {
     int start;
     int guard;
@@ -225,13 +234,17 @@ class StepBuilder {
   FUSE_DETAIL_SETUP void remember(const StageNode& stage, int step, int guard) {
     StageResult& result = memory_.of(&stage);
     result.step = step;
-    result.checked = is_checked(stage);
+    result.checked.truncate(0);
     result.masked_plane = none;
     for (const Input& input : stage.inputs) {
       if (input.stage != nullptr) {
         StageResult& source = memory_.of(input.stage);
         memory_.add_reader(source.readers, &stage);
-        result.checked = result.checked || source.checked;
+        for (const StageNode* checked : source.checked) {
+          if (result.checked.size() <= most_checked &&
+              std::find(result.checked.begin(), result.checked.end(), checked) == result.checked.end())
+            result.checked.add(checked);
+        }
         if (source.masked_plane != none) result.masked_plane = source.masked_plane;
       } else {
         const int plane = plane_number(input.plane);
@@ -239,7 +252,8 @@ class StepBuilder {
         if (planes[plane].visible.value != planes[plane].visible.unmasked) result.masked_plane = plane;
       }
     }
-    result.guard = result.checked ? guard : program.steps[step].guard;
+    if (is_checked(stage) || result.checked.size() > most_checked) result.checked = {&stage};
+    result.guard = result.checked.empty() ? program.steps[step].guard : guard;
     if (stage.kind.groups != nullptr && result.masked_plane != none && !in_loop()) {
       refuse({stage.name, " reads '", planes[result.masked_plane].plane->name,
               "' in other columns, after it was written under the same mask; end the when(...) before it"});

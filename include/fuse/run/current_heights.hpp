@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cmath>
+#include <cstddef>
+#include <optional>
 #include <vector>
 
 #include <fuse/ops/geometry.hpp>
@@ -11,18 +13,26 @@
 namespace fuse::detail {
 inline namespace FUSE_DETAIL_COMPILER {
 
-/// In the order of `to_host`, with NaN at inactive points. A surface value has the height of the lowest face.
+/// In the order of `to_host`, with nothing at inactive points. A surface value has the height of the lowest
+/// face. For a profile there is one column, with NaN at each level on which the columns disagree.
 template <AnyGrid G, Location L>
-std::vector<typename G::Real> current_heights(const G& grid, L location) {
+std::vector<std::optional<double>> current_heights(const G& grid, L location, bool of_profile) {
   const auto heights = make_field(grid, location, "heights");
-  heights.from_host(std::vector<typename G::Real>(heights.size(), NAN));
+  const auto active = make_field<int>(grid, location, "active points");
   const ScopedOptions plain({});
   if constexpr (LevelLocation<L>) {
-    materialize(heights, height(grid, location));
+    materialize(into(heights) = height(grid, location), into(active) = 1);
   } else {
-    materialize(heights, at_bottom(height(grid, faces)));
+    materialize(into(heights) = at_bottom(height(grid, faces)), into(active) = 1);
   }
-  return heights.to_host();
+  const auto all = heights.to_host();
+  const std::vector<int> is_active = active.to_host();
+  std::vector<std::optional<double>> found(of_profile ? Access::inside(grid)->rows(L::place) : all.size());
+  for (std::size_t index = 0; index < all.size(); ++index) {
+    std::optional<double>& z = found[index % found.size()];
+    if (is_active[index] != 0) z = !z || *z == all[index] ? all[index] : NAN;
+  }
+  return found;
 }
 
 }  // namespace FUSE_DETAIL_COMPILER
