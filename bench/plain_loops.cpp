@@ -16,12 +16,12 @@ double limited_slope(const double* q, int k) {
   return std::copysign(std::min({std::abs(mean), 2 * (q[k] - least), 2 * (most - q[k])}), mean);
 }
 
-/// The value that the flow `v` carries through the inner face k of n cells.
-double van_leer_value(const double* q, int k, int n, double v, double dt) {
-  if (k == 1) return v >= 0 ? q[0] : (4 * q[0] + 10 * q[1] - 2 * q[2]) / 12;
-  if (k == n - 1) return v >= 0 ? (-2 * q[k - 2] + 10 * q[k - 1] + 4 * q[k]) / 12 : q[k];
-  const double reach = (1 - std::abs(v) * dt) / 2;
-  return v >= 0 ? q[k - 1] + reach * limited_slope(q, k - 1) : q[k] - reach * limited_slope(q, k);
+/// The value that the flow `v` carries through the inner face k. It sweeps the volume `swept` in a step.
+double van_leer_value(const double* q, int k, const std::vector<Point>& cells, double v, double swept) {
+  const int upstream = v >= 0 ? k - 1 : k;
+  if (upstream == 0 || upstream == static_cast<int>(cells.size()) - 1) return q[upstream];
+  const double reach = (1 - swept / cells[upstream].J) / 2;
+  return q[upstream] + (v >= 0 ? reach : -reach) * limited_slope(q, upstream);
 }
 
 }  // namespace
@@ -81,7 +81,8 @@ std::vector<Expected> expected_tracer_tendencies(const GridData& grid, const Pla
             const double rho_f = (rho[k - 1] * c[k - 1].J + rho[k] * c[k].J) / (c[k - 1].J + c[k].J);
             const double v = f[k].g33 * u3[k];
             const double diffused = transport.diffusivity * f[k].g33 * (q[k] - q[k - 1]);
-            flux[k] = f[k].J * rho_f * (v * van_leer_value(q.data(), k, n, v, transport.dt) - diffused);
+            const double swept = std::abs(v) * transport.dt * f[k].J;
+            flux[k] = f[k].J * rho_f * (v * van_leer_value(q.data(), k, c, v, swept) - diffused);
           }
           for (int k = 0; k < n; ++k) tendencies[tracer].values.push_back(-(flux[k + 1] - flux[k]) / c[k].J);
         }

@@ -7,7 +7,7 @@
 namespace atmosphere {
 
 struct Transport {
-  /// The step over which the limiter keeps the tracers monotone.
+  /// The step over which the limiter keeps the tracers monotone, if it moves up to half of a cell's air.
   double dt = 30;
   double diffusivity = 50;
 };

@@ -36,12 +36,14 @@ auto vertical_transport(const State& load, const Density& rho) {
   using namespace fuse;
   const auto F = make_local<Contravariant3>(rho.grid(), faces, "air lifted in a pass");
   auto share  = lazy(integrate_z(load.rho) / integrate_z(rho), "share");
-  auto lifted = lazy(contravariant3(make_vector<Physical3>(integrate_z(upward, load.rho - share * rho))), "lifted");
-  auto passes = lazy(to_int(1 + min(column_max(3 * to_centers(abs(component<3>(lifted))) / min(load.rho, rho)), 1000)), "passes");
+  auto lifted = integrate_z(upward, load.rho - share * rho);
+  auto needed = lazy(column_max(3 * to_centers(abs(lifted)) / (min(load.rho, rho) * thickness(rho.grid(), centers))), "needed");
+  auto passes = lazy(to_int(1 + min(needed, 1000)), "passes");
   auto q      = lazy(load.rho_q / load.rho, "q");
   auto low    = lazy(upwind1(F, q, set_value(0)), "upwind flux");
   auto flux   = low + tvd(F * to_faces(q, extrapolate) - low, q, F, limiter::minmod, first_order);
-  return in_order(into(F) = lifted / passes,
+  return in_order(require(!(needed > 1000), "the tracer would take more than 1000 passes across the levels"),
+                  into(F) = contravariant3(make_vector<Physical3>(lifted / passes)),
                   repeat(passes, together(into(load.rho_q) -= div_z(flux, zero_flux), into(load.rho) -= div_z(F, zero_flux))));
 }
 // clang-format on

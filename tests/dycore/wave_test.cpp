@@ -1,6 +1,7 @@
 // Ten days of the baroclinic wave, against ClimaCore.jl.
 // CTest label: reference-wave
 // Needs the dynamical core
+#include <algorithm>
 #include <cmath>
 #include <string>
 
@@ -44,17 +45,21 @@ TEST_P(Wave, FollowsTheReferenceForTenDaysHuge) {
   const auto Y = baroclinic_jet(grid, Air{});
   const double dt = file.scalar("dt"), mass = weather_of(Y, Air{}).mass;
   const Prepared step = prepare_dynamics<Grid<double>>(Y, sphere_of(file), Stepper::ars343, dt).step;
-  int checked = 0;
-  for (int done = 0; done * dt <= 86'400 * file["day"].back(); ++done) {
+  int checked = 0, maps = 0;
+  for (int done = 0; done * dt <= 86'400 * file["day"].back() || done <= file["step"].back(); ++done) {
     if (done > 0) step.run();
     expect_weather(Y, file, "step", done, checked);
     expect_weather(Y, file, "day", done * dt / 86'400, checked);
     ASSERT_FALSE(HasFailure());
-    if (done * dt != 8 * 86'400) continue;
+    const std::string map = "p_low_day" + std::to_string(std::lround(done * dt / 86'400));
+    if (std::fmod(done * dt, 86'400) != 0 || !file.has(map)) continue;
     const std::vector<double> p = materialize(at_bottom(diagnose(Y, Air{}).p)).to_host();
-    EXPECT_LE(scaled_error(p, file["p_low_day8"]), tolerance);
+    EXPECT_LE(scaled_error(p, file[map]), tolerance);
+    ++maps;
   }
   EXPECT_EQ(checked, file["day"].size() + file["step"].size());
+  EXPECT_EQ(maps, std::ranges::count_if(
+                      file.names(), [](const std::string& name) { return name.starts_with("p_low_day"); }));
   EXPECT_NEAR(weather_of(Y, Air{}).mass / mass, 1, 1e-12);
 }
 

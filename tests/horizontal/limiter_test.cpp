@@ -71,6 +71,40 @@ TEST_P(Limiter, KeepsTheMassWhereTheDensityIsNotPositive) {
   }
 }
 
+TEST_P(Limiter, CommutesWithScalingTheTracerAndTheAir) {
+  const auto grid = box_grid(device, 2, 1, 4, 9);
+  const auto scaled = [&](unsigned seed, int exponent) {
+    std::vector<double> values = noise(grid, seed).to_host();
+    for (double& value : values) value = std::ldexp(value, exponent);
+    return make_field(grid, centers).from_host(values);
+  };
+  const auto limited = [&](int air, int ratio) {
+    const Bounds bounds{std::ldexp(0.9, ratio), std::ldexp(1.2, ratio)};
+    std::vector<double> values =
+        materialize(limit_tracer(scaled(2, air + ratio), scaled(1, air), bounds)).to_host();
+    for (double& value : values) value = std::ldexp(value, -air - ratio);
+    return values;
+  };
+  for (const auto& [air, ratio] : {std::pair{0, -47}, {0, 1021}, {1021, 0}, {-1010, 0}, {-500, -515}})
+    EXPECT_EQ(limited(air, ratio), limited(0, 0)) << air << ", " << ratio;
+}
+
+TEST_P(Limiter, PassesOnANanFromAnyNode) {
+  const auto grid = box_grid(device, 1, 1, 2, 1);
+  const auto all_nan = [](const auto& field) {
+    return std::ranges::all_of(field.to_host(), [](double value) { return std::isnan(value); });
+  };
+  for (int node = 0; node < 4; ++node) {
+    std::vector<double> values{1, 5, 0, 2};
+    values[node] = std::nan("");
+    const auto q = make_field(grid, centers).from_host(values);
+    const auto bounds = materialize(neighbor_bounds(q));
+    EXPECT_TRUE(all_nan(bounds.lowest) && all_nan(bounds.highest)) << node;
+    EXPECT_TRUE(all_nan(materialize(limit_tracer(q, noise(grid, 1), Bounds{0.0, 3.0})))) << node;
+  }
+  EXPECT_TRUE(all_nan(materialize(limit_tracer(noise(grid, 2), noise(grid, 1), Bounds{std::nan(""), 3.0}))));
+}
+
 TEST_P(Limiter, CarriesASlottedCylinderOverThePolesWithinItsBounds) {
   const double pi = std::numbers::pi;
   const Grid<double> grid(cubed_sphere({8, 4, 1}), uniform_levels(1, 0, 1), device);

@@ -89,6 +89,12 @@ TEST(Horizontal, MissingPointsLeaveTheirWeightToTheOthers) {
   EXPECT_TRUE(are_near(at_sites(file, {{0, 0}}, {.missing = -1}), {-1}));
 }
 
+TEST(Horizontal, AnInfinityWithoutWeightIsLeftOut) {
+  Sample file;
+  add_map(file, {0.1, 0.3}, {0, 10}, [](double latitude, double) { return latitude > 0.2 ? HUGE_VAL : 2; });
+  EXPECT_EQ(at_sites(file, {{0.1, 5}, {std::nextafter(0.1, 1), 0}, {0.2, 5}}), (Numbers{2, 2, HUGE_VAL}));
+}
+
 TEST(Horizontal, AZonalMeanServesAllLongitudes) {
   Sample file;
   file.axis("lat", {60, 0, -60}).variable("v", {"lat"}).values({1, 2, 5});

@@ -196,6 +196,17 @@ TEST_F(Writing, UsesEachElementsOwnPolynomial) {
   }
 }
 
+TEST_F(Writing, TakesNothingFromNodesWithoutWeight) {
+  // With four elements the equator is a line of nodes.
+  const auto x =
+      make_field(hilly_earth(cubed_sphere({.elements = 4}), 1), surface).fill([](const Position& at) {
+        return std::abs(at.latitude) < 1e-9 ? 3 : std::nan("");
+      });
+  Output(path, {output_variable(x, {"x", "1"})}, {.latitudes = 19, .longitudes = 36}).write(0);
+  const Numbers found = WrittenFile(path)["x"];
+  for (int step = 0; step < 36; ++step) EXPECT_NEAR(found[36 * 9 + step], 3, 1e-14) << step;
+}
+
 TEST_F(Writing, IsTheSameOnAnyNumberOfRanks) {
   const Columns sphere = cubed_sphere({.elements = 1, .nodes = 3});
   for (const int size : {0, 5}) {

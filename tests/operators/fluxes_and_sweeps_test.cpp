@@ -114,6 +114,7 @@ TEST_P(Fluxes, MatchTheReference) {
     SCOPED_TRACE(name);
     const ReferenceFile file(name);
     fused_and_unfused([&] { expect_records(fluxes(file_sample(file), device), file, {Family::fluxes}); });
+    expect_limiter_records(fluxes(on_equal_cells(file), device), file);
   }
 }
 

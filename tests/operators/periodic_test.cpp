@@ -80,6 +80,7 @@ TEST_P(PeriodicColumns, MatchTheReference) {
     expect_records(operators(file_sample(file), device), file,
                    {Family::stencils, Family::boundary_values, Family::fluxes, Family::sweeps});
   });
+  expect_limiter_records(operators(on_equal_cells(file), device), file);
 }
 
 TEST_P(PeriodicColumns, MatchPlainLoopsOnAnyNumberOfLevels) {

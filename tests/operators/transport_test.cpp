@@ -192,7 +192,7 @@ TEST_P(Schemes, KeepTheirBoundsInPeriodicColumns) {
 }
 
 // It stops before the shape's edge, which advances a cell in each step, reaches an end. There the tracer
-// would pile up, and van Leer's closures are not limited.
+// would pile up.
 TEST_P(Schemes, KeepTheirBoundsInClosedColumns) {
   expect_promised_bounds(Closed(Columns(2), uniform_levels(64, 0, 1), {{0.02}, {0.05}}, device), 12);
 }

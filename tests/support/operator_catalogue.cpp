@@ -20,7 +20,7 @@ struct Needs {
 
 class Catalogue : plain::Operators {
  public:
-  explicit Catalogue(const PlainColumn& column) : Operators(column) {
+  Catalogue(const PlainColumn& column, bool climacore_limiters) : Operators(column, climacore_limiters) {
     interpolations();
     derivatives();
     biased_and_advective();
@@ -172,7 +172,7 @@ class Catalogue : plain::Operators {
       };
       add("upwind3" + ends, {"upwind3", 3, 2}, [&] { return upwind3(v_, a_c, by, by); });
       sloped("vanleer_mean", plain::mean_slope);
-      sloped("vanleer_positive", plain::positive_slope);
+      sloped("vanleer_positive", as_climacore ? plain::climacore_positive_slope : plain::positive_slope);
       sloped("vanleer_harmonic", plain::harmonic_slope);
       sloped("vanleer_extrema", plain::extrema_slope);
     }
@@ -183,7 +183,7 @@ class Catalogue : plain::Operators {
     limited("one", [](double) { return 1.0; });
     limited("minmod", plain::minmod);
     limited("koren", plain::koren);
-    limited("superbee", plain::superbee);
+    limited("superbee", as_climacore ? plain::climacore_superbee : plain::superbee);
     limited("mc", plain::monotonized_central);
   }
 
@@ -238,6 +238,12 @@ class Catalogue : plain::Operators {
 
 }  // namespace
 
-std::map<std::string, Expectation> expectations(const PlainColumn& column) { return Catalogue(column).cases; }
+std::map<std::string, Expectation> expectations(const PlainColumn& column) {
+  return Catalogue(column, false).cases;
+}
+
+std::map<std::string, Expectation> climacore_expectations(const PlainColumn& column) {
+  return Catalogue(column, true).cases;
+}
 
 }  // namespace fuse::testing

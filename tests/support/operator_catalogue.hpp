@@ -27,4 +27,7 @@ struct Expectation {
 /// `upwind3`.
 std::map<std::string, Expectation> expectations(const PlainColumn& column);
 
+/// The same, with ClimaCore.jl's formulas for the limited fluxes.
+std::map<std::string, Expectation> climacore_expectations(const PlainColumn& column);
+
 }  // namespace fuse::testing

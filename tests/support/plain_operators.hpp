@@ -49,10 +49,21 @@ inline double koren(double r) { return std::max(0.0, std::min({2 * r, 1.0 / 3 + 
 inline double monotonized_central(double r) { return std::max(0.0, std::min({2 * r, (1 + r) / 2, 2.0})); }
 inline double superbee(double r) { return std::max({0.0, std::min(1.0, 2 * r), std::min(2.0, r)}); }
 
+/// ClimaCore.jl's forms of `positive_slope` and `superbee`.
+inline double climacore_positive_slope(double l, double o, double r) {
+  const double d = mean_slope(l, o, r);
+  return sign(d) * std::min({std::abs(d), 2 * (r - std::min({l, o, r})), 2 * (std::max({l, o, r}) - r)});
+}
+inline double climacore_superbee(double r) { return std::max({0.0, std::min(1.0, r), std::min(2.0, r)}); }
+
 /// On a periodic column indices wrap, and closures do nothing.
 class Operators : public PlainColumn {
  public:
-  explicit Operators(const PlainColumn& column) : PlainColumn(column) {}
+  explicit Operators(const PlainColumn& column, bool climacore_limiters = false)
+      : PlainColumn(column), as_climacore(climacore_limiters) {}
+
+  /// Whether the limited fluxes follow ClimaCore.jl, whose formulas do not always keep their bounds.
+  bool as_climacore;
 
   [[nodiscard]] double at(const Line& x, int k) const {
     const int size = static_cast<int>(x.size());
@@ -191,19 +202,27 @@ class Operators : public PlainColumn {
   }
 
   [[nodiscard]] Line van_leer(const Line& v, const Line& x, Slope S, By by) const {
+    const bool bounded = !as_climacore && S != mean_slope;
     const Line r = each(faces, [&](int k) {
       const double mm = at(x, k - 2), m = at(x, k - 1), p = at(x, k), pp = at(x, k + 1);
-      const double c = 1 - std::abs(v[k]) * dt;
+      const double c = 1 - std::abs(v[k]) * dt * (bounded ? J_f[k] / at(J_c, v[k] >= 0 ? k - 1 : k) : 1);
       return v[k] >= 0 ? v[k] * (m + c * S(mm, m, p) / 2) : v[k] * (p - c * S(m, p, pp) / 2);
     });
-    return close_wide(r, v, x, by, by);
+    Line closed = close_wide(r, v, x, by, by);
+    if (bounded && by == By::first && !periodic) {
+      if (v[1] < 0) closed[1] = r[1];
+      if (v[cells - 1] > 0) closed[cells - 1] = r[cells - 1];
+    }
+    return closed;
   }
 
   [[nodiscard]] Line boris_book(const Line& A, const Line& x) const {
     return correction([&](int k) {
       const double s = sign(A[k]);
-      return s * std::max(0.0, std::min({std::abs(A[k]), s * (at(x, k + 1) - at(x, k)),
-                                         s * (at(x, k - 1) - at(x, k - 2))}));
+      const double share = !as_climacore && s * (x[k] - at(x, k - 1)) < 0 ? 0.5 : 1;
+      const double room = std::min(s * (at(x, k + 1) - at(x, k)) * cell_volume(k),
+                                   s * (at(x, k - 1) - at(x, k - 2)) * cell_volume(k - 1));
+      return s * std::max(0.0, std::min(std::abs(A[k]), share * room / face_volume(k)));
     });
   }
 
@@ -211,6 +230,8 @@ class Operators : public PlainColumn {
     const auto shares = [&](int j, double lo, double hi) {
       const auto [mn, mx] =
           std::minmax({at(x, j - 1), at(x, j), at(x, j + 1), at(y, j - 1), at(y, j), at(y, j + 1)});
+      lo *= face_volume(j) / cell_volume(j);
+      hi *= face_volume(j + 1) / cell_volume(j);
       const double gain = std::max(0.0, lo) - std::min(0.0, hi);
       const double loss = std::max(0.0, hi) - std::min(0.0, lo);
       return std::pair{gain == 0 ? 0 : std::min(1.0, (mx - at(y, j)) / gain),
@@ -228,7 +249,12 @@ class Operators : public PlainColumn {
   [[nodiscard]] Line tvd(const Line& A, const Line& x, const Line& v, Limiter C) const {
     return correction([&](int k) {
       const double mm = at(x, k - 2), m = at(x, k - 1), p = at(x, k), pp = at(x, k + 1);
-      return C((v[k] >= 0 ? m - mm : pp - p) / ((p - m) + std::numeric_limits<double>::epsilon())) * A[k];
+      const double upstream = v[k] >= 0 ? m - mm : pp - p;
+      if (as_climacore) return C(upstream / ((p - m) + std::numeric_limits<double>::epsilon())) * A[k];
+      if (C(0) == C(1)) return C(0) * A[k];  // a fixed share
+      if (upstream * (p - m) <= 0) return 0.0;
+      const double end = std::abs(v[k]) * (std::abs(upstream) < std::abs(p - m) ? upstream : p - m);
+      return std::clamp(C(upstream / (p - m)) * A[k], std::min(end, 0.0), std::max(end, 0.0));
     });
   }
 
@@ -252,6 +278,9 @@ class Operators : public PlainColumn {
   }
 
  private:
+  [[nodiscard]] double cell_volume(int k) const { return as_climacore ? 1 : at(J_c, k); }
+  [[nodiscard]] double face_volume(int k) const { return as_climacore ? 1 : at(J_f, k); }
+
   [[nodiscard]] Line close_wide(Line r, const Line& v, const Line& x, By low, By high) const {
     const int k = cells - 1;
     r = with(r, By::first, {low}, {high}, U(at(v, 1), x[0], R3(x, 1)), U(v[k], L3(x, k), x[k]), 1);

@@ -37,11 +37,16 @@ struct MeanOfCopies : StageOver<Leaves, Leaves::slots - 2> {
       const Real *a = copy(0), *b = copy(1), *c = copy(2), *d = copy(3);
       Real* mean = frame.template slot_of<Real, false>(Leaves::slots + scalar);
       for_each_point<LevelsOf<Leaves, Real>>(frame, [&](auto /*cursor*/, int k) FUSE_DETAIL_FORCE_INLINE {
-        mean[k] = a[k] + (shares[1] * (b[k] - a[k]) + shares[2] * (c[k] - a[k]) + shares[3] * (d[k] - a[k]));
+        mean[k] = a[k] + (shares[1] * excess(b[k], a[k]) + shares[2] * excess(c[k], a[k]) +
+                          shares[3] * excess(d[k], a[k]));
       });
     }
     frame.group_barrier();
   }
+
+ private:
+  /// Equal copies differ by nothing, even if they are infinite.
+  FUSE_HD static Real excess(Real copy, Real first) { return copy == first ? 0 : copy - first; }
 };
 
 template <class Real>

@@ -3,7 +3,7 @@
 
 #include <fuse/ops/biased.hpp>
 #include <fuse/ops/boundary.hpp>
-#include <fuse/values/dual_math.hpp>
+#include <fuse/values/nan_rules.hpp>
 
 namespace fuse::detail {
 
@@ -18,6 +18,13 @@ auto cells_around_face(const X& x) {
   static_assert(!is_vector<typename X::Value>,
                 "fuse: a flux carries a scalar; take one with component<1>(u)");
   return window_at<Place::centers, -Reach, Reach - 1, G>(lift_real<G>(x));
+}
+
+/// `div_z` weighs a flux with its face's Jacobian, and spreads it over its cell's. A scheme that keeps bounds
+/// needs both, up to a factor that the whole column shares.
+template <Place P, class G>
+auto volume_at(const G& grid) {
+  return metric_at<P>(grid).relative_jacobian();
 }
 
 /// The two cells upstream of a face and the one downstream.
@@ -42,8 +49,7 @@ struct NextToEnd {
   static constexpr int row = 1;
   template <class T, class X, class... Others>
   FUSE_HD T operator()(int inward, Zero /*none*/, T v, const X& x, const Others&... /*others*/) const {
-    if (FirstOrder && T(inward) * v >= 0) return v * x[0];
-    return v * third_order_value(x[2], x[1], x[0]);
+    return weighted(v, FirstOrder && T(inward) * v >= 0 ? x[0] : third_order_value(x[2], x[1], x[0]));
   }
 };
 
@@ -60,12 +66,18 @@ struct WideFluxCloser {
 };
 
 /// Closes a flux whose operands start with the flow and a window of four cells.
-template <class Name, class X, class... Conditions>
-auto close_wide_flux(const X& flux, const Conditions&... conditions) {
+template <class X, class Closer, class... Conditions>
+auto close_wide_flux(const X& flux, [[maybe_unused]] const Closer& closer, const Conditions&... conditions) {
   static_assert(Kinds<Kind::first_order, Kind::third_order>::cover<Conditions...>,
                 "fuse: upwind3 and van_leer take first_order or third_order; the end faces are left to "
                 "div_z(flux, zero_flux) or set_boundary");
-  return make_vector<Contravariant3>(close_ends<WideFluxCloser<Name>>(flux, conditions...));
+  if constexpr (is_periodic<typename X::Grid>) {
+    return make_vector<Contravariant3>(flux);
+  } else {
+    const auto lower = closer.template close<Side::bottom>(flux, condition_at<Side::bottom>(conditions...));
+    return make_vector<Contravariant3>(
+        closer.template close<Side::top>(lower, condition_at<Side::top>(conditions...)));
+  }
 }
 
 /// Closes a limited correction to a flux: `first_order` makes it zero next to the ends.

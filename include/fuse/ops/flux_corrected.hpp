@@ -6,68 +6,79 @@
 namespace fuse {
 namespace detail {
 
+// Both rules compare amounts: a flux times its face's volume, with a change of value times its cell's volume.
+
 struct BorisBook {
   static constexpr const char* name = "boris_book";
-  static constexpr int cost = 16;
+  static constexpr int cost = 40;
 
   template <class T>
-  FUSE_HD T operator()(T flux, const Neighbours<T, -2, 1>& x) const {
+  FUSE_HD T operator()(T flux, const Neighbours<T, -2, 1>& y, T face,
+                       const Neighbours<T, -1, 0>& cell) const {
     const T s = fuse::sign(flux);
-    return s * fuse::max(fuse::min(fuse::abs(flux), fuse::min(s * (x[1] - x[0]), s * (x[-1] - x[-2]))), 0);
+    const T room = min_or_nan(cell[0] * weighted(s, y[1] - y[0]), cell[-1] * weighted(s, y[-1] - y[-2]));
+    // A flux down the gradient has room only from a peak into a trough, and each of those has a second face.
+    const T own_room = fuse::max(s * (y[0] - y[-1]) < 0 ? room / 2 : room, 0);
+    const bool fits = fuse::abs(flux) * face <= own_room && own_room > 0;
+    return fits ? flux : s * own_room / (face == 0 ? 1 : face);
   }
 };
 
 struct Zalesak {
   static constexpr const char* name = "zalesak";
-  static constexpr int cost = 90;
+  static constexpr int cost = 110;
 
   template <class T>
   FUSE_HD T operator()(const Neighbours<T, -1, 1>& A, const Neighbours<T, -2, 1>& x,
-                       const Neighbours<T, -2, 1>& y) const {
+                       const Neighbours<T, -2, 1>& y, const Neighbours<T, -1, 1>& face,
+                       const Neighbours<T, -1, 0>& cell) const {
     const T s = fuse::sign(A[0]);
     const T across = s * (y[0] - y[-1]);
-    const T beside = fuse::min(s * (y[1] - y[0]), s * (y[-1] - y[-2]));
-    const T flux = fuse::max(across, beside) < 0 ? 0 : A[0];
+    const T beside = min_or_nan(s * (y[1] - y[0]), s * (y[-1] - y[-2]));
+    const T flux = max_or_nan(across, beside) < 0 ? 0 : A[0];
 
     // A rising flux drains the cell below and fills the one above.
     const bool rising = flux >= 0;
-    const T below =
-        allowed(!rising, A[-1], flux, y[-1], extreme(!rising, x[-2], x[-1], x[0], y[-2], y[-1], y[0]));
-    const T above = allowed(rising, flux, A[1], y[0], extreme(rising, x[-1], x[0], x[1], y[-1], y[0], y[1]));
-    return flux * fuse::min(below, above);
+    const T room_below = cell[-1] * (extreme(!rising, x[-2], x[-1], x[0], y[-2], y[-1], y[0]) - y[-1]);
+    const T room_above = cell[0] * (extreme(rising, x[-1], x[0], x[1], y[-1], y[0], y[1]) - y[0]);
+    const T below = allowed(!rising, face[-1] * A[-1], face[0] * flux, room_below);
+    const T above = allowed(rising, face[0] * flux, face[1] * A[1], room_above);
+    return weighted(flux, min_or_nan(below, above));
   }
 
  private:
   template <class T, class... Rest>
   FUSE_HD static T extreme(bool highest, T first, Rest... rest) {
-    T high = first;
-    T low = first;
-    ((high = fuse::max(high, rest), low = fuse::min(low, rest)), ...);
-    return highest ? high : low;
+    const RealOf<T> direction = highest ? 1 : -1;
+    T farthest = direction * first;
+    ((farthest = max_or_nan(farthest, direction * rest)), ...);
+    return direction * farthest;
   }
 
-  /// The share of what flows into a cell (or out of it) that keeps its value within `bound`.
+  /// The share of what flows into a cell (or out of it) that changes its content by no more than `room`.
   template <class T>
-  FUSE_HD static T allowed(bool gaining, T lower_flux, T upper_flux, T value, T bound) {
+  FUSE_HD static T allowed(bool gaining, T lower_amount, T upper_amount, T room) {
     const T direction = gaining ? 1 : -1;
-    const T total = fuse::max(direction * lower_flux, 0) + fuse::max(-direction * upper_flux, 0);
-    const T share = fuse::min(direction * (bound - value) / (total > 0 ? total : 1), 1);
-    return total > 0 ? share : 0;
+    const T total = fuse::max(direction * lower_amount, 0) + fuse::max(-direction * upper_amount, 0);
+    const T share = fuse::min(direction * room / (total == 0 ? 1 : total), 1);
+    return total == 0 ? 0 : share;
   }
 };
 
 }  // namespace detail
 
-/// s max(0, min(|A|, s (x[k+1] - x[k]), s (x[k-1] - x[k-2]))), where s is the sign of the flux A and `x` is
-/// the low-order update over the time step. It has no value at the end faces; `first_order` makes it 0 next
-/// to them.
+/// As much of the flux as takes neither cell beside the face past its outer neighbour in `x`, the low-order
+/// update over the time step (Boris and Book 1973). It has no value at the end faces; `first_order` makes it
+/// 0 next to them.
 template <Expression A, Expression X, BoundaryCondition... Conditions>
 [[nodiscard]] auto boris_book(const A& flux, const X& x, const Conditions&... conditions) {
   using detail::BorisBook;
   using G = typename X::Grid;
   return detail::close_correction<BorisBook>(
-      detail::make_stencil<detail::Place::faces>(BorisBook::name, BorisBook{}, detail::flow_on_faces<G>(flux),
-                                                 detail::cells_around_face<2, G>(x)),
+      detail::make_stencil<detail::Place::faces>(
+          BorisBook::name, BorisBook{}, detail::flow_on_faces<G>(flux), detail::cells_around_face<2, G>(x),
+          detail::volume_at<detail::Place::faces>(x.grid()),
+          window<-1, 0>(detail::volume_at<detail::Place::centers>(x.grid()))),
       conditions...);
 }
 
@@ -81,7 +92,9 @@ template <Expression A, Expression X, Expression Y, BoundaryCondition... Conditi
   return detail::close_correction<Zalesak>(
       detail::make_stencil<detail::Place::faces>(
           Zalesak::name, Zalesak{}, window<-1, 1>(detail::flow_on_faces<G>(flux)),
-          detail::cells_around_face<2, G>(old_field), detail::cells_around_face<2, G>(update)),
+          detail::cells_around_face<2, G>(old_field), detail::cells_around_face<2, G>(update),
+          window<-1, 1>(detail::volume_at<detail::Place::faces>(old_field.grid())),
+          window<-1, 0>(detail::volume_at<detail::Place::centers>(old_field.grid()))),
       conditions...);
 }
 

@@ -5,6 +5,7 @@
 
 #include <fuse/ops/boundary.hpp>
 #include <fuse/ops/scan.hpp>
+#include <fuse/values/nan_rules.hpp>
 
 namespace fuse {
 namespace detail {
@@ -20,15 +21,34 @@ auto ground_area(const G& grid) {
   }
 }
 
+struct Weigh {
+  static constexpr int cost = 3;
+  template <class Weight, class V>
+  FUSE_HD auto operator()(const Weight& weight, const V& x) const -> decltype(weight * x) {
+    return weighted(weight, x);
+  }
+};
+
+/// `x * weight`, in which a layer of no thickness counts for nothing, whatever it holds.
+template <class X, class Weight>
+auto weighed(const X& x, const Weight& weight) {
+  using G = typename X::Grid;
+  if constexpr (TraitsOf<G>::layered && !is_zero<X>) {
+    return apply_at_points<Weigh>(weight, lift_real<G>(x));
+  } else {
+    return x * weight;
+  }
+}
+
 /// x times each cell's volume per unit area of ground, which is its thickness unless the column widens.
 template <class X>
 auto per_cell(const X& x) {
   using G = typename X::Grid;
   const auto integrand = placed<Place::centers, G>(x);
   if constexpr (is_stored_as<G, PerPoint>) {
-    return integrand * (jacobian(x.grid(), centers) / ground_area(x.grid()));
+    return weighed(integrand, jacobian(x.grid(), centers) / ground_area(x.grid()));
   } else {
-    return integrand * thickness(x.grid(), centers);
+    return weighed(integrand, thickness(x.grid(), centers));
   }
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <fuse/ops/boundary.hpp>
+#include <fuse/values/nan_rules.hpp>
 
 namespace fuse {
 namespace detail {
@@ -25,7 +26,7 @@ struct WeightedMean {
   template <class V, class Q, int First>
   FUSE_HD auto operator()(const Neighbours<V, First, First + 1>& x,
                           const Neighbours<Q, First, First + 1>& q) const {
-    return (q[First] * x[First] + q[First + 1] * x[First + 1]) / (q[First] + q[First + 1]);
+    return (weighted(q[First], x[First]) + weighted(q[First + 1], x[First + 1])) / (q[First] + q[First + 1]);
   }
 };
 
@@ -88,7 +89,8 @@ auto weighted_mean_at(const char* name, const X& x, const Q& q) {
 
 }  // namespace detail
 
-/// Makes `to_faces` or `to_centers` a mean weighted by `q`, which lives where the operand does.
+/// Makes `to_faces` or `to_centers` a mean weighted by `q`, which lives where the operand does. A point
+/// whose weight is zero plays no part, whatever it holds.
 template <Expression Q>
 [[nodiscard]] detail::Weight<Q> weight(const Q& q) {
   static_assert(detail::RealScalar<typename Q::Value>, "fuse::weight takes a scalar");

@@ -6,9 +6,12 @@
 #include <limits>
 
 #include <fuse/expr/functions.hpp>
+#include <fuse/expr/records.hpp>
 #include <fuse/ops/geometry.hpp>
 #include <fuse/ops/scan.hpp>
 #include <fuse/ops/stencil.hpp>
+#include <fuse/values/nan_rules.hpp>
+#include <fuse/values/whole_sum.hpp>
 
 namespace fuse {
 namespace detail {
@@ -46,8 +49,7 @@ inline constexpr T lowest_value =
 struct HighestOrNan {
   template <class T>
   FUSE_HD T operator()(T highest, T value) const {
-    return highest < value || value != value ? value
-                                             : highest;  // NOLINT(misc-redundant-expression): tests for NaN
+    return max_or_nan(highest, value);
   }
 };
 
@@ -67,6 +69,43 @@ struct ColumnMaxStage : StageOver<Tree, 1> {
         [&](Value highest) FUSE_DETAIL_FORCE_INLINE {
           write_value<1>(cursor, Tree::slots, 0, static_cast<Value>(highest + 0));
         });
+  }
+};
+
+/// Values in the opposite order. An int is taken from -1, since the lowest one has no negative.
+template <class X>
+auto reversed(const X& x) {
+  if constexpr (std::integral<typename X::Value>) {
+    return -1 - x;
+  } else {
+    return 0 - x;
+  }
+}
+
+struct CheckedInt {
+  int value;
+  bool fits;
+};
+
+struct NarrowToInt {
+  static constexpr int cost = 4;
+  FUSE_HD CheckedInt operator()(WholeSum sum) const {
+    const long long total = sum.total();
+    return {static_cast<int>(total), static_cast<int>(total) == total};
+  }
+};
+
+/// The value at the height `z` between two points, which beyond the outermost are the same one.
+struct BetweenPoints {
+  static constexpr int cost = 20;
+  template <class T>
+  FUSE_HD T operator()(T z, T lower_z, T upper_z, T lower, T upper) const {
+    if (z != z) return z;  // NOLINT(misc-redundant-expression): tests for NaN
+    if (z <= lower_z || lower_z == upper_z) return lower;
+    const T share = (z - lower_z) / (upper_z - lower_z);
+    const T change = upper - lower;
+    return fuse::is_finite(change) ? lower + share * change
+                                   : weighted(1 - share, lower) + weighted(share, upper);
   }
 };
 
@@ -121,15 +160,27 @@ template <Expression X>
 /// The same for the lowest value.
 template <Expression X>
 [[nodiscard]] auto column_min(const X& x) {
-  return 0 - column_max(-x);
+  return detail::reversed(column_max(detail::reversed(x)));
 }
 
-/// The sum of a column's values from the bottom up, with no weights.
+/// The sum of a column's values from the bottom up, with no weights. A sum of ints that does not fit an int
+/// is a `KernelError`.
 template <Expression X>
 [[nodiscard]] auto column_sum(const X& x) {
-  using Value = std::conditional_t<std::same_as<typename X::Value, bool>, int, typename X::Value>;
-  return detail::make_scan<detail::Place::surface, Upward>(
-      "column_sum", detail::Add{}, detail::converted<Value>(detail::lift(x)), Value{});
+  using detail::Place;
+  if constexpr (std::same_as<typename X::Value, int>) {
+    const auto narrowed = detail::apply_at_points<detail::NarrowToInt>(
+        detail::make_scan<Place::surface, Upward>("column_sum", detail::AddWhole{}, x, detail::WholeSum{}));
+    using Tree = typename decltype(narrowed)::Tree;
+    using Result = decltype(detail::read_of<Tree>(detail::type_of<detail::CheckedInt>));
+    const auto checked = detail::add_stage<detail::MapStage<Tree>, Result>(
+        narrowed, detail::Role::helper, "column_sum", "column_sum: the sum does not fit an int");
+    return detail::part_at<int>(checked, 0);
+  } else {
+    using Value = std::conditional_t<std::same_as<typename X::Value, bool>, int, typename X::Value>;
+    return detail::make_scan<Place::surface, Upward>("column_sum", detail::Add{},
+                                                     detail::converted<Value>(detail::lift(x)), Value{});
+  }
 }
 
 /// The lowest level at which a column has its highest value; -1 if it holds a NaN.
@@ -142,7 +193,7 @@ template <Expression X>
 
 template <Expression X>
 [[nodiscard]] auto column_argmin(const X& x) {
-  return column_argmax(-x);
+  return column_argmax(detail::reversed(x));
 }
 
 /// `x` at a computed level: one for each column, or one for each point. It is NaN where `x` has no such
@@ -159,26 +210,26 @@ template <Expression X, Expression Level>
 }
 
 /// `x` at the height `z`, a number or a surface value: linear between its points, and constant beyond the
-/// outermost.
+/// outermost. At a point's own height it is that point's value, whatever its neighbours hold.
 template <Expression X, Operand Z>
 [[nodiscard]] auto at_height(const X& x, const Z& z) {
   using G = typename X::Grid;
   constexpr detail::LocationAt<detail::place_of<X>> location;
   detail::check_defined<detail::TreeOf<X>>();
   const auto target = detail::placed<detail::Place::surface, G>(detail::lift_real<G>(z));
-  const auto heights = height(x.grid(), location);
+  // The search and the interpolation read one stored height, so that rounding cannot make them differ.
+  const auto heights = detail::staged(height(x.grid(), location), detail::Role::helper, "heights");
   const auto above = find_first(upward, heights > target);
   const auto index = level_index(x.grid(), location);
   const auto upper =
       detail::staged(where(above < 0, at_top(index), above), detail::Role::helper, "level above");
   const auto lower = detail::staged(where(above < 0, upper, max(above - 1, at_bottom(index))),
                                     detail::Role::helper, "level below");
-  const auto base = at_level(heights, lower);
-  // Beyond the outermost point the share is zero, or NaN for a height that is.
-  const auto share = (target - base) * where(upper == lower, 0, 1 / (at_level(heights, upper) - base));
-  const auto values = detail::staged_if_dear<2>(detail::lift(x), "operand of at_height");
-  return detail::staged(at_level(values, lower) + share * (at_level(values, upper) - at_level(values, lower)),
-                        detail::Role::helper, "at_height");
+  const auto values = detail::staged_if_dear<1>(detail::lift(x), "operand of at_height");
+  const auto value = detail::apply_at_points<detail::BetweenPoints>(
+      target, at_level(heights, lower), at_level(heights, upper), at_level(values, lower),
+      at_level(values, upper));
+  return detail::staged(value, detail::Role::helper, "at_height");
 }
 
 }  // namespace fuse

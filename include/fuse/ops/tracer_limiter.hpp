@@ -1,9 +1,13 @@
 // The quasi-monotone limiter of Guba, Taylor and St-Cyr (2014), and the bounds that it keeps.
 #pragma once
 
+#include <cmath>
+
 #include <fuse/expr/records.hpp>
 #include <fuse/ops/group_stage.hpp>
 #include <fuse/ops/spectral.hpp>
+#include <fuse/values/binary_scale.hpp>
+#include <fuse/values/nan_rules.hpp>
 
 namespace fuse {
 
@@ -40,8 +44,8 @@ struct ExtremesStage : StageOver<Leaves, 2> {
       const Real* low = frame.template of_peer<Real>(fellow - first_of(place), 0);
       const Real* high = frame.template of_peer<Real>(fellow - first_of(place), 1);
       for_each_point<LevelsOf<Leaves, Real>>(frame, [&](auto /*cursor*/, int k) FUSE_DETAIL_FORCE_INLINE {
-        least[k] = fellow == 0 || low[k] < least[k] ? low[k] : least[k];
-        greatest[k] = fellow == 0 || high[k] > greatest[k] ? high[k] : greatest[k];
+        least[k] = fellow == 0 ? low[k] : min_or_nan(least[k], low[k]);
+        greatest[k] = fellow == 0 ? high[k] : max_or_nan(greatest[k], high[k]);
       });
     }
     frame.group_barrier();
@@ -78,21 +82,33 @@ struct LimiterStage : StageOver<Leaves, 1> {
       return frame.template of_peer<Real>(first + node, slot) + k;
     };
     Interval<Real> bounds{*at(0, 2), *at(0, 3)};
-    Real air = 0, tracer = 0;
+    Real most_air = 0, most_tracer = 0;
     bool positive = true;
     for (int node = 0; node < count; ++node) {
-      positive = positive && *at(node, 1) > 0;
-      air += *at(node, 1);
-      tracer += *at(node, 1) * *at(node, 0);
-      bounds = {*at(node, 2) < bounds.low ? *at(node, 2) : bounds.low,
-                *at(node, 3) > bounds.high ? *at(node, 3) : bounds.high};
+      positive = positive && !(*at(node, 1) <= 0);
+      most_air = fuse::max(most_air, *at(node, 1));
+      most_tracer = fuse::max(most_tracer, fuse::abs(*at(node, 0)));
+      bounds = {min_or_nan(bounds.low, *at(node, 2)), max_or_nan(bounds.high, *at(node, 3))};
     }
     if (!positive) {
       for (int node = 0; node < count; ++node) *at(node, 5) = *at(node, 0);
       return;
     }
-    // Mass comes first: bounds that leave out the element's mean are widened.
+    // Only the ratios of the nodes' air matter. In this unit both air and tracer are far from the ends of the
+    // range of numbers.
+    const Real unit = power_of_two<Real>(-exponent_of(most_air) - exponent_of(most_tracer) / 2);
+    const auto air_at = [&](int node) FUSE_DETAIL_FORCE_INLINE { return unit * *at(node, 1); };
+    Real air = 0, tracer = 0;
+    for (int node = 0; node < count; ++node) {
+      air += air_at(node);
+      tracer += air_at(node) * *at(node, 0);
+    }
     const Real mean = tracer / air;
+    if (!fuse::is_finite(mean) || std::isnan(bounds.low) || std::isnan(bounds.high)) {
+      for (int node = 0; node < count; ++node) *at(node, 5) = missing_value<Real>();
+      return;
+    }
+    // Mass comes first: bounds that leave out the element's mean are widened.
     bounds = {mean < bounds.low ? mean : bounds.low, mean > bounds.high ? mean : bounds.high};
 
     // Each pass pins at least one more node to a bound, since it learns on which side the shift lies.
@@ -102,7 +118,7 @@ struct LimiterStage : StageOver<Leaves, 1> {
       Real excess = 0;
       for (int node = 0; node < count; ++node) {
         const Real moved = *at(node, 0) + shift;
-        if ((pinned >> node & 1) == 0) excess += *at(node, 1) * (clamped(moved, bounds) - moved);
+        if ((pinned >> node & 1) == 0) excess += air_at(node) * (clamped(moved, bounds) - moved);
       }
       if (!(excess < 0 || excess > 0)) break;
       Real free_air = 0;
@@ -111,10 +127,10 @@ struct LimiterStage : StageOver<Leaves, 1> {
         const Real q = *at(node, 0), bound = excess > 0 ? bounds.low : bounds.high;
         if (excess > 0 ? q + shift <= bound : q + shift >= bound) {
           pinned |= 1ULL << node;
-          owed += *at(node, 1) * (q - bound);
+          owed += air_at(node) * (q - bound);
           *at(node, 5) = bound;
         } else {
-          free_air += *at(node, 1);
+          free_air += air_at(node);
         }
       }
       if (free_air > 0) shift = owed / free_air;
@@ -147,7 +163,8 @@ auto extremes(const Low& low, const High& high, bool of_element) {
 
 }  // namespace detail
 
-/// At each level, the extremes of `q` over an element and all those that share a node with it.
+/// At each level, the extremes of `q` over an element and all those that share a node with it; NaN if
+/// any of those values is.
 template <Expression Q>
 [[nodiscard]] auto neighbor_bounds(const Q& q) {
   static_assert(detail::RealScalar<typename Q::Value>, "fuse::neighbor_bounds takes a scalar");
@@ -159,7 +176,7 @@ template <Expression Q>
 
 /// The tracer mass per volume nearest to `rho_q` that has the same mass in each level of each element, and a
 /// mixing ratio within the widest bounds of its nodes. A level of an element in which `rho` is not positive
-/// throughout is left as it is.
+/// throughout is left as it is. One that holds a NaN, also in its bounds, becomes NaN throughout.
 template <Expression Mass, Expression Density, Operand Lowest, Operand Highest>
 [[nodiscard]] auto limit_tracer(const Mass& rho_q, const Density& rho,
                                 const Bounds<Lowest, Highest>& bounds) {

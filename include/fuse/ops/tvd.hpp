@@ -1,9 +1,7 @@
 // Total-variation-diminishing limiters for an antidiffusive flux.
 #pragma once
 
-#include <cfloat>
 #include <concepts>
-#include <type_traits>
 
 #include <fuse/ops/flux.hpp>
 
@@ -46,21 +44,42 @@ struct Superbee {
   }
 };
 
+/// The limiters that promise to make no new extreme.
+template <class Limiter>
+concept Monotone = std::same_as<Limiter, Minmod> || std::same_as<Limiter, Koren> ||
+                   std::same_as<Limiter, MonotonizedCentral> || std::same_as<Limiter, Superbee>;
+
+/// `upstream / across`, held to a size whose square is finite in float. It is 0 on a plateau.
+template <class T>
+FUSE_HD T smoothness(T upstream, T across) {
+  constexpr RealOf<T> steepest = 0x1p60F;
+  const bool steep = fuse::abs(across) * steepest <= fuse::abs(upstream);
+  const T ratio = upstream / (steep ? 1 : across);
+  return steep ? T(fuse::sign(upstream) * (across < 0 ? -steepest : steepest)) : ratio;
+}
+
 template <class Limiter>
 struct Tvd {
   static constexpr const char* name = "tvd";
-  static constexpr int cost = 30;
+  static constexpr int cost = 40;
   Limiter limiter;
 
   template <class T>
   FUSE_HD T operator()(T flux, const Neighbours<T, -2, 1>& x, T v) const {
-    constexpr auto epsilon =
-        static_cast<RealOf<T>>(std::is_same_v<RealOf<T>, float> ? FLT_EPSILON : DBL_EPSILON);
     const T below = x[-1] - x[-2];
     const T above = x[1] - x[0];
-    const T across = (x[0] - x[-1]) + epsilon;
-    // A difference of exactly -epsilon would otherwise give 0/0 on a plateau.
-    return limiter((v >= 0 ? below : above) / (across == 0 ? -epsilon : across)) * flux;
+    const T upstream = v >= 0 ? below : above;
+    const T across = x[0] - x[-1];
+    const T kept = weighted(flux, T(limiter(smoothness(upstream, across))));
+    if constexpr (Monotone<Limiter>) {
+      // The limiter's formula assumes a flux of at most |v| across / 2. Whatever the flux, the value at the
+      // face may only move toward the cell downstream, and by no more than either difference.
+      const RealOf<T> direction = across < 0 ? -1 : 1;
+      const T most = fuse::abs(v) * fuse::min(fuse::abs(across), fuse::abs(upstream));
+      return direction * fuse::clamp(direction * kept, 0, most);
+    } else {
+      return kept;
+    }
   }
 };
 
@@ -83,8 +102,10 @@ inline constexpr detail::MonotonizedCentral monotonized_central;
 inline constexpr detail::Superbee superbee;
 }  // namespace limiter
 
-/// C(r) times the flux, where r compares differences of `x` on the side that `v` comes from. It has no value
-/// at the end faces; `first_order` makes it 0 next to them.
+/// C(r) times the flux, where r compares differences of `x` on the side that `v` comes from. `v` is the flow
+/// from which the flux was made. `minmod`, `koren`, `monotonized_central` and `superbee` also hold the result
+/// between 0 and |v^3| times the lesser of those differences. It has no value at the end faces; `first_order`
+/// makes it 0 next to them.
 template <Expression A, Expression X, Expression V, class Limiter, BoundaryCondition... Conditions>
   requires std::invocable<const Limiter&, typename X::Grid::Real>
 [[nodiscard]] auto tvd(const A& flux, const X& x, const V& v, const Limiter& kept_share,

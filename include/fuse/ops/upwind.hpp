@@ -13,14 +13,14 @@ struct Upwind1 {
   template <class T>
   FUSE_HD T operator()(T v, const Neighbours<T, -1, 0>& x) const {
     const T below = x[-1], above = x[0];
-    return v * (v >= 0 ? below : above);
+    return weighted(v, v >= 0 ? below : above);
   }
 
   struct Inflow {
     static constexpr int row = 0;
     template <class T, class X>
     FUSE_HD T operator()(int inward, T value, T v, const X& x) const {
-      return v * (T(inward) * v > 0 ? value : x[0]);
+      return weighted(v, T(inward) * v > 0 ? value : x[0]);
     }
   };
 
@@ -41,7 +41,7 @@ struct Upwind3 {
   template <class T>
   FUSE_HD T operator()(T v, const Neighbours<T, -2, 1>& x) const {
     const Upstream<T> cells = upstream_of(v, x);
-    return v * third_order_value(cells.far, cells.near, cells.opposite);
+    return weighted(v, third_order_value(cells.far, cells.near, cells.opposite));
   }
 };
 
@@ -69,10 +69,10 @@ template <Expression V, Expression X, BoundaryCondition... Conditions>
 [[nodiscard]] auto upwind3(const V& v, const X& x, const Conditions&... conditions) {
   using detail::Upwind3;
   using G = typename X::Grid;
-  return detail::close_wide_flux<Upwind3>(
+  return detail::close_wide_flux(
       detail::make_stencil<detail::Place::faces>(Upwind3::name, Upwind3{}, detail::flow_on_faces<G>(v),
                                                  detail::cells_around_face<2, G>(x)),
-      conditions...);
+      detail::WideFluxCloser<Upwind3>{}, conditions...);
 }
 
 }  // namespace fuse

@@ -18,12 +18,18 @@
 namespace fuse {
 namespace detail {
 
-template <class G>
-Field<G, Surface> column_totals(const G& grid) {
-  const auto data = make_field_data(Access::inside(grid), scalar_types<typename G::Real>(),
-                                    {.place = Place::surface}, "a reduction");
+template <class V, class G>
+Field<G, Surface, V> column_totals(const G& grid) {
+  const auto data =
+      make_field_data(Access::inside(grid), scalar_types<V>(), {.place = Place::surface}, "a reduction");
   data->checked = false;  // the highest value of a masked column is minus infinity
-  return Access::make<Field<G, Surface>>(data);
+  return Access::make<Field<G, Surface, V>>(data);
+}
+
+template <class G, class V>
+TallyJob<typename G::Real> tally_job(ColumnResult kind, const Field<G, Surface, V>& totals) {
+  const auto& planes = Access::inside(totals)->planes;
+  return {kind, planes[0]->buffer.data(), planes[scalar_count<V> - 1]->buffer.data()};
 }
 
 template <int Count>
@@ -54,15 +60,14 @@ void run_tallies(const GridData& grid, const TallyJob<Real> (&jobs)[Count], Tall
 template <class... R, std::size_t... I, class... Columns>
 auto reduce_columns(std::index_sequence<I...> /*reductions*/, const Columns&... per_column) {
   using G = GridOf<Columns...>;
-  using Real = typename G::Real;
-  const Field<G, Surface> totals[] = {column_totals(per_column.grid())...};
-  materialize(into(totals[I]) = per_column...);
-  const TallyJob<Real> jobs[] = {
-      {reinterpret_cast<const Real*>(Access::inside(totals[I])->front().buffer.data()), R::adds}...};
+  const std::tuple totals{column_totals<typename Columns::Value>(per_column.grid())...};
+  materialize(into(std::get<I>(totals)) = per_column...);
+  const TallyJob<typename G::Real> jobs[] = {tally_job(R::kind, std::get<I>(totals))...};
   Tally tallies[sizeof...(R)];
-  run_tallies(*Access::inside(totals[0])->grid, jobs, tallies);
-  synchronize(totals[0].grid());
-  if (const Share* share = share_of(totals[0].grid().columns())) combine_tallies(*share->ranks, tallies);
+  const G grid = std::get<0>(totals).grid();
+  run_tallies(*Access::inside(grid), jobs, tallies);
+  synchronize(grid);
+  if (const Share* share = share_of(grid.columns())) combine_tallies(*share->ranks, tallies);
   return std::tuple{R::result(tallies[I])...};
 }
 

@@ -7,17 +7,18 @@
 #include <type_traits>
 
 #include <fuse/core/macros.hpp>
+#include <fuse/values/whole_sum.hpp>
 
 namespace fuse::detail {
 
-/// A float or double taken apart: (-1)^negative mantissa 2^(position - 1074).
+/// A number taken apart: (-1)^negative mantissa 2^exponent.
 struct NumberParts {
   bool negative;
   bool infinite;
   bool nan;
   std::uint64_t mantissa;
-  int position;
-  /// Orders numbers as they are ordered themselves, with every NaN above infinity. Never zero.
+  int exponent;
+  /// Orders numbers as they are ordered themselves, with every NaN above infinity. Zero stands for no number.
   std::uint64_t key;
 };
 
@@ -38,15 +39,29 @@ FUSE_HD NumberParts take_apart(Real value) {
           .infinite = exponent == top_exponent && !nan,
           .nan = nan,
           .mantissa = exponent == 0 ? fraction : fraction | std::uint64_t{1} << fraction_bits,
-          .position = (exponent == 0 ? 0 : exponent - 1) + (wide ? 0 : 1074 - 149),
+          .exponent = (exponent == 0 ? 0 : exponent - 1) - (wide ? 1074 : 149),
           .key = negative && !nan ? sign_bit - 1 - magnitude : sign_bit + magnitude};
 }
 
-/// All zeros when empty. It has room for 2^31 numbers.
+/// What the key of an int exceeds it by.
+inline constexpr long long whole_key_offset = 1LL << 32;
+
+FUSE_HD NumberParts take_whole_apart(long long value) {
+  return {.negative = value < 0,
+          .infinite = false,
+          .nan = false,
+          .mantissa = static_cast<std::uint64_t>(value < 0 ? -value : value),
+          .exponent = 0,
+          .key = static_cast<std::uint64_t>(value + whole_key_offset)};
+}
+
+/// All zeros when empty. It has room for 2^31 numbers, each a double times the square of a normal double.
 struct Tally {
   using Word = unsigned long long;  // what CUDA's atomics take; limbs hold signed sums, in two's complement
   static constexpr int limb_bits = 32;
-  static constexpr int limb_count = 68;
+  static constexpr int limb_count = 196;
+  /// That of the lowest bit of the lowest limb.
+  static constexpr int least_exponent = -1074 - 2 * 1022;
   enum Counter : std::uint8_t { nans = limb_count, positive_infinities, negative_infinities, counter_count };
 
   Word counters[counter_count];
@@ -59,31 +74,26 @@ struct Tally {
     if (number.nan || number.infinite) {
       return add(number.nan ? nans : (number.negative ? negative_infinities : positive_infinities), Word{1});
     }
-    const int shift = number.position % limb_bits;
+    const int position = number.exponent - least_exponent;
+    const int shift = position % limb_bits;
     const Word upper = number.mantissa >> (limb_bits - shift);
     const Word pieces[] = {(number.mantissa << shift) & 0xFFFFFFFFU, upper & 0xFFFFFFFFU, upper >> limb_bits};
     for (int piece = 0; piece < 3; ++piece) {
       if (pieces[piece] != 0)
-        add(number.position / limb_bits + piece, number.negative ? -pieces[piece] : pieces[piece]);
+        add(position / limb_bits + piece, number.negative ? -pieces[piece] : pieces[piece]);
     }
   }
 
   /// The exact sum, rounded once.
   [[nodiscard]] double sum() const {
-    const bool above = counters[positive_infinities] != 0;
-    const bool below = counters[negative_infinities] != 0;
-    if (counters[nans] != 0 || (above && below)) return std::numeric_limits<double>::quiet_NaN();
-    if (above || below) return (above ? 1 : -1) * std::numeric_limits<double>::infinity();
-    std::uint32_t digits[limb_count];
-    const int sign = carry(1, digits) < 0 ? -1 : 1;
-    if (sign < 0) carry(-1, digits);
-    int top = limb_count - 1;
-    while (top > 2 && digits[top] == 0) --top;
-    __uint128_t leading = 0;
-    for (int limb = top; limb > top - 3; --limb) leading = leading << limb_bits | digits[limb];
-    // What lies below the leading 65 bits or more only breaks ties.
-    for (int limb = 0; limb <= top - 3; ++limb) leading |= digits[limb] != 0 ? 1 : 0;
-    return sign * std::ldexp(static_cast<double>(leading), (top - 2) * limb_bits - 1074);
+    const auto [leading, exponent] = rounded();
+    return std::ldexp(leading, exponent);
+  }
+
+  /// The square root of the sum, which need not fit a double itself.
+  [[nodiscard]] double root_of_sum() const {
+    const auto [leading, exponent] = rounded();
+    return std::ldexp(std::sqrt(leading), exponent / 2);
   }
 
   /// Minus infinity when empty.
@@ -98,7 +108,36 @@ struct Tally {
     return value;
   }
 
+  /// The same for ints.
+  [[nodiscard]] double highest_whole() const {
+    if (highest_key == 0) return -std::numeric_limits<double>::infinity();
+    return static_cast<double>(static_cast<long long>(highest_key) - whole_key_offset);
+  }
+
  private:
+  /// `leading` times 2 to the power of an even `exponent`.
+  struct Rounded {
+    double leading;
+    int exponent;
+  };
+
+  [[nodiscard]] Rounded rounded() const {
+    const bool above = counters[positive_infinities] != 0;
+    const bool below = counters[negative_infinities] != 0;
+    if (counters[nans] != 0 || (above && below)) return {std::numeric_limits<double>::quiet_NaN(), 0};
+    if (above || below) return {(above ? 1 : -1) * std::numeric_limits<double>::infinity(), 0};
+    std::uint32_t digits[limb_count];
+    const int sign = carry(1, digits) < 0 ? -1 : 1;
+    if (sign < 0) carry(-1, digits);
+    int top = limb_count - 1;
+    while (top > 2 && digits[top] == 0) --top;
+    __uint128_t leading = 0;
+    for (int limb = top; limb > top - 3; --limb) leading = leading << limb_bits | digits[limb];
+    // What lies below the leading 65 bits or more only breaks ties.
+    for (int limb = 0; limb <= top - 3; ++limb) leading |= digits[limb] != 0 ? 1 : 0;
+    return {sign * static_cast<double>(leading), (top - 2) * limb_bits + least_exponent};
+  }
+
   /// Writes `sign` times the sum as digits, and returns what is carried out of the last.
   __int128_t carry(int sign, std::uint32_t* digits) const {
     __int128_t carried = 0;
@@ -111,11 +150,44 @@ struct Tally {
   }
 };
 
-/// One value for each column, and what to make of them.
+/// A column's sum, which is `value` times 2^`exponent` and may lie beyond the range of its precision.
+template <class Real>
+struct ScaledSum {
+  Real value;
+  int exponent;
+};
+
+/// The highest of a column's ints, if it has any.
+struct WholeExtreme {
+  int value;
+  bool found;
+};
+
+/// What each column gives: a real number, or the record of that name.
+enum class ColumnResult : std::uint8_t { real_extreme, whole_extreme, scaled_sum, whole_sum };
+
+/// The results of all the columns, with one array for each member of a record.
 template <class Real>
 struct TallyJob {
-  const Real* values;
-  bool sum;  // or else the highest
+  ColumnResult kind;
+  const void* first;
+  const void* second;
+
+  /// Whether they are added. Otherwise the highest is kept.
+  [[nodiscard]] FUSE_HD bool adds() const {
+    return kind == ColumnResult::scaled_sum || kind == ColumnResult::whole_sum;
+  }
+
+  [[nodiscard]] FUSE_HD NumberParts number(std::int64_t column) const {
+    const auto whole = [&](const void* values) { return static_cast<const int*>(values)[column]; };
+    if (kind == ColumnResult::whole_sum)
+      return take_whole_apart(WholeSum{whole(first), whole(second)}.total());
+    if (kind == ColumnResult::whole_extreme)
+      return whole(second) != 0 ? take_whole_apart(whole(first)) : NumberParts{};
+    NumberParts parts = take_apart(static_cast<const Real*>(first)[column]);
+    if (kind == ColumnResult::scaled_sum) parts.exponent += whole(second);
+    return parts;
+  }
 };
 
 }  // namespace fuse::detail

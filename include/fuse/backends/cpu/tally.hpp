@@ -11,8 +11,8 @@ template <class Real>
 Tally tally_on_cpu(const TallyJob<Real>& job, std::int64_t columns) {
   Tally tally{};
   for (std::int64_t column = 0; column < columns; ++column) {
-    const NumberParts number = take_apart(job.values[column]);
-    if (job.sum) {
+    const NumberParts number = job.number(column);
+    if (job.adds()) {
       Tally::spread(number, [&](int counter, Tally::Word amount) { tally.counters[counter] += amount; });
     } else if (number.key > tally.highest_key) {
       tally.highest_key = number.key;

@@ -13,6 +13,7 @@
 namespace fuse::detail {
 
 inline constexpr int tally_threads = 256;
+static_assert(Tally::counter_count <= tally_threads, "each counter has a thread of its own");
 
 template <class Real, int Count>
 struct TallyJobs {
@@ -38,8 +39,8 @@ __global__ void __launch_bounds__(tally_threads)
   Tally::Word highest = 0;
   for (std::int64_t column = blockIdx.x * tally_threads + threadIdx.x; column < columns;
        column += gridDim.x * tally_threads) {
-    const NumberParts number = take_apart(job.values[column]);
-    if (job.sum) {
+    const NumberParts number = job.number(column);
+    if (job.adds()) {
       Tally::spread(number, [&](int counter, Tally::Word amount) { atomicAdd(&counters[counter], amount); });
     } else {
       highest = HigherKey{}(highest, number.key);

@@ -109,13 +109,22 @@ class SphereInterpolation {
                      element_corner(panel, x, y + 1, edge_), element_corner(panel, x + 1, y + 1, edge_)},
                     target.compass);
     for (int axis = 0; axis < 2; ++axis) {
+      const double at = snapped_to_node(xi[axis]);
       for (std::size_t node = 0; node < nodes_.size(); ++node) {
         double& weight = target.weights[axis][node] = 1;
         for (const double other : nodes_)
-          weight *= other == nodes_[node] ? 1 : (xi[axis] - other) / (nodes_[node] - other);
+          weight *= other == nodes_[node] ? 1 : (at - other) / (nodes_[node] - other);
       }
     }
     return target;
+  }
+
+  /// On a line of nodes the other nodes have no weight, and rounding must not give them one.
+  [[nodiscard]] double snapped_to_node(double xi) const {
+    for (const double node : nodes_) {
+      if (std::abs(xi - node) <= 1e-14 * edge_) return node;
+    }
+    return xi;
   }
 
   /// Newton's method for the place where the blend of the corners lies neither east nor north of the point.
@@ -140,12 +149,15 @@ class SphereInterpolation {
     return xi;
   }
 
+  /// Leaves out the nodes that have no weight, whatever they hold.
   template <class Visit>
   void for_each_node(const Target& target, const Visit& visit) const {
     const std::size_t count = nodes_.size();
     for (std::size_t j = 0; j < count; ++j) {
-      for (std::size_t i = 0; i < count; ++i)
-        visit(i + count * (j + count * target.element), target.weights[0][i] * target.weights[1][j]);
+      for (std::size_t i = 0; i < count; ++i) {
+        const double weight = target.weights[0][i] * target.weights[1][j];
+        if (weight != 0) visit(i + count * (j + count * target.element), weight);
+      }
     }
   }
 

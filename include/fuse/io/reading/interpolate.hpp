@@ -12,6 +12,7 @@
 #include <fuse/grid/columns.hpp>
 #include <fuse/io/reading/source.hpp>
 #include <fuse/io/reading/weights.hpp>
+#include <fuse/values/nan_rules.hpp>
 
 namespace fuse::detail::reading {
 
@@ -80,12 +81,14 @@ class HorizontalInterpolation {
 
   /// Missing points leave their weight to the others.
   void apply(const ColumnValues& from, double* to) const {
-    constexpr double rounding = 1e-9;  // a column on a missing point takes nothing from its neighbours
+    // A column that stands on a point, to within rounding, takes neither an infinity from its neighbours nor
+    // a value where that point is missing.
+    constexpr double rounding = 1e-9;
     for (std::size_t k = 0; k < from.levels; ++k) {
       double sum = 0, total = 0;
       for (const auto& [column, weight] : weights_) {
         const double value = from.at(column, k);
-        if (weight == 0 || std::isnan(value)) continue;
+        if (std::isnan(value) || (std::isinf(value) && weight <= rounding)) continue;
         sum += weight * value;
         total += weight;
       }
@@ -139,7 +142,9 @@ class VerticalInterpolation {
         quantity_ == Quantity::pressure && low.coordinate > 0
             ? std::log(target / low.coordinate) / std::log(high.coordinate / low.coordinate)
             : (target - low.coordinate) / (high.coordinate - low.coordinate);
-    return low.value + fraction * (high.value - low.value);
+    const double change = high.value - low.value;
+    if (std::isfinite(change)) return low.value + fraction * change;
+    return weighted(1 - fraction, low.value) + weighted(fraction, high.value);
   }
 
  private:

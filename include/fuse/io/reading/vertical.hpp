@@ -12,6 +12,7 @@
 
 #include <fuse/io/reading/layout.hpp>
 #include <fuse/io/reading/options.hpp>
+#include <fuse/values/nan_rules.hpp>
 
 namespace fuse::detail::reading {
 
@@ -92,7 +93,8 @@ inline std::optional<ColumnValues> evaluate_formula(const InputFile& file, const
   for (std::size_t column = 0; column < result.columns; ++column) {
     for (std::size_t k = 0; k < result.levels; ++k) {
       const double start = offset.at(column, k);
-      result.values.push_back(start + slope.at(column, k) * (below.at(column, k) - (sigma ? start : 0)));
+      result.values.push_back(start +
+                              weighted(slope.at(column, k), below.at(column, k) - (sigma ? start : 0)));
     }
   }
   return result;

@@ -1,0 +1,38 @@
+// Arithmetic in which a NaN reaches the result exactly when the value that holds it counts.
+#pragma once
+
+#include <type_traits>
+
+#include <fuse/values/dual_math.hpp>
+#include <fuse/values/scalars.hpp>
+
+namespace fuse::detail {
+
+/// `weight * x`, except that a weight of zero gives zero even if `x` is NaN or infinite.
+template <class W, class V>
+FUSE_HD auto weighted(const W& weight, V x) {
+  const bool weightless = weight == 0;
+  for_each_scalar(x, [&]<class T>(T& scalar, int /*index*/) FUSE_DETAIL_FORCE_INLINE {
+    // A finite x is still the derivative by the weight.
+    const bool dropped = is_dual<W> ? weightless && !fuse::is_finite(scalar) : weightless;
+    scalar = dropped ? T(0) : scalar;
+  });
+  return weight * x;
+}
+
+// NOLINTBEGIN(misc-redundant-expression): only a NaN differs from itself
+
+/// NaN if either is, where `min` would drop a NaN in second place.
+template <class T>
+FUSE_HD T min_or_nan(const T& a, const std::type_identity_t<T>& b) {
+  return b < a || b != b ? b : a;
+}
+
+template <class T>
+FUSE_HD T max_or_nan(const T& a, const std::type_identity_t<T>& b) {
+  return a < b || b != b ? b : a;
+}
+
+// NOLINTEND(misc-redundant-expression)
+
+}  // namespace fuse::detail
