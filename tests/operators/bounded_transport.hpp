@@ -103,7 +103,7 @@ class BoundedTransport {
     const auto wall = lazy(low - set_boundary(low, zero_flux));
     const auto centred = lazy(v * to_faces(x, extrapolate) - low);
     const auto rho = lazy(1 - dt * div_z(v));
-    const auto y = lazy(x / dt - div_z(low));
+    const auto y = lazy((x / dt - div_z(low)) / rho);
     materialize(
         in_order(high(HighOrder::centred, centred),
                  high(HighOrder::lax_wendroff, centred * (1 - dt * abs(component<3>(v)))),
@@ -112,8 +112,8 @@ class BoundedTransport {
                  option(Bounded::positive, van_leer(v, x, dt, slope::positive, first_order)),
                  option(Bounded::harmonic, van_leer(v, x, dt, slope::harmonic, first_order)),
                  option(Bounded::extrema, van_leer(v, x, dt, slope::extrema, first_order)),
-                 option(Bounded::boris_book, low + boris_book(A, y, first_order)),
-                 option(Bounded::zalesak, low + zalesak(A, lazy(x / dt), y, first_order)),
+                 option(Bounded::boris_book, low + boris_book(A, y, weight(rho), first_order)),
+                 option(Bounded::zalesak, low + zalesak(A, lazy(x / dt), y, weight(rho), first_order)),
                  option(Bounded::minmod, low + tvd(A, x, v, limiter::minmod, first_order)),
                  option(Bounded::koren, low + tvd(A, x, v, limiter::koren, first_order)),
                  option(Bounded::central, low + tvd(A, x, v, limiter::monotonized_central, first_order)),
@@ -133,9 +133,6 @@ class BoundedTransport {
         const std::vector<Real> before = q.to_host(), after = stepped(scheme, high_order);
         const int n = stored_.count(centers), reach = corrects ? 2 : 1;
         for (int point = 0; point < static_cast<int>(after.size()); ++point) {
-          // These two bound the amount of tracer, which is its mixing ratio only where the air does not
-          // gather.
-          if (corrects && point / n % 2 != 0) continue;
           Real least = before[point], most = least;
           for (int k = point % n - reach; k <= point % n + reach; ++k) {
             const Real value = before[point / n * n + (stored_.count(faces) == n ? (k + 2 * n) % n

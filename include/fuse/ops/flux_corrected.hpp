@@ -2,11 +2,13 @@
 #pragma once
 
 #include <fuse/ops/flux.hpp>
+#include <fuse/ops/interpolate.hpp>
 
 namespace fuse {
 namespace detail {
 
-// Both rules compare amounts: a flux times its face's volume, with a change of value times its cell's volume.
+// Both rules compare amounts: a flux times its face's volume, with a change of value times its cell's
+// capacity, which is its volume or its mass of air.
 
 struct BorisBook {
   static constexpr const char* name = "boris_book";
@@ -65,6 +67,32 @@ struct Zalesak {
   }
 };
 
+template <class G, class Q>
+auto capacity_of_cells(const G& grid, const Weight<Q>& density) {
+  return volume_at<Place::centers>(grid) * placed<Place::centers, G>(density.weight);
+}
+
+template <class Capacity, class A, class X, class... Conditions>
+auto boris_book_in(const Capacity& cells, const A& flux, const X& x, const Conditions&... conditions) {
+  using G = typename X::Grid;
+  return close_correction<BorisBook>(
+      make_stencil<Place::faces>(BorisBook::name, BorisBook{}, flow_on_faces<G>(flux),
+                                 cells_around_face<2, G>(x), volume_at<Place::faces>(x.grid()),
+                                 window<-1, 0>(cells)),
+      conditions...);
+}
+
+template <class Capacity, class A, class X, class Y, class... Conditions>
+auto zalesak_in(const Capacity& cells, const A& flux, const X& x, const Y& y,
+                const Conditions&... conditions) {
+  using G = typename X::Grid;
+  return close_correction<Zalesak>(
+      make_stencil<Place::faces>(Zalesak::name, Zalesak{}, window<-1, 1>(flow_on_faces<G>(flux)),
+                                 cells_around_face<2, G>(x), cells_around_face<2, G>(y),
+                                 window<-1, 1>(volume_at<Place::faces>(x.grid())), window<-1, 0>(cells)),
+      conditions...);
+}
+
 }  // namespace detail
 
 /// As much of the flux as takes neither cell beside the face past its outer neighbour in `x`, the low-order
@@ -72,14 +100,14 @@ struct Zalesak {
 /// 0 next to them.
 template <Expression A, Expression X, BoundaryCondition... Conditions>
 [[nodiscard]] auto boris_book(const A& flux, const X& x, const Conditions&... conditions) {
-  using detail::BorisBook;
-  using G = typename X::Grid;
-  return detail::close_correction<BorisBook>(
-      detail::make_stencil<detail::Place::faces>(
-          BorisBook::name, BorisBook{}, detail::flow_on_faces<G>(flux), detail::cells_around_face<2, G>(x),
-          detail::volume_at<detail::Place::faces>(x.grid()),
-          window<-1, 0>(detail::volume_at<detail::Place::centers>(x.grid()))),
-      conditions...);
+  return detail::boris_book_in(detail::volume_at<detail::Place::centers>(x.grid()), flux, x, conditions...);
+}
+
+/// The same for a flux of mass and a mixing ratio `x`, in air that has this density after the step.
+template <Expression A, Expression X, Expression Q, BoundaryCondition... Conditions>
+[[nodiscard]] auto boris_book(const A& flux, const X& x, const detail::Weight<Q>& density,
+                              const Conditions&... conditions) {
+  return detail::boris_book_in(detail::capacity_of_cells(x.grid(), density), flux, x, conditions...);
 }
 
 /// The share of the flux that keeps each cell within the extremes of its neighbours in the old field and in
@@ -87,15 +115,16 @@ template <Expression A, Expression X, BoundaryCondition... Conditions>
 template <Expression A, Expression X, Expression Y, BoundaryCondition... Conditions>
 [[nodiscard]] auto zalesak(const A& flux, const X& old_field, const Y& update,
                            const Conditions&... conditions) {
-  using detail::Zalesak;
-  using G = typename X::Grid;
-  return detail::close_correction<Zalesak>(
-      detail::make_stencil<detail::Place::faces>(
-          Zalesak::name, Zalesak{}, window<-1, 1>(detail::flow_on_faces<G>(flux)),
-          detail::cells_around_face<2, G>(old_field), detail::cells_around_face<2, G>(update),
-          window<-1, 1>(detail::volume_at<detail::Place::faces>(old_field.grid())),
-          window<-1, 0>(detail::volume_at<detail::Place::centers>(old_field.grid()))),
-      conditions...);
+  return detail::zalesak_in(detail::volume_at<detail::Place::centers>(old_field.grid()), flux, old_field,
+                            update, conditions...);
+}
+
+/// The same for a flux of mass and mixing ratios, in air that has this density after the step.
+template <Expression A, Expression X, Expression Y, Expression Q, BoundaryCondition... Conditions>
+[[nodiscard]] auto zalesak(const A& flux, const X& old_field, const Y& update,
+                           const detail::Weight<Q>& density, const Conditions&... conditions) {
+  return detail::zalesak_in(detail::capacity_of_cells(old_field.grid(), density), flux, old_field, update,
+                            conditions...);
 }
 
 }  // namespace fuse

@@ -90,7 +90,8 @@ auto weighted_mean_at(const char* name, const X& x, const Q& q) {
 }  // namespace detail
 
 /// Makes `to_faces` or `to_centers` a mean weighted by `q`, which lives where the operand does. A point
-/// whose weight is zero plays no part, whatever it holds.
+/// whose weight is zero plays no part, whatever it holds. `boris_book` and `zalesak` take a density in this
+/// form.
 template <Expression Q>
 [[nodiscard]] detail::Weight<Q> weight(const Q& q) {
   static_assert(detail::RealScalar<typename Q::Value>, "fuse::weight takes a scalar");

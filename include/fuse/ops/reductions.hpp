@@ -33,7 +33,7 @@ auto measure(const G& grid) {
 }
 
 /// The size of a number, or of a vector's largest component.
-struct LargestPart {
+struct SizeOfParts {
   static constexpr int cost = 1;
   template <class V>
   FUSE_HD RealOf<V> operator()(const V& value) const {
@@ -152,7 +152,7 @@ class [[nodiscard("a reduction does nothing until it is passed to reduce")]] Red
   [[nodiscard]] auto scaled_sum() const {
     using Scale = ScaleToward<T == Total::sum ? BinaryFormat<typename Grid::Real>::widest_exponent - 18 : 0>;
     const auto x = staged(kept(lift_real<Grid>(x_), zero), Role::helper, "operand of a sum");
-    const auto scale = staged(apply_at_points<Scale>(highest(apply_at_points<LargestPart>(x))), Role::helper,
+    const auto scale = staged(apply_at_points<Scale>(highest(apply_at_points<SizeOfParts>(x))), Role::helper,
                               "scale of a sum");
     const auto parts = terms(x * scale);
     using Unscale = WithScale<T == Total::norm ? 2 : 1>;
