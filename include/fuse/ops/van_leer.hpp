@@ -1,7 +1,6 @@
 // The van Leer flux, with the slopes of Lin, Chao, Sud and Walker (1994).
 #pragma once
 
-#include <cmath>
 #include <concepts>
 #include <type_traits>
 
@@ -19,20 +18,11 @@ struct MeanSlope {
   }
 };
 
-template <class T>
-FUSE_HD T no_steeper_than(T slope, T bound) {
-  const T size = fuse::min(fuse::abs(slope), bound);
-  if constexpr (is_dual<T>) {
-    return fuse::where(slope < 0, -size, size);
-  } else {
-    return std::copysign(size, slope);
-  }
-}
-
 struct PositiveSlope {
   template <class T>
   FUSE_HD T operator()(T before, T middle, T after) const {
-    return no_steeper_than((after - before) / 2, 2 * fuse::max(middle, 0));
+    const T steepest = 2 * fuse::max(middle, 0);
+    return fuse::clamp((after - before) / 2, -steepest, steepest);
   }
 };
 
@@ -58,9 +48,12 @@ struct ExtremaSlope {
   FUSE_HD T operator()(T before, T middle, T after) const {
     const T first = middle - before;
     const T second = after - middle;
-    const T limited =
-        no_steeper_than((first + second) / 2, 2 * fuse::min(fuse::abs(first), fuse::abs(second)));
-    return unless_extremum(first, second, limited);
+    // At an extremum both limits are zero.
+    const T lowest = 2 * fuse::min(fuse::max(first, second), 0);
+    const T highest = 2 * fuse::max(fuse::min(first, second), 0);
+    const T limited = fuse::clamp((first + second) / 2, lowest, highest);
+    // At a symmetric one the mean is zero too, and would pass on its derivatives.
+    return is_dual<T> ? unless_extremum(first, second, limited) : limited;
   }
 };
 
@@ -128,10 +121,23 @@ struct VanLeer {
   }
 };
 
+/// Unlike the number 1, it costs no multiplication.
+template <class Real>
+struct UnitFactor : Pointwise<> {
+  using Value = Real;
+  static constexpr Place place = Place::centers;
+
+  template <class C>
+  FUSE_HD static Real at(C /*cursor*/, int /*k*/) {
+    return 1;
+  }
+};
+
 template <bool Inverse, class G>
 auto cell_sizes(const G& grid) {
   if constexpr (Inverse) {
-    return metric_at<Place::centers>(grid).over_relative_jacobian(1);
+    const Expr<G, UnitFactor<typename G::Real>> one(capture_nothing(Access::inside(grid)));
+    return metric_at<Place::centers>(grid).over_relative_jacobian(one);
   } else {
     return volume_at<Place::centers>(grid);
   }
