@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdio>
 #include <fuse/io/checkpoint.hpp>
+#include <fuse/io/read.hpp>
 #include <fuse/io/write.hpp>
 #include <optional>
 
@@ -78,6 +79,38 @@ TEST_P(Files, ExpressionsAndVectorsFollowTheState) {
   for (const double east : file["ua"]) ASSERT_NEAR(east, 3, 1e-13);
   for (const double north : file["va"]) ASSERT_NEAR(north, 4, 1e-13);
   EXPECT_EQ(file["wa"], std::vector<double>(2 * w.size(), 5));
+}
+
+TEST_P(Files, LayersThatMoveAreWrittenAndReadAtTheirPresentHeights) {
+  using Numbers = std::vector<double>;
+  const ScratchFolder folder;
+  const Grid<double> grid(Columns(1), uniform_levels(3, 0, 12), device);
+  const auto dz = make_field(grid, centers).from_host({1, 2, 3});
+  const auto z = make_field(grid, centers).from_host({2, 6, 10});
+  const auto layers = with_thickness(dz);
+  const auto upper = with_thickness(on_grid(with_active_levels(grid, 1, 2), dz));
+  const auto x = make_field(layers, centers);
+  Output output(folder / "out.nc",
+                {output_variable(z, {"still", "m"}), output_variable(x, {"moved", "m"}),
+                 output_variable(on_grid(upper, z), {"upper", "m"}), output_variable(x, {"again", "m"}),
+                 output_variable(make_field(layers, faces), {"flux", "1"})});
+  output.write(0);
+  dz.from_host({6, 2, 4});
+  output.write(1);
+
+  const WrittenFile file(folder / "out.nc");
+  EXPECT_EQ(file["layer_altitude"], (Numbers{0.5, 2, 4.5, 3, 7, 10}));
+  EXPECT_EQ(file["layer_altitude_face"], (Numbers{0, 1, 3, 6, 0, 6, 8, 12}));
+  const Numbers partial = file["layer_altitude_2"];
+  EXPECT_TRUE(std::isnan(partial[0]) && std::isnan(partial[3]));
+  EXPECT_EQ((Numbers{partial[1], partial[2], partial[4], partial[5]}), (Numbers{5, 7.5, 5, 8}));
+  EXPECT_EQ(file.attribute("still", "coordinates"), "lat lon");
+  EXPECT_EQ(file.attribute("moved", "coordinates"), "layer_altitude lat lon");
+  EXPECT_EQ(file.attribute("again", "coordinates"), "layer_altitude lat lon");
+  EXPECT_EQ(file.attribute("upper", "coordinates"), "layer_altitude_2 lat lon");
+
+  // That variable equals its own height, so reading it gives the heights that it is read at.
+  EXPECT_EQ(interpolate_netcdf(x, folder / "out.nc", "still").to_host(), (Numbers{3, 7, 10}));
 }
 
 double process_megabytes(const std::string& key) {

@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include <fuse/core/held_exceptions.hpp>
 #include <fuse/field/state.hpp>
 #include <fuse/io/checkpoints/grid.hpp>
 
@@ -61,20 +62,22 @@ class CheckpointItem {
  public:
   /// A field, or a state of fields. The item shares their memory.
   template <State S>
-  CheckpointItem(std::string name, const S& state) : inside_{std::move(name)} {
+  CheckpointItem(std::string name, const S& state) try : inside_{std::move(name)} {
     detail::add_checkpoint_fields(inside_, state);
   }
+  FUSE_DETAIL_CATCH_NO_MEMORY
 
   /// A variable, which must outlive the item.
   template <class T>
     requires std::integral<T> || Precision<std::remove_const_t<T>>
-  CheckpointItem(std::string name, T* number) : inside_{std::move(name)} {
+  CheckpointItem(std::string name, T* number) try : inside_{std::move(name)} {
     const char* family = std::floating_point<T> ? "float" : (std::is_signed_v<T> ? "int" : "uint");
     inside_.form = std::same_as<const T, const bool> ? "bool" : detail::text({family, 8 * sizeof(T)});
     inside_.bytes = sizeof(T);
     inside_.source = number;
     if constexpr (!std::is_const_v<T>) inside_.target = number;
   }
+  FUSE_DETAIL_CATCH_NO_MEMORY
 
  private:
   friend detail::Access;
@@ -150,8 +153,9 @@ inline void check_checkpoint_has(const CheckpointReader& reader, const std::stri
 
 /// Replaces the file in one step, once the new one is on the disk: whatever goes wrong before, the old one
 /// stays whole. It is collective, and numbers are the first rank's.
-inline void save_checkpoint(const std::string& path, const std::vector<CheckpointItem>& items) {
+inline void save_checkpoint(const std::string& path, const std::vector<CheckpointItem>& items) try {
   using namespace detail;
+  const HeldExceptions held;
   const CheckpointPlan plan(items, false);
   if (!plan.grid) refuse({"the checkpoint '", path, "' needs at least one field"});
   // A state in which a kernel has failed must not replace a good one.
@@ -170,11 +174,13 @@ inline void save_checkpoint(const std::string& path, const std::vector<Checkpoin
   }
   on_first_rank(plan.columns, [&] { writer->commit(); });
 }
+FUSE_DETAIL_CATCH_NO_MEMORY
 
 /// Sets the items, which may be fewer than were saved. Nothing changes until the grid, the items and every
 /// checksum have been found right. It is collective, unless the items are all numbers.
-inline void load_checkpoint(const std::string& path, const std::vector<CheckpointItem>& items) {
+inline void load_checkpoint(const std::string& path, const std::vector<CheckpointItem>& items) try {
   using namespace detail;
+  const HeldExceptions held;
   const CheckpointPlan plan(items, true);
   std::optional<CheckpointReader> reader;
   on_first_rank(plan.columns, [&] {
@@ -195,5 +201,6 @@ inline void load_checkpoint(const std::string& path, const std::vector<Checkpoin
     part.store(std::move(block));
   }
 }
+FUSE_DETAIL_CATCH_NO_MEMORY
 
 }  // namespace fuse

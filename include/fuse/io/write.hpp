@@ -7,7 +7,9 @@
 #include <utility>
 #include <vector>
 
+#include <fuse/core/held_exceptions.hpp>
 #include <fuse/io/output/series.hpp>
+#include <fuse/ops/geometry.hpp>
 #include <fuse/ops/vectors.hpp>
 #include <fuse/run/materialize.hpp>
 
@@ -67,6 +69,20 @@ auto in_output_basis(const X& x) {
   }
 }
 
+inline namespace FUSE_DETAIL_COMPILER {
+
+/// A function that computes `x` into a new field.
+template <Expression X>
+auto evaluator_of(const X& x, const std::string& name) {
+  return [x, name] {
+    const auto field = field_for(x, name);
+    if (has_range<typename X::Grid>) fill_with_missing(*Access::inside(field));
+    materialize(field, x);
+    return Access::inside(field);
+  };
+}
+
+}  // namespace FUSE_DETAIL_COMPILER
 }  // namespace detail
 
 /// What `output_variable` makes.
@@ -84,7 +100,7 @@ inline namespace FUSE_DETAIL_COMPILER {
 template <Expression X>
   requires detail::OutputValue<typename X::Value>
 [[nodiscard]] OutputVariable output_variable(const X& x, const Quantity& quantity,
-                                             const Quantity& second = {}, const Quantity& third = {}) {
+                                             const Quantity& second = {}, const Quantity& third = {}) try {
   using G = typename X::Grid;
   using V = typename X::Value;
   auto values = detail::in_output_basis(x);
@@ -106,15 +122,15 @@ template <Expression X>
     source.shape.type = detail::scalar_types<V>()[0];
     source.shape.place = detail::place_of<Values>;
     source.shape.points = detail::lift(values).capture->points;
-    source.evaluate = [values, name = quantity.name] {
-      const auto field = detail::field_for(values, name);
-      if (detail::has_range<G>) detail::fill_with_missing(*detail::Access::inside(field));
-      materialize(field, values);
-      return detail::Access::inside(field);
-    };
+    source.evaluate = detail::evaluator_of(values, quantity.name);
+  }
+  if constexpr (detail::TraitsOf<G>::layered && detail::has_levels<detail::place_of<Values>>) {
+    const auto heights = height(x.grid(), detail::LocationAt<detail::place_of<Values>>{});
+    if (!source.shape.profile) source.evaluate_heights = detail::evaluator_of(heights, "altitude");
   }
   return detail::Access::make<OutputVariable>(std::move(source));
 }
+FUSE_DETAIL_CATCH_NO_MEMORY
 
 }  // namespace FUSE_DETAIL_COMPILER
 
@@ -124,16 +140,22 @@ class Output {
  public:
   /// Replaces the file with one that has no records, or with `append` checks that it can be continued.
   Output(const std::string& path, const std::vector<OutputVariable>& variables,
-         const OutputOptions& options = {}) {
+         const OutputOptions& options = {}) try {
+    const detail::HeldExceptions held;
     std::vector<detail::OutputSource> sources;
     sources.reserve(variables.size());
     for (const OutputVariable& variable : variables) sources.push_back(detail::Access::inside(variable));
     series_ = std::make_unique<detail::OutputSeries>(path, std::move(sources), options);
   }
+  FUSE_DETAIL_CATCH_NO_MEMORY
 
   /// Adds the present values, at a time later than that of the call before. If it throws, the file has no
   /// part of the record.
-  void write(double seconds) { series_->write(seconds); }
+  void write(double seconds) try {
+    const detail::HeldExceptions held;
+    series_->write(seconds);
+  }
+  FUSE_DETAIL_CATCH_NO_MEMORY
 
  private:
   std::unique_ptr<detail::OutputSeries> series_;

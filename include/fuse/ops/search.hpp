@@ -102,10 +102,7 @@ struct BetweenPoints {
   FUSE_HD T operator()(T z, T lower_z, T upper_z, T lower, T upper) const {
     if (z != z) return z;  // NOLINT(misc-redundant-expression): tests for NaN
     if (z <= lower_z || lower_z == upper_z) return lower;
-    const T share = (z - lower_z) / (upper_z - lower_z);
-    const T change = upper - lower;
-    return fuse::is_finite(change) ? lower + share * change
-                                   : weighted(1 - share, lower) + weighted(share, upper);
+    return part_way(lower, upper, (z - lower_z) / (upper_z - lower_z));
   }
 };
 

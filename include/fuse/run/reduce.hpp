@@ -8,6 +8,7 @@
 #include <utility>
 
 #include <fuse/backends/cpu/tally.hpp>
+#include <fuse/core/held_exceptions.hpp>
 #include <fuse/ops/reductions.hpp>
 #include <fuse/run/materialize.hpp>
 
@@ -81,7 +82,8 @@ inline namespace FUSE_DETAIL_COMPILER {
 /// On distributed columns it is collective, and all ranks get the result for the whole.
 template <detail::Reduction... R>
   requires(sizeof...(R) > 0)
-[[nodiscard]] auto reduce(const R&... reductions) {
+[[nodiscard]] auto reduce(const R&... reductions) try {
+  const detail::HeldExceptions held;
   auto results = detail::reduce_columns<R...>(std::index_sequence_for<R...>{}, reductions.per_column()...);
   if constexpr (sizeof...(R) == 1) {
     return std::get<0>(results);
@@ -89,6 +91,7 @@ template <detail::Reduction... R>
     return results;
   }
 }
+FUSE_DETAIL_CATCH_NO_MEMORY
 
 }  // namespace FUSE_DETAIL_COMPILER
 }  // namespace fuse

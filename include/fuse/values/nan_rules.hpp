@@ -20,6 +20,14 @@ FUSE_HD auto weighted(const W& weight, V x) {
   return weight * x;
 }
 
+/// The value that lies `share` of the way from `lower` to `upper`. An end without weight does not count.
+template <class T>
+FUSE_HD T part_way(T lower, T upper, T share) {
+  const T change = upper - lower;
+  return fuse::is_finite(change) ? lower + share * change
+                                 : weighted(1 - share, lower) + weighted(share, upper);
+}
+
 // NOLINTBEGIN(misc-redundant-expression): only a NaN differs from itself
 
 /// NaN if either is, where `min` would drop a NaN in second place.

@@ -9,6 +9,7 @@
 
 #include <fuse/grid/point_geometry.hpp>
 #include <fuse/io/output/options.hpp>
+#include <fuse/io/output/source.hpp>
 
 namespace fuse::detail {
 
@@ -46,10 +47,13 @@ struct OutputArray {
 
 class OutputLayout {
  public:
-  /// The heights of a grid that is not `flat` differ from column to column.
-  OutputLayout(const GridData& grid, bool flat, const OutputOptions& options) : grid_(grid), flat_(flat) {
+  OutputLayout(const GridData& grid, const std::vector<OutputSource>& sources, const OutputOptions& options)
+      : grid_(grid), flat_(sources[0].flat) {
+    for (const OutputSource& source : sources) has_layers_ = has_layers_ || !source.altitude.empty();
     options.latitudes > 0 ? add_latitudes_and_longitudes(options) : add_columns(grid.columns.whole());
     for (const Place place : {Place::centers, Place::faces}) add_levels(place);
+    for (const OutputSource& source : sources) add_variables(source);
+    finish(options);
   }
 
   [[nodiscard]] const std::vector<OutputArray>& arrays() const { return arrays_; }
@@ -66,30 +70,37 @@ class OutputLayout {
     return place == Place::centers ? "altitude" : "altitude_face";
   }
 
-  void add_variable(const Quantity& quantity, const PlaneShape& shape, bool may_be_missing) {
-    const auto& [name, units, long_name, standard_name] = quantity;
+ private:
+  void add_variables(const OutputSource& source) {
+    const PlaneShape& shape = source.shape;
     std::vector<OutputDimension> dimensions{{"time", 0}};
     if (shape.points > 0) dimensions.push_back({text({"point_", shape.points}), std::size_t(shape.points)});
     if (shape.place != Place::surface) dimensions.push_back(vertical(shape.place));
+    const bool is_altitude = source.altitude == source.quantities[0].name;
     std::string coordinates;
     if (!shape.profile) {
       dimensions.insert(dimensions.end(), horizontal_.begin(), horizontal_.end());
-      coordinates = column_coordinates_;
-      if (!flat_ && shape.place != Place::surface) {
+      std::string altitude = is_altitude ? "" : source.altitude;
+      if (source.altitude.empty() && !flat_ && shape.place != Place::surface) {
         add_altitude(shape.place);
-        coordinates = text({altitude_name(shape.place), coordinates.empty() ? "" : " ", coordinates});
+        altitude = altitude_name(shape.place);
       }
+      coordinates =
+          text({altitude, altitude.empty() || column_coordinates_.empty() ? "" : " ", column_coordinates_});
     }
     const bool has_area = !shape.profile && horizontal_.size() == 1;
-    arrays_.push_back({.name = name,
-                       .dimensions = dimensions,
-                       .attributes = {{"units", units},
-                                      {"long_name", long_name.empty() ? name : long_name},
-                                      {"standard_name", standard_name},
-                                      {"coordinates", coordinates},
-                                      {"cell_measures", has_area ? "area: cell_area" : ""}},
-                       .type = shape.type,
-                       .may_be_missing = may_be_missing});
+    for (const auto& [name, units, long_name, standard_name] : source.quantities) {
+      arrays_.push_back({.name = name,
+                         .dimensions = dimensions,
+                         .attributes = {{"units", units},
+                                        {"long_name", long_name.empty() ? name : long_name},
+                                        {"standard_name", standard_name},
+                                        {"positive", is_altitude ? "up" : ""},
+                                        {"coordinates", coordinates},
+                                        {"cell_measures", has_area ? "area: cell_area" : ""}},
+                         .type = shape.type,
+                         .may_be_missing = source.partial || shape.type != ScalarType::int32});
+    }
   }
 
   /// Time ends each record, so a record that was cut short shows in its time.
@@ -111,7 +122,6 @@ class OutputLayout {
     }
   }
 
- private:
   [[nodiscard]] OutputDimension vertical(Place place) const {
     return {place == Place::centers ? "z" : "z_face", static_cast<std::size_t>(grid_.rows(place))};
   }
@@ -157,15 +167,16 @@ class OutputLayout {
     const bool cells = place == Place::centers;
     std::vector<double> heights(grid_.rows(place));
     for (int k = 0; k < grid_.rows(place); ++k) heights[k] = reference_level(grid_, place, k).height;
-    arrays_.push_back({vertical(place).name,
-                       {vertical(place)},
-                       {{"units", "m"},
-                        {"long_name", text({"height of cell ", cells ? "centres" : "faces",
-                                            flat_ ? "" : " without terrain"})},
-                        {"positive", "up"},
-                        {"axis", "Z"},
-                        {"bounds", cells ? "z_bounds" : ""}},
-                       heights});
+    arrays_.push_back(
+        {vertical(place).name,
+         {vertical(place)},
+         {{"units", "m"},
+          {"long_name", text({"height of cell ", cells ? "centres" : "faces", flat_ ? "" : " without terrain",
+                              has_layers_ ? ", before the layers move" : ""})},
+          {"positive", "up"},
+          {"axis", "Z"},
+          {"bounds", cells ? "z_bounds" : ""}},
+         heights});
     if (!cells) return;
     std::vector<double> bounds(2 * heights.size());
     for (std::size_t index = 0; index < bounds.size(); ++index)
@@ -185,7 +196,9 @@ class OutputLayout {
   }
 
   const GridData& grid_;
+  /// The heights of a grid that is not flat differ from column to column.
   bool flat_;
+  bool has_layers_ = false;
   bool has_altitude_[2] = {};
   std::vector<OutputDimension> horizontal_;
   std::string column_coordinates_;

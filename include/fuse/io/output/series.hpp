@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
-#include <functional>
 #include <limits>
 #include <optional>
 #include <string>
@@ -12,34 +11,17 @@
 #include <vector>
 
 #include <fuse/io/output/append.hpp>
+#include <fuse/io/output/source.hpp>
 #include <fuse/io/output/values.hpp>
 
 namespace fuse::detail {
 
-/// A field or an expression, without its type.
-struct OutputSource {
-  GridPointer grid;
-  bool flat = true;
-  /// Whether the grid has active levels.
-  bool partial = false;
-  PlaneShape shape;
-  /// One for each scalar. A vector's are east and north, up, or all three.
-  std::vector<Quantity> quantities;
-  std::function<FieldPointer()> evaluate;
-};
-
 class OutputSeries {
  public:
   OutputSeries(const std::string& path, std::vector<OutputSource> sources, const OutputOptions& options)
-      : sources_(std::move(sources)),
+      : sources_(with_layer_altitudes(std::move(sources))),
         grid_(checked_grid(sources_, options)),
-        layout_(*grid_, sources_[0].flat, options) {
-    for (const OutputSource& source : sources_) {
-      for (const Quantity& quantity : source.quantities)
-        layout_.add_variable(quantity, source.shape,
-                             source.partial || source.shape.type != ScalarType::int32);
-    }
-    layout_.finish(options);
+        layout_(*grid_, sources_, options) {
     bool continues = false;
     on_first_rank(grid_->columns, [&] {
       path_ = writable_path(path);

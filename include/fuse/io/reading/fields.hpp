@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -57,6 +58,7 @@ inline std::vector<double> copied_values(const FieldData& field, const Request& 
   return hand_out(field, std::move(all));
 }
 
+/// On the stored grid.
 inline std::vector<double> heights_of(const FieldData& field) {
   std::vector<double> heights;
   heights.reserve(field.front().columns * field.front().rows);
@@ -67,9 +69,12 @@ inline std::vector<double> heights_of(const FieldData& field) {
   return heights;
 }
 
-/// Of a field of reals, or of a profile once for each of `columns`.
-inline std::vector<double> pressures_of(const FieldData& field, std::int64_t columns) {
+/// One for each point of `target`, from a field of reals or a profile.
+inline std::vector<double> pressures_of(const FieldData& field, const FieldData& target) {
   const Plane& plane = field.front();
+  if (stored_grid(field.grid) != stored_grid(target.grid))
+    refuse({"the pressures '", plane.name, "' must lie on the grid of '", target.front().name, "'"});
+  const std::int64_t columns = target.front().columns;
   HostField host(field);
   host.download();
   std::vector<double> pressures;
@@ -81,18 +86,16 @@ inline std::vector<double> pressures_of(const FieldData& field, std::int64_t col
   return pressures;
 }
 
-/// In height if `pressure` is null.
-inline std::vector<double> interpolated_values(const FieldData& field, const FieldData* pressure,
+/// `targets` gives the height or pressure of each of the field's points, if it has levels.
+inline std::vector<double> interpolated_values(const FieldData& field, Quantity quantity,
+                                               const std::function<std::vector<double>()>& targets,
                                                const Request& request) {
   const Plane& plane = field.front();
   const Columns& own = field.grid->columns;
   const bool on_levels = plane.shape.place != Place::surface;
   std::vector<double> values;
   on_all_ranks(own, [&] {
-    if (pressure != nullptr && stored_grid(pressure->grid) != stored_grid(field.grid)) {
-      refuse({"the pressures '", pressure->front().name, "' must lie on the grid of '", plane.name, "'"});
-    }
-    if (on_levels) values = pressure == nullptr ? heights_of(field) : pressures_of(*pressure, plane.columns);
+    if (on_levels) values = targets();
   });
   if (on_levels && !plane.shape.profile) values = gather_columns(own, std::move(values), plane.rows);
   on_first_rank(own, [&] {
@@ -101,7 +104,6 @@ inline std::vector<double> interpolated_values(const FieldData& field, const Fie
         (!on_levels && source.layout().levels() > 1))
       refuse_shape(field, source, "take a part with .select");
     const Columns columns = whole_columns(field);
-    const Quantity quantity = pressure == nullptr ? Quantity::height : Quantity::pressure;
     values = on_levels ? interpolate_to_levels(source, columns, quantity, std::move(values), plane.rows)
                        : interpolate_to_columns(source, columns);
   });

@@ -142,9 +142,7 @@ class VerticalInterpolation {
         quantity_ == Quantity::pressure && low.coordinate > 0
             ? std::log(target / low.coordinate) / std::log(high.coordinate / low.coordinate)
             : (target - low.coordinate) / (high.coordinate - low.coordinate);
-    const double change = high.value - low.value;
-    if (std::isfinite(change)) return low.value + fraction * change;
-    return weighted(1 - fraction, low.value) + weighted(fraction, high.value);
+    return part_way(low.value, high.value, fraction);
   }
 
  private:
