@@ -29,8 +29,11 @@ Line plain_upwind3(const P& p) {
   return {0, P::U(p.w_f[1], (8 * p.a_c[0] + 4 * p.a_c[1]) / 12, p.a_c[1]), 0};
 }
 
+/// Neither of two cells has a slope.
 Line plain_van_leer(const P& p) {
-  return p.cells > 2 ? p.van_leer(p.w_f, p.a_c, plain::extrema_slope, By::first) : plain_upwind3(p);
+  if (p.cells > 2) return p.van_leer(p.w_f, p.a_c, plain::extrema_slope, By::first);
+  if (p.cells == 1) return {0, 0};
+  return {0, P::U(p.w_f[1], p.a_c[0], p.a_c[1]), 0};
 }
 
 Line plain_smooth(const P& p) {
