@@ -12,7 +12,7 @@
 #include <vector>
 
 #include <fuse/core/held_exceptions.hpp>
-#include <fuse/field/state.hpp>
+#include <fuse/fuse.hpp>
 #include <fuse/io/checkpoints/grid.hpp>
 
 namespace fuse {

@@ -9,8 +9,7 @@
 #include <vector>
 
 #include <fuse/core/held_exceptions.hpp>
-#include <fuse/field/field.hpp>
-#include <fuse/grid/columns.hpp>
+#include <fuse/fuse.hpp>
 #include <fuse/io/reading/fields.hpp>
 #include <fuse/io/reading/options.hpp>
 

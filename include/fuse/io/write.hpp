@@ -8,10 +8,9 @@
 #include <vector>
 
 #include <fuse/core/held_exceptions.hpp>
+#include <fuse/fuse.hpp>
+#include <fuse/io/checkpoint.hpp>
 #include <fuse/io/output/series.hpp>
-#include <fuse/ops/geometry.hpp>
-#include <fuse/ops/vectors.hpp>
-#include <fuse/run/materialize.hpp>
 
 namespace fuse {
 namespace detail {

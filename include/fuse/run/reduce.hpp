@@ -21,8 +21,8 @@ namespace detail {
 
 template <class V, class G>
 Field<G, Surface, V> column_totals(const G& grid) {
-  const auto data =
-      make_field_data(Access::inside(grid), scalar_types<V>(), {.place = Place::surface}, "a reduction");
+  const auto data = make_field_data(Access::inside(grid), scalar_types<V>(),
+                                    PlaneShape{.place = Place::surface}, "a reduction");
   data->checked = false;  // the highest value of a masked column is minus infinity
   return Access::make<Field<G, Surface, V>>(data);
 }
