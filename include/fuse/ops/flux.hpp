@@ -49,7 +49,7 @@ struct NextToEnd {
   static constexpr int row = 1;
   template <class T, class X, class... Others>
   FUSE_HD T operator()(int inward, Zero /*none*/, T v, const X& x, const Others&... /*others*/) const {
-    return weighted(v, FirstOrder && T(inward) * v >= 0 ? x[0] : third_order_value(x[2], x[1], x[0]));
+    return times_weight(v, FirstOrder && T(inward) * v >= 0 ? x[0] : third_order_value(x[2], x[1], x[0]));
   }
 };
 

@@ -18,7 +18,8 @@ struct BorisBook {
   FUSE_HD T operator()(T flux, const Neighbours<T, -2, 1>& y, T face,
                        const Neighbours<T, -1, 0>& cell) const {
     const T s = fuse::sign(flux);
-    const T room = min_or_nan(cell[0] * weighted(s, y[1] - y[0]), cell[-1] * weighted(s, y[-1] - y[-2]));
+    const T room =
+        min_or_nan(cell[0] * times_weight(s, y[1] - y[0]), cell[-1] * times_weight(s, y[-1] - y[-2]));
     // A flux down the gradient has room only from a peak into a trough, and each of those has a second face.
     const T own_room = fuse::max(s * (y[0] - y[-1]) < 0 ? room / 2 : room, 0);
     const bool fits = fuse::abs(flux) * face <= own_room && own_room > 0;
@@ -45,7 +46,7 @@ struct Zalesak {
     const T room_above = cell[0] * (extreme(rising, x[-1], x[0], x[1], y[-1], y[0], y[1]) - y[0]);
     const T below = allowed(!rising, face[-1] * A[-1], face[0] * flux, room_below);
     const T above = allowed(rising, face[0] * flux, face[1] * A[1], room_above);
-    return weighted(flux, min_or_nan(below, above));
+    return times_weight(flux, min_or_nan(below, above));
   }
 
  private:

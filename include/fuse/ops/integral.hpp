@@ -25,7 +25,7 @@ struct Weigh {
   static constexpr int cost = 3;
   template <class Weight, class V>
   FUSE_HD auto operator()(const Weight& weight, const V& x) const -> decltype(weight * x) {
-    return weighted(weight, x);
+    return times_weight(weight, x);
   }
 };
 

@@ -26,7 +26,8 @@ struct WeightedMean {
   template <class V, class Q, int First>
   FUSE_HD auto operator()(const Neighbours<V, First, First + 1>& x,
                           const Neighbours<Q, First, First + 1>& q) const {
-    return (weighted(q[First], x[First]) + weighted(q[First + 1], x[First + 1])) / (q[First] + q[First + 1]);
+    return (times_weight(q[First], x[First]) + times_weight(q[First + 1], x[First + 1])) /
+           (q[First] + q[First + 1]);
   }
 };
 

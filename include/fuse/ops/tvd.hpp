@@ -70,7 +70,7 @@ struct Tvd {
     const T above = x[1] - x[0];
     const T upstream = v >= 0 ? below : above;
     const T across = x[0] - x[-1];
-    const T kept = weighted(flux, T(limiter(smoothness(upstream, across))));
+    const T kept = times_weight(flux, T(limiter(smoothness(upstream, across))));
     if constexpr (Monotone<Limiter>) {
       // The limiter's formula assumes a flux of at most |v| across / 2. Whatever the flux, the value at the
       // face may only move toward the cell downstream, and by no more than either difference.

@@ -13,14 +13,14 @@ struct Upwind1 {
   template <class T>
   FUSE_HD T operator()(T v, const Neighbours<T, -1, 0>& x) const {
     const T below = x[-1], above = x[0];
-    return weighted(v, v >= 0 ? below : above);
+    return times_weight(v, v >= 0 ? below : above);
   }
 
   struct Inflow {
     static constexpr int row = 0;
     template <class T, class X>
     FUSE_HD T operator()(int inward, T value, T v, const X& x) const {
-      return weighted(v, T(inward) * v > 0 ? value : x[0]);
+      return times_weight(v, T(inward) * v > 0 ? value : x[0]);
     }
   };
 
@@ -41,7 +41,7 @@ struct Upwind3 {
   template <class T>
   FUSE_HD T operator()(T v, const Neighbours<T, -2, 1>& x) const {
     const Upstream<T> cells = upstream_of(v, x);
-    return weighted(v, third_order_value(cells.far, cells.near, cells.opposite));
+    return times_weight(v, third_order_value(cells.far, cells.near, cells.opposite));
   }
 };
 

@@ -62,7 +62,7 @@ inline constexpr const char* van_leer_name = "van_leer";
 /// The flux of the part of the upstream cell that crosses the face. That part is `courant` of the cell.
 template <class Slope, class T>
 FUSE_HD T sloped_flux(const Slope& slope, T v, const Upstream<T>& cells, T courant) {
-  return weighted(v, cells.near + (1 - courant) * slope(cells.far, cells.near, cells.opposite) / 2);
+  return times_weight(v, cells.near + (1 - courant) * slope(cells.far, cells.near, cells.opposite) / 2);
 }
 
 /// It promises no bounds, and so makes do with the Courant number of the face.
@@ -95,7 +95,7 @@ struct VanLeer {
     static constexpr int row = 1;
     template <class T, class X, class Sizes>
     FUSE_HD T operator()(int inward, const VanLeer& rule, T v, const X& x, T step, const Sizes& sizes) const {
-      if (T(inward) * v >= 0) return weighted(v, x[0]);
+      if (T(inward) * v >= 0) return times_weight(v, x[0]);
       return sloped_flux(rule.slope, v, Upstream<T>{x[2], x[1], x[0]}, courant(v, step, sizes[1]));
     }
   };

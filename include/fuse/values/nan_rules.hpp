@@ -10,7 +10,7 @@ namespace fuse::detail {
 
 /// `weight * x`, except that a weight of zero gives zero even if `x` is NaN or infinite.
 template <class W, class V>
-FUSE_HD auto weighted(const W& weight, V x) {
+FUSE_HD auto times_weight(const W& weight, V x) {
   const bool weightless = weight == 0;
   for_each_scalar(x, [&]<class T>(T& scalar, int /*index*/) FUSE_DETAIL_FORCE_INLINE {
     // A finite x is still the derivative by the weight.
@@ -25,7 +25,7 @@ template <class T>
 FUSE_HD T part_way(T lower, T upper, T share) {
   const T change = upper - lower;
   return fuse::is_finite(change) ? lower + share * change
-                                 : weighted(1 - share, lower) + weighted(share, upper);
+                                 : times_weight(1 - share, lower) + times_weight(share, upper);
 }
 
 // NOLINTBEGIN(misc-redundant-expression): only a NaN differs from itself

@@ -94,7 +94,7 @@ inline std::optional<ColumnValues> evaluate_formula(const InputFile& file, const
     for (std::size_t k = 0; k < result.levels; ++k) {
       const double start = offset.at(column, k);
       result.values.push_back(start +
-                              weighted(slope.at(column, k), below.at(column, k) - (sigma ? start : 0)));
+                              times_weight(slope.at(column, k), below.at(column, k) - (sigma ? start : 0)));
     }
   }
   return result;
