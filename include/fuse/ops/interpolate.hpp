@@ -2,6 +2,7 @@
 #pragma once
 
 #include <fuse/ops/boundary.hpp>
+#include <fuse/values/nan_rules.hpp>
 
 namespace fuse {
 namespace detail {
@@ -25,7 +26,8 @@ struct WeightedMean {
   template <class V, class Q, int First>
   FUSE_HD auto operator()(const Neighbours<V, First, First + 1>& x,
                           const Neighbours<Q, First, First + 1>& q) const {
-    return (q[First] * x[First] + q[First + 1] * x[First + 1]) / (q[First] + q[First + 1]);
+    return (times_weight(q[First], x[First]) + times_weight(q[First + 1], x[First + 1])) /
+           (q[First] + q[First + 1]);
   }
 };
 
@@ -88,7 +90,9 @@ auto weighted_mean_at(const char* name, const X& x, const Q& q) {
 
 }  // namespace detail
 
-/// Makes `to_faces` or `to_centers` a mean weighted by `q`, which lives where the operand does.
+/// Makes `to_faces` or `to_centers` a mean weighted by `q`, which lives where the operand does. A point
+/// whose weight is zero plays no part, whatever it holds. `boris_book` and `zalesak` take a density in this
+/// form.
 template <Expression Q>
 [[nodiscard]] detail::Weight<Q> weight(const Q& q) {
   static_assert(detail::RealScalar<typename Q::Value>, "fuse::weight takes a scalar");
