@@ -73,6 +73,15 @@ TEST_P(Streams, AFieldOfAnotherStreamCanBeDroppedDuringACapture) {
   }
 }
 
+TEST_P(Streams, AGridWithAFailureCanBeDroppedDuringTheCaptureOfAnotherStream) {
+  const Stream stream;
+  std::optional x = ramp_field(small_grid(device));
+  materialize(require(*x < 0, "x is positive"));
+  ::testing::internal::CaptureStderr();
+  const Graph graph(stream, [&] { x.reset(); });
+  EXPECT_NE(::testing::internal::GetCapturedStderr().find("x is positive"), std::string::npos);
+}
+
 __global__ void dawdle() {
   for (int nap = 0; nap < 100; ++nap) __nanosleep(1'000'000);
 }

@@ -25,7 +25,7 @@ class DeferredDisposals {
   FUSE_DETAIL_SETUP bool defer(const CudaQueue& queue, Disposal disposal) {
     const CurrentGpu current(queue.ordinal());
     cudaGraph_t graph = nullptr;
-    if (!is_blocked(queue, graph)) return false;
+    if (!queue.is_blocked(&graph)) return false;
     const std::lock_guard lock(mutex_);
     Entry& entry = entries_.emplace_back();
     entry.ordinal = queue.ordinal();
@@ -47,8 +47,7 @@ class DeferredDisposals {
     if (count_ == 0) return;
     const CurrentGpu current(queue.ordinal());
     const RelaxedCapture relaxed;
-    cudaGraph_t graph = nullptr;
-    if (is_blocked(queue, graph)) return;
+    if (queue.is_blocked()) return;
     std::list<Entry> ready;
     {
       const std::lock_guard lock(mutex_);
@@ -75,18 +74,6 @@ class DeferredDisposals {
     Disposal disposal{};
     std::atomic<bool> in_graph{false};
   };
-
-  /// Also sets `graph`, if the queue's own stream is captured into one.
-  static bool is_blocked(const CudaQueue& queue, cudaGraph_t& graph) {
-    cudaStreamCaptureStatus status{};
-    const cudaError_t result = cudaStreamGetCaptureInfo(queue.stream(), &status, nullptr, &graph);
-    // The legacy stream cannot be used while a stream that it waits for is captured. Any other error is a
-    // fault of the device, which the next call reports.
-    if (result != cudaSuccess) cudaGetLastError();
-    if (result != cudaSuccess || status != cudaStreamCaptureStatusActive) graph = nullptr;
-    return result == cudaSuccess ? status != cudaStreamCaptureStatusNone
-                                 : result == cudaErrorStreamCaptureImplicit;
-  }
 
   std::mutex mutex_;
   std::list<Entry> entries_;

@@ -25,6 +25,22 @@ class CudaQueue {
     return status != cudaStreamCaptureStatusNone;
   }
 
+  /// Whether a capture keeps work from running here now. That includes the legacy stream while a stream that
+  /// it waits for is captured. It sets `graph` if the queue's own stream is captured into one.
+  [[nodiscard]] FUSE_DETAIL_SETUP bool is_blocked(cudaGraph_t* graph = nullptr) const {
+    const CurrentGpu current(ordinal_);
+    cudaStreamCaptureStatus status{};
+    cudaGraph_t found = nullptr;
+    const cudaError_t result = cudaStreamGetCaptureInfo(stream_, &status, nullptr, &found);
+    if (result != cudaSuccess) {
+      // Any other error is a fault of the device, which the next call reports.
+      cudaGetLastError();
+      return result == cudaErrorStreamCaptureImplicit;
+    }
+    if (graph != nullptr && status == cudaStreamCaptureStatusActive) *graph = found;
+    return status != cudaStreamCaptureStatusNone;
+  }
+
   /// Calls `work(stream)` with the GPU current. All that is queued goes through here.
   template <class Work>
   void add(const Work& work) const {

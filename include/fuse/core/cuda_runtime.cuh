@@ -82,11 +82,14 @@ class CudaRuntime final : public Runtime {
   // From pageable memory the copy is staged before the call returns.
   FUSE_DETAIL_SETUP void upload(void* to, const void* from, std::size_t bytes) override {
     refuse_capture("copy from the host");
+    const RelaxedCapture relaxed;
     transfer(to, from, bytes);
   }
 
   FUSE_DETAIL_SETUP void download(void* to, const void* from, std::size_t bytes) override {
     refuse_capture("copy to the host");
+    // A grid that is dropped during the capture of another stream reads its last checks.
+    const RelaxedCapture relaxed;
     transfer(to, from, bytes);
     wait();
   }
@@ -168,7 +171,7 @@ class CudaRuntime final : public Runtime {
 
   /// A graph would keep the address of memory that is gone when it runs.
   FUSE_DETAIL_SETUP void refuse_capture(const char* action) const {
-    if (capturing())
+    if (queue_.is_blocked())
       refuse({"fuse cannot ", action,
               " while its stream is captured into a graph; make fields, set parameters and call prepare "
               "before the capture"});

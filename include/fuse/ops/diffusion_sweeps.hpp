@@ -83,7 +83,7 @@ struct CrossTop {
   template <class T>
   FUSE_HD T operator()(BodyBelow<T> body, Compensated<T> value, T outside, T through_bottom) const {
     const T excess = difference_of(value, Compensated<T>{outside, 0});
-    return weighted(fuse::where(excess == 0, T(0), body.weight), excess) + body.passed * through_bottom;
+    return times_weight(fuse::where(excess == 0, T(0), body.weight), excess) + body.passed * through_bottom;
   }
 };
 
@@ -92,8 +92,8 @@ struct CrossTop {
 struct CrossCell {
   template <class T>
   FUSE_HD T operator()(T above, Compensated<T> below, T x, T mass, MeanShares<T> shares) const {
-    const T taken = weighted(mass, difference_of(below, Compensated<T>{x, 0}));
-    return weighted(fuse::where(mass == 0, T(1), shares.of_other()), above + taken);
+    const T taken = times_weight(mass, difference_of(below, Compensated<T>{x, 0}));
+    return times_weight(fuse::where(mass == 0, T(1), shares.of_other()), above + taken);
   }
 };
 

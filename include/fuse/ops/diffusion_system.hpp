@@ -130,7 +130,7 @@ struct WeighValue {
   static constexpr int cost = 2;
   template <class T>
   FUSE_HD T operator()(T weight, T value) const {
-    return weighted(weight, value);
+    return times_weight(weight, value);
   }
 };
 
@@ -150,7 +150,7 @@ struct LinkCells {
     const bool touch = distance == 0;
     const T reach = exposure / fuse::where(touch, T(1), distance);
     const T factor = fuse::where(touch & (reach > 0), T(INFINITY), reach);
-    return weighted(fuse::where(diffusivity == 0, T(0), factor), diffusivity);
+    return times_weight(fuse::where(diffusivity == 0, T(0), factor), diffusivity);
   }
 };
 

@@ -7,14 +7,9 @@
 
 #include <fuse/core/macros.hpp>
 #include <fuse/values/math.hpp>
+#include <fuse/values/nan_rules.hpp>
 
 namespace fuse::detail {
-
-/// `weight * value`, but zero if there is no weight, whatever the value.
-template <class T>
-FUSE_HD T weighted(T weight, T value) {
-  return weight == 0 ? T(0) : weight * value;
-}
 
 /// How a mean is shared between one's own value and another. Only the smaller share is kept, since the larger
 /// would round to 1 and lose it.
@@ -57,7 +52,7 @@ template <class T>
 FUSE_HD Compensated<T> weighted_mean(Compensated<T> own, Compensated<T> other, MeanShares<T> shares,
                                      T added) {
   const Compensated<T> heavier = shares.other_leads ? other : own, lighter = shares.other_leads ? own : other;
-  const T change = (heavier.rest + added) + weighted(shares.smaller, difference_of(lighter, heavier));
+  const T change = (heavier.rest + added) + times_weight(shares.smaller, difference_of(lighter, heavier));
   const T nearest = heavier.nearest + change;
   return {nearest, change - (nearest - heavier.nearest)};
 }
