@@ -117,7 +117,7 @@ class LongCalls {
 
   /// The solve has a check, which each mask needs for its own columns.
   double masks_on_checked_sum() {
-    auto total = lazy(solve(diagonal(in_[0]), in_[0]) + in_[0]);
+    auto total = lazy(lazy(solve(diagonal(in_[0]), in_[0])) + in_[0]);
     for (const Scalars& x : in_) total = lazy(total + x);
     materialize(for_each([&](int i) { return when(at_top(in_[i]) > 0, into(out_[i]) = total); }));
     return 2 + count_;
