@@ -67,6 +67,7 @@ struct RangedFrame {
     whole.template serially<Width>(body);
   }
   FUSE_HD void barrier() const { whole.barrier(); }
+  [[nodiscard]] FUSE_HD bool for_any(bool condition) const { return whole.for_any(condition); }
 };
 
 /// What it leaves at the other levels is undefined.

@@ -12,6 +12,7 @@
 //   serially<Width>(body)                 body(point) once for each point of the chunk
 //   runs()                                false in a column that only keeps others company
 //   barrier()                             what was written before it can be read after it
+//   for_any(condition)                    whether it holds for any lane that shares this one's barriers
 #pragma once
 
 #include <type_traits>

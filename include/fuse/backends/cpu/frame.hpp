@@ -70,6 +70,7 @@ struct CpuFrame {
   [[nodiscard]] FUSE_HD const ColumnShape& shape() const { return column; }
   FUSE_HD static bool runs() { return true; }
   FUSE_HD static void barrier() {}
+  FUSE_HD static bool for_any(bool condition) { return condition; }
   /// Such a stage runs in all of a group's columns before the next step runs in any.
   FUSE_HD static void group_barrier() {}
 

@@ -148,6 +148,12 @@ struct CudaFrame {
   [[nodiscard]] FUSE_HD const ColumnShape& shape() const { return column.shape; }
   [[nodiscard]] FUSE_HD bool runs() const { return column.start != CudaColumn::idle; }
   FUSE_HD void barrier() const { column.barrier(); }
+  [[nodiscard]] FUSE_HD bool for_any(bool condition) const {
+#ifdef __CUDA_ARCH__
+    condition = column.for_any(condition);
+#endif
+    return condition;
+  }
   FUSE_HD static void group_barrier() {
 #ifdef __CUDA_ARCH__
     __syncthreads();
