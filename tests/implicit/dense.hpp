@@ -16,7 +16,8 @@ inline Dense dense_zeros(std::size_t rows, std::size_t columns) {
 }
 
 /// Gaussian elimination with row exchanges.
-inline std::vector<double> dense_solve(Dense matrix, std::vector<double> right) {
+template <class T = double>
+std::vector<T> dense_solve(std::vector<std::vector<T>> matrix, std::vector<T> right) {
   const std::size_t size = right.size();
   for (std::size_t k = 0; k < size; ++k) {
     std::size_t pivot = k;
@@ -27,7 +28,7 @@ inline std::vector<double> dense_solve(Dense matrix, std::vector<double> right) 
     std::swap(right[k], right[pivot]);
     for (std::size_t i = k + 1; i < size; ++i) {
       if (matrix[i][k] == 0) continue;
-      const double factor = matrix[i][k] / matrix[k][k];
+      const T factor = matrix[i][k] / matrix[k][k];
       for (std::size_t j = k; j < size; ++j) matrix[i][j] -= factor * matrix[k][j];
       right[i] -= factor * right[k];
     }

@@ -17,22 +17,27 @@ template <class T, int Size>
 struct BlockRow {
   SmallMatrix<T, Size> below, here, above;
   SmallMatrix<T, Size, 1> right;
+  /// In a Schur complement: the summed magnitudes of the terms that were taken off each row.
+  SmallMatrix<T, Size, 1> taken_off;
 };
 
 template <class... Trees>
 struct TreeList {};
 
-template <class Sides, class Matrices>
+template <class Sides, class Matrices, class TakenOff>
 struct BandedSystem;
 
-/// `Matrices` are given by rows. Their leaves come after those of the right-hand sides.
-template <class... Sides, class... Matrices>
-struct BandedSystem<TreeList<Sides...>, TreeList<Matrices...>> : Pointwise<Sides..., Matrices...> {
+/// `Matrices` are given by rows. Their leaves come after those of the right-hand sides. `TakenOff` is one
+/// more tree if the system is the Schur complement for a single variable, and otherwise none.
+template <class... Sides, class... Matrices, class... TakenOff>
+struct BandedSystem<TreeList<Sides...>, TreeList<Matrices...>, TreeList<TakenOff...>>
+    : Pointwise<Sides..., Matrices..., TakenOff...> {
   using Real = Joined<typename Sides::Value...>;
   static constexpr int variables = sizeof...(Sides);
   static constexpr int levels = largest(1, (-Matrices::Value::first)..., Matrices::Value::last...);
   static constexpr int size = variables * levels;
   static constexpr Place longest = largest(Sides::place...);
+  static constexpr bool is_complement = sizeof...(TakenOff) != 0;
   using Row = BlockRow<Real, size>;
   using Unknowns = SmallMatrix<Real, size, 1>;
 
@@ -44,6 +49,12 @@ struct BandedSystem<TreeList<Sides...>, TreeList<Matrices...>> : Pointwise<Sides
       const int k = cursor.first() + block * levels + level;
       read_sides<Clear>(row, cursor, k, level, std::index_sequence_for<Sides...>{});
       read_matrices<Clear>(row, cursor, k, level, std::index_sequence_for<Matrices...>{});
+      if constexpr (is_complement) {
+        if (Clear || k <= last_of(cursor, 0)) {
+          const C leaves = cursor.template child<variables + sizeof...(Matrices), Sides..., Matrices...>();
+          row.taken_off[level] = (TakenOff::at(leaves, k), ...);
+        }
+      }
     });
     return row;
   }
@@ -55,6 +66,18 @@ struct BandedSystem<TreeList<Sides...>, TreeList<Matrices...>> : Pointwise<Sides
       const int k = cursor.first() + block * levels + index / variables;
       if (Clear || k <= last_of(cursor, index % variables))
         write_value<BandedSystem::width>(cursor, first_slot + index % variables, k, x[index]);
+    });
+  }
+
+  /// What `write` has written, and zero where a variable has no point.
+  template <class C>
+  FUSE_HD static Unknowns written(C cursor, int first_slot, int block) {
+    return Unknowns::from([&](int index) FUSE_DETAIL_FORCE_INLINE {
+      const int k = cursor.first() + block * levels + index / variables;
+      if (block < 0 || k > last_of(cursor, index % variables)) return Real(0);
+      C variable = cursor;
+      variable.slot = first_slot + index % variables;
+      return Read<Real, longest, 0, 0, false, BandedSystem::width>::at(variable, k);
     });
   }
 

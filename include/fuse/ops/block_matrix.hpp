@@ -52,6 +52,14 @@ auto sum_of(const Pack<Terms...>& terms) {
   return unpack(terms, [](const Terms&... each) { return (zero + ... + each); });
 }
 
+/// A row of blocks times a pack of variables.
+template <class Row, class Variables>
+auto row_times(const Row& row, const Variables& variables) {
+  return sum_of(pack_from<Row::size>([&]<class Column>(Column /*column*/) {
+    return get<Column::value>(row) * get<Column::value>(variables);
+  }));
+}
+
 template <int Index>
 struct EntryComponent {
   static constexpr int cost = 0;
@@ -193,12 +201,9 @@ template <BlockMatrix M, class X>
   requires State<X> || Expression<X>
 [[nodiscard]] auto operator*(const M& matrix, const X& x) {
   const auto variables = detail::variables_of(matrix.like, x);
-  return detail::state_of(
-      matrix.like, detail::pack_from<M::size>([&]<class Row>(Row /*row*/) {
-        return detail::sum_of(detail::pack_from<M::size>([&]<class Column>(Column /*column*/) {
-          return matrix.template block<Row::value, Column::value>() * detail::get<Column::value>(variables);
-        }));
-      }));
+  return detail::state_of(matrix.like, detail::pack_from<M::size>([&]<class Row>(Row /*row*/) {
+                            return detail::row_times(detail::get<Row::value>(matrix.rows), variables);
+                          }));
 }
 
 }  // namespace fuse

@@ -9,15 +9,12 @@
 #include <fuse/core/pack.hpp>
 #include <fuse/expr/records.hpp>
 #include <fuse/ops/band_matrix.hpp>
+#include <fuse/ops/search.hpp>
 #include <fuse/ops/solve_stage.hpp>
 #include <fuse/ops/vectors.hpp>
 
 namespace fuse {
 namespace detail {
-
-inline constexpr const char* unsound_pivot =
-    "solve: a pivot is zero, lost in rounding or not finite; the matrix is singular, or far from diagonally "
-    "dominant";
 
 /// One block of a system, as rows at `P` that are cheap enough to read twice in one lane.
 template <class G, Place P, class Block>
@@ -45,16 +42,19 @@ auto system_side(const Side& side) {
   return staged_if_dear<4>(lift(side), "right-hand side of a solve");
 }
 
-template <std::size_t... I, class... Sides, class... Matrices>
+template <std::size_t... I, class... Sides, std::size_t... T, class... TakenOff, class... Matrices>
 auto add_solve_stage(std::index_sequence<I...> /*variables*/, const Pack<Sides...>& sides,
+                     const PackItems<std::index_sequence<T...>, TakenOff...>& taken_off,
                      const Matrices&... matrices) {
   using G = GridOf<Sides...>;
   static_assert(!is_periodic<G>, "fuse::solve needs a column with ends, and a periodic grid has none");
   using Stage =
-      SolveStage<BandedSystem<TreeList<typename Sides::Tree...>, TreeList<typename Matrices::Tree...>>>;
+      SolveStage<BandedSystem<TreeList<typename Sides::Tree...>, TreeList<typename Matrices::Tree...>,
+                              TreeList<typename TakenOff::Tree...>>>;
   const auto all = add_stage<Stage, Read<typename G::Real, Sides::Tree::place, 0, 0, false, Stage::width>...,
                              typename Stage::Work, typename Stage::Soundness>(
-      gather(get<I>(sides)..., matrices...), Role::helper, "solve", unsound_pivot);
+      gather(get<I>(sides)..., matrices..., get<T>(taken_off)...), Role::helper, "solve",
+      unreliable_solution);
   using Stages = typename decltype(all)::Stages;
   return pack(Expr<G, Read<typename G::Real, Sides::Tree::place, 0, 0, false, Stage::width>, Stages>(
       capture_some(all.capture, I, 1))...);
@@ -66,7 +66,7 @@ auto solve_coupled(const Rows& rows, const Pack<Sides...>& sides, std::index_seq
   constexpr std::size_t count = sizeof...(Sides);
   constexpr Place places[] = {place_of<Sides>...};
   return add_solve_stage(
-      variables, pack(system_side(get<I>(sides))...),
+      variables, pack(system_side(get<I>(sides))...), Pack<>{},
       system_rows<GridOf<Sides...>, places[Entry / count]>(get<Entry % count>(get<Entry / count>(rows)))...);
 }
 
@@ -77,18 +77,37 @@ auto solve_coupled(const Rows& rows, const Pack<Sides...>& sides) {
                        std::make_index_sequence<sizeof...(Sides) * sizeof...(Sides)>{});
 }
 
+/// Solves a Schur complement. `taken_off` is, for each row, the summed magnitudes of the terms that were
+/// taken off it, whose rounding errors remain however little is left of the row.
+template <class M, class Side, class TakenOff>
+auto solve_complement(const M& matrix, const Side& side, const TakenOff& taken_off) {
+  return get<0>(add_solve_stage(std::index_sequence<0>{}, pack(system_side(side)),
+                                pack(staged_if_dear<4>(lift(taken_off), "terms of a Schur complement")),
+                                system_rows<GridOf<Side>, place_of<Side>>(matrix)));
+}
+
+/// A value, and whether there is nothing to report about it.
 template <class T>
-struct Reciprocal {
+struct Checked {
   T value;
   bool sound;
 };
 
+/// The values of an expression of `Checked` numbers, from a stage that reports those that are not sound.
+template <class G, class Tree, class Stages>
+auto report_unsound(const Expr<G, Tree, Stages>& checked, const char* name) {
+  const auto stored = add_stage<MapStage<Tree>, decltype(read_of<Tree>(type_of<typename Tree::Value>))>(
+      checked, Role::helper, name, unreliable_solution);
+  return part_at<decltype(Tree::Value::value)>(stored, 0);
+}
+
 struct Invert {
   static constexpr int cost = 14;
   template <class Row>
-  FUSE_HD Reciprocal<typename Row::Part> operator()(const Row& row) const {
-    const bool sound = is_sound_pivot(row[0], fuse::abs(row[0]));
-    return {sound ? 1 / row[0] : typename Row::Part(NAN), sound};
+  FUSE_HD Checked<typename Row::Part> operator()(const Row& row) const {
+    const auto inverse = 1 / row[0];
+    const bool sound = is_finite(row[0]) & is_finite(inverse);
+    return {sound ? inverse : typename Row::Part(NAN), sound};
   }
 };
 
@@ -106,11 +125,9 @@ inline Identity diagonal_inverse(Identity multiple) {
 template <BandMatrix M>
 auto diagonal_inverse(const M& matrix) {
   check_defined<TreeOf<M>>();
-  const auto inverse = apply_at_points<Invert>(lift(matrix));
-  using Tree = typename decltype(inverse)::Tree;
-  const auto stored = add_stage<MapStage<Tree>, decltype(read_of<Tree>(type_of<typename Tree::Value>))>(
-      inverse, Role::helper, "inverse of a diagonal", unsound_pivot);
-  return diagonal(part_at<typename M::Grid::Real>(stored, 0));
+  const auto inverse = report_unsound(apply_at_points<Invert>(lift(matrix)), "inverse of a diagonal");
+  // Adding zero times the highest value takes a NaN at any level to all of them.
+  return diagonal(inverse + 0 * column_max(inverse));
 }
 
 template <class V, class M, class X, int... Index>
@@ -122,8 +139,9 @@ auto solve_components(const M& matrix, const X& right, std::integer_sequence<int
 }  // namespace detail
 
 /// The x for which `matrix * x` is `right`, a scalar or a vector on the same points. Rows are not exchanged
-/// between levels, which suits a matrix that is diagonally dominant or definite. A column with a pivot that
-/// is zero or lost in rounding gets NaN, and is reported as a `KernelError`.
+/// between levels, which suits a matrix that is diagonally dominant or definite. A column whose error may be
+/// more than 1e-6 of its largest value, or 1e-2 in float, gets NaN and is reported as a `KernelError`. One
+/// whose right side is not finite gets NaN, and is not reported for that.
 template <class M, Expression X>
   requires BandMatrix<M> || std::same_as<M, Identity>
 [[nodiscard]] auto solve(const M& matrix, const X& right) {

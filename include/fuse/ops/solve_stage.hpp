@@ -1,216 +1,222 @@
-// Solves a block-tridiagonal system by the partition method.
+// The stage that solves a block-tridiagonal system, and judges the solution.
 //
-// The column is cut into runs of a fixed number of block rows, whose last rows separate them. First each run
-// eliminates its other rows, which leaves a short system in the separators alone. One thread solves that.
-// Then each run solves for its other rows, with the separators known. Runs take a lane each on a GPU, and an
-// element of a vector on a CPU. The cuts depend on the number of rows alone.
+// If x has the residual r, its error is at most |inverse of A| (|r| + rounding * (|A| |x| + |b|)), where bars
+// take the magnitude of each entry. A second pass through the elimination evaluates that bound. It is large
+// if a small pivot has spoilt x, if x is huge beside A and b, and also if A is singular and b happens to fit
+// it.
+//
+// For a scalar system, the first pass also finds |inverse of A| |A| 1, which is the same bound for any x of
+// size 1 and includes what the elimination itself can lose. Nearly all columns need no more than that.
 #pragma once
 
-#include <fuse/ops/banded_system.hpp>
+#include <fuse/ops/partition_method.hpp>
+#include <fuse/ops/solve_accuracy.hpp>
 
 namespace fuse::detail {
 
-/// Its outputs are the variables, a work array, and whether all pivots were sound.
+/// Its outputs are the variables, a work array, and whether there is nothing to report.
 template <class System>
 struct SolveStage : StageOver<System, System::variables + System::size * System::size + 1> {
+  using Method = PartitionMethod<System>;
   using Real = typename System::Real;
-  using Block = SmallMatrix<Real, System::size>;
   using Unknowns = typename System::Unknowns;
   using Row = typename System::Row;
   static constexpr int width = System::width;
-  /// Two passes over an eighth of the rows, and the separators.
-  static constexpr int cost = (2 * System::cost + 100 * System::size * System::size) / 8;
+  /// Two passes over an eighth of the rows, and the separators. Blocks always take the second pass.
+  static constexpr int cost =
+      (System::size == 1 ? 1 : 2) * (2 * System::cost + 100 * System::size * System::size) / 8;
   static constexpr bool serial = true;
   static constexpr int serial_lanes = 8;
-  using Work = Read<Block, System::longest, 0, 0, false, width>;
+  using Work = typename Method::Work;
   using Soundness = Read<bool, Place::surface, 0, 0, false, width>;
 
   template <class Frame>
   FUSE_HD static void run(const Frame& frame) {
-    constexpr int rows_in_run = length<Frame> * System::levels;
-    const int runs = (frame.template end<System::longest>() - frame.first() + rows_in_run - 1) / rows_in_run;
-    frame.template for_levels<Runs>(0, runs, [&](auto clear, int run, int point) FUSE_DETAIL_FORCE_INLINE {
-      eliminate<decltype(clear)::value>(Cursor<Frame, false>{frame, point}, run, runs);
-    });
+    using C = Cursor<Frame, false>;
+    const int runs = Method::count_runs(frame);
+    frame.template serially<width>([&](int point)
+                                       FUSE_DETAIL_FORCE_INLINE { set_sound(C{frame, point}, true); });
+    Method::template run<Solving>(frame, runs);
+    if constexpr (Solving::disturbs) {
+      // A lane reads only the grades that it has written itself.
+      bool in_doubt = false;
+      frame.template for_levels<typename Method::EachRun>(
+          0, runs, [&](auto /*clear*/, int run, int point) FUSE_DETAIL_FORCE_INLINE {
+            in_doubt |= !is_well_conditioned(C{frame, point}, run, runs);
+          });
+      if (!frame.for_any(in_doubt)) return;
+    }
     frame.barrier();
-    frame.template for_levels<Joins>(0, runs,
-                                     [&](auto /*clear*/, int run, int point) FUSE_DETAIL_FORCE_INLINE {
-                                       join(Cursor<Frame, false>{frame, point}, run, runs);
-                                     });
+    frame.template serially<width>([&](int point) { open_judgement(C{frame, point}, runs); });
     frame.barrier();
-    frame.template serially<width>(
-        [&](int point) { solve_separators(Cursor<Frame, false>{frame, point}, runs); });
+    Method::template run<Judging>(frame, runs);
     frame.barrier();
-    frame.template for_levels<Runs>(0, runs, [&](auto clear, int run, int point) FUSE_DETAIL_FORCE_INLINE {
-      substitute<decltype(clear)::value>(Cursor<Frame, false>{frame, point}, run, runs);
-    });
+    frame.template serially<width>([&](int point) { close_judgement(C{frame, point}, runs); });
   }
 
  private:
-  /// A CPU's vectors load a stride of 8 well, and a GPU's banks need an odd one.
-  template <class Frame>
-  static constexpr int length = Frame::points_in_turn ? 8 : 9;
+  static constexpr int size = System::size;
+  static constexpr int variables = System::variables;
+  using Sizes = SmallMatrix<Real, variables, 1>;
 
-  /// For the loop over runs, of which the last may reach past the column. Only scalars are worth a vector
-  /// loop.
-  struct Runs : Pointwise<> {
-    using Value = double;
-    static constexpr int width = System::width;
-    static constexpr int margin_top = System::size == 1 ? 1 : (1 << 24);
-  };
-
-  /// A join changes its row in place, so no run may be taken twice.
-  struct Joins : Runs {
-    static constexpr int margin_top = 1 << 24;
-  };
-
-  static constexpr int work_slot = System::slots + System::variables;
-
-  /// What is kept of each run: its separator's row, and its first unknown as first = constant + by_below *
-  /// the separator below + by_own * its own. The solution then takes the places of `above` and `right`.
-  enum Kept : int { below, here, above, right, constant, by_below, by_own, taken_off };
-
-  template <int Columns, class C>
-  FUSE_HD static void keep(C cursor, Kept what, int run, int runs,
-                           const SmallMatrix<Real, System::size, Columns>& value) {
-    write_value<width>(cursor, work_slot, what * runs + run, value);
-  }
-
-  template <class V = Block, class C>
-  FUSE_HD static V kept(C cursor, Kept what, int run, int runs) {
-    cursor.slot = work_slot;
-    return Work::template Holding<V>::at(cursor, what * runs + run);
-  }
-
-  FUSE_HD static Block spoilt(const Block& block, bool sound) {
-    return Block::from([&](int index) FUSE_DETAIL_FORCE_INLINE { return sound ? block[index] : Real(NAN); });
-  }
-
-  /// Without row exchanges, a small pivot shows as growth in the next. Past this, half the digits are lost.
-  FUSE_HD static bool grows_moderately([[maybe_unused]] const Row& row, [[maybe_unused]] const Block& taken) {
-    if constexpr (System::size == 1) {
-      constexpr Real limit = sizeof(Real) == 4 ? 4e3 : 1e8;
-      return fuse::abs(taken[0]) <=
-             limit * (fuse::abs(row.below[0]) + fuse::abs(row.here[0]) + fuse::abs(row.above[0]));
-    } else {
-      return true;
-    }
-  }
-
-  template <bool Clear, class C>
-  FUSE_HD static void eliminate(C cursor, int run, int runs) {
-    constexpr int count = length<std::remove_cvref_t<decltype(cursor.frame)>>;
-    bool sound = true;
-    // The latest unknown is offset - spike * the separator below - gain * the next unknown.
-    Row row = System::template row<Clear>(cursor, run * count);
-    Block inverse = invert_pivot(row.here, Block{}, sound);
-    Block gain = inverse * row.above, spike = inverse * row.below;
-    Unknowns offset = inverse * row.right;
-    Block first_by_next = -gain, first_by_below = -spike;
-    Unknowns first = offset;
-    const auto next = [&](int index) FUSE_DETAIL_FORCE_INLINE {
-      row = System::template row<Clear>(cursor, run * count + 1 + index);
-      const Block taken = row.below * gain;
-      sound &= grows_moderately(row, taken);
-      inverse = invert_pivot(row.here, taken, sound);
-      gain = inverse * row.above;
-      spike = -(inverse * (row.below * spike));
-      offset = inverse * (row.right - row.below * offset);
-      first = first + first_by_next * offset;
-      first_by_below = first_by_below - first_by_next * spike;
-      first_by_next = -(first_by_next * gain);
-    };
-    for_rows<count - 2>(next);
-    row = System::template row<Clear>(cursor, run * count + count - 1);
-    sound &= grows_moderately(row, row.below * gain);
-    keep(cursor, below, run, runs, -(row.below * spike));
-    keep(cursor, here, run, runs, spoilt(row.here, sound));
-    keep(cursor, taken_off, run, runs, row.below * gain);
-    keep(cursor, above, run, runs, row.above);
-    keep(cursor, right, run, runs, row.right - row.below * offset);
-    keep(cursor, constant, run, runs, first);
-    keep(cursor, by_below, run, runs, first_by_below);
-    keep(cursor, by_own, run, runs, first_by_next);
-  }
-
-  /// Takes the next run's first unknown out of a separator's row. What goes from its diagonal is kept apart,
-  /// since a pivot is judged by the terms that formed it.
-  template <class C>
-  FUSE_HD static void join(C cursor, int run, int runs) {
-    const Block link = kept(cursor, above, run, runs), diagonal = kept(cursor, here, run, runs);
-    const bool top = run + 1 == runs;
-    const Block taken = top ? Block{} : -(link * kept(cursor, by_below, run + 1, runs));
-    keep(cursor, taken_off, run, runs,
-         spoilt(kept(cursor, taken_off, run, runs) + taken,
-                grows_moderately({kept(cursor, below, run, runs), diagonal, link, {}}, taken)));
-    if (top) return;
-    keep(cursor, above, run, runs, link * kept(cursor, by_own, run + 1, runs));
-    keep(cursor, right, run, runs,
-         kept<Unknowns>(cursor, right, run, runs) - link * kept<Unknowns>(cursor, constant, run + 1, runs));
-  }
+  /// Of these grades, the highest in a column decides.
+  enum Verdict : int { accurate, inaccurate, right_side_not_finite, matrix_not_finite };
 
   template <class C>
-  FUSE_HD static void solve_separators(C cursor, int runs) {
-    bool sound = true;
-    Block gain{};
-    Unknowns x{};
-    FUSE_DETAIL_KEEP_LOOP
-    for (int run = 0; run < runs; ++run) {
-      const Row row{kept(cursor, below, run, runs), kept(cursor, here, run, runs),
-                    kept(cursor, above, run, runs), kept<Unknowns>(cursor, right, run, runs)};
-      const Block taken = row.below * gain + kept(cursor, taken_off, run, runs);
-      sound &= grows_moderately(row, row.below * gain);
-      const Block inverse = invert_pivot(row.here, taken, sound);
-      gain = inverse * row.above;
-      x = inverse * (row.right - row.below * x);
-      keep(cursor, above, run, runs, gain);
-      keep(cursor, right, run, runs, x);
-    }
-    // A failed column gets NaN throughout, and no numbers that look right.
-    x = Unknowns::from([&](int /*index*/) { return sound ? Real(0) : Real(NAN); });
-    FUSE_DETAIL_KEEP_LOOP
-    for (int run = runs; run-- > 0;) {
-      x = kept<Unknowns>(cursor, right, run, runs) - kept(cursor, above, run, runs) * x;
-      keep(cursor, right, run, runs, x);
-    }
+  FUSE_HD static void set_sound(C cursor, bool sound) {
     write_value<width>(cursor, SolveStage::slots - 1, 0, sound);
   }
 
-  template <bool Clear, class C>
-  FUSE_HD static void substitute(C cursor, int run, int runs) {
-    constexpr int count = length<std::remove_cvref_t<decltype(cursor.frame)>>;
-    Block gains[count];
-    Unknowns offsets[count];
-    // Below the first run this reads another kept value, which may be anything.
-    const auto separator = kept<Unknowns>(cursor, right, run - 1, runs);
-    gains[0] = {};
-    offsets[0] = Unknowns::from(
-        [&](int index) FUSE_DETAIL_FORCE_INLINE { return fuse::where(run > 0, separator[index], 0); });
-    for_rows<count - 1>([&](int index) FUSE_DETAIL_FORCE_INLINE {
-      const Row row = System::template row<Clear>(cursor, run * count + index);
-      bool checked_already = true;
-      const Block inverse = invert_pivot(row.here, row.below * gains[index], checked_already);
-      gains[index + 1] = inverse * row.above;
-      offsets[index + 1] = inverse * (row.right - row.below * offsets[index]);
-    });
-    auto x = kept<Unknowns>(cursor, right, run, runs);
-    System::template write<Clear>(cursor, System::slots, run * count + count - 1, x);
-    for_rows<count - 1>([&](int step) FUSE_DETAIL_FORCE_INLINE {
-      const int index = count - 1 - step;
-      x = offsets[index] - gains[index] * x;
-      System::template write<Clear>(cursor, System::slots, run * count + index - 1, x);
-    });
+  template <class C>
+  FUSE_HD static bool is_sound(C cursor) {
+    cursor.slot = SolveStage::slots - 1;
+    return Soundness::at(cursor, 0);
   }
 
-  /// Written out for scalars; for blocks the code would be long, and the registers too few.
-  template <int Count, class Body>
-  FUSE_HD static void for_rows(const Body& body) {
-    if constexpr (System::size == 1) {
-      unrolled<Count>(body);
-    } else {
-      FUSE_DETAIL_KEEP_LOOP
-      for (int index = 0; index < Count; ++index) body(index);
+  /// The factor covers the rounding errors of the elimination beside those of the matrix.
+  template <class C>
+  FUSE_HD static bool is_well_conditioned(C cursor, int run, int runs) {
+    return Method::template kept<Real>(cursor, Method::grade, run, runs) <=
+           solve_tolerance<Real> / (2 * rounding<Real>);
+  }
+
+  struct Solving {
+    static constexpr bool solves = true;
+    static constexpr bool disturbs = size == 1;
+    static constexpr bool quick = size == 1;
+
+    template <class C>
+    FUSE_HD static bool wanted(C /*cursor*/) {
+      return true;
     }
+
+    template <class C>
+    FUSE_HD static Unknowns disturbance(C /*cursor*/, const Row& row, int /*block*/) {
+      const Real sum = fuse::abs(row.below[0]) + fuse::abs(row.here[0]) + fuse::abs(row.above[0]);
+      return {{System::is_complement ? fuse::max(sum, row.taken_off[0]) : sum}};
+    }
+
+    template <class C>
+    FUSE_HD static Real grade(C /*cursor*/, int /*block*/, const Unknowns& effect) {
+      return effect[0];
+    }
+  };
+
+  struct Judging {
+    static constexpr bool solves = false;
+    static constexpr bool disturbs = true;
+    static constexpr bool quick = false;
+
+    template <class C>
+    FUSE_HD static bool wanted(C cursor) {
+      return !Solving::disturbs || !is_sound(cursor);
+    }
+
+    /// The residual, and one rounding error in each term of the equation.
+    template <class C>
+    FUSE_HD static Unknowns disturbance(C cursor, const Row& row, int block) {
+      const Unknowns lower = System::written(cursor, System::slots, block - 1),
+                     x = System::written(cursor, System::slots, block),
+                     upper = System::written(cursor, System::slots, block + 1);
+      const Unknowns residual = row.right - row.below * lower - row.here * x - row.above * upper;
+      const Unknowns terms = magnitudes(row.right) + magnitudes(row.below) * magnitudes(lower) +
+                             magnitudes(row.here) * magnitudes(x) + magnitudes(row.above) * magnitudes(upper);
+      Real nearby = 0;
+      unrolled<size>([&](int index) FUSE_DETAIL_FORCE_INLINE {
+        nearby = largest(nearby, fuse::abs(lower[index]), fuse::abs(x[index]), fuse::abs(upper[index]));
+      });
+      return Unknowns::from([&](int index) FUSE_DETAIL_FORCE_INLINE {
+        // Underflow, in the terms or in x, explains a residual up to this many times the smallest number.
+        Real entries = 1;
+        unrolled<size>([&](int column) FUSE_DETAIL_FORCE_INLINE { entries += weight(row, index, column); });
+        const Real left = fuse::abs(residual[index]);
+        const Real all =
+            System::is_complement ? fuse::max(terms[index], row.taken_off[index] * nearby) : terms[index];
+        return rounding<Real> * all + (left < entries * negligible_error<Real> ? 0 : left);
+      });
+    }
+
+    template <class C>
+    FUSE_HD static Real grade(C cursor, int block, const Unknowns& effect) {
+      const auto allowed =
+          Method::template kept<Sizes>(cursor, Method::right, 0, Method::count_runs(cursor.frame));
+      const Unknowns excess = Unknowns::from([&](int index) FUSE_DETAIL_FORCE_INLINE {
+        return fuse::abs(effect[index]) - allowed[index % variables];
+      });
+      bool within = true;
+      unrolled<size>([&](int index) FUSE_DETAIL_FORCE_INLINE { within &= excess[index] <= 0; });
+      return Real(within ? accurate : look_closer(System::template row<false>(cursor, block), excess));
+    }
+  };
+
+  /// How much one unknown of a block, and those like it in the blocks on either side, count in an equation.
+  FUSE_HD static Real weight(const Row& row, int equation, int unknown) {
+    return fuse::abs(row.below(equation, unknown)) + fuse::abs(row.here(equation, unknown)) +
+           fuse::abs(row.above(equation, unknown));
+  }
+
+  /// For a row in which some error is more than its variable allows. A variable that is zero but for rounding
+  /// has no size to go by, so the error passes if it is lost among the other variables in every equation.
+  FUSE_HD static Verdict look_closer(const Row& row, const Unknowns& excess) {
+    bool finite_matrix = true, finite_side = true, lost = variables > 1;
+    unrolled<size>([&](int equation) FUSE_DETAIL_FORCE_INLINE {
+      Real sum = 0;
+      unrolled<size>([&](int unknown) FUSE_DETAIL_FORCE_INLINE {
+        finite_matrix &= is_finite(weight(row, equation, unknown));
+        sum += weight(row, equation, unknown) * excess[unknown];
+      });
+      finite_side &= is_finite(row.right[equation]);
+      lost &= sum < 0;
+    });
+    if (!finite_matrix) return matrix_not_finite;
+    if (!finite_side) return right_side_not_finite;
+    return lost ? accurate : inaccurate;
+  }
+
+  /// Unless the first pass has cleared the column, works out the error that each variable is allowed.
+  template <class C>
+  FUSE_HD static void open_judgement(C cursor, int runs) {
+    if (runs == 0) return;
+    if constexpr (Solving::disturbs) {
+      bool cleared = true;
+      FUSE_DETAIL_KEEP_LOOP
+      for (int run = 0; run < runs; ++run) cleared &= is_well_conditioned(cursor, run, runs);
+      if (cleared) return;
+    }
+    set_sound(cursor, false);
+    Sizes sizes{};
+    FUSE_DETAIL_KEEP_LOOP
+    for (int block = 0; block < count_blocks(cursor, runs); ++block) {
+      const Unknowns x = System::written(cursor, System::slots, block);
+      unrolled<size>([&](int index) FUSE_DETAIL_FORCE_INLINE {
+        sizes[index % variables] = fuse::max(sizes[index % variables], fuse::abs(x[index]));
+      });
+    }
+    Method::keep(cursor, Method::right, 0, runs, Sizes::from([&](int variable) FUSE_DETAIL_FORCE_INLINE {
+                   return solve_tolerance<Real> * sizes[variable] + negligible_error<Real>;
+                 }));
+  }
+
+  /// A column that fails gets NaN throughout, and no numbers that look right.
+  template <class C>
+  FUSE_HD static void close_judgement(C cursor, int runs) {
+    if (is_sound(cursor)) return;
+    Real verdict = accurate;
+    FUSE_DETAIL_KEEP_LOOP
+    for (int run = 0; run < runs; ++run)
+      verdict = fuse::max(verdict, Method::template kept<Real>(cursor, Method::grade, run, runs));
+    set_sound(cursor, verdict == Real(accurate) || verdict == Real(right_side_not_finite));
+    if (verdict == Real(accurate)) return;
+    FUSE_DETAIL_KEEP_LOOP
+    for (int block = 0; block < count_blocks(cursor, runs); ++block)
+      System::template write<false>(cursor, System::slots, block,
+                                    Unknowns::from([](int /*index*/) { return Real(NAN); }));
+  }
+
+  /// The last of them may lie past the column.
+  template <class C>
+  FUSE_HD static int count_blocks(C cursor, int runs) {
+    return runs * Method::template length<std::remove_cvref_t<decltype(cursor.frame)>>;
   }
 };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cfloat>
+#include <cstdint>
 #include <type_traits>
 
 #include <fuse/core/unrolled.hpp>
@@ -54,55 +55,67 @@ FUSE_HD SmallMatrix<T, Size, Columns> operator*(const SmallMatrix<T, Size>& a,
 template <class T>
 inline constexpr T rounding = std::is_same_v<T, float> ? T(FLT_EPSILON) : T(DBL_EPSILON);
 
-/// Whether more than rounding errors is left of a pivot, after terms as large as `size` went into it.
-template <class T>
-FUSE_HD bool is_sound_pivot(T pivot, T size) {
-  return fuse::abs(pivot) > 32 * rounding<T> * size;
+template <class T, int Rows, int Columns>
+FUSE_HD SmallMatrix<T, Rows, Columns> magnitudes(const SmallMatrix<T, Rows, Columns>& matrix) {
+  return SmallMatrix<T, Rows, Columns>::from(
+      [&](int index) FUSE_DETAIL_FORCE_INLINE { return fuse::abs(matrix[index]); });
 }
 
-/// The inverse of `diagonal - taken`, by Gauss-Jordan elimination with row exchanges. Clears `sound` if a
-/// pivot is lost in rounding, or is not finite.
+/// The power of two that takes a normal number `size` into [2, 4). Multiplying by it rounds nothing.
+template <class T>
+FUSE_HD T scale_for(T size) {
+  using Bits = std::conditional_t<std::is_same_v<T, float>, std::uint32_t, std::uint64_t>;
+  const Bits exponent = __builtin_bit_cast(Bits, T(INFINITY));
+  return __builtin_bit_cast(T, ~__builtin_bit_cast(Bits, size) & exponent);
+}
+
+/// By Gauss-Jordan elimination with row exchanges. A pivot is chosen by its size beside the rest of its row,
+/// so that scaling a row changes no choice. A singular matrix gives entries that are huge or not finite.
 template <class T, int Size>
-FUSE_HD SmallMatrix<T, Size> invert_pivot(const SmallMatrix<T, Size>& diagonal,
-                                          const SmallMatrix<T, Size>& taken, bool& sound) {
+FUSE_HD SmallMatrix<T, Size> inverse_of(SmallMatrix<T, Size> left) {
   using Block = SmallMatrix<T, Size>;
-  Block left = diagonal - taken;
-  Block sizes = Block::from([&](int index) FUSE_DETAIL_FORCE_INLINE {
-    return fuse::abs(diagonal[index]) + fuse::abs(taken[index]);
-  });
-  Block inverse = Block::from([](int index) { return index % (Size + 1) == 0 ? T(1) : T(0); });
-  unrolled<Size>([&](int column) FUSE_DETAIL_FORCE_INLINE {
+  if constexpr (Size == 1) {
+    return {{1 / left[0]}};
+  } else {
+    Block inverse{};
     unrolled<Size>([&](int row) FUSE_DETAIL_FORCE_INLINE {
-      if (row <= column) return;
-      const bool larger = fuse::abs(left(row, column)) > fuse::abs(left(column, column));
-      const auto exchange = [&](Block& block) FUSE_DETAIL_FORCE_INLINE {
-        unrolled<Size>([&](int entry) FUSE_DETAIL_FORCE_INLINE {
-          const T upper = block(column, entry), lower = block(row, entry);
-          block(column, entry) = larger ? lower : upper;
-          block(row, entry) = larger ? upper : lower;
-        });
-      };
-      exchange(left);
-      exchange(sizes);
-      exchange(inverse);
-    });
-    sound &= is_sound_pivot(left(column, column), sizes(column, column));
-    const T scale = 1 / left(column, column);
-    unrolled<Size>([&](int entry) FUSE_DETAIL_FORCE_INLINE {
-      left(column, entry) *= scale;
-      inverse(column, entry) *= scale;
-    });
-    unrolled<Size>([&](int row) FUSE_DETAIL_FORCE_INLINE {
-      if (row == column) return;
-      const T factor = left(row, column);
+      T largest = 0;
       unrolled<Size>([&](int entry) FUSE_DETAIL_FORCE_INLINE {
-        sizes(row, entry) += fuse::abs(factor * left(column, entry));
-        left(row, entry) -= factor * left(column, entry);
-        inverse(row, entry) -= factor * inverse(column, entry);
+        largest = fuse::max(largest, fuse::abs(left(row, entry)));
+      });
+      inverse(row, row) = scale_for(largest);
+      unrolled<Size>([&](int entry) FUSE_DETAIL_FORCE_INLINE { left(row, entry) *= inverse(row, row); });
+    });
+    unrolled<Size>([&](int column) FUSE_DETAIL_FORCE_INLINE {
+      unrolled<Size>([&](int row) FUSE_DETAIL_FORCE_INLINE {
+        if (row <= column) return;
+        const bool larger = fuse::abs(left(row, column)) > fuse::abs(left(column, column));
+        const auto exchange = [&](Block& block) FUSE_DETAIL_FORCE_INLINE {
+          unrolled<Size>([&](int entry) FUSE_DETAIL_FORCE_INLINE {
+            const T upper = block(column, entry), lower = block(row, entry);
+            block(column, entry) = larger ? lower : upper;
+            block(row, entry) = larger ? upper : lower;
+          });
+        };
+        exchange(left);
+        exchange(inverse);
+      });
+      const T scale = 1 / left(column, column);
+      unrolled<Size>([&](int entry) FUSE_DETAIL_FORCE_INLINE {
+        left(column, entry) *= scale;
+        inverse(column, entry) *= scale;
+      });
+      unrolled<Size>([&](int row) FUSE_DETAIL_FORCE_INLINE {
+        if (row == column) return;
+        const T factor = left(row, column);
+        unrolled<Size>([&](int entry) FUSE_DETAIL_FORCE_INLINE {
+          left(row, entry) -= factor * left(column, entry);
+          inverse(row, entry) -= factor * inverse(column, entry);
+        });
       });
     });
-  });
-  return inverse;
+    return inverse;
+  }
 }
 
 }  // namespace fuse::detail
