@@ -78,7 +78,8 @@ class HardSystem {
       if (pattern.multiple != 0 && row % pattern.variables() == 0 && pattern.exists(row))
         row_scales[row] = pattern.multiple / (matrix[row][row] * column_scales[row]);
       for (const int column : columns_[row])
-        matrix[row][column] = static_cast<Real>(row_scales[row] * matrix[row][column] * column_scales[column]);
+        matrix[row][column] =
+            static_cast<Real>(row_scales[row] * matrix[row][column] * column_scales[column]);
       right[row] = static_cast<Real>(scale * row_scales[row] * right[row]);
     }
     column_scales_ = column_scales;
@@ -86,8 +87,8 @@ class HardSystem {
 
   [[nodiscard]] bool is_easy() const { return kind <= Kind::badly_scaled; }
 
-  /// As docs/solves.md measures it: what the errors do to an equation, over what the variables would do to it if
-  /// each had its largest value. With one variable, the largest error over the largest value.
+  /// As docs/solves.md measures it: what the errors do to an equation, over what the variables would do to it
+  /// if each had its largest value. With one variable, the largest error over the largest value.
   [[nodiscard]] double error_of(const std::vector<double>& x) const {
     const int count = pattern_->variables();
     const std::vector<long double> want = exact_solution();
@@ -151,7 +152,8 @@ class HardSystem {
     if (kind == Kind::small_pivot) {
       // Elimination starts afresh at a multiple of 8 or 9 levels, and in each diagonal block.
       for (const int row : {any_equation(), 0, 8 * count, 9 * count}) {
-        if (row < size() && pattern_->exists(row) && uniform() < 0) matrix[row][row] *= power_of_ten(-digits, 0);
+        if (row < size() && pattern_->exists(row) && uniform() < 0)
+          matrix[row][row] *= power_of_ten(-digits, 0);
       }
     }
     if (kind == Kind::cancelling) cancel(power_of_ten(0, digits));
@@ -177,7 +179,8 @@ class HardSystem {
   [[nodiscard]] std::vector<int> rows_holding(int pivot) const {
     std::vector<int> rows;
     for (int row = 0; row < size(); ++row) {
-      if (matrix[row][pivot] != 0 && (pattern_->variables() == 1 ? row > pivot : row % 2 != 0)) rows.push_back(row);
+      if (matrix[row][pivot] != 0 && (pattern_->variables() == 1 ? row > pivot : row % 2 != 0))
+        rows.push_back(row);
     }
     return rows;
   }
@@ -185,7 +188,8 @@ class HardSystem {
   /// Each row has a scale of its own, and so has each variable, or each level of a single one.
   void choose_scales(std::vector<double>& rows, std::vector<double>& columns) {
     const int count = pattern_->variables();
-    const double whole = pattern_->multiple != 0 ? 1 : power_of_ten(is_float ? -10 : -200, is_float ? 10 : 200);
+    const double whole =
+        pattern_->multiple != 0 ? 1 : power_of_ten(is_float ? -10 : -200, is_float ? 10 : 200);
     for (int i = 0; i < size(); ++i) {
       rows[i] = whole * power_of_ten(-digits / 2, digits / 2);
       columns[i] = i < count || count == 1 ? power_of_ten(-4, 4) : columns[i - count];
@@ -201,7 +205,9 @@ class HardSystem {
         if (side == RightSide::consistent) right[row] += matrix[row][column] * x[column];
       }
     }
-    if (side == RightSide::one_point) right[any_equation()] = 1;
+    const int count = pattern_->variables();
+    for (int variable = 0; variable < count && side == RightSide::one_point; ++variable)
+      right[any_equation() / count * count + variable] = 1;
   }
 
   /// With rows and columns of size 1, so that pivots are chosen well.

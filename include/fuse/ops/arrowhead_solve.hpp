@@ -1,9 +1,9 @@
 // Solves a block matrix in which all variables but one, the *hub*, have a multiple of the identity as their
 // own block, and are coupled to the hub alone. Such is the matrix of a time step for waves.
 //
-// It has one Schur complement, whose solve is told how large the terms were that formed it. If the multiples
-// are 1 or -1, that solve's verdict holds for the whole system: the hub's equation can then be off by no more
-// than the complement's condition number times a rounding error of the right sides.
+// The other variables are its *spokes*. Such a matrix is judged without further solves. The solve of the
+// hub's Schur complement is told how large the terms were that formed it, and a last stage looks for digits
+// lost in finding the spokes.
 #pragma once
 
 #include <cstddef>
@@ -11,6 +11,7 @@
 #include <utility>
 
 #include <fuse/ops/block_judgement.hpp>
+#include <fuse/ops/cancellation_stage.hpp>
 
 namespace fuse::detail {
 
@@ -43,43 +44,53 @@ constexpr std::size_t find_hub(std::index_sequence<Entry...> /*blocks*/) {
   return count;
 }
 
-/// Every variable, given the hub. `known` is the right side of those that need it, and the value of the
-/// others.
-template <std::size_t Hub, class Rows, class FromHub, class Known, class X>
-auto around_hub(const Rows& rows, const FromHub& from_hub, const Known& known, const X& hub) {
-  return pack_from<Rows::size>([&]<class I>(I /*variable*/) {
-    if constexpr (I::value == Hub) {
-      return hub;
-    } else if constexpr (Absent<BlockAt<Rows, I::value, Hub>>) {
-      return get<I::value>(known);
-    } else {
-      return diagonal_inverse(get<I::value>(get<I::value>(rows))) *
-             (get<I::value>(known) - get<I::value>(from_hub) * hub);
-    }
-  });
-}
+template <class Row>
+struct ComplementRow {
+  Row entries;
+  /// The summed magnitudes of the terms that were taken off the hub's own block.
+  typename Row::Part taken_off;
+  /// Whether their rounding errors swamp that block. If not, the spokes' errors are lost in the hub's
+  /// equation.
+  bool swamped;
+};
 
-/// The hub, or NaN where its own equation does not hold. The others' equations hold by construction.
-template <std::size_t Hub, class Rows, class Sides, class Solution>
-auto judged_hub(const Rows& rows, const Sides& sides, const Solution& solution) {
-  // The error that a residual leaves in the variables can be a few times the least that would explain it.
-  constexpr int margin = 4;
-  const auto store = [](const auto& value) { return in_slots(value); };
-  const auto x = map_pack(solution, store);
-  const auto right = map_pack(sides, store);
-  const auto row =
-      map_pack(get<Hub>(rows), [](const auto& block) { return shared(block, "block of a matrix"); });
-  const auto residual = in_slots(get<Hub>(right) - row_times(row, x));
-  const auto grade =
-      grade_equations(row, get<Hub>(right), margin * abs(residual), allowed_errors(rows, right, x));
-  // A hub that is NaN has been reported already, unless a right side was to blame.
-  const auto hub = get<Hub>(x);
-  return in_slots(hub * factor_for(where(is_finite(column_max(hub)), grade, int{equation_not_finite})));
+struct FormComplement {
+  static constexpr int cost = 4;
+  template <class Own, class Taken, class T>
+  FUSE_HD auto operator()(const Own& own, const Taken& taken, T taken_off) const {
+    T diagonal = 0;
+    if constexpr (Own::first <= 0 && Own::last >= 0) diagonal = own[-Own::first];
+    return ComplementRow<decltype(own - taken)>{own - taken, taken_off,
+                                                is_swamped(fuse::abs(diagonal), taken_off)};
+  }
+};
+
+/// A spoke is `(side - product) / multiple`, and the division changes no ratio.
+struct FormDifference {
+  static constexpr int cost = 4;
+  template <class T>
+  FUSE_HD Cancellation<T> operator()(T side, T product, T product_terms, T share_of_side) const {
+    return {fuse::max(fuse::abs(side - product), share_of_side * fuse::abs(side)),
+            fuse::abs(side) + product_terms};
+  }
+};
+
+/// 1 in the columns whose spokes keep enough digits, and NaN in the others, which it reports.
+template <class Real, class Swamped, class... Differences>
+auto judge_spokes(const Swamped& swamped, const Pack<Differences...>& differences) {
+  using Stage = CancellationStage<Real, typename Swamped::Tree, typename Differences::Tree...>;
+  const auto leaves =
+      unpack(differences, [&](const Differences&... each) { return gather(swamped, each...); });
+  return part_at<Real>(
+      add_stage<Stage, typename Stage::Result, typename Stage::Result::template Holding<bool>>(
+          leaves, Role::helper, "verdict on a solve", unreliable_solution),
+      0);
 }
 
 template <std::size_t Hub, class Rows, class Sides>
 auto solve_arrowhead(const Rows& rows, const Sides& sides) {
   constexpr std::size_t count = Rows::size;
+  // The right side of a spoke that needs the hub, and the value of one that does not.
   const auto known = pack_from<count>([&]<class I>(I /*variable*/) {
     if constexpr (I::value == Hub) {
       return zero;
@@ -110,22 +121,44 @@ auto solve_arrowhead(const Rows& rows, const Sides& sides) {
   });
 
   const auto side = get<Hub>(sides);
-  const auto ones = broadcast(side.grid(), LocationAt<decltype(side)::Tree::place>{}, 1);
-  const auto taken_off = magnitudes_times(
-      to_hub, map_pack(from_hub, [&](const auto& block) { return block_magnitudes(block) * ones; }));
-  const auto hub = solve_complement(get<Hub>(get<Hub>(rows)) - row_times(to_hub, from_hub),
-                                    side - row_times(to_hub, known), taken_off);
+  using G = typename decltype(side)::Grid;
+  using Real = typename decltype(side)::Value;
+  constexpr Place place = decltype(side)::Tree::place;
+  const auto ones = broadcast(side.grid(), LocationAt<place>{}, 1);
+  const auto row_sums = map_pack(from_hub, [&](const auto& block) { return block_magnitudes(block) * ones; });
+  const auto complement =
+      staged(apply_at_points<FormComplement>(rows_at<G, place>(get<Hub>(get<Hub>(rows))),
+                                             rows_at<G, place>(row_times(to_hub, from_hub)),
+                                             magnitudes_times(to_hub, row_sums)),
+             Role::helper, "Schur complement");
+  using Row = decltype(decltype(complement)::Value::entries);
+  const auto solution = solve_complement(part_at<Row>(complement, 0), side - row_times(to_hub, known),
+                                         part_at<Real>(complement, Row::size));
 
-  // The multiples are known only at run time, so the kernel is compiled for either case.
-  const bool units = unpack(pack_from<count>([&]<class I>(I /*variable*/) {
-                              return !is_coupled_both_ways<Rows, Hub, I::value> ||
-                                     is_unit(get<I::value>(get<I::value>(rows)));
-                            }),
-                            [](auto... each) { return (each && ...); });
-  using Judged = decltype(judged_hub<Hub>(rows, sides, around_hub<Hub>(rows, from_hub, known, hub)));
-  const Judged judged =
-      units ? Judged(hub) : judged_hub<Hub>(rows, sides, around_hub<Hub>(rows, from_hub, known, hub));
-  return around_hub<Hub>(rows, from_hub, known, judged);
+  const auto differences = pack_from<count>([&]<class I>(I /*variable*/) {
+    if constexpr (is_coupled_both_ways<Rows, Hub, I::value>) {
+      const auto& block = get<I::value>(from_hub);
+      return pack(apply_at_points<FormDifference>(
+          get<I::value>(known), block * solution, block_magnitudes(block) * abs(solution),
+          constant<G>(Real(is_unit(get<I::value>(get<I::value>(rows)))))));
+    } else {
+      return Pack<>{};
+    }
+  });
+  const auto factor =
+      judge_spokes<Real>(part_at<bool>(complement, Row::size + 1),
+                         unpack(differences, [](const auto&... each) { return join_packs(each...); }));
+
+  return pack_from<count>([&]<class I>(I /*variable*/) {
+    if constexpr (I::value == Hub) {
+      return scaled_by(factor, solution);
+    } else if constexpr (Absent<BlockAt<Rows, I::value, Hub>>) {
+      return get<I::value>(known);
+    } else {
+      return scaled_by(factor, diagonal_inverse(get<I::value>(get<I::value>(rows))) *
+                                   (get<I::value>(known) - get<I::value>(from_hub) * solution));
+    }
+  });
 }
 
 }  // namespace fuse::detail

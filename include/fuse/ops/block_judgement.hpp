@@ -117,6 +117,16 @@ auto factor_for(const Grade& grade) {
                         "verdict on a solve");
 }
 
+/// A variable without the extra axis of the others must not gain it, and so keeps its values.
+template <class Factor, class X>
+auto scaled_by([[maybe_unused]] const Factor& factor, const X& x) {
+  if constexpr (X::Tree::width == Factor::Tree::width) {
+    return factor * x;
+  } else {
+    return x;
+  }
+}
+
 struct Alternate {
   static constexpr int cost = 2;
   template <class T>
@@ -165,15 +175,7 @@ auto solve_and_judge(const Rows& given_rows, const Sides& given_sides) {
   });
   const auto factor =
       factor_for(unpack(grades, [](const auto&... each) { return apply_at_points<HighestGrade>(each...); }));
-  constexpr int width = decltype(factor)::Tree::width;
-  return map_pack(x, [&]<class X>(const X& value) {
-    // A variable without the extra axis of the others must not gain it.
-    if constexpr (X::Tree::width == width) {
-      return factor * value;
-    } else {
-      return value;
-    }
-  });
+  return map_pack(x, [&](const auto& value) { return scaled_by(factor, value); });
 }
 
 /// Whether eliminating the variables of `Rows` can lose digits that no single solve sees: if it forms a Schur

@@ -42,11 +42,11 @@ struct PartitionMethod {
   template <class Frame>
   static constexpr int length = Frame::points_in_turn ? 8 : 9;
 
-  /// For a loop that takes each run once, with no vector code.
+  /// For a loop that takes each run once, as it would for a user's function, in one copy of its code.
   struct EachRun : Pointwise<> {
     using Value = double;
     static constexpr int width = System::width;
-    static constexpr int margin_top = 1 << 24;
+    static constexpr bool calls_user = true;
   };
 
   template <class Frame>
@@ -98,6 +98,7 @@ struct PartitionMethod {
 
   /// The last run may reach past the column.
   struct RunsInVectors : EachRun {
+    static constexpr bool calls_user = false;
     static constexpr int margin_top = 1;
   };
 
@@ -146,6 +147,24 @@ struct PartitionMethod {
     }
   }
 
+  /// The inverse of `diagonal - taken`. If only rounding errors are left of that, the true inverse may be of
+  /// any size, and so may an effect. A pass that is after effects alone then gets NaN.
+  template <class Pass>
+  FUSE_HD static Block invert_pivot(const Block& diagonal, const Block& taken) {
+    const Block inverse = inverse_of(diagonal - taken);
+    if constexpr (Pass::solves) {
+      return inverse;
+    } else {
+      const Block ratios = magnitudes(inverse) * (magnitudes(diagonal) + magnitudes(taken));
+      bool sound = true;
+      unrolled<System::size>([&](int index) FUSE_DETAIL_FORCE_INLINE {
+        sound &= 8 * rounding<Real> * ratios(index, index) < 1;
+      });
+      return Block::from([&](int index)
+                             FUSE_DETAIL_FORCE_INLINE { return sound ? inverse[index] : Real(NAN); });
+    }
+  }
+
   template <class Pass, bool Clear, class C>
   FUSE_HD static void eliminate(C cursor, int run, int runs) {
     constexpr int count = length<std::remove_cvref_t<decltype(cursor.frame)>>;
@@ -155,19 +174,19 @@ struct PartitionMethod {
     for_rows<Pass, count>([&](int index) FUSE_DETAIL_FORCE_INLINE {
       const Row row = System::template row<Clear>(cursor, run * count + index);
       const Unknowns disturbance = Pass::disturbance(cursor, row, run * count + index);
-      const Block pivot = index == 0 ? row.here : row.here - row.below * gain;
+      const Block taken = index == 0 ? Block{} : row.below * gain;
       const Block link = index == 0 ? row.below : -(row.below * spike);
       const Unknowns rest = index == 0 ? row.right : row.right - row.below * offset;
       if (index == count - 1) {
         keep(cursor, below, run, runs, link);
-        keep(cursor, here, run, runs, pivot);
+        keep(cursor, here, run, runs, row.here - taken);
         keep(cursor, above, run, runs, row.above);
         if constexpr (Pass::solves) keep(cursor, right, run, runs, rest);
         if constexpr (Pass::disturbs)
           keep(cursor, disturbed, run, runs, carried(-row.below, effect, disturbance));
         return;
       }
-      const Block inverse = inverse_of(pivot);
+      const Block inverse = inverse_of(row.here - taken);
       gain = inverse * row.above;
       spike = inverse * link;
       offset = inverse * rest;
@@ -215,7 +234,7 @@ struct PartitionMethod {
     FUSE_DETAIL_KEEP_LOOP
     for (int run = 0; run < runs; ++run) {
       const Block link = kept(cursor, below, run, runs);
-      const Block inverse = inverse_of(kept(cursor, here, run, runs) - link * gain);
+      const Block inverse = invert_pivot<Pass>(kept(cursor, here, run, runs), link * gain);
       gain = inverse * kept(cursor, above, run, runs);
       keep(cursor, above, run, runs, gain);
       if constexpr (Pass::solves) {
@@ -261,7 +280,7 @@ struct PartitionMethod {
     if constexpr (Pass::disturbs) effect = kept_below(cursor, disturbed, run, runs);
     for_rows<Pass, count - 1>([&](int index) FUSE_DETAIL_FORCE_INLINE {
       const Row row = System::template row<Clear>(cursor, run * count + index);
-      const Block inverse = inverse_of(index == 0 ? row.here : row.here - row.below * gain);
+      const Block inverse = invert_pivot<Pass>(row.here, index == 0 ? Block{} : row.below * gain);
       gains[index] = gain = inverse * row.above;
       if constexpr (Pass::solves) offsets[index] = x = inverse * (row.right - row.below * x);
       if constexpr (Pass::disturbs) {

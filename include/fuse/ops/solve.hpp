@@ -16,9 +16,9 @@
 namespace fuse {
 namespace detail {
 
-/// One block of a system, as rows at `P` that are cheap enough to read twice in one lane.
+/// One block of a system, as rows at `P`.
 template <class G, Place P, class Block>
-auto system_rows(const Block& block) {
+auto rows_at(const Block& block) {
   if constexpr (std::is_same_v<Block, Identity>) {
     return identity_rows<G, P>(block);
   } else if constexpr (Absent<Block>) {
@@ -29,8 +29,14 @@ auto system_rows(const Block& block) {
     static_assert(std::floating_point<typename Block::Value::Part>,
                   "fuse::solve takes a matrix of real scalars");
     check_defined<TreeOf<Block>>();
-    return staged_if_dear<4>(lift(block), "matrix of a solve");
+    return lift(block);
   }
+}
+
+/// The same, cheap enough to read twice in one lane.
+template <class G, Place P, class Block>
+auto system_rows(const Block& block) {
+  return staged_if_dear<4>(rows_at<G, P>(block), "matrix of a solve");
 }
 
 template <class Side>
@@ -81,9 +87,7 @@ auto solve_coupled(const Rows& rows, const Pack<Sides...>& sides) {
 /// taken off it, whose rounding errors remain however little is left of the row.
 template <class M, class Side, class TakenOff>
 auto solve_complement(const M& matrix, const Side& side, const TakenOff& taken_off) {
-  return get<0>(add_solve_stage(std::index_sequence<0>{}, pack(system_side(side)),
-                                pack(staged_if_dear<4>(lift(taken_off), "terms of a Schur complement")),
-                                system_rows<GridOf<Side>, place_of<Side>>(matrix)));
+  return get<0>(add_solve_stage(std::index_sequence<0>{}, pack(system_side(side)), pack(taken_off), matrix));
 }
 
 /// A value, and whether there is nothing to report about it.

@@ -69,27 +69,36 @@ FUSE_HD T scale_for(T size) {
   return __builtin_bit_cast(T, ~__builtin_bit_cast(Bits, size) & exponent);
 }
 
+/// The largest magnitude in a row, from column `first` on.
+template <class T, int Size>
+FUSE_HD T largest_in_row(const SmallMatrix<T, Size>& matrix, int row, int first) {
+  T largest = 0;
+  unrolled<Size>([&](int column) FUSE_DETAIL_FORCE_INLINE {
+    if (column >= first) largest = fuse::max(largest, fuse::abs(matrix(row, column)));
+  });
+  return largest;
+}
+
 /// By Gauss-Jordan elimination with row exchanges. A pivot is chosen by its size beside the rest of its row,
-/// so that scaling a row changes no choice. A singular matrix gives entries that are huge or not finite.
+/// so that the scale of a row or of the pivot's column changes no choice. A singular matrix gives entries
+/// that are huge or not finite.
 template <class T, int Size>
 FUSE_HD SmallMatrix<T, Size> inverse_of(SmallMatrix<T, Size> left) {
   using Block = SmallMatrix<T, Size>;
   if constexpr (Size == 1) {
     return {{1 / left[0]}};
   } else {
+    // With rows of one size, the products below stay in range.
     Block inverse{};
     unrolled<Size>([&](int row) FUSE_DETAIL_FORCE_INLINE {
-      T largest = 0;
-      unrolled<Size>([&](int entry) FUSE_DETAIL_FORCE_INLINE {
-        largest = fuse::max(largest, fuse::abs(left(row, entry)));
-      });
-      inverse(row, row) = scale_for(largest);
+      inverse(row, row) = scale_for(largest_in_row(left, row, 0));
       unrolled<Size>([&](int entry) FUSE_DETAIL_FORCE_INLINE { left(row, entry) *= inverse(row, row); });
     });
     unrolled<Size>([&](int column) FUSE_DETAIL_FORCE_INLINE {
       unrolled<Size>([&](int row) FUSE_DETAIL_FORCE_INLINE {
         if (row <= column) return;
-        const bool larger = fuse::abs(left(row, column)) > fuse::abs(left(column, column));
+        const bool larger = fuse::abs(left(row, column)) * largest_in_row(left, column, column + 1) >
+                            fuse::abs(left(column, column)) * largest_in_row(left, row, column + 1);
         const auto exchange = [&](Block& block) FUSE_DETAIL_FORCE_INLINE {
           unrolled<Size>([&](int entry) FUSE_DETAIL_FORCE_INLINE {
             const T upper = block(column, entry), lower = block(row, entry);
