@@ -105,14 +105,14 @@ struct HighestGrade {
 template <class T>
 struct FactorForGrade {
   static constexpr int cost = 2;
-  FUSE_HD Checked<T> operator()(int grade) const {
+  FUSE_HD Judged<T> operator()(int grade) const {
     return {grade <= equation_holds ? T(1) : T(NAN), grade != equation_fails};
   }
 };
 
 /// 1 in the columns whose solution stands, and NaN in the others. It reports those whose equations fail.
 template <class Grade>
-auto factor_for(const Grade& grade) {
+auto factor_for_grade(const Grade& grade) {
   return report_unsound(apply_at_points<FactorForGrade<typename Grade::Grid::Real>>(grade),
                         "verdict on a solve");
 }
@@ -174,7 +174,7 @@ auto solve_and_judge(const Rows& given_rows, const Sides& given_sides) {
                            abs(get<I::value>(residuals)) + magnitudes_times(row, errors), allowed);
   });
   const auto factor =
-      factor_for(unpack(grades, [](const auto&... each) { return apply_at_points<HighestGrade>(each...); }));
+      factor_for_grade(unpack(grades, [](const auto&... each) { return apply_at_points<HighestGrade>(each...); }));
   return map_pack(x, [&](const auto& value) { return scaled_by(factor, value); });
 }
 

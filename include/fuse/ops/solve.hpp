@@ -92,12 +92,12 @@ auto solve_complement(const M& matrix, const Side& side, const TakenOff& taken_o
 
 /// A value, and whether there is nothing to report about it.
 template <class T>
-struct Checked {
+struct Judged {
   T value;
   bool sound;
 };
 
-/// The values of an expression of `Checked` numbers, from a stage that reports those that are not sound.
+/// The values of an expression of `Judged` numbers, from a stage that reports those that are not sound.
 template <class G, class Tree, class Stages>
 auto report_unsound(const Expr<G, Tree, Stages>& checked, const char* name) {
   const auto stored = add_stage<MapStage<Tree>, decltype(read_of<Tree>(type_of<typename Tree::Value>))>(
@@ -108,7 +108,7 @@ auto report_unsound(const Expr<G, Tree, Stages>& checked, const char* name) {
 struct Invert {
   static constexpr int cost = 14;
   template <class Row>
-  FUSE_HD Checked<typename Row::Part> operator()(const Row& row) const {
+  FUSE_HD Judged<typename Row::Part> operator()(const Row& row) const {
     const auto inverse = 1 / row[0];
     const bool sound = is_finite(row[0]) & is_finite(inverse);
     return {sound ? inverse : typename Row::Part(NAN), sound};
