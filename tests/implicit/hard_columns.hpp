@@ -91,13 +91,16 @@ class HardColumns {
       }
       if (nans == 0) {
         const double error = system.error_of(x);
-        worst[int(system.kind)] = std::max(worst[int(system.kind)], error / system.tolerance); //STATS
-        EXPECT_LE(error, system.is_easy() ? 1e3 * std::numeric_limits<Real>::epsilon() : system.tolerance)
-            << "column " << column << " of kind " << static_cast<int>(system.kind);
+        worst[int(system.kind)] = std::max(worst[int(system.kind)], error); //STATS
+        SCOPED_TRACE("column " + std::to_string(column) + " of kind " + std::to_string(static_cast<int>(system.kind)));
+        EXPECT_LE(error, system.is_easy() ? 1e3 * std::numeric_limits<Real>::epsilon() : system.singular_tolerance);
+        if (error > system.tolerance) {
+          EXPECT_LE(system.error_of(x, 32), system.tolerance);
+        }
       } else {
         ++counts[int(system.kind)]; //STATS
         EXPECT_EQ(nans, points) << "column " << column;
-        EXPECT_FALSE(system.is_easy()) << "column " << column;
+        EXPECT_FALSE(system.is_sound()) << "column " << column << " of kind " << static_cast<int>(system.kind);
         failed.push_back(column);
       }
     }
@@ -117,8 +120,8 @@ class HardColumns {
   /// A call reports only its first failure, so a sample of the others are solved alone.
   void expect_reports(const std::function<void()>& solve, const std::vector<int>& failed,
                       std::int64_t first_reported) const {
-    EXPECT_EQ(first_reported, failed.empty() ? -1 : failed.front());
-    for (std::size_t sample = 1; sample < failed.size(); sample += failed.size() / 16 + 1) {
+    EXPECT_TRUE(failed.empty() || std::binary_search(failed.begin(), failed.end(), first_reported));
+    for (std::size_t sample = 0; sample < failed.size(); sample += failed.size() / 16 + 1) {
       chosen.fill([&](const Position& at) { return at.column == failed[sample]; });
       solve();
       EXPECT_EQ(failed_column(grid), failed[sample]);

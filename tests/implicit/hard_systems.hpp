@@ -46,9 +46,9 @@ struct Pattern {
   }
 };
 
-/// The first two are well-conditioned.
-enum class Kind { dominant, badly_scaled, random, small_pivot, nearly_singular, singular_blocks, cancelling };
-inline constexpr int kind_count = 7;
+/// The first two are well-conditioned, and the first three must not be refused.
+enum class Kind { dominant, badly_scaled, stiff, random, small_pivot, nearly_singular, singular_blocks, cancelling };
+inline constexpr int kind_count = 8;
 
 enum class RightSide { random, consistent, one_point, zero };
 
@@ -57,7 +57,9 @@ template <class Real>
 class HardSystem {
  public:
   static constexpr bool is_float = std::is_same_v<Real, float>;
-  static constexpr double tolerance = is_float ? 1e-2 : 1e-6;
+  /// What a solve may lose, and the most that an ill-conditioned matrix may add to that.
+  static constexpr double tolerance = is_float ? 1e-3 : 1e-8;
+  static constexpr double singular_tolerance = is_float ? 1e-1 : 1e-2;
 
   HardSystem(const Pattern& pattern, int seed)
       : kind(static_cast<Kind>(seed % kind_count)),
@@ -66,7 +68,7 @@ class HardSystem {
         pattern_(&pattern),
         generator_(seed) {
     for (int row = 0; row < size(); ++row) columns_.push_back(pattern.columns_of(row));
-    fill_matrix();
+    kind == Kind::stiff ? fill_stiff() : fill_matrix();
     std::vector<double> row_scales(size(), 1), column_scales(size(), 1);
     if (kind == Kind::badly_scaled || seed / kind_count % 3 == 0) choose_scales(row_scales, column_scales);
     constexpr RightSide sides[] = {RightSide::random,     RightSide::consistent, RightSide::one_point,
@@ -86,12 +88,15 @@ class HardSystem {
   }
 
   [[nodiscard]] bool is_easy() const { return kind <= Kind::badly_scaled; }
+  [[nodiscard]] bool is_sound() const { return kind <= Kind::stiff; }
 
   /// As docs/solves.md measures it: what the errors do to an equation, over what the variables would do to it
   /// if each had its largest value. With one variable, the largest error over the largest value.
-  [[nodiscard]] double error_of(const std::vector<double>& x) const {
+  /// What `roundings` errors in each term of each equation could cause is not counted.
+  [[nodiscard]] double error_of(const std::vector<double>& x, int roundings = 0) const {
     const int count = pattern_->variables();
-    const std::vector<long double> want = exact_solution();
+    const std::vector<long double> want = exact_solution(right);
+    const std::vector<long double> excused = effect_of_rounding(want, roundings);
     std::vector<long double> sizes(count, std::numeric_limits<Real>::min() / tolerance);
     for (int i = 0; i < size(); ++i) {
       sizes[i % count] = std::max(sizes[i % count], std::abs(want[i]));
@@ -104,7 +109,7 @@ class HardSystem {
       long double errors = 0, terms = 0;
       for (const int column : columns_[row]) {
         const double weight = count == 1 ? column == row : std::abs(matrix[row][column]);
-        errors += weight * std::abs(x[column] - want[column]);
+        errors += weight * std::max<long double>(std::abs(x[column] - want[column]) - excused[column], 0);
         terms += weight * sizes[column % count];
       }
       if (!(errors <= worst * terms)) worst = std::isnan(errors / terms) ? INFINITY : errors / terms;
@@ -159,6 +164,34 @@ class HardSystem {
     if (kind == Kind::cancelling) cancel(power_of_ten(0, digits));
   }
 
+  /// An implicit step between closed ends: of diffusion, of hyperdiffusion if the band is wide, and of waves
+  /// if there are two variables.
+  void fill_stiff() {
+    const int count = pattern_->variables();
+    const bool wide = pattern_->blocks[0][0].last == 2;
+    const double stiffness = power_of_ten(0, (is_float ? 4.7 : 12) - (wide || count > 1 ? 1 : 0));
+    const std::vector<double> difference = wide ? std::vector{0.5, -1.0, 0.5} : std::vector{-1.0, 1.0};
+    const int points = static_cast<int>(difference.size());
+    for (int row = 0; row < size(); ++row) {
+      if (!pattern_->exists(row)) continue;
+      matrix[row][row] += 1;
+      const int last = row + (points - 1) * count;
+      if (last >= size() || !pattern_->exists(last) || pattern_->blocks[row % count][row % count].last < 1) continue;
+      const double conductance = stiffness * uniform(0.3, 1);
+      for (int i = 0; i < points; ++i) {
+        for (int j = 0; j < points; ++j)
+          matrix[row + i * count][row + j * count] += conductance * difference[i] * difference[j];
+      }
+    }
+    const double speed = std::sqrt(stiffness);
+    for (int face = 3; count == 2 && face < size() - 2; face += 2) {
+      for (const int center : {face - 3, face - 1}) {
+        matrix[face][center] = center == face - 1 ? speed : -speed;
+        if (pattern_->blocks[0][1].first == 0) matrix[center][face] = -matrix[face][center];
+      }
+    }
+  }
+
   /// Adds to the matrix what eliminating some unknowns will take off it again, after making that large. These
   /// unknowns are the first of two variables, or else a single one.
   void cancel(double factor) {
@@ -210,10 +243,24 @@ class HardSystem {
       right[any_equation() / count * count + variable] = 1;
   }
 
+  /// |inverse of A| (|A| |x| + |b|), times that many rounding errors.
+  [[nodiscard]] std::vector<long double> effect_of_rounding(const std::vector<long double>& x, int roundings) const {
+    std::vector<long double> effect(size());
+    for (int row = 0; row < size() && roundings > 0; ++row) {
+      std::vector<double> terms(size());
+      terms[row] = std::abs(right[row]);
+      for (const int column : columns_[row]) terms[row] += static_cast<double>(std::abs(matrix[row][column] * x[column]));
+      const std::vector<long double> moved = exact_solution(terms);
+      for (int i = 0; i < size(); ++i)
+        effect[i] += roundings * std::numeric_limits<Real>::epsilon() * std::abs(moved[i]);
+    }
+    return effect;
+  }
+
   /// With rows and columns of size 1, so that pivots are chosen well.
-  [[nodiscard]] std::vector<long double> exact_solution() const {
+  [[nodiscard]] std::vector<long double> exact_solution(const std::vector<double>& given) const {
     std::vector<long double> side(size());
-    if (right == std::vector<double>(size())) return side;
+    if (given == std::vector<double>(size())) return side;
     std::vector<std::vector<long double>> scaled(size(), side);
     for (int row = 0; row < size(); ++row) {
       long double largest = 0;
@@ -221,7 +268,7 @@ class HardSystem {
         largest = std::max<long double>(largest, std::abs(matrix[row][column] / column_scales_[column]));
       if (largest == 0) largest = scaled[row][row] = 1;
       for (const int column : columns_[row]) scaled[row][column] = matrix[row][column] / largest;
-      side[row] = right[row] / largest;
+      side[row] = given[row] / largest;
     }
     return dense_solve(std::move(scaled), side);
   }

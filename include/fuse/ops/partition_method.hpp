@@ -27,6 +27,7 @@ template <class System>
 struct PartitionMethod {
   using Real = typename System::Real;
   using Block = SmallMatrix<Real, System::size>;
+  using Inverse = SmallInverse<Real, System::size>;
   using Unknowns = typename System::Unknowns;
   using Row = typename System::Row;
   static constexpr int width = System::width;
@@ -126,7 +127,8 @@ struct PartitionMethod {
   /// `factor * effect + more`, in which the two terms do not cancel. For scalars this gives a true bound. The
   /// magnitudes of blocks would grow from level to level where their products do not, so blocks keep their
   /// signs, and give an estimate.
-  FUSE_HD static Unknowns carried(const Block& factor, const Unknowns& effect, const Unknowns& more) {
+  template <class Factor>
+  FUSE_HD static Unknowns carried(const Factor& factor, const Unknowns& effect, const Unknowns& more) {
     if constexpr (System::size == 1) {
       return magnitudes(factor) * effect + more;
     } else {
@@ -138,7 +140,7 @@ struct PartitionMethod {
   }
 
   /// The effect on a row's unknown of its own disturbance and of the effect below it.
-  FUSE_HD static Unknowns effect_on_row(const Block& inverse, const Block& link, const Unknowns& effect,
+  FUSE_HD static Unknowns effect_on_row(const Inverse& inverse, const Block& link, const Unknowns& effect,
                                         const Unknowns& disturbance) {
     if constexpr (System::size == 1) {
       return magnitudes(inverse) * carried(link, effect, disturbance);
@@ -150,19 +152,15 @@ struct PartitionMethod {
   /// The inverse of `diagonal - taken`. If only rounding errors are left of that, the true inverse may be of
   /// any size, and so may an effect. A pass that is after effects alone then gets NaN.
   template <class Pass>
-  FUSE_HD static Block invert_pivot(const Block& diagonal, const Block& taken) {
-    const Block inverse = inverse_of(diagonal - taken);
-    if constexpr (Pass::solves) {
-      return inverse;
-    } else {
+  FUSE_HD static Inverse invert_pivot(const Block& diagonal, const Block& taken) {
+    Inverse inverse(diagonal - taken);
+    if constexpr (!Pass::solves) {
       const Block ratios = magnitudes(inverse) * (magnitudes(diagonal) + magnitudes(taken));
-      bool sound = true;
       unrolled<System::size>([&](int index) FUSE_DETAIL_FORCE_INLINE {
-        sound &= 8 * rounding<Real> * ratios(index, index) < 1;
+        if (!(8 * rounding<Real> * ratios(index, index) < 1)) inverse.factors[0] = NAN;
       });
-      return Block::from([&](int index)
-                             FUSE_DETAIL_FORCE_INLINE { return sound ? inverse[index] : Real(NAN); });
     }
+    return inverse;
   }
 
   template <class Pass, bool Clear, class C>
@@ -186,7 +184,7 @@ struct PartitionMethod {
           keep(cursor, disturbed, run, runs, carried(-row.below, effect, disturbance));
         return;
       }
-      const Block inverse = inverse_of(row.here - taken);
+      const Inverse inverse(row.here - taken);
       gain = inverse * row.above;
       spike = inverse * link;
       offset = inverse * rest;
@@ -234,7 +232,7 @@ struct PartitionMethod {
     FUSE_DETAIL_KEEP_LOOP
     for (int run = 0; run < runs; ++run) {
       const Block link = kept(cursor, below, run, runs);
-      const Block inverse = invert_pivot<Pass>(kept(cursor, here, run, runs), link * gain);
+      const Inverse inverse = invert_pivot<Pass>(kept(cursor, here, run, runs), link * gain);
       gain = inverse * kept(cursor, above, run, runs);
       keep(cursor, above, run, runs, gain);
       if constexpr (Pass::solves) {
@@ -280,7 +278,7 @@ struct PartitionMethod {
     if constexpr (Pass::disturbs) effect = kept_below(cursor, disturbed, run, runs);
     for_rows<Pass, count - 1>([&](int index) FUSE_DETAIL_FORCE_INLINE {
       const Row row = System::template row<Clear>(cursor, run * count + index);
-      const Block inverse = invert_pivot<Pass>(row.here, index == 0 ? Block{} : row.below * gain);
+      const Inverse inverse = invert_pivot<Pass>(row.here, index == 0 ? Block{} : row.below * gain);
       gains[index] = gain = inverse * row.above;
       if constexpr (Pass::solves) offsets[index] = x = inverse * (row.right - row.below * x);
       if constexpr (Pass::disturbs) {

@@ -1,4 +1,8 @@
 // How accurate a solve has to be, and what it reports when it is not.
+//
+// An error has two sources. A few rounding errors in each term of each equation are *unavoidable*: the
+// matrix and the right side already hold them. A small pivot or a cancellation adds a *loss*, which a solve
+// with row exchanges would not have. Each is measured beside the solution's largest value.
 #pragma once
 
 #include <cfloat>
@@ -12,14 +16,23 @@ namespace fuse::detail {
 template <class T>
 inline constexpr T negligible_error = std::is_same_v<T, float> ? T(FLT_MIN) : T(DBL_MIN);
 
-/// The largest bound on a solution's error that is accepted, as a fraction of the solution's largest value.
-/// In float it leaves room for a diffusion whose step is 10,000 times the time that it takes to cross a cell.
+/// The largest loss that is accepted: about half the digits.
 template <class T>
-inline constexpr T solve_tolerance = std::is_same_v<T, float> ? T(1e-2) : T(1e-6);
+inline constexpr T solve_tolerance = std::is_same_v<T, float> ? T(1e-3) : T(1e-8);
+
+/// If the unavoidable error can be more than this, the matrix is singular as far as the precision can tell.
+template <class T>
+inline constexpr T singular_tolerance = std::is_same_v<T, float> ? T(1e-1) : T(1e-2);
+
+/// With this weight on the unavoidable part, one comparison with `solve_tolerance` tests both.
+template <class T>
+inline constexpr T unavoidable_weight = solve_tolerance<T> / singular_tolerance<T>;
+
+/// A stable elimination leaves a residual of no more than this many rounding errors.
+inline constexpr int stable_roundings = 32;
 
 inline constexpr const char* unreliable_solution =
-    "solve: rounding errors swamp the solution; the matrix is singular, too ill-conditioned for this "
-    "precision "
-    "or not finite, or has a small pivot";
+    "solve: rounding errors swamp the solution; the matrix is singular or nearly so in this precision, "
+    "has a small pivot, or is not finite";
 
 }  // namespace fuse::detail

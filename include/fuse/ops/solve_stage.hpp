@@ -80,6 +80,9 @@ struct SolveStage : StageOver<System, System::variables + System::size * System:
            solve_tolerance<Real> / (2 * rounding<Real>);
   }
 
+  /// How far the terms that were taken off a row of a Schur complement outweigh the `sum` that is left.
+  FUSE_HD static Real cancelled(Real taken_off, Real sum) { return fuse::max(taken_off - 4 * sum, 0); }
+
   struct Solving {
     static constexpr bool solves = true;
     static constexpr bool disturbs = size == 1;
@@ -93,7 +96,9 @@ struct SolveStage : StageOver<System, System::variables + System::size * System:
     template <class C>
     FUSE_HD static Unknowns disturbance(C /*cursor*/, const Row& row, int /*block*/) {
       const Real sum = fuse::abs(row.below[0]) + fuse::abs(row.here[0]) + fuse::abs(row.above[0]);
-      return {{System::is_complement ? fuse::max(sum, row.taken_off[0]) : sum}};
+      // A row whose diagonal dominates it makes no pivot small.
+      const Real own = (sum <= 2 * fuse::abs(row.here[0]) ? unavoidable_weight<Real> : Real(1)) * sum;
+      return {{System::is_complement ? own + cancelled(row.taken_off[0], sum) : own}};
     }
 
     template <class C>
@@ -126,13 +131,17 @@ struct SolveStage : StageOver<System, System::variables + System::size * System:
         nearby = largest(nearby, fuse::abs(lower[index]), fuse::abs(x[index]), fuse::abs(upper[index]));
       });
       return Unknowns::from([&](int index) FUSE_DETAIL_FORCE_INLINE {
-        // Underflow, in the terms or in x, explains a residual up to this many times the smallest number.
-        Real entries = 1;
-        unrolled<size>([&](int column) FUSE_DETAIL_FORCE_INLINE { entries += weight(row, index, column); });
-        const Real left = fuse::abs(residual[index]);
-        const Real all =
-            System::is_complement ? fuse::max(terms[index], row.taken_off[index] * nearby) : terms[index];
-        return rounding<Real> * all + (left < entries * negligible_error<Real> ? 0 : left);
+        Real sum = 0;
+        unrolled<size>([&](int column) FUSE_DETAIL_FORCE_INLINE { sum += weight(row, index, column); });
+        // Underflow, in the terms or in x, explains a residual up to this size.
+        const Real underflow = (1 + sum) * negligible_error<Real>;
+        const Real left = fuse::abs(residual[index]) < underflow ? 0 : fuse::abs(residual[index]);
+        const Real noise = rounding<Real> * terms[index];
+        // For blocks the effect is an estimate, which needs a margin.
+        Real loss = (size == 1 ? 1 : 4) * fuse::max(left - stable_roundings * noise, 0);
+        if constexpr (System::is_complement)
+          loss += rounding<Real> * cancelled(row.taken_off[index], sum) * nearby;
+        return unavoidable_weight<Real> * (noise + left) + loss;
       });
     }
 

@@ -79,52 +79,91 @@ FUSE_HD T largest_in_row(const SmallMatrix<T, Size>& matrix, int row, int first)
   return largest;
 }
 
-/// By Gauss-Jordan elimination with row exchanges. A pivot is chosen by its size beside the rest of its row,
-/// so that the scale of a row or of the pivot's column changes no choice. A singular matrix gives entries
-/// that are huge or not finite.
+/// The inverse of a matrix, kept as triangular factors. A product with the inverse's own entries would leave a
+/// residual that grows with the matrix's condition.
 template <class T, int Size>
-FUSE_HD SmallMatrix<T, Size> inverse_of(SmallMatrix<T, Size> left) {
-  using Block = SmallMatrix<T, Size>;
-  if constexpr (Size == 1) {
-    return {{1 / left[0]}};
-  } else {
-    // With rows of one size, the products below stay in range.
-    Block inverse{};
-    unrolled<Size>([&](int row) FUSE_DETAIL_FORCE_INLINE {
-      inverse(row, row) = scale_for(largest_in_row(left, row, 0));
-      unrolled<Size>([&](int entry) FUSE_DETAIL_FORCE_INLINE { left(row, entry) *= inverse(row, row); });
-    });
+struct SmallInverse {
+  /// Multipliers below the diagonal, the pivots' reciprocals on it, and the pivots' rows above it.
+  SmallMatrix<T, Size> factors;
+  T row_scales[Size];
+  /// Whether two rows changed places, in the search for the first one's pivot.
+  bool exchanged[Size][Size];
+
+  /// By elimination with row exchanges. A pivot is chosen by its size beside the rest of its row, so that the
+  /// scale of a row or of the pivot's column changes no choice. A singular matrix gives products that are
+  /// huge or not finite.
+  FUSE_HD explicit SmallInverse(const SmallMatrix<T, Size>& matrix) : factors(matrix), row_scales{}, exchanged{} {
+    // With rows of one size, the products that choose a pivot stay in range.
+    unrolled<Size>([&](int row) FUSE_DETAIL_FORCE_INLINE { row_scales[row] = scale_for(largest_in_row(matrix, row, 0)); });
+    scale_rows(factors);
     unrolled<Size>([&](int column) FUSE_DETAIL_FORCE_INLINE {
       unrolled<Size>([&](int row) FUSE_DETAIL_FORCE_INLINE {
         if (row <= column) return;
-        const bool larger = fuse::abs(left(row, column)) * largest_in_row(left, column, column + 1) >
-                            fuse::abs(left(column, column)) * largest_in_row(left, row, column + 1);
-        const auto exchange = [&](Block& block) FUSE_DETAIL_FORCE_INLINE {
-          unrolled<Size>([&](int entry) FUSE_DETAIL_FORCE_INLINE {
-            const T upper = block(column, entry), lower = block(row, entry);
-            block(column, entry) = larger ? lower : upper;
-            block(row, entry) = larger ? upper : lower;
-          });
-        };
-        exchange(left);
-        exchange(inverse);
+        exchanged[column][row] = fuse::abs(factors(row, column)) * largest_in_row(factors, column, column + 1) >
+                                 fuse::abs(factors(column, column)) * largest_in_row(factors, row, column + 1);
+        exchange_rows(factors, column, row);
       });
-      const T scale = 1 / left(column, column);
-      unrolled<Size>([&](int entry) FUSE_DETAIL_FORCE_INLINE {
-        left(column, entry) *= scale;
-        inverse(column, entry) *= scale;
-      });
+      factors(column, column) = 1 / factors(column, column);
       unrolled<Size>([&](int row) FUSE_DETAIL_FORCE_INLINE {
-        if (row == column) return;
-        const T factor = left(row, column);
+        if (row <= column) return;
+        factors(row, column) *= factors(column, column);
         unrolled<Size>([&](int entry) FUSE_DETAIL_FORCE_INLINE {
-          left(row, entry) -= factor * left(column, entry);
-          inverse(row, entry) -= factor * inverse(column, entry);
+          if (entry > column) factors(row, entry) -= factors(row, column) * factors(column, entry);
         });
       });
     });
-    return inverse;
   }
+
+  template <int Columns>
+  FUSE_HD SmallMatrix<T, Size, Columns> operator*(SmallMatrix<T, Size, Columns> x) const {
+    scale_rows(x);
+    unrolled<Size * Size>([&](int index) FUSE_DETAIL_FORCE_INLINE {
+      if (index % Size > index / Size) exchange_rows(x, index / Size, index % Size);
+    });
+    unrolled<Columns>([&](int column) FUSE_DETAIL_FORCE_INLINE {
+      unrolled<Size * Size>([&](int index) FUSE_DETAIL_FORCE_INLINE {
+        const int row = index / Size, known = index % Size;
+        if (known < row) x(row, column) -= factors(row, known) * x(known, column);
+      });
+      unrolled<Size * Size>([&](int index) FUSE_DETAIL_FORCE_INLINE {
+        const int row = Size - 1 - index / Size, known = Size - 1 - index % Size;
+        if (known > row) x(row, column) -= factors(row, known) * x(known, column);
+        if (known == row) x(row, column) *= factors(row, row);
+      });
+    });
+    return x;
+  }
+
+ private:
+  template <int Columns>
+  FUSE_HD void scale_rows(SmallMatrix<T, Size, Columns>& x) const {
+    unrolled<Size * Columns>([&](int index) FUSE_DETAIL_FORCE_INLINE { x[index] *= row_scales[index / Columns]; });
+  }
+
+  template <int Columns>
+  FUSE_HD void exchange_rows(SmallMatrix<T, Size, Columns>& x, int first, int second) const {
+    unrolled<Columns>([&](int column) FUSE_DETAIL_FORCE_INLINE {
+      const T upper = x(first, column), lower = x(second, column);
+      x(first, column) = exchanged[first][second] ? lower : upper;
+      x(second, column) = exchanged[first][second] ? upper : lower;
+    });
+  }
+};
+
+/// A scalar needs no scale and no exchange.
+template <class T>
+struct SmallInverse<T, 1> {
+  SmallMatrix<T, 1> factors;
+
+  FUSE_HD explicit SmallInverse(const SmallMatrix<T, 1>& matrix) : factors{{1 / matrix[0]}} {}
+  FUSE_HD SmallMatrix<T, 1> operator*(const SmallMatrix<T, 1>& x) const { return {{factors[0] * x[0]}}; }
+};
+
+template <class T, int Size>
+FUSE_HD SmallMatrix<T, Size> magnitudes(const SmallInverse<T, Size>& inverse) {
+  return magnitudes(inverse * SmallMatrix<T, Size>::from([](int index) FUSE_DETAIL_FORCE_INLINE {
+                      return index % (Size + 1) == 0 ? T(1) : T(0);
+                    }));
 }
 
 }  // namespace fuse::detail
