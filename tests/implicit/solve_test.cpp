@@ -141,5 +141,46 @@ TEST_P(Solve, ReportsAPivotThatIsOnlyRounding) {
   }
 }
 
+TEST_P(Solve, ReportsSingularDiffusionOnStretchedLevels) {
+  constexpr int levels = 63;
+  for (const double stretch : {0.8, 0.95, 1.05, 1.1, 1.3}) {
+    SCOPED_TRACE(stretch);
+    const auto conductance = [&](int k) { return k == 0 || k == levels ? 0 : std::pow(stretch, -2 * k); };
+    expect_reported(device, levels, [&](int k) {
+      const double below = conductance(k) / std::pow(stretch, k), above = conductance(k + 1) / std::pow(stretch, k);
+      return RepeatedSolve::Row{{below, -below - above, above}};
+    });
+  }
+}
+
+TEST_P(Solve, CommutesWithScalingTheRightSide) {
+  const auto solved = [&](int power) {
+    const RepeatedSolve problem(device, 21);
+    std::vector<double> x = problem.x.to_host();
+    for (double& each : x) each = std::ldexp(each, power);
+    problem.x.from_host(x);
+    problem.run({0, 0, 0, 0, 0});
+    x = problem.x.to_host();
+    for (double& each : x) each = std::ldexp(each, -power);
+    return x;
+  };
+  for (const int power : {-980, 1000}) EXPECT_EQ(solved(power), solved(0));
+  EXPECT_LE(scaled_error(solved(-1050), solved(0)), 1e-6) << "subnormal numbers have 24 bits left";
+}
+
+TEST_P(Solve, PassesOnARightSideThatIsNotFinite) {
+  constexpr int levels = 21;
+  for (const double bad : {not_a_number, std::numeric_limits<double>::infinity()}) {
+    const RepeatedSolve problem(device, levels);
+    std::vector<double> x = problem.x.to_host();
+    x[3 * levels + 11] = bad;
+    problem.x.from_host(x);
+    problem.run({0, 0, 0, 0, 0});
+    EXPECT_EQ(failed_column(problem.systems.grid), -1);
+    x = problem.x.to_host();
+    for (int i = 0; i < 5 * levels; ++i) EXPECT_EQ(std::isnan(x[i]), i / levels == 3) << i;
+  }
+}
+
 }  // namespace
 }  // namespace fuse::testing
