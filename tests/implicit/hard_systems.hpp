@@ -266,11 +266,20 @@ class HardSystem {
       long double largest = 0;
       for (const int column : columns_[row])
         largest = std::max<long double>(largest, std::abs(matrix[row][column] / column_scales_[column]));
-      if (largest == 0) largest = scaled[row][row] = 1;
-      for (const int column : columns_[row]) scaled[row][column] = matrix[row][column] / largest;
+      if (largest == 0) largest = scaled[row][place_of(row)] = 1;
+      for (const int column : columns_[row]) scaled[row][place_of(column)] = matrix[row][column] / largest;
       side[row] = given[row] / largest;
     }
-    return dense_solve(std::move(scaled), side);
+    const std::vector<long double> x = dense_solve(std::move(scaled), side);
+    for (int unknown = 0; unknown < size(); ++unknown) side[unknown] = x[place_of(unknown)];
+    return side;
+  }
+
+  /// If the first variable does not need the second, it is eliminated last. Exchanges would otherwise mix the
+  /// two blocks, whose conditions together can be too much for a long double.
+  [[nodiscard]] int place_of(int unknown) const {
+    const bool one_way = pattern_->variables() == 2 && pattern_->blocks[0][1].first > pattern_->blocks[0][1].last;
+    return one_way ? unknown / 2 + (unknown % 2 == 0 ? size() / 2 : 0) : unknown;
   }
 
   const Pattern* pattern_;

@@ -1,9 +1,9 @@
 // The stage that solves a block-tridiagonal system, and judges the solution.
 //
 // If x has the residual r, its error is at most |inverse of A| (|r| + rounding * (|A| |x| + |b|)), where bars
-// take the magnitude of each entry. A second pass through the elimination evaluates that bound. It is large
-// if a small pivot has spoilt x, if x is huge beside A and b, and also if A is singular and b happens to fit
-// it.
+// take the magnitude of each entry. A second pass through the elimination evaluates that bound, with less
+// weight on what is unavoidable. It is large if a small pivot has spoilt x, if x is huge beside A and b, and
+// also if A is singular and b happens to fit it.
 //
 // For a scalar system, the first pass also finds |inverse of A| |A| 1, which is the same bound for any x of
 // size 1 and includes what the elimination itself can lose. Nearly all columns need no more than that.
@@ -80,8 +80,14 @@ struct SolveStage : StageOver<System, System::variables + System::size * System:
            solve_tolerance<Real> / (2 * rounding<Real>);
   }
 
-  /// How far the terms that were taken off a row of a Schur complement outweigh the `sum` that is left.
-  FUSE_HD static Real cancelled(Real taken_off, Real sum) { return fuse::max(taken_off - 4 * sum, 0); }
+  /// The rounding errors made in forming a Schur complement are a loss. But that of a stiff wave is a second
+  /// difference, whose condition grows as the square of the levels, and so much is not held against it.
+  template <class C>
+  FUSE_HD static Real complement_weight(C cursor) {
+    const auto levels = static_cast<float>(cursor.template last<System::longest>() + 1 - cursor.first());
+    return fuse::clamp<Real>(static_cast<float>(solve_tolerance<Real> / (4 * rounding<Real>)) / (levels * levels),
+                       unavoidable_weight<Real>, 1);
+  }
 
   struct Solving {
     static constexpr bool solves = true;
@@ -94,11 +100,15 @@ struct SolveStage : StageOver<System, System::variables + System::size * System:
     }
 
     template <class C>
-    FUSE_HD static Unknowns disturbance(C /*cursor*/, const Row& row, int /*block*/) {
+    FUSE_HD static Unknowns disturbance([[maybe_unused]] C cursor, const Row& row, int /*block*/) {
       const Real sum = fuse::abs(row.below[0]) + fuse::abs(row.here[0]) + fuse::abs(row.above[0]);
       // A row whose diagonal dominates it makes no pivot small.
       const Real own = (sum <= 2 * fuse::abs(row.here[0]) ? unavoidable_weight<Real> : Real(1)) * sum;
-      return {{System::is_complement ? own + cancelled(row.taken_off[0], sum) : own}};
+      if constexpr (System::is_complement) {
+        return {{complement_weight(cursor) * (own + row.taken_off[0]) + unavoidable_weight<Real> * sum}};
+      } else {
+        return {{own}};
+      }
     }
 
     template <class C>
@@ -140,7 +150,7 @@ struct SolveStage : StageOver<System, System::variables + System::size * System:
         // For blocks the effect is an estimate, which needs a margin.
         Real loss = (size == 1 ? 1 : 4) * fuse::max(left - stable_roundings * noise, 0);
         if constexpr (System::is_complement)
-          loss += rounding<Real> * cancelled(row.taken_off[index], sum) * nearby;
+          loss += rounding<Real> * complement_weight(cursor) * row.taken_off[index] * nearby;
         return unavoidable_weight<Real> * (noise + left) + loss;
       });
     }
