@@ -23,7 +23,8 @@ TYPED_TEST(HardBlocks, SubstitutionIsRightOrReported) {
 TYPED_TEST(HardBlocks, AComplementOfADiagonalIsRightOrReported) {
   for (const int levels : {2, 12}) {
     expect_blocks_right_or_reported<TypeParam>(cpu(), levels, 500, {0, 0}, {0, 1}, 0, [](const auto& hard) {
-      return Two{hard.template block<0, 0>(centers, centers), hard.template block<0, 1>(centers, faces, 0, 1)};
+      return Two{hard.template block<0, 0>(centers, centers),
+                 hard.template block<0, 1>(centers, faces, 0, 1)};
     });
   }
 }
@@ -31,9 +32,10 @@ TYPED_TEST(HardBlocks, AComplementOfADiagonalIsRightOrReported) {
 TYPED_TEST(HardBlocks, AComplementOfTheIdentityIsRightOrReported) {
   for (const double multiple : {-1.0, 0x1p-20}) {
     for (const int levels : {2, 12}) {
-      expect_blocks_right_or_reported<TypeParam>(cpu(), levels, 500, {0, 0}, {0, 1}, multiple, [&](const auto& hard) {
-        return Two{multiple * identity, hard.template block<0, 1>(centers, faces, 0, 1)};
-      });
+      expect_blocks_right_or_reported<TypeParam>(
+          cpu(), levels, 500, {0, 0}, {0, 1}, multiple, [&](const auto& hard) {
+            return Two{multiple * identity, hard.template block<0, 1>(centers, faces, 0, 1)};
+          });
     }
   }
 }
@@ -44,7 +46,9 @@ TYPED_TEST(HardBlocks, StiffWavesOnManyLevelsAreSolved) {
   for (const int levels : {10, 63, 200, 500}) {
     const Grid<Real> grid(Columns(7), uniform_levels(levels, 0, 1), cpu());
     const auto courant = [](const Position& at) { return static_cast<Real>(std::pow(10, at.column)); };
-    const auto inside = [&](const Position& at) { return at.level > 0 && at.level < levels ? courant(at) : 0; };
+    const auto inside = [&](const Position& at) {
+      return at.level > 0 && at.level < levels ? courant(at) : 0;
+    };
     using ToCenters = BandRow<Real, 0, 1, Faces>;
     using ToFaces = BandRow<Real, -1, 0, Centers>;
     using Own = BandRow<Real, -1, 1, Faces>;
@@ -70,7 +74,8 @@ TYPED_TEST(HardBlocks, StiffWavesOnManyLevelsAreSolved) {
       const double turn = 2 * std::pow(10, column) * std::sin(angle / 2), kept = 1 / (1 + turn * turn);
       for (int level = 0; level < levels; ++level) {
         ASSERT_NEAR(pressure[column * levels + level], kept * cosine(level), tolerance) << levels;
-        ASSERT_NEAR(wind[column * (levels + 1) + level] / (turn * kept), std::sin(angle * level), tolerance) << levels;
+        ASSERT_NEAR(wind[column * (levels + 1) + level] / (turn * kept), std::sin(angle * level), tolerance)
+            << levels;
       }
     }
   }

@@ -4,7 +4,6 @@
 #include <gtest/gtest.h>
 
 #include <cstdint>
-#include <cstdio>
 #include <cstdlib>
 #include <functional>
 #include <fuse/fuse.hpp>
@@ -53,9 +52,10 @@ class HardColumns {
       Row row{};
       for (int offset = First; offset <= Last; ++offset) {
         const int level = at.level + offset;
-        row[offset - First] = level < 0 || level >= grid.count(From{})
-                                  ? NAN
-                                  : systems_[at.column].matrix[index(at.level, equation)][index(level, variable)];
+        row[offset - First] =
+            level < 0 || level >= grid.count(From{})
+                ? NAN
+                : systems_[at.column].matrix[index(at.level, equation)][index(level, variable)];
       }
       return row;
     });
@@ -77,7 +77,6 @@ class HardColumns {
     const std::vector<std::vector<Real>> values = solution();
     const int columns = static_cast<int>(systems_.size());
     std::vector<int> failed;
-    int counts[kind_count] = {}; double worst[kind_count] = {}; //STATS
     for (int column = 0; column < columns; ++column) {
       const HardSystem<Real>& system = systems_[column];
       std::vector<double> x(pattern_.size());
@@ -91,20 +90,20 @@ class HardColumns {
       }
       if (nans == 0) {
         const double error = system.error_of(x);
-        worst[int(system.kind)] = std::max(worst[int(system.kind)], error); //STATS
-        SCOPED_TRACE("column " + std::to_string(column) + " of kind " + std::to_string(static_cast<int>(system.kind)));
-        EXPECT_LE(error, system.is_easy() ? 1e3 * std::numeric_limits<Real>::epsilon() : system.singular_tolerance);
+        SCOPED_TRACE("column " + std::to_string(column) + " of kind " +
+                     std::to_string(static_cast<int>(system.kind)));
+        EXPECT_LE(error,
+                  system.is_easy() ? 1e3 * std::numeric_limits<Real>::epsilon() : system.singular_tolerance);
         if (error > system.tolerance) {
           EXPECT_LE(system.error_of(x, 32), system.tolerance);
         }
       } else {
-        ++counts[int(system.kind)]; //STATS
         EXPECT_EQ(nans, points) << "column " << column;
-        EXPECT_FALSE(system.is_sound()) << "column " << column << " of kind " << static_cast<int>(system.kind);
+        EXPECT_FALSE(system.is_sound())
+            << "column " << column << " of kind " << static_cast<int>(system.kind);
         failed.push_back(column);
       }
     }
-    std::printf("%zuB n=%d f=%g:", sizeof(Real), pattern_.levels, pattern_.multiple); for (int k = 0; k < kind_count; ++k) std::printf(" %3d%% %-7.2g|", counts[k] * 100 * kind_count / columns, worst[k]); std::puts(""); //STATS
     EXPECT_LT(failed.size(), columns / 2);
     expect_reports(solve, failed, first_reported);
   }
@@ -126,7 +125,8 @@ class HardColumns {
       solve();
       EXPECT_EQ(failed_column(grid), failed[sample]);
     }
-    chosen.fill([&](const Position& at) { return !std::binary_search(failed.begin(), failed.end(), at.column); });
+    chosen.fill(
+        [&](const Position& at) { return !std::binary_search(failed.begin(), failed.end(), at.column); });
     solve();
     EXPECT_EQ(failed_column(grid), -1) << "a column that has a solution is not reported";
   }
@@ -144,8 +144,8 @@ void expect_band_right_or_reported(const Device& device, int levels, int columns
              [&] { return std::vector<std::vector<Real>>{x.to_host()}; });
 }
 
-/// For one variable on centres and one on faces. `first_row(hard)` gives the blocks of the first, which reach as
-/// far as `own` and `across` say.
+/// For one variable on centres and one on faces. `first_row(hard)` gives the blocks of the first, which reach
+/// as far as `own` and `across` say.
 template <Precision Real, class FirstRow>
 void expect_blocks_right_or_reported(const Device& device, int levels, int columns, Reach own, Reach across,
                                      double multiple, const FirstRow& first_row) {
@@ -153,8 +153,9 @@ void expect_blocks_right_or_reported(const Device& device, int levels, int colum
       device, {levels, {false, true}, {{own, across}, {Reach{-1, 0}, Reach{-1, 1}}}, multiple}, columns);
   const Two right{hard.right(centers, 0), hard.right(faces, 1)};
   const auto x = make_like(right);
-  const auto matrix = block_matrix(x, Two{first_row(hard), Two{hard.template block<-1, 0>(faces, centers, 1, 0),
-                                                               hard.template block<-1, 1>(faces, faces, 1, 1)}});
+  const auto matrix =
+      block_matrix(x, Two{first_row(hard), Two{hard.template block<-1, 0>(faces, centers, 1, 0),
+                                               hard.template block<-1, 1>(faces, faces, 1, 1)}});
   hard.check([&] { materialize(when(hard.chosen, into(x) = solve(matrix, right))); },
              [&] { return std::vector<std::vector<Real>>{x.a.to_host(), x.b.to_host()}; });
 }

@@ -47,7 +47,16 @@ struct Pattern {
 };
 
 /// The first two are well-conditioned, and the first three must not be refused.
-enum class Kind { dominant, badly_scaled, stiff, random, small_pivot, nearly_singular, singular_blocks, cancelling };
+enum class Kind {
+  dominant,
+  badly_scaled,
+  stiff,
+  random,
+  small_pivot,
+  nearly_singular,
+  singular_blocks,
+  cancelling
+};
 inline constexpr int kind_count = 8;
 
 enum class RightSide { random, consistent, one_point, zero };
@@ -176,7 +185,8 @@ class HardSystem {
       if (!pattern_->exists(row)) continue;
       matrix[row][row] += 1;
       const int last = row + (points - 1) * count;
-      if (last >= size() || !pattern_->exists(last) || pattern_->blocks[row % count][row % count].last < 1) continue;
+      if (last >= size() || !pattern_->exists(last) || pattern_->blocks[row % count][row % count].last < 1)
+        continue;
       const double conductance = stiffness * uniform(0.3, 1);
       for (int i = 0; i < points; ++i) {
         for (int j = 0; j < points; ++j)
@@ -244,12 +254,14 @@ class HardSystem {
   }
 
   /// |inverse of A| (|A| |x| + |b|), times that many rounding errors.
-  [[nodiscard]] std::vector<long double> effect_of_rounding(const std::vector<long double>& x, int roundings) const {
+  [[nodiscard]] std::vector<long double> effect_of_rounding(const std::vector<long double>& x,
+                                                            int roundings) const {
     std::vector<long double> effect(size());
     for (int row = 0; row < size() && roundings > 0; ++row) {
       std::vector<double> terms(size());
       terms[row] = std::abs(right[row]);
-      for (const int column : columns_[row]) terms[row] += static_cast<double>(std::abs(matrix[row][column] * x[column]));
+      for (const int column : columns_[row])
+        terms[row] += static_cast<double>(std::abs(matrix[row][column] * x[column]));
       const std::vector<long double> moved = exact_solution(terms);
       for (int i = 0; i < size(); ++i)
         effect[i] += roundings * std::numeric_limits<Real>::epsilon() * std::abs(moved[i]);
@@ -278,7 +290,8 @@ class HardSystem {
   /// If the first variable does not need the second, it is eliminated last. Exchanges would otherwise mix the
   /// two blocks, whose conditions together can be too much for a long double.
   [[nodiscard]] int place_of(int unknown) const {
-    const bool one_way = pattern_->variables() == 2 && pattern_->blocks[0][1].first > pattern_->blocks[0][1].last;
+    const bool one_way =
+        pattern_->variables() == 2 && pattern_->blocks[0][1].first > pattern_->blocks[0][1].last;
     return one_way ? unknown / 2 + (unknown % 2 == 0 ? size() / 2 : 0) : unknown;
   }
 

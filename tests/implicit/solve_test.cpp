@@ -147,7 +147,8 @@ TEST_P(Solve, ReportsSingularDiffusionOnStretchedLevels) {
     SCOPED_TRACE(stretch);
     const auto conductance = [&](int k) { return k == 0 || k == levels ? 0 : std::pow(stretch, -2 * k); };
     expect_reported(device, levels, [&](int k) {
-      const double below = conductance(k) / std::pow(stretch, k), above = conductance(k + 1) / std::pow(stretch, k);
+      const double below = conductance(k) / std::pow(stretch, k),
+                   above = conductance(k + 1) / std::pow(stretch, k);
       return RepeatedSolve::Row{{below, -below - above, above}};
     });
   }

@@ -176,8 +176,8 @@ auto solve_and_judge(const Rows& given_rows, const Sides& given_sides) {
     return grade_equations(row, get<I::value>(sides),
                            abs(get<I::value>(residuals)) + magnitudes_times(row, errors), allowed);
   });
-  const auto factor =
-      factor_for_grade(unpack(grades, [](const auto&... each) { return apply_at_points<HighestGrade>(each...); }));
+  const auto factor = factor_for_grade(
+      unpack(grades, [](const auto&... each) { return apply_at_points<HighestGrade>(each...); }));
   return map_pack(x, [&](const auto& value) { return scaled_by(factor, value); });
 }
 

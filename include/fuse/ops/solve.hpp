@@ -143,9 +143,9 @@ auto solve_components(const M& matrix, const X& right, std::integer_sequence<int
 }  // namespace detail
 
 /// The x for which `matrix * x` is `right`, a scalar or a vector on the same points. Rows are not exchanged
-/// between levels, which suits a matrix that is diagonally dominant or definite. A column whose matrix is singular
-/// in this precision, or in which a small pivot may have cost half the digits, gets NaN and is reported as a
-/// `KernelError`. One whose right side is not finite gets NaN, and is not reported for that.
+/// between levels, which suits a matrix that is diagonally dominant or definite. A column whose matrix is
+/// singular in this precision, or in which a small pivot may have cost half the digits, gets NaN and is
+/// reported as a `KernelError`. One whose right side is not finite gets NaN, and is not reported for that.
 template <class M, Expression X>
   requires BandMatrix<M> || std::same_as<M, Identity>
 [[nodiscard]] auto solve(const M& matrix, const X& right) {

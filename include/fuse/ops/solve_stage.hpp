@@ -73,6 +73,12 @@ struct SolveStage : StageOver<System, System::variables + System::size * System:
     return Soundness::at(cursor, 0);
   }
 
+  /// For each variable, as `open_judgement` has left it.
+  template <class C>
+  FUSE_HD static Sizes allowed_errors(C cursor) {
+    return Method::template kept<Sizes>(cursor, Method::right, 0, Method::count_runs(cursor.frame));
+  }
+
   /// The factor covers the rounding errors of the elimination beside those of the matrix.
   template <class C>
   FUSE_HD static bool is_well_conditioned(C cursor, int run, int runs) {
@@ -85,8 +91,9 @@ struct SolveStage : StageOver<System, System::variables + System::size * System:
   template <class C>
   FUSE_HD static Real complement_weight(C cursor) {
     const auto levels = static_cast<float>(cursor.template last<System::longest>() + 1 - cursor.first());
-    return fuse::clamp<Real>(static_cast<float>(solve_tolerance<Real> / (4 * rounding<Real>)) / (levels * levels),
-                       unavoidable_weight<Real>, 1);
+    return fuse::clamp<Real>(
+        static_cast<float>(solve_tolerance<Real> / (4 * rounding<Real>)) / (levels * levels),
+        unavoidable_weight<Real>, 1);
   }
 
   struct Solving {
@@ -149,16 +156,19 @@ struct SolveStage : StageOver<System, System::variables + System::size * System:
         const Real noise = rounding<Real> * terms[index];
         // For blocks the effect is an estimate, which needs a margin.
         Real loss = (size == 1 ? 1 : 4) * fuse::max(left - stable_roundings * noise, 0);
-        if constexpr (System::is_complement)
-          loss += rounding<Real> * complement_weight(cursor) * row.taken_off[index] * nearby;
+        if constexpr (System::is_complement) {
+          // Where only rounding errors are left of a row, the true x may be far larger than this one.
+          const Real anywhere =
+              (allowed_errors(cursor)[0] - negligible_error<Real>) / singular_tolerance<Real>;
+          loss += rounding<Real> * row.taken_off[index] * (complement_weight(cursor) * nearby + anywhere);
+        }
         return unavoidable_weight<Real> * (noise + left) + loss;
       });
     }
 
     template <class C>
     FUSE_HD static Real grade(C cursor, int block, const Unknowns& effect) {
-      const auto allowed =
-          Method::template kept<Sizes>(cursor, Method::right, 0, Method::count_runs(cursor.frame));
+      const Sizes allowed = allowed_errors(cursor);
       const Unknowns excess = Unknowns::from([&](int index) FUSE_DETAIL_FORCE_INLINE {
         return fuse::abs(effect[index]) - allowed[index % variables];
       });

@@ -79,8 +79,8 @@ FUSE_HD T largest_in_row(const SmallMatrix<T, Size>& matrix, int row, int first)
   return largest;
 }
 
-/// The inverse of a matrix, kept as triangular factors. A product with the inverse's own entries would leave a
-/// residual that grows with the matrix's condition.
+/// The inverse of a matrix, kept as triangular factors. A product with the inverse's own entries would leave
+/// a residual that grows with the matrix's condition.
 template <class T, int Size>
 struct SmallInverse {
   /// Multipliers below the diagonal, the pivots' reciprocals on it, and the pivots' rows above it.
@@ -92,15 +92,19 @@ struct SmallInverse {
   /// By elimination with row exchanges. A pivot is chosen by its size beside the rest of its row, so that the
   /// scale of a row or of the pivot's column changes no choice. A singular matrix gives products that are
   /// huge or not finite.
-  FUSE_HD explicit SmallInverse(const SmallMatrix<T, Size>& matrix) : factors(matrix), row_scales{}, exchanged{} {
+  FUSE_HD explicit SmallInverse(const SmallMatrix<T, Size>& matrix)
+      : factors(matrix), row_scales{}, exchanged{} {
     // With rows of one size, the products that choose a pivot stay in range.
-    unrolled<Size>([&](int row) FUSE_DETAIL_FORCE_INLINE { row_scales[row] = scale_for(largest_in_row(matrix, row, 0)); });
+    unrolled<Size>([&](int row) FUSE_DETAIL_FORCE_INLINE {
+      row_scales[row] = scale_for(largest_in_row(matrix, row, 0));
+    });
     scale_rows(factors);
     unrolled<Size>([&](int column) FUSE_DETAIL_FORCE_INLINE {
       unrolled<Size>([&](int row) FUSE_DETAIL_FORCE_INLINE {
         if (row <= column) return;
-        exchanged[column][row] = fuse::abs(factors(row, column)) * largest_in_row(factors, column, column + 1) >
-                                 fuse::abs(factors(column, column)) * largest_in_row(factors, row, column + 1);
+        exchanged[column][row] =
+            fuse::abs(factors(row, column)) * largest_in_row(factors, column, column + 1) >
+            fuse::abs(factors(column, column)) * largest_in_row(factors, row, column + 1);
         exchange_rows(factors, column, row);
       });
       factors(column, column) = 1 / factors(column, column);
@@ -137,7 +141,8 @@ struct SmallInverse {
  private:
   template <int Columns>
   FUSE_HD void scale_rows(SmallMatrix<T, Size, Columns>& x) const {
-    unrolled<Size * Columns>([&](int index) FUSE_DETAIL_FORCE_INLINE { x[index] *= row_scales[index / Columns]; });
+    unrolled<Size * Columns>([&](int index)
+                                 FUSE_DETAIL_FORCE_INLINE { x[index] *= row_scales[index / Columns]; });
   }
 
   template <int Columns>
