@@ -42,13 +42,14 @@ struct BandedSystem<TreeList<Sides...>, TreeList<Matrices...>, TreeList<TakenOff
   using Unknowns = SmallMatrix<Real, size, 1>;
 
   /// `Clear` promises that every level that the block row touches exists, except for those below the lowest.
+  /// `not_lowest` promises those too.
   template <bool Clear, class C>
-  FUSE_HD static Row row(C cursor, int block) {
+  FUSE_HD static Row row(C cursor, int block, bool not_lowest = false) {
     Row row{};
     unrolled<levels>([&](int level) FUSE_DETAIL_FORCE_INLINE {
       const int k = cursor.first() + block * levels + level;
       read_sides<Clear>(row, cursor, k, level, std::index_sequence_for<Sides...>{});
-      read_matrices<Clear>(row, cursor, k, level, std::index_sequence_for<Matrices...>{});
+      read_matrices<Clear>(row, cursor, k, level, not_lowest, std::index_sequence_for<Matrices...>{});
       if constexpr (is_complement) {
         if (Clear || k <= last_of(cursor, 0)) {
           const C leaves = cursor.template child<variables + sizeof...(Matrices), Sides..., Matrices...>();
@@ -99,22 +100,22 @@ struct BandedSystem<TreeList<Sides...>, TreeList<Matrices...>, TreeList<TakenOff
   }
 
   template <bool Clear, class C, std::size_t... I>
-  FUSE_HD static void read_matrices(Row& row, C cursor, int k, int level,
+  FUSE_HD static void read_matrices(Row& row, C cursor, int k, int level, bool not_lowest,
                                     std::index_sequence<I...> /*matrices*/) {
     (read_matrix<Clear, Matrices>(row, cursor.template child<variables + I, Sides..., Matrices...>(), k,
-                                  level, I / variables, I % variables),
+                                  level, not_lowest, I / variables, I % variables),
      ...);
   }
 
   template <bool Clear, class Matrix, class C>
-  FUSE_HD static void read_matrix(Row& row, C cursor, int k, int level, int equation, int variable) {
+  FUSE_HD static void read_matrix(Row& row, C cursor, int k, int level, bool not_lowest, int equation, int variable) {
     using Band = typename Matrix::Value;
     if (!Clear && k > last_of(cursor, equation)) return;
     const Band band = Matrix::at(cursor, k);
     unrolled<Band::size>([&](int index) FUSE_DETAIL_FORCE_INLINE {
       const int offset = Band::first + index;
       const bool exists =
-          offset < 0 ? k + offset >= cursor.first() : Clear || k + offset <= last_of(cursor, variable);
+          offset < 0 ? not_lowest || k + offset >= cursor.first() : Clear || k + offset <= last_of(cursor, variable);
       const int target = level + offset;
       auto& block = target < 0 ? row.below : (target < levels ? row.here : row.above);
       block(level * variables + equation, static_cast<unsigned>(target + levels) % levels * variables +

@@ -170,7 +170,7 @@ struct PartitionMethod {
     Block gain{}, spike{}, first_by_next{}, first_by_below{};
     Unknowns offset{}, first{}, effect{}, on_first{};
     for_rows<Pass, count>([&](int index) FUSE_DETAIL_FORCE_INLINE {
-      const Row row = System::template row<Clear>(cursor, run * count + index);
+      const Row row = System::template row<Clear>(cursor, run * count + index, index > 0);
       const Unknowns disturbance = Pass::disturbance(cursor, row, run * count + index);
       const Block taken = index == 0 ? Block{} : row.below * gain;
       const Block link = index == 0 ? row.below : -(row.below * spike);
@@ -277,7 +277,7 @@ struct PartitionMethod {
     if constexpr (Pass::solves) x = kept_below(cursor, right, run, runs);
     if constexpr (Pass::disturbs) effect = kept_below(cursor, disturbed, run, runs);
     for_rows<Pass, count - 1>([&](int index) FUSE_DETAIL_FORCE_INLINE {
-      const Row row = System::template row<Clear>(cursor, run * count + index);
+      const Row row = System::template row<Clear>(cursor, run * count + index, index > 0);
       const Inverse inverse = invert_pivot<Pass>(row.here, index == 0 ? Block{} : row.below * gain);
       gains[index] = gain = inverse * row.above;
       if constexpr (Pass::solves) offsets[index] = x = inverse * (row.right - row.below * x);
@@ -290,6 +290,11 @@ struct PartitionMethod {
     if constexpr (Pass::disturbs) effect = kept<Unknowns>(cursor, disturbed, run, runs);
     // A NaN passes from each row to the one below, and so does not get lost in taking the highest grade.
     Real highest = 0;
+    if constexpr (Clear) {
+      // g++ gives up the last vector of a loop that reads only seven rows in eight, so read the eighth too.
+      const Row row = System::template row<Clear>(cursor, run * count + count - 1, true);
+      highest = 0 * (row.below[0] + row.here[0] + row.above[0] + row.right[0] + row.taken_off[0]);
+    }
     for_rows<Pass, count>([&](int step) FUSE_DETAIL_FORCE_INLINE {
       const int index = count - 1 - step;
       if constexpr (Pass::solves) {

@@ -90,10 +90,9 @@ struct SolveStage : StageOver<System, System::variables + System::size * System:
   /// difference, whose condition grows as the square of the levels, and so much is not held against it.
   template <class C>
   FUSE_HD static Real complement_weight(C cursor) {
-    const auto levels = static_cast<float>(cursor.template last<System::longest>() + 1 - cursor.first());
-    return fuse::clamp<Real>(
-        static_cast<float>(solve_tolerance<Real> / (4 * rounding<Real>)) / (levels * levels),
-        unavoidable_weight<Real>, 1);
+    const auto levels = static_cast<Real>(cursor.template last<System::longest>() + 1 - cursor.first());
+    const Real weight = solve_tolerance<Real> / (4 * rounding<Real>) / (levels * levels);
+    return fuse::where(weight < 1, weight + unavoidable_weight<Real>, 1);
   }
 
   struct Solving {
@@ -108,9 +107,10 @@ struct SolveStage : StageOver<System, System::variables + System::size * System:
 
     template <class C>
     FUSE_HD static Unknowns disturbance([[maybe_unused]] C cursor, const Row& row, int /*block*/) {
-      const Real sum = fuse::abs(row.below[0]) + fuse::abs(row.here[0]) + fuse::abs(row.above[0]);
+      const Real beside = fuse::abs(row.below[0]) + fuse::abs(row.above[0]), middle = fuse::abs(row.here[0]);
+      const Real sum = beside + middle;
       // A row whose diagonal dominates it makes no pivot small.
-      const Real own = (sum <= 2 * fuse::abs(row.here[0]) ? unavoidable_weight<Real> : Real(1)) * sum;
+      const Real own = (beside <= middle ? unavoidable_weight<Real> : Real(1)) * sum;
       if constexpr (System::is_complement) {
         return {{complement_weight(cursor) * (own + row.taken_off[0]) + unavoidable_weight<Real> * sum}};
       } else {
