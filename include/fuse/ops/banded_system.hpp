@@ -108,14 +108,15 @@ struct BandedSystem<TreeList<Sides...>, TreeList<Matrices...>, TreeList<TakenOff
   }
 
   template <bool Clear, class Matrix, class C>
-  FUSE_HD static void read_matrix(Row& row, C cursor, int k, int level, bool not_lowest, int equation, int variable) {
+  FUSE_HD static void read_matrix(Row& row, C cursor, int k, int level, bool not_lowest, int equation,
+                                  int variable) {
     using Band = typename Matrix::Value;
     if (!Clear && k > last_of(cursor, equation)) return;
     const Band band = Matrix::at(cursor, k);
     unrolled<Band::size>([&](int index) FUSE_DETAIL_FORCE_INLINE {
       const int offset = Band::first + index;
-      const bool exists =
-          offset < 0 ? not_lowest || k + offset >= cursor.first() : Clear || k + offset <= last_of(cursor, variable);
+      const bool exists = offset < 0 ? not_lowest || k + offset >= cursor.first()
+                                     : Clear || k + offset <= last_of(cursor, variable);
       const int target = level + offset;
       auto& block = target < 0 ? row.below : (target < levels ? row.here : row.above);
       block(level * variables + equation, static_cast<unsigned>(target + levels) % levels * variables +

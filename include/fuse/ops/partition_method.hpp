@@ -66,11 +66,11 @@ struct PartitionMethod {
         eliminate<Pass, Pass::quick&& decltype(clear)::value>(C{frame, point}, run, runs);
     });
     frame.barrier();
-    frame.template for_levels<EachRun>(0, runs - 1,
-                                       [&](auto /*clear*/, int run, int point) FUSE_DETAIL_FORCE_INLINE {
-                                         if (Pass::wanted(C{frame, point}))
-                                           join<Pass>(C{frame, point}, run, runs);
-                                       });
+    frame.template for_levels<Joins>(0, runs - 1,
+                                     [&](auto /*clear*/, int run, int point) FUSE_DETAIL_FORCE_INLINE {
+                                       if (Pass::wanted(C{frame, point}))
+                                         join<Pass>(C{frame, point}, run, runs);
+                                     });
     frame.barrier();
     frame.template serially<width>([&](int point) {
       if (Pass::wanted(C{frame, point})) solve_separators<Pass>(C{frame, point}, runs);
@@ -101,6 +101,11 @@ struct PartitionMethod {
   struct RunsInVectors : EachRun {
     static constexpr bool calls_user = false;
     static constexpr int margin_top = 1;
+  };
+
+  /// Too few for a vector loop to pay.
+  struct Joins : EachRun {
+    static constexpr int margin_top = 1 << 24;
   };
 
   /// The effect on a run's first unknown waits for the join in the place of `constant`. If that is taken, it
