@@ -47,11 +47,10 @@ constexpr std::size_t find_hub(std::index_sequence<Entry...> /*blocks*/) {
 template <class Row>
 struct ComplementRow {
   Row entries;
-  /// The summed magnitudes of the terms that were taken off the hub's own block.
+  /// The summed magnitudes of the terms that were taken off the hub's own block. To save a slot, it is
+  /// negative if their rounding errors swamp that block. If they do not, the spokes' errors are lost in the
+  /// hub's equation.
   typename Row::Part taken_off;
-  /// Whether their rounding errors swamp that block. If not, the spokes' errors are lost in the hub's
-  /// equation.
-  bool swamped;
 };
 
 struct FormComplement {
@@ -60,8 +59,8 @@ struct FormComplement {
   FUSE_HD auto operator()(const Own& own, const Taken& taken, T taken_off) const {
     T diagonal = 0;
     if constexpr (Own::first <= 0 && Own::last >= 0) diagonal = own[-Own::first];
-    return ComplementRow<decltype(own - taken)>{own - taken, taken_off,
-                                                is_swamped(fuse::abs(diagonal), taken_off)};
+    return ComplementRow<decltype(own - taken)>{
+        own - taken, fuse::where(is_swamped(fuse::abs(diagonal), taken_off), -taken_off, taken_off)};
   }
 };
 
@@ -132,8 +131,9 @@ auto solve_arrowhead(const Rows& rows, const Sides& sides) {
                                              magnitudes_times(to_hub, row_sums)),
              Role::helper, "Schur complement");
   using Row = decltype(decltype(complement)::Value::entries);
-  const auto solution = solve_complement(part_at<Row>(complement, 0), side - row_times(to_hub, known),
-                                         part_at<Real>(complement, Row::size));
+  const auto taken_off = part_at<Real>(complement, Row::size);
+  const auto solution =
+      solve_complement(part_at<Row>(complement, 0), side - row_times(to_hub, known), abs(taken_off));
 
   const auto differences = pack_from<count>([&]<class I>(I /*variable*/) {
     if constexpr (is_coupled_both_ways<Rows, Hub, I::value>) {
@@ -145,9 +145,8 @@ auto solve_arrowhead(const Rows& rows, const Sides& sides) {
       return Pack<>{};
     }
   });
-  const auto factor =
-      judge_spokes<Real>(part_at<bool>(complement, Row::size + 1),
-                         unpack(differences, [](const auto&... each) { return join_packs(each...); }));
+  const auto factor = judge_spokes<Real>(
+      taken_off < 0, unpack(differences, [](const auto&... each) { return join_packs(each...); }));
 
   return pack_from<count>([&]<class I>(I /*variable*/) {
     if constexpr (I::value == Hub) {

@@ -121,7 +121,8 @@ auto factor_for_grade(const Grade& grade) {
 template <class Factor, class X>
 auto scaled_by([[maybe_unused]] const Factor& factor, const X& x) {
   if constexpr (X::Tree::width == Factor::Tree::width) {
-    return factor * x;
+    // With the factor last, its stage is planned after those of x, and holds no scratch while they run.
+    return x * factor;
   } else {
     return x;
   }

@@ -109,12 +109,11 @@ struct SolveStage : StageOver<System, System::variables + System::size * System:
     FUSE_HD static Unknowns disturbance([[maybe_unused]] C cursor, const Row& row, int /*block*/) {
       const Real beside = fuse::abs(row.below[0]) + fuse::abs(row.above[0]), middle = fuse::abs(row.here[0]);
       const Real sum = beside + middle;
-      // A row whose diagonal dominates it makes no pivot small.
-      const Real own = (beside <= middle ? unavoidable_weight<Real> : Real(1)) * sum;
       if constexpr (System::is_complement) {
-        return {{complement_weight(cursor) * (own + row.taken_off[0]) + unavoidable_weight<Real> * sum}};
+        return {{complement_weight(cursor) * (sum + row.taken_off[0])}};
       } else {
-        return {{own}};
+        // A row whose diagonal dominates it makes no pivot small.
+        return {{(beside <= middle ? unavoidable_weight<Real> : Real(1)) * sum}};
       }
     }
 
