@@ -9,19 +9,16 @@
 #include <fuse/core/pack.hpp>
 #include <fuse/expr/records.hpp>
 #include <fuse/ops/band_matrix.hpp>
+#include <fuse/ops/search.hpp>
 #include <fuse/ops/solve_stage.hpp>
 #include <fuse/ops/vectors.hpp>
 
 namespace fuse {
 namespace detail {
 
-inline constexpr const char* unsound_pivot =
-    "solve: a pivot is zero, lost in rounding or not finite; the matrix is singular, or far from diagonally "
-    "dominant";
-
-/// One block of a system, as rows at `P` that are cheap enough to read twice in one lane.
+/// One block of a system, as rows at `P`.
 template <class G, Place P, class Block>
-auto system_rows(const Block& block) {
+auto rows_at(const Block& block) {
   if constexpr (std::is_same_v<Block, Identity>) {
     return identity_rows<G, P>(block);
   } else if constexpr (Absent<Block>) {
@@ -32,8 +29,14 @@ auto system_rows(const Block& block) {
     static_assert(std::floating_point<typename Block::Value::Part>,
                   "fuse::solve takes a matrix of real scalars");
     check_defined<TreeOf<Block>>();
-    return staged_if_dear<4>(lift(block), "matrix of a solve");
+    return lift(block);
   }
+}
+
+/// The same, cheap enough to read twice in one lane.
+template <class G, Place P, class Block>
+auto system_rows(const Block& block) {
+  return staged_if_dear<4>(rows_at<G, P>(block), "matrix of a solve");
 }
 
 template <class Side>
@@ -45,16 +48,19 @@ auto system_side(const Side& side) {
   return staged_if_dear<4>(lift(side), "right-hand side of a solve");
 }
 
-template <std::size_t... I, class... Sides, class... Matrices>
+template <std::size_t... I, class... Sides, std::size_t... T, class... TakenOff, class... Matrices>
 auto add_solve_stage(std::index_sequence<I...> /*variables*/, const Pack<Sides...>& sides,
+                     const PackItems<std::index_sequence<T...>, TakenOff...>& taken_off,
                      const Matrices&... matrices) {
   using G = GridOf<Sides...>;
   static_assert(!is_periodic<G>, "fuse::solve needs a column with ends, and a periodic grid has none");
   using Stage =
-      SolveStage<BandedSystem<TreeList<typename Sides::Tree...>, TreeList<typename Matrices::Tree...>>>;
+      SolveStage<BandedSystem<TreeList<typename Sides::Tree...>, TreeList<typename Matrices::Tree...>,
+                              TreeList<typename TakenOff::Tree...>>>;
   const auto all = add_stage<Stage, Read<typename G::Real, Sides::Tree::place, 0, 0, false, Stage::width>...,
                              typename Stage::Work, typename Stage::Soundness>(
-      gather(get<I>(sides)..., matrices...), Role::helper, "solve", unsound_pivot);
+      gather(get<I>(sides)..., matrices..., get<T>(taken_off)...), Role::helper, "solve",
+      unreliable_solution);
   using Stages = typename decltype(all)::Stages;
   return pack(Expr<G, Read<typename G::Real, Sides::Tree::place, 0, 0, false, Stage::width>, Stages>(
       capture_some(all.capture, I, 1))...);
@@ -66,7 +72,7 @@ auto solve_coupled(const Rows& rows, const Pack<Sides...>& sides, std::index_seq
   constexpr std::size_t count = sizeof...(Sides);
   constexpr Place places[] = {place_of<Sides>...};
   return add_solve_stage(
-      variables, pack(system_side(get<I>(sides))...),
+      variables, pack(system_side(get<I>(sides))...), Pack<>{},
       system_rows<GridOf<Sides...>, places[Entry / count]>(get<Entry % count>(get<Entry / count>(rows)))...);
 }
 
@@ -77,18 +83,35 @@ auto solve_coupled(const Rows& rows, const Pack<Sides...>& sides) {
                        std::make_index_sequence<sizeof...(Sides) * sizeof...(Sides)>{});
 }
 
+/// Solves a Schur complement. `taken_off` is, for each row, the summed magnitudes of the terms that were
+/// taken off it, whose rounding errors remain however little is left of the row.
+template <class M, class Side, class TakenOff>
+auto solve_complement(const M& matrix, const Side& side, const TakenOff& taken_off) {
+  return get<0>(add_solve_stage(std::index_sequence<0>{}, pack(system_side(side)), pack(taken_off), matrix));
+}
+
+/// A value, and whether there is nothing to report about it.
 template <class T>
-struct Reciprocal {
+struct Judged {
   T value;
   bool sound;
 };
 
+/// The values of an expression of `Judged` numbers, from a stage that reports those that are not sound.
+template <class G, class Tree, class Stages>
+auto report_unsound(const Expr<G, Tree, Stages>& checked, const char* name) {
+  const auto stored = add_stage<MapStage<Tree>, decltype(read_of<Tree>(type_of<typename Tree::Value>))>(
+      checked, Role::helper, name, unreliable_solution);
+  return part_at<decltype(Tree::Value::value)>(stored, 0);
+}
+
 struct Invert {
   static constexpr int cost = 14;
   template <class Row>
-  FUSE_HD Reciprocal<typename Row::Part> operator()(const Row& row) const {
-    const bool sound = is_sound_pivot(row[0], fuse::abs(row[0]));
-    return {sound ? 1 / row[0] : typename Row::Part(NAN), sound};
+  FUSE_HD Judged<typename Row::Part> operator()(const Row& row) const {
+    const auto inverse = 1 / row[0];
+    const bool sound = is_finite(row[0]) & is_finite(inverse);
+    return {sound ? inverse : typename Row::Part(NAN), sound};
   }
 };
 
@@ -106,11 +129,9 @@ inline Identity diagonal_inverse(Identity multiple) {
 template <BandMatrix M>
 auto diagonal_inverse(const M& matrix) {
   check_defined<TreeOf<M>>();
-  const auto inverse = apply_at_points<Invert>(lift(matrix));
-  using Tree = typename decltype(inverse)::Tree;
-  const auto stored = add_stage<MapStage<Tree>, decltype(read_of<Tree>(type_of<typename Tree::Value>))>(
-      inverse, Role::helper, "inverse of a diagonal", unsound_pivot);
-  return diagonal(part_at<typename M::Grid::Real>(stored, 0));
+  const auto inverse = report_unsound(apply_at_points<Invert>(lift(matrix)), "inverse of a diagonal");
+  // Adding zero times the highest value takes a NaN at any level to all of them.
+  return diagonal(inverse + 0 * column_max(inverse));
 }
 
 template <class V, class M, class X, int... Index>
@@ -122,8 +143,9 @@ auto solve_components(const M& matrix, const X& right, std::integer_sequence<int
 }  // namespace detail
 
 /// The x for which `matrix * x` is `right`, a scalar or a vector on the same points. Rows are not exchanged
-/// between levels, which suits a matrix that is diagonally dominant or definite. A column with a pivot that
-/// is zero or lost in rounding gets NaN, and is reported as a `KernelError`.
+/// between levels, which suits a matrix that is diagonally dominant or definite. A column whose matrix is
+/// singular in this precision, or in which a small pivot may have cost half the digits, gets NaN and is
+/// reported as a `KernelError`. One whose right side is not finite gets NaN, and is not reported for that.
 template <class M, Expression X>
   requires BandMatrix<M> || std::same_as<M, Identity>
 [[nodiscard]] auto solve(const M& matrix, const X& right) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cfloat>
+#include <cstdint>
 #include <type_traits>
 
 #include <fuse/core/unrolled.hpp>
@@ -54,55 +55,120 @@ FUSE_HD SmallMatrix<T, Size, Columns> operator*(const SmallMatrix<T, Size>& a,
 template <class T>
 inline constexpr T rounding = std::is_same_v<T, float> ? T(FLT_EPSILON) : T(DBL_EPSILON);
 
-/// Whether more than rounding errors is left of a pivot, after terms as large as `size` went into it.
-template <class T>
-FUSE_HD bool is_sound_pivot(T pivot, T size) {
-  return fuse::abs(pivot) > 32 * rounding<T> * size;
+template <class T, int Rows, int Columns>
+FUSE_HD SmallMatrix<T, Rows, Columns> magnitudes(const SmallMatrix<T, Rows, Columns>& matrix) {
+  return SmallMatrix<T, Rows, Columns>::from(
+      [&](int index) FUSE_DETAIL_FORCE_INLINE { return fuse::abs(matrix[index]); });
 }
 
-/// The inverse of `diagonal - taken`, by Gauss-Jordan elimination with row exchanges. Clears `sound` if a
-/// pivot is lost in rounding, or is not finite.
+/// The power of two that takes a normal number `size` into [2, 4). Multiplying by it rounds nothing.
+template <class T>
+FUSE_HD T scale_for(T size) {
+  using Bits = std::conditional_t<std::is_same_v<T, float>, std::uint32_t, std::uint64_t>;
+  const Bits exponent = __builtin_bit_cast(Bits, T(INFINITY));
+  return __builtin_bit_cast(T, ~__builtin_bit_cast(Bits, size) & exponent);
+}
+
+/// The largest magnitude in a row, from column `first` on.
 template <class T, int Size>
-FUSE_HD SmallMatrix<T, Size> invert_pivot(const SmallMatrix<T, Size>& diagonal,
-                                          const SmallMatrix<T, Size>& taken, bool& sound) {
-  using Block = SmallMatrix<T, Size>;
-  Block left = diagonal - taken;
-  Block sizes = Block::from([&](int index) FUSE_DETAIL_FORCE_INLINE {
-    return fuse::abs(diagonal[index]) + fuse::abs(taken[index]);
-  });
-  Block inverse = Block::from([](int index) { return index % (Size + 1) == 0 ? T(1) : T(0); });
+FUSE_HD T largest_in_row(const SmallMatrix<T, Size>& matrix, int row, int first) {
+  T largest = 0;
   unrolled<Size>([&](int column) FUSE_DETAIL_FORCE_INLINE {
+    if (column >= first) largest = fuse::max(largest, fuse::abs(matrix(row, column)));
+  });
+  return largest;
+}
+
+/// The inverse of a matrix, kept as triangular factors. A product with the inverse's own entries would leave
+/// a residual that grows with the matrix's condition.
+template <class T, int Size>
+struct SmallInverse {
+  /// Multipliers below the diagonal, the pivots' reciprocals on it, and the pivots' rows above it.
+  SmallMatrix<T, Size> factors;
+  T row_scales[Size];
+  /// Whether two rows changed places, in the search for the first one's pivot.
+  bool exchanged[Size][Size];
+
+  /// By elimination with row exchanges. A pivot is chosen by its size beside the rest of its row, so that the
+  /// scale of a row or of the pivot's column changes no choice. A singular matrix gives products that are
+  /// huge or not finite.
+  FUSE_HD explicit SmallInverse(const SmallMatrix<T, Size>& matrix)
+      : factors(matrix), row_scales{}, exchanged{} {
+    // With rows of one size, the products that choose a pivot stay in range.
     unrolled<Size>([&](int row) FUSE_DETAIL_FORCE_INLINE {
-      if (row <= column) return;
-      const bool larger = fuse::abs(left(row, column)) > fuse::abs(left(column, column));
-      const auto exchange = [&](Block& block) FUSE_DETAIL_FORCE_INLINE {
+      row_scales[row] = scale_for(largest_in_row(matrix, row, 0));
+    });
+    scale_rows(factors);
+    unrolled<Size>([&](int column) FUSE_DETAIL_FORCE_INLINE {
+      unrolled<Size>([&](int row) FUSE_DETAIL_FORCE_INLINE {
+        if (row <= column) return;
+        exchanged[column][row] =
+            fuse::abs(factors(row, column)) * largest_in_row(factors, column, column + 1) >
+            fuse::abs(factors(column, column)) * largest_in_row(factors, row, column + 1);
+        exchange_rows(factors, column, row);
+      });
+      factors(column, column) = 1 / factors(column, column);
+      unrolled<Size>([&](int row) FUSE_DETAIL_FORCE_INLINE {
+        if (row <= column) return;
+        factors(row, column) *= factors(column, column);
         unrolled<Size>([&](int entry) FUSE_DETAIL_FORCE_INLINE {
-          const T upper = block(column, entry), lower = block(row, entry);
-          block(column, entry) = larger ? lower : upper;
-          block(row, entry) = larger ? upper : lower;
+          if (entry > column) factors(row, entry) -= factors(row, column) * factors(column, entry);
         });
-      };
-      exchange(left);
-      exchange(sizes);
-      exchange(inverse);
-    });
-    sound &= is_sound_pivot(left(column, column), sizes(column, column));
-    const T scale = 1 / left(column, column);
-    unrolled<Size>([&](int entry) FUSE_DETAIL_FORCE_INLINE {
-      left(column, entry) *= scale;
-      inverse(column, entry) *= scale;
-    });
-    unrolled<Size>([&](int row) FUSE_DETAIL_FORCE_INLINE {
-      if (row == column) return;
-      const T factor = left(row, column);
-      unrolled<Size>([&](int entry) FUSE_DETAIL_FORCE_INLINE {
-        sizes(row, entry) += fuse::abs(factor * left(column, entry));
-        left(row, entry) -= factor * left(column, entry);
-        inverse(row, entry) -= factor * inverse(column, entry);
       });
     });
-  });
-  return inverse;
+  }
+
+  template <int Columns>
+  FUSE_HD SmallMatrix<T, Size, Columns> operator*(SmallMatrix<T, Size, Columns> x) const {
+    scale_rows(x);
+    unrolled<Size * Size>([&](int index) FUSE_DETAIL_FORCE_INLINE {
+      if (index % Size > index / Size) exchange_rows(x, index / Size, index % Size);
+    });
+    unrolled<Columns>([&](int column) FUSE_DETAIL_FORCE_INLINE {
+      unrolled<Size * Size>([&](int index) FUSE_DETAIL_FORCE_INLINE {
+        const int row = index / Size, known = index % Size;
+        if (known < row) x(row, column) -= factors(row, known) * x(known, column);
+      });
+      unrolled<Size * Size>([&](int index) FUSE_DETAIL_FORCE_INLINE {
+        const int row = Size - 1 - index / Size, known = Size - 1 - index % Size;
+        if (known > row) x(row, column) -= factors(row, known) * x(known, column);
+        if (known == row) x(row, column) *= factors(row, row);
+      });
+    });
+    return x;
+  }
+
+ private:
+  template <int Columns>
+  FUSE_HD void scale_rows(SmallMatrix<T, Size, Columns>& x) const {
+    unrolled<Size * Columns>([&](int index)
+                                 FUSE_DETAIL_FORCE_INLINE { x[index] *= row_scales[index / Columns]; });
+  }
+
+  template <int Columns>
+  FUSE_HD void exchange_rows(SmallMatrix<T, Size, Columns>& x, int first, int second) const {
+    unrolled<Columns>([&](int column) FUSE_DETAIL_FORCE_INLINE {
+      const T upper = x(first, column), lower = x(second, column);
+      x(first, column) = exchanged[first][second] ? lower : upper;
+      x(second, column) = exchanged[first][second] ? upper : lower;
+    });
+  }
+};
+
+/// A scalar needs no scale and no exchange.
+template <class T>
+struct SmallInverse<T, 1> {
+  SmallMatrix<T, 1> factors;
+
+  FUSE_HD explicit SmallInverse(const SmallMatrix<T, 1>& matrix) : factors{{1 / matrix[0]}} {}
+  FUSE_HD SmallMatrix<T, 1> operator*(const SmallMatrix<T, 1>& x) const { return {{factors[0] * x[0]}}; }
+};
+
+template <class T, int Size>
+FUSE_HD SmallMatrix<T, Size> magnitudes(const SmallInverse<T, Size>& inverse) {
+  return magnitudes(inverse * SmallMatrix<T, Size>::from([](int index) FUSE_DETAIL_FORCE_INLINE {
+                      return index % (Size + 1) == 0 ? T(1) : T(0);
+                    }));
 }
 
 }  // namespace fuse::detail

@@ -1,0 +1,38 @@
+// How accurate a solve has to be, and what it reports when it is not.
+//
+// An error has two sources. A few rounding errors in each term of each equation are *unavoidable*: the
+// matrix and the right side already hold them. A small pivot or a cancellation adds a *loss*, which a solve
+// with row exchanges would not have. Each is measured beside the solution's largest value.
+#pragma once
+
+#include <cfloat>
+#include <type_traits>
+
+#include <fuse/values/small_matrix.hpp>
+
+namespace fuse::detail {
+
+/// Numbers below this have lost digits to underflow, or were flushed to zero. An error so small is no fault.
+template <class T>
+inline constexpr T negligible_error = std::is_same_v<T, float> ? T(FLT_MIN) : T(DBL_MIN);
+
+/// The largest loss that is accepted: about half the digits.
+template <class T>
+inline constexpr T solve_tolerance = std::is_same_v<T, float> ? T(1e-3) : T(1e-8);
+
+/// If the unavoidable error can be more than this, the matrix is singular as far as the precision can tell.
+template <class T>
+inline constexpr T singular_tolerance = std::is_same_v<T, float> ? T(1e-1) : T(1e-2);
+
+/// With this weight on the unavoidable part, one comparison with `solve_tolerance` tests both.
+template <class T>
+inline constexpr T unavoidable_weight = solve_tolerance<T> / singular_tolerance<T>;
+
+/// A stable elimination leaves a residual of no more than this many rounding errors.
+inline constexpr int stable_roundings = 32;
+
+inline constexpr const char* unreliable_solution =
+    "solve: rounding errors swamp the solution; the matrix is singular or nearly so in this precision, "
+    "has a small pivot, or is not finite";
+
+}  // namespace fuse::detail
