@@ -125,22 +125,24 @@ struct Linearity {
 };
 
 template <class Tree>
-inline constexpr Linearity linearity_of_root{.doubtful =
-                                                 !passes_values_on<Tree> && !root_is_linear(type_of<Tree>)};
+constexpr Linearity linearity_of_root(Tree* tree) {
+  return {!passes_values_on<Tree> && !root_is_linear(tree), false, false};
+}
 template <class Operation, class... Children>
-inline constexpr Linearity linearity_of_root<Apply<Operation, Children...>> = [] {
-  const bool linear = allows<Children...>(linear_in<Operation>);
-  return Linearity{.doubtful = !linear,
-                   .bent = !linear && (linear_in<Operation> != LinearIn::none || is_never_linear<Operation>)};
-}();
+constexpr Linearity linearity_of_root(Apply<Operation, Children...>* /*tree*/) {
+  const bool doubtful = !allows<Children...>(linear_in<Operation>);
+  return {doubtful, doubtful && (linear_in<Operation> != LinearIn::none || is_never_linear<Operation>),
+          false};
+}
 template <std::size_t Component, class Child>
-inline constexpr Linearity linearity_of_root<Apply<Seed<Component>, Child>>{.has_other_variable =
-                                                                                !is_zero_tree<Child>};
+constexpr Linearity linearity_of_root(Apply<Seed<Component>, Child>* /*tree*/) {
+  return {false, false, !is_zero_tree<Child>};
+}
 
 template <class Tree>
 constexpr Linearity linearity_of_tree() {
   return []<class... Children>(Pointwise<Children...>* /*tree*/) {
-    return (linearity_of_root<Tree> | ... | linearity_of_tree<Children>());
+    return (linearity_of_root(type_of<Tree>) | ... | linearity_of_tree<Children>());
   }(type_of<Tree>);
 }
 
