@@ -1,5 +1,6 @@
 // Who gets a failure, when, and what becomes of one that nobody collects.
 #include <cfenv>
+#include <cmath>
 #include <cstdlib>
 #include <limits>
 #include <stdexcept>
@@ -216,7 +217,7 @@ TEST_P(FloatingPoint, TrapsAndFlagsOfTheHostAreLeftAlone) {
     trap(true);
     const auto grid = small_grid<float>(device, columns, 13);
     const auto huge = make_field(grid, centers).fill([](const Position& /*p*/) { return 1e300; });
-    materialize(huge, min(where(huge < 0, -1e300, 1e-300), 1e300));
+    materialize(huge, min(where(huge < 0, std::nan(""), 1e-300), 1e300));
     EXPECT_THROW(static_cast<void>(diffuse_z(huge, NAN, 1)), Error);
     EXPECT_EQ(std::fetestexcept(traps | FE_UNDERFLOW), 0);
     const auto x = make_field(grid, centers).fill([](const Position& p) { return p.level % 2 * 4; });

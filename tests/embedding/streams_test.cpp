@@ -106,8 +106,11 @@ TEST_P(Streams, WorkOnTheStreamsOfTwoThreadsKeepsItsOrder) {
 TEST_P(Streams, AnErrorLeftByAnotherCallIsNeitherBlamedOnALaunchNorCleared) {
   const auto grid = small_grid(device, 2, 2);
   const auto x = make_field(grid, centers).from_host({1, 7, 3, 4});
-  ASSERT_EQ(cudaSetDevice(1 << 20), cudaErrorInvalidDevice);
-  EXPECT_EQ(reduce(max(2 * x)), 14);
+  // CUDA loads a kernel at its first launch, so both that and a later one are tried.
+  for (int call = 0; call < 2; ++call) {
+    ASSERT_EQ(cudaSetDevice(1 << 20), cudaErrorInvalidDevice);
+    EXPECT_EQ(reduce(max(2 * x)), 14);
+  }
   EXPECT_EQ(cudaGetLastError(), cudaErrorInvalidDevice);
 }
 

@@ -53,6 +53,7 @@ void expect_backward_euler(const G& grid) {
 TEST_P(DiffusionPrograms, IsBackwardEulerOnStretchedLevelsAndOverTerrain) {
   expect_backward_euler(Grid<double>(Columns(columns), uneven_levels(), device));
   std::vector<Ground> ground;
+  ground.reserve(columns);
   for (int column = 0; column < columns; ++column) ground.push_back({0.5 * column, {0.3 * column, -0.4}});
   expect_backward_euler(Grid<double, Terrain>(Columns(columns), uneven_levels(), ground, device));
 }
@@ -196,6 +197,7 @@ TEST_P(DiffusionPrograms, FloatOverTerrainOnActiveLevelsWithAnExtraAxis) {
   const int levels = 6, last = 4;
   const double dt = 8, outside = 3, flux = -0.25;
   std::vector<Ground> ground;
+  ground.reserve(columns);
   for (int column = 0; column < columns; ++column) ground.push_back({2.0 * column, {0.25 * column, -0.5}});
   const Grid<float, Terrain> whole(Columns(columns), Levels(z), ground, device);
   const auto first = make_field<int>(whole, surface).fill([](const Position& p) { return int(p.column); });

@@ -283,7 +283,9 @@ TEST_P(Mistakes, InsideAKernelAreThrownOnceAtTheNextWaitWithTheirColumn) {
       synchronize(grid);
       ADD_FAILURE() << "nothing was thrown";
     } catch (const KernelError& error) {
-      EXPECT_STREQ(error.what(), "fuse: a is small in column 700 at level 4");
+      EXPECT_STREQ(error.what(),
+                   "fuse: a is small in column 700 at level 4; a later call failed too: a later failure in "
+                   "column 0 at level 0");
       EXPECT_EQ(error.column(), 700);
       EXPECT_EQ(error.level(), 4);
     }

@@ -1,9 +1,9 @@
 // Keeps the library's arithmetic out of the floating-point state of the program around it.
 #pragma once
 
+#include <bit>
 #include <cfenv>
-#include <cmath>
-#include <limits>
+#include <cstdint>
 #include <type_traits>
 
 namespace fuse::detail {
@@ -21,14 +21,21 @@ class HeldExceptions {
   std::fenv_t saved_{};
 };
 
+/// Whether a number is zero or well within the normal floats. It reads the bits, since with
+/// -fno-trapping-math even `std::isless` traps on a NaN.
+inline bool fits_a_float(double number) {
+  const std::uint64_t size = std::bit_cast<std::uint64_t>(number) << 1;
+  const int exponent = static_cast<int>(size >> 53) - 1023;
+  return size == 0 || (exponent > -126 && exponent < 127);
+}
+inline bool fits_a_float(long double /*number*/) { return false; }
+
 /// A number in the precision of a grid. One that does not fit, such as 1e300 for "no limit" on a float grid,
 /// raises no exception. Holding them is slow, so it is done only for such a number.
 template <class Real, class Number>
 Real rounded_quietly(Number number) {
   if constexpr (std::is_floating_point_v<Number> && sizeof(Number) > sizeof(Real)) {
-    using Limits = std::numeric_limits<Real>;
-    const Number size = std::fabs(number);
-    if (std::isgreater(size, Limits::max()) || (std::isless(size, Limits::min()) && size != 0)) {
+    if (!fits_a_float(number)) {
       const HeldExceptions held;
       // These keep the conversion between the two calls that guard it.
       const volatile Number given = number;

@@ -52,8 +52,9 @@ template <bool MayBeInfinite, class G, class X>
 auto diffusion_coefficient(const G& grid, const X& x, [[maybe_unused]] const char* name) {
   using Real = typename G::Real;
   if constexpr (Number<X>) {
-    if (!std::isgreaterequal(static_cast<double>(x), 0.0) ||
-        !(MayBeInfinite || std::isfinite(rounded_quietly<Real>(x)))) {
+    const HeldExceptions held;  // Comparing a NaN would trap.
+    const volatile auto number = static_cast<double>(x);
+    if (!(number >= 0) || !(MayBeInfinite || is_finite(static_cast<Real>(number)))) {
       refuse({"diffuse_z: the ", name, " must be ", MayBeInfinite ? "" : "finite and ", "at least 0, but is ",
               number_text(static_cast<double>(x))});
     }
