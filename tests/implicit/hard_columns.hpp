@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <functional>
 #include <fuse/fuse.hpp>
+#include <iterator>
 #include <string>
 #include <vector>
 
@@ -27,16 +28,25 @@ std::int64_t failed_column(const G& grid) {
   return -1;
 }
 
+/// Each is a trap that few seeds set, for one of the tests' patterns.
+inline constexpr int rare_seeds[] = {
+    927,  3919, 4079,  // A Schur complement's right side cancels to zero.
+    5783,              // A pivot between two runs is all rounding error, and huge.
+    1950,              // The estimate for a singular matrix of five bands is far too low.
+    3607, 7319,        // The dense solution needs refinement.
+};
+
 template <Precision Real>
 class HardColumns {
  public:
   /// FUSE_TEST_SYSTEMS multiplies the number of columns, for a longer search.
   HardColumns(const Device& device, const Pattern& pattern, int columns)
-      : grid(Columns(columns * repeats()), uniform_levels(pattern.levels, 0, 1), device),
+      : grid(Columns(columns * repeats() + std::ssize(rare_seeds)), uniform_levels(pattern.levels, 0, 1), device),
         chosen(make_field<bool>(grid, surface)),
         pattern_(pattern) {
     for (int column = 0; column < columns * repeats(); ++column)
       systems_.emplace_back(pattern_, column + 1'000'000 * pattern.levels);
+    for (const int seed : rare_seeds) systems_.emplace_back(pattern_, seed + 1'000'000 * pattern.levels);
   }
   HardColumns(const HardColumns&) = delete;
 

@@ -104,7 +104,7 @@ class HardSystem {
   /// What `roundings` errors in each term of each equation could cause is not counted.
   [[nodiscard]] double error_of(const std::vector<double>& x, int roundings = 0) const {
     const int count = pattern_->variables();
-    const std::vector<long double> want = exact_solution(right);
+    const std::vector<long double> want = refined_solution();
     const std::vector<long double> excused = effect_of_rounding(want, roundings);
     std::vector<long double> sizes(count, std::numeric_limits<Real>::min() / tolerance);
     for (int i = 0; i < size(); ++i) {
@@ -267,6 +267,27 @@ class HardSystem {
         effect[i] += roundings * std::numeric_limits<Real>::epsilon() * std::abs(moved[i]);
     }
     return effect;
+  }
+
+  /// Row exchanges can carry the rounding errors of large unknowns into the equations of small ones, and a
+  /// long double does not always have the digits for that.
+  [[nodiscard]] std::vector<long double> refined_solution() const {
+    std::vector<long double> x = exact_solution(right);
+    for (int step = 0; step < 3; ++step) {
+      std::vector<double> residual(size());
+      for (int row = 0; row < size(); ++row) {
+        long double left = right[row], terms = std::abs(left);
+        for (const int column : columns_[row]) {
+          left -= matrix[row][column] * x[column];
+          terms += std::abs(matrix[row][column] * x[column]);
+        }
+        if (std::abs(left) > std::numeric_limits<Real>::epsilon() / 100 * terms)
+          residual[row] = static_cast<double>(left);
+      }
+      const std::vector<long double> correction = exact_solution(residual);
+      for (int i = 0; i < size(); ++i) x[i] += correction[i];
+    }
+    return x;
   }
 
   /// With rows and columns of size 1, so that pivots are chosen well.

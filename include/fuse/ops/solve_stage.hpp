@@ -146,22 +146,27 @@ struct SolveStage : StageOver<System, System::variables + System::size * System:
       unrolled<size>([&](int index) FUSE_DETAIL_FORCE_INLINE {
         nearby = largest(nearby, fuse::abs(lower[index]), fuse::abs(x[index]), fuse::abs(upper[index]));
       });
+      const Sizes allowed = allowed_errors(cursor);
       return Unknowns::from([&](int index) FUSE_DETAIL_FORCE_INLINE {
-        Real sum = 0;
-        unrolled<size>([&](int column) FUSE_DETAIL_FORCE_INLINE { sum += weight(row, index, column); });
+        Real sum = 0, allowed_residual = 0;
+        unrolled<size>([&](int column) FUSE_DETAIL_FORCE_INLINE {
+          sum += weight(row, index, column);
+          allowed_residual += weight(row, index, column) * allowed[column % variables];
+        });
         // Underflow, in the terms or in x, explains a residual up to this size.
         const Real underflow = (1 + sum) * negligible_error<Real>;
         const Real left = fuse::abs(residual[index]) < underflow ? 0 : fuse::abs(residual[index]);
         const Real noise = rounding<Real> * terms[index];
-        // For blocks the effect is an estimate, which needs a margin.
-        Real loss = (size == 1 ? 1 : 4) * fuse::max(left - stable_roundings * noise, 0);
+        Real loss = fuse::max(left - stable_roundings * noise, 0);
+        // Such a residual proves too large an error, which a spoilt elimination may make little of.
+        if (loss > allowed_residual) loss = NAN;
         if constexpr (System::is_complement) {
           // Where only rounding errors are left of a row, the true x may be far larger than this one.
-          const Real anywhere =
-              (allowed_errors(cursor)[0] - negligible_error<Real>) / singular_tolerance<Real>;
+          const Real anywhere = (allowed[0] - negligible_error<Real>) / singular_tolerance<Real>;
           loss += rounding<Real> * row.taken_off[index] * (complement_weight(cursor) * nearby + anywhere);
         }
-        return unavoidable_weight<Real> * (noise + left) + loss;
+        // For blocks the effect is an estimate, which needs a margin.
+        return (size == 1 ? 1 : 4) * (unavoidable_weight<Real> * (noise + left) + loss);
       });
     }
 
@@ -220,6 +225,9 @@ struct SolveStage : StageOver<System, System::variables + System::size * System:
         sizes[index % variables] = fuse::max(sizes[index % variables], fuse::abs(x[index]));
       });
     }
+    // A complement's right side may have cancelled to zero, and then a zero solution does not show that the
+    // matrix is sound. Any other size does.
+    if (System::is_complement && sizes[0] == 0) sizes[0] = 1;
     Method::keep(cursor, Method::right, 0, runs, Sizes::from([&](int variable) FUSE_DETAIL_FORCE_INLINE {
                    return solve_tolerance<Real> * sizes[variable] + negligible_error<Real>;
                  }));
