@@ -137,10 +137,45 @@ struct PartitionMethod {
     if constexpr (System::size == 1) {
       return magnitudes(factor) * effect + more;
     } else {
-      const Unknowns moved = factor * effect;
-      return Unknowns::from([&](int index) FUSE_DETAIL_FORCE_INLINE {
-        return moved[index] + (moved[index] < 0 ? -fuse::abs(more[index]) : fuse::abs(more[index]));
-      });
+      return reinforced(factor * effect, more);
+    }
+  }
+
+  /// Moves each entry of `effect` away from zero by that of `more`, whose sign counts where it has none.
+  FUSE_HD static Unknowns reinforced(const Unknowns& effect, const Unknowns& more) {
+    return Unknowns::from([&](int index) FUSE_DETAIL_FORCE_INLINE {
+      const Real lead = effect[index] == 0 ? more[index] : effect[index];
+      return effect[index] + (lead < 0 ? -fuse::abs(more[index]) : fuse::abs(more[index]));
+    });
+  }
+
+  /// What is kept as `disturbed` for a block's separator: what the runs pass on to it, and then its own
+  /// disturbance. The first has signs that matter, but with them it may happen to miss a small pivot.
+  using PassedAndOwn = SmallMatrix<Real, 2, System::size>;
+
+  template <class C>
+  FUSE_HD static void keep_disturbed(C cursor, int run, int runs, const Block& link, const Unknowns& effect,
+                                     const Unknowns& own) {
+    if constexpr (System::size == 1) {
+      keep(cursor, disturbed, run, runs, carried(link, effect, own));
+    } else {
+      const Unknowns passed = -(link * effect);
+      keep(cursor, disturbed, run, runs, PassedAndOwn::from([&](int index) FUSE_DETAIL_FORCE_INLINE {
+             return (index < System::size ? passed : own)[index % System::size];
+           }));
+    }
+  }
+
+  template <class C>
+  FUSE_HD static Unknowns effect_on_separator(C cursor, int run, int runs, const Inverse& inverse,
+                                              const Block& link, const Unknowns& effect) {
+    const auto passed = kept<Unknowns>(cursor, disturbed, run, runs);
+    if constexpr (System::size == 1) {
+      return effect_on_row(inverse, link, effect, passed);
+    } else {
+      const auto both = kept<PassedAndOwn>(cursor, disturbed, run, runs);
+      const auto own = Unknowns::from([&](int index) FUSE_DETAIL_FORCE_INLINE { return both(1, index); });
+      return reinforced(carried(inverse, -(link * effect), inverse * passed), magnitudes(inverse) * own);
     }
   }
 
@@ -185,8 +220,7 @@ struct PartitionMethod {
         keep(cursor, here, run, runs, row.here - taken);
         keep(cursor, above, run, runs, row.above);
         if constexpr (Pass::solves) keep(cursor, right, run, runs, rest);
-        if constexpr (Pass::disturbs)
-          keep(cursor, disturbed, run, runs, carried(-row.below, effect, disturbance));
+        if constexpr (Pass::disturbs) keep_disturbed(cursor, run, runs, row.below, effect, disturbance);
         return;
       }
       const Inverse inverse(row.here - taken);
@@ -245,10 +279,7 @@ struct PartitionMethod {
         keep(cursor, right, run, runs, x);
       }
       if constexpr (Pass::disturbs) {
-        const auto own = kept<Unknowns>(cursor, disturbed, run, runs);
-        // What a run has passed on to a block has signs that matter.
-        effect = System::size == 1 ? effect_on_row(inverse, link, effect, own)
-                                   : carried(inverse, -(link * effect), inverse * own);
+        effect = effect_on_separator(cursor, run, runs, inverse, link, effect);
         keep(cursor, disturbed, run, runs, effect);
       }
     }

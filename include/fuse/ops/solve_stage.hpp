@@ -166,7 +166,7 @@ struct SolveStage : StageOver<System, System::variables + System::size * System:
           loss += rounding<Real> * row.taken_off[index] * (complement_weight(cursor) * nearby + anywhere);
         }
         // For blocks the effect is an estimate, which needs a margin.
-        return (size == 1 ? 1 : 4) * (unavoidable_weight<Real> * (noise + left) + loss);
+        return unavoidable_weight<Real> * (noise + left) + (size == 1 ? 1 : 4) * loss;
       });
     }
 
