@@ -41,7 +41,8 @@ class HardColumns {
  public:
   /// FUSE_TEST_SYSTEMS multiplies the number of columns, for a longer search.
   HardColumns(const Device& device, const Pattern& pattern, int columns)
-      : grid(Columns(columns * repeats() + std::ssize(rare_seeds)), uniform_levels(pattern.levels, 0, 1), device),
+      : grid(Columns(columns * repeats() + std::ssize(rare_seeds)), uniform_levels(pattern.levels, 0, 1),
+             device),
         chosen(make_field<bool>(grid, surface)),
         pattern_(pattern) {
     for (int column = 0; column < columns * repeats(); ++column)

@@ -42,7 +42,7 @@ struct BandedSystem<TreeList<Sides...>, TreeList<Matrices...>, TreeList<TakenOff
   using Unknowns = SmallMatrix<Real, size, 1>;
 
   /// `Clear` promises that every level that the block row touches exists, except for those below the lowest.
-  /// `not_lowest` promises those too.
+  /// `not_lowest` promises those too, and with `Clear` it also says whether they exist.
   template <bool Clear, class C>
   FUSE_HD static Row row(C cursor, int block, bool not_lowest = false) {
     Row row{};
@@ -115,7 +115,7 @@ struct BandedSystem<TreeList<Sides...>, TreeList<Matrices...>, TreeList<TakenOff
     const Band band = Matrix::at(cursor, k);
     unrolled<Band::size>([&](int index) FUSE_DETAIL_FORCE_INLINE {
       const int offset = Band::first + index;
-      const bool exists = offset < 0 ? not_lowest || k + offset >= cursor.first()
+      const bool exists = offset < 0 ? not_lowest || (!Clear && k + offset >= cursor.first())
                                      : Clear || k + offset <= last_of(cursor, variable);
       const int target = level + offset;
       auto& block = target < 0 ? row.below : (target < levels ? row.here : row.above);

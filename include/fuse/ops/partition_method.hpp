@@ -12,6 +12,7 @@
 #include <type_traits>
 
 #include <fuse/ops/banded_system.hpp>
+#include <fuse/ops/run_marks.hpp>
 
 namespace fuse::detail {
 
@@ -61,6 +62,8 @@ struct PartitionMethod {
   FUSE_HD static void run(const Frame& frame, int runs) {
     using C = Cursor<Frame, false>;
     using Runs = std::conditional_t<Pass::quick, RunsInVectors, EachRun>;
+    // Each time in a place that the next loop over runs does not write.
+    Marks::template write<Pass::quick>(frame, System::slots, runs, runs);
     frame.template for_levels<Runs>(0, runs, [&](auto clear, int run, int point) FUSE_DETAIL_FORCE_INLINE {
       if (Pass::wanted(C{frame, point}))
         eliminate<Pass, Pass::quick&& decltype(clear)::value>(C{frame, point}, run, runs);
@@ -72,6 +75,7 @@ struct PartitionMethod {
                                          join<Pass>(C{frame, point}, run, runs);
                                      });
     frame.barrier();
+    Marks::template write<Pass::quick>(frame, work_slot, by_own * runs, runs);
     frame.template serially<width>([&](int point) {
       if (Pass::wanted(C{frame, point})) solve_separators<Pass>(C{frame, point}, runs);
     });
@@ -96,6 +100,7 @@ struct PartitionMethod {
 
  private:
   static constexpr int work_slot = System::slots + System::variables;
+  using Marks = RunMarks<Real, width>;
 
   /// The last run may reach past the column.
   struct RunsInVectors : EachRun {
@@ -209,8 +214,9 @@ struct PartitionMethod {
     // The latest unknown is offset - spike * the separator below - gain * the next unknown.
     Block gain{}, spike{}, first_by_next{}, first_by_below{};
     Unknowns offset{}, first{}, effect{}, on_first{};
+    const bool not_lowest = Marks::template has_run_below<Clear>(cursor, System::slots, runs, run);
     for_rows<Pass, count>([&](int index) FUSE_DETAIL_FORCE_INLINE {
-      const Row row = System::template row<Clear>(cursor, run * count + index, index > 0);
+      const Row row = System::template row<Clear>(cursor, run * count + index, index > 0 || not_lowest);
       const Unknowns disturbance = Pass::disturbance(cursor, row, run * count + index);
       const Block taken = index == 0 ? Block{} : row.below * gain;
       const Block link = index == 0 ? row.below : -(row.below * spike);
@@ -299,21 +305,22 @@ struct PartitionMethod {
 
   /// Zero for the first run, which reads another kept value and drops it.
   template <class C>
-  FUSE_HD static Unknowns kept_below(C cursor, Kept what, int run, int runs) {
+  FUSE_HD static Unknowns kept_below(C cursor, Kept what, int run, int runs, bool not_lowest) {
     const auto value = kept<Unknowns>(cursor, what, run - 1, runs);
     return Unknowns::from([&](int index)
-                              FUSE_DETAIL_FORCE_INLINE { return fuse::where(run > 0, value[index], 0); });
+                              FUSE_DETAIL_FORCE_INLINE { return fuse::where(not_lowest, value[index], 0); });
   }
 
   template <class Pass, bool Clear, class C>
   FUSE_HD static void substitute(C cursor, int run, int runs) {
     constexpr int count = length<std::remove_cvref_t<decltype(cursor.frame)>>;
+    const bool not_lowest = Marks::template has_run_below<Clear>(cursor, work_slot, by_own * runs, run);
     Block gains[count - 1], gain{};
     Unknowns offsets[count - 1], effects[count - 1], x{}, effect{};
-    if constexpr (Pass::solves) x = kept_below(cursor, right, run, runs);
-    if constexpr (Pass::disturbs) effect = kept_below(cursor, disturbed, run, runs);
+    if constexpr (Pass::solves) x = kept_below(cursor, right, run, runs, not_lowest);
+    if constexpr (Pass::disturbs) effect = kept_below(cursor, disturbed, run, runs, not_lowest);
     for_rows<Pass, count - 1>([&](int index) FUSE_DETAIL_FORCE_INLINE {
-      const Row row = System::template row<Clear>(cursor, run * count + index, index > 0);
+      const Row row = System::template row<Clear>(cursor, run * count + index, index > 0 || not_lowest);
       const Inverse inverse = invert_pivot<Pass>(row.here, index == 0 ? Block{} : row.below * gain);
       gains[index] = gain = inverse * row.above;
       if constexpr (Pass::solves) offsets[index] = x = inverse * (row.right - row.below * x);
