@@ -28,13 +28,10 @@ std::int64_t failed_column(const G& grid) {
   return -1;
 }
 
-/// Each is a trap that few seeds set, for one of the tests' patterns.
-inline constexpr int rare_seeds[] = {
-    927,  3919, 4079,  // A Schur complement's right side cancels to zero.
-    5783,              // A pivot between two runs is all rounding error, and huge.
-    1950,              // The estimate for a singular matrix of five bands is far too low.
-    3607, 7319,        // The dense solution needs refinement.
-};
+/// Each sets a rare trap for one of the tests' patterns. In order, in groups of three, two, two and two:
+/// the right side of a Schur complement cancels to zero; a pivot between two runs is huge and all rounding
+/// error; the signs of an estimate miss such a pivot that is small; the dense solution needs refinement.
+inline constexpr int rare_seeds[] = {927, 3919, 4079, 5783, 21847, 1950, 11655, 3607, 7319};
 
 template <Precision Real>
 class HardColumns {

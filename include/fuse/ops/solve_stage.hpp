@@ -148,18 +148,15 @@ struct SolveStage : StageOver<System, System::variables + System::size * System:
       });
       const Sizes allowed = allowed_errors(cursor);
       return Unknowns::from([&](int index) FUSE_DETAIL_FORCE_INLINE {
-        Real sum = 0, allowed_residual = 0;
-        unrolled<size>([&](int column) FUSE_DETAIL_FORCE_INLINE {
-          sum += weight(row, index, column);
-          allowed_residual += weight(row, index, column) * allowed[column % variables];
-        });
+        Real sum = 0;
+        unrolled<size>([&](int column) FUSE_DETAIL_FORCE_INLINE { sum += weight(row, index, column); });
         // Underflow, in the terms or in x, explains a residual up to this size.
         const Real underflow = (1 + sum) * negligible_error<Real>;
         const Real left = fuse::abs(residual[index]) < underflow ? 0 : fuse::abs(residual[index]);
         const Real noise = rounding<Real> * terms[index];
         Real loss = fuse::max(left - stable_roundings * noise, 0);
-        // Such a residual proves too large an error, which a spoilt elimination may make little of.
-        if (loss > allowed_residual) loss = NAN;
+        // A spoilt elimination may make little of its own residual, so that is also judged without it.
+        if (loss > allowed_residual(row, index, allowed)) loss = NAN;
         if constexpr (System::is_complement) {
           // Where only rounding errors are left of a row, the true x may be far larger than this one.
           const Real anywhere = (allowed[0] - negligible_error<Real>) / singular_tolerance<Real>;
@@ -186,6 +183,21 @@ struct SolveStage : StageOver<System, System::variables + System::size * System:
   FUSE_HD static Real weight(const Row& row, int equation, int unknown) {
     return fuse::abs(row.below(equation, unknown)) + fuse::abs(row.here(equation, unknown)) +
            fuse::abs(row.above(equation, unknown));
+  }
+
+  /// The residual that errors of the allowed size could leave in an equation. Of a wide band only the
+  /// diagonal counts: if that dominates, or the matrix is definite, a residual moves its own unknown about so
+  /// far.
+  FUSE_HD static Real allowed_residual(const Row& row, int equation, const Sizes& allowed) {
+    if constexpr (variables == 1 && size > 1) {
+      return fuse::abs(row.here(equation, equation)) * allowed[0];
+    } else {
+      Real sum = 0;
+      unrolled<size>([&](int unknown) FUSE_DETAIL_FORCE_INLINE {
+        sum += weight(row, equation, unknown) * allowed[unknown % variables];
+      });
+      return sum;
+    }
   }
 
   /// For a row in which some error is more than its variable allows. A variable that is zero but for rounding
