@@ -146,6 +146,7 @@ struct SolveStage : StageOver<System, System::variables + System::size * System:
       unrolled<size>([&](int index) FUSE_DETAIL_FORCE_INLINE {
         nearby = largest(nearby, fuse::abs(lower[index]), fuse::abs(x[index]), fuse::abs(upper[index]));
       });
+      const Sizes allowed = allowed_errors(cursor);
       return Unknowns::from([&](int index) FUSE_DETAIL_FORCE_INLINE {
         Real sum = 0;
         unrolled<size>([&](int column) FUSE_DETAIL_FORCE_INLINE { sum += weight(row, index, column); });
@@ -153,15 +154,16 @@ struct SolveStage : StageOver<System, System::variables + System::size * System:
         const Real underflow = (1 + sum) * negligible_error<Real>;
         const Real left = fuse::abs(residual[index]) < underflow ? 0 : fuse::abs(residual[index]);
         const Real noise = rounding<Real> * terms[index];
-        // For blocks the effect is an estimate, which needs a margin.
-        Real loss = (size == 1 ? 1 : 4) * fuse::max(left - stable_roundings * noise, 0);
+        Real loss = fuse::max(left - stable_roundings * noise, 0);
+        // A spoilt elimination may make little of its own residual, so that is also judged without it.
+        if (loss > allowed_residual(row, index, allowed)) loss = NAN;
         if constexpr (System::is_complement) {
           // Where only rounding errors are left of a row, the true x may be far larger than this one.
-          const Real anywhere =
-              (allowed_errors(cursor)[0] - negligible_error<Real>) / singular_tolerance<Real>;
+          const Real anywhere = (allowed[0] - negligible_error<Real>) / singular_tolerance<Real>;
           loss += rounding<Real> * row.taken_off[index] * (complement_weight(cursor) * nearby + anywhere);
         }
-        return unavoidable_weight<Real> * (noise + left) + loss;
+        // For blocks the effect is an estimate, which needs a margin.
+        return unavoidable_weight<Real> * (noise + left) + (size == 1 ? 1 : 4) * loss;
       });
     }
 
@@ -181,6 +183,21 @@ struct SolveStage : StageOver<System, System::variables + System::size * System:
   FUSE_HD static Real weight(const Row& row, int equation, int unknown) {
     return fuse::abs(row.below(equation, unknown)) + fuse::abs(row.here(equation, unknown)) +
            fuse::abs(row.above(equation, unknown));
+  }
+
+  /// The residual that errors of the allowed size could leave in an equation. Of a wide band only the
+  /// diagonal counts: if that dominates, or the matrix is definite, a residual moves its own unknown about so
+  /// far.
+  FUSE_HD static Real allowed_residual(const Row& row, int equation, const Sizes& allowed) {
+    if constexpr (variables == 1 && size > 1) {
+      return fuse::abs(row.here(equation, equation)) * allowed[0];
+    } else {
+      Real sum = 0;
+      unrolled<size>([&](int unknown) FUSE_DETAIL_FORCE_INLINE {
+        sum += weight(row, equation, unknown) * allowed[unknown % variables];
+      });
+      return sum;
+    }
   }
 
   /// For a row in which some error is more than its variable allows. A variable that is zero but for rounding
@@ -220,6 +237,9 @@ struct SolveStage : StageOver<System, System::variables + System::size * System:
         sizes[index % variables] = fuse::max(sizes[index % variables], fuse::abs(x[index]));
       });
     }
+    // A complement's right side may have cancelled to zero, and then a zero solution does not show that the
+    // matrix is sound. Any other size does.
+    if (System::is_complement && sizes[0] == 0) sizes[0] = 1;
     Method::keep(cursor, Method::right, 0, runs, Sizes::from([&](int variable) FUSE_DETAIL_FORCE_INLINE {
                    return solve_tolerance<Real> * sizes[variable] + negligible_error<Real>;
                  }));
