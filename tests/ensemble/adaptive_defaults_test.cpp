@@ -24,6 +24,12 @@ struct Problem {
   double burst = 0;
   double noise = 0;
   double origin = 0;
+  /// b' also has a constant `drift`, and is 24 from 14 o'clock for `rain` hours of each unit of time.
+  double drift = 0;
+  double rain = 0;
+  double b_start = 0;
+  /// The top cell of `a` starts as this, and follows (2 + cos(300 t)) times as much at a rate of 400.
+  double trace = 0;
   double a_unit = 1;
   double b_unit = 1;
 };
@@ -41,9 +47,13 @@ constexpr int levels = 24;
 Result run(const Device& device, const Problem& problem, double from, double to,
            std::vector<double> times = {}, const AdaptiveSettings& settings = {}) {
   const Grid<float> grid(Columns(1), uniform_levels(levels, 0, levels), device);
-  const Two Y{
-      make_field(grid, centers).fill([&](const Position& at) { return at.level == 0 ? problem.a_unit : 0; }),
-      make_field(grid, surface)};
+  const Two Y{make_field(grid, centers).fill([&](const Position& at) {
+                return at.level == 0 ? problem.a_unit : at.level == levels - 1 ? problem.trace : 0;
+              }),
+              make_field(grid, surface).fill([&](const Position& /*at*/) { return problem.b_start; })};
+  const auto rate = make_field(grid, centers).fill([&](const Position& at) {
+    return at.level == levels - 1 && problem.trace > 0 ? 400 : 0;
+  });
   if (times.empty()) times.push_back(problem.origin + to);
   const ExtraAxis axis(static_cast<int>(times.size()));
   const Two saved{make_field(grid, centers, axis), make_field(grid, surface, axis)};
@@ -51,10 +61,13 @@ Result run(const Device& device, const Problem& problem, double from, double to,
   const auto tendency = [&](const auto& y, const auto& date) {
     const auto t = lazy(date - problem.origin);
     const auto a = at_bottom(y.a) / problem.a_unit;
+    const auto hour = 24 * (t - floor(t));
     const auto forcing = problem.sunshine * max(-cos(2 * pi * t), 0) + problem.pulse * exp(-square(t - 50)) +
                          where(t > 0.3 && t < 0.31, problem.burst, 0) + problem.noise * (square(sqrt(a)) - a);
-    return Two{problem.diffusivity * div_z(grad_z(y.a), zero_flux) - problem.decay * y.a,
-               problem.b_unit * forcing};
+    return Two{
+        problem.diffusivity * div_z(grad_z(y.a), zero_flux) - problem.decay * y.a +
+            rate * (problem.trace * (2 + cos(300 * t)) - y.a),
+        problem.b_unit * (forcing + problem.drift + where(hour > 14 && hour < 14 + problem.rain, 24.0, 0.0))};
   };
   materialize(dormand_prince(Y, tendency, problem.origin + from, problem.origin + to, settings,
                              save_at(times, saved), report_to(outcome)));
@@ -89,6 +102,25 @@ TEST_P(AdaptiveDefaults, GiveEachMemberItsOwnScale) {
       EXPECT_EQ(scaled.b, plain.b) << unit;
     }
   }
+}
+
+TEST_P(AdaptiveDefaults, GiveEachLevelItsOwnScale) {
+  const double want = 2 + 0.64 * std::cos(300) + 0.48 * std::sin(300);
+  for (const double trace : {1.0, 1e-14, 1e-25})
+    EXPECT_NEAR(run(device, {.trace = trace}, 0, 1).a.back() / trace, want, 1e-5) << trace;
+}
+
+TEST_P(AdaptiveDefaults, AddUpStepsThatAreEachBelowTheLastDigit) {
+  EXPECT_NEAR(run(device, {.drift = 1e-6, .b_start = 300}, 0, 1000).b, 300.001, 2e-5);
+}
+
+TEST_P(AdaptiveDefaults, MeetAnHourOfRainEveryDay) {
+  for (const double days : {10, 40})
+    EXPECT_NEAR(run(device, {.rain = 1, .b_start = 1}, 0, days).b, 1 + days, 0.05);
+  // The first shower is met too, although a hundredth of the interval is many days.
+  const Result first = run(device, {.rain = 1, .b_start = 1}, 0, 3650, {}, {.max_steps = 200});
+  EXPECT_NEAR(first.b, 1 + first.outcome.time, 1);
+  EXPECT_GT(first.b, 1.99);
 }
 
 TEST_P(AdaptiveDefaults, AdvanceAMemberThatIsNothingButRounding) {
@@ -144,6 +176,9 @@ TEST_P(AdaptiveDefaults, SaveAtATimeWithinRoundingOfTheEnd) {
   EXPECT_EQ(result.saved[0], 1);
   EXPECT_EQ(result.saved[2], result.a[0]);
   EXPECT_TRUE(throws_with([&] { return run(device, {}, 0, 0.3, {0.30001}); }, "save_at: the times"));
+  const Result late = run(device, {.decay = 1}, 100, 100.3, {100.3F});
+  EXPECT_EQ(late.saved[0], late.a[0]);
+  EXPECT_TRUE(throws_with([&] { return run(device, {}, 3e8, 3e8 + 10, {3e8 + 11}); }, "save_at: the times"));
 }
 
 }  // namespace

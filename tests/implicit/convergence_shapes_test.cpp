@@ -62,6 +62,32 @@ TEST(ConvergenceByHand, TakesAnApproximateJacobianButNotAUselessOne) {
     EXPECT_TRUE(throws_with<KernelError>([&] { return solve_with(slope, {}); }, "did not converge"));
 }
 
+template <class Real>
+void expect_heating_or_refusal() {
+  const auto grid = column_of<Real>(40);
+  const auto T = make_field(grid, centers);
+  const auto heated = [&](double stiffness, double heating, double ripple) {
+    T.fill([&](const Position& at) { return 300 + (at.level % 2 == 0 ? ripple : -ripple); });
+    const auto tendency = [&](const auto& x) {
+      return Linearization{stiffness * div_z(grad_z(x), zero_flux) + heating, -2 * stiffness * identity};
+    };
+    materialize(backward_euler(T, tendency, 0, 1));
+    return T.to_host()[5];
+  };
+  EXPECT_NEAR(heated(0.1, 1, 0), 301, 1e-3);
+  for (const double stiffness : {1e3, 1e4, 1e5}) {
+    EXPECT_EQ(heated(stiffness, 0, 0), 300);
+    for (const double ripple : {0.0, 1e-4})
+      EXPECT_TRUE(throws_with<KernelError>([&] { return heated(stiffness, 1, ripple); }, "did not converge"))
+          << stiffness << ", " << ripple;
+  }
+}
+
+TEST(ConvergenceByHand, SeesASmoothResidualThatADiagonalJacobianHardlyCorrects) {
+  expect_heating_or_refusal<float>();
+  expect_heating_or_refusal<double>();
+}
+
 TEST(ConvergenceWithFrozenTerms, DoesNotTakeABoundedTermForRounding) {
   const auto x = make_field(column_of<float>(3), centers).from_host({0, 0, 0});
   // Each iteration removes a tenth of the error.

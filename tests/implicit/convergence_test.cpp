@@ -26,6 +26,8 @@ enum class Law : std::uint8_t {
   anomaly,
   jump,
   shifted_root,
+  thaw,
+  trace,
   source
 };
 
@@ -34,6 +36,9 @@ struct Reaction {
   Law law;
   double rate = 1;
   double unit = 1;
+  /// Ice melts over this many degrees below `melting`.
+  double width = 1;
+  double melting = 0;
 
   template <class T>
   FUSE_HD T operator()(T value) const {
@@ -61,6 +66,10 @@ struct Reaction {
         return x > 1 ? T(-1) : T(1);
       case Law::shifted_root:
         return 1 - fuse::sqrt(fuse::abs(x - 1) + T(1e-35));
+      case Law::trace:
+        return x < T(0.5) ? -x * x : T(0);
+      case Law::thaw:
+        return -50 * fuse::clamp((x - T(melting)) / T(width) + 1, T(0), T(1));
       default:
         return T(1);
     }
@@ -131,6 +140,12 @@ TEST_P(Converged, SolvesHardEquationsAlikeAtAnyScale) {
   });
 }
 
+TEST_P(Converged, HoldsEachLevelToItsOwnScale) {
+  const double want = (std::sqrt(401) - 1) / 200;
+  EXPECT_NEAR(step<float>(device, {Law::trace, 1e16}, {1, 1e-14})[1] / 1e-14, want, 1e-6);
+  EXPECT_NEAR(step<double>(device, {Law::trace, 1e22}, {1, 1e-20})[1] / 1e-20, want, 1e-6);
+}
+
 TEST_P(Converged, IsNotDeceivedByACorrectionBelowAnAbsoluteTolerance) {
   for (const double start : {1e-30, 1e-50, 1e-300})
     EXPECT_NEAR(step<double>(device, {Law::root}, {start}, {{1e-6, 1e-12}})[0], (3 - std::sqrt(5)) / 2, 1e-9);
@@ -164,6 +179,46 @@ TEST_P(Converged, FollowsAnAnomalyDownIntoTheRoundingOfItsBackground) {
       }
     }
   }
+}
+
+/// The step of `thaw` with diffusion, by solving each level for its own value in turn.
+Values thawed(const Reaction& soil, const Values& start, double diffusivity) {
+  const int levels = static_cast<int>(start.size());
+  Values x = start;
+  for (int pass = 0; pass < 3000; ++pass) {
+    for (int k = 0; k < levels; ++k) {
+      const double below = k > 0 ? diffusivity : 0, above = k + 1 < levels ? diffusivity : 0;
+      const double own = 1 + below + above;
+      const double heat = start[k] + below * x[std::max(k - 1, 0)] + above * x[std::min(k + 1, levels - 1)];
+      const double water = (heat - own * (soil.melting - soil.width)) / (50 + own * soil.width);
+      x[k] = (heat - 50 * std::clamp(water, 0.0, 1.0)) / own;
+    }
+  }
+  return x;
+}
+
+TEST_P(Converged, DoesNotTakeTheKinksOfFreezingSoilForRounding) {
+  std::mt19937 random(5);
+  std::uniform_real_distribution<double> share(0, 1);
+  int refused = 0;
+  for (int trial = 0; trial < 200; ++trial) {
+    SCOPED_TRACE(trial);
+    const Reaction soil{
+        .law = Law::thaw, .width = trial % 4 == 0 ? 0x1p-7 : 0x1p-10, .melting = trial % 2 * 273.0};
+    const double cold = 0.1 + 5 * share(random), diffusivity = 1.5 * std::pow(30, share(random));
+    Values start(20, static_cast<float>(soil.melting - cold));
+    start.back() = static_cast<float>(soil.melting + 30 * diffusivity * share(random));
+    const Values want = thawed(soil, start, diffusivity);
+    for (const auto solver : {step<float>, step<double>}) {
+      try {
+        const Values got = solver(device, soil, start, {}, diffusivity, {});
+        for (int k = 0; k < 20; ++k) EXPECT_NEAR(got[k], want[k], 5e-3) << k;
+      } catch (const KernelError&) {
+        ++refused;
+      }
+    }
+  }
+  EXPECT_LT(refused, 200);
 }
 
 TEST_P(Converged, AcceptsTheRoundingOfThinLayersInFloat) {

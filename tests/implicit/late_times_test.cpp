@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "support/devices.hpp"
+#include "support/throws_with.hpp"
 
 namespace fuse::testing {
 namespace {
@@ -48,6 +49,25 @@ struct Doubled {
   FUSE_HD float operator()(float t) const { return 2 * t; }
 };
 
+struct DoubleTime {
+  FUSE_HD float operator()(float amplitude, double t) const {
+    return amplitude * static_cast<float>(fuse::sin(omega * t));
+  }
+};
+
+template <class T>
+struct Phases {
+  T sine;
+  T cosine;
+};
+
+struct Turned {
+  template <class T>
+  FUSE_HD Phases<T> operator()(const Phases<T>& amplitudes, T t) const {
+    return {amplitudes.sine * fuse::sin(T(omega) * t), amplitudes.cosine * fuse::cos(T(omega) * t)};
+  }
+};
+
 FUSE_DEVICE_SUITE(LateTimes);
 
 TEST_P(LateTimes, LeaveEachStepperAsAccurate) {
@@ -88,9 +108,37 @@ TEST_P(LateTimes, KeepTheirDigitsThroughPhasesAndChoices) {
   EXPECT_NEAR(value(wave(z)), 0.5 * std::sin(omega * 7.25), 1e-7);
   EXPECT_NEAR(value(band_entry<0>(linearize(wave, z).jacobian)), std::sin(omega * 7.25), 1e-7);
   EXPECT_EQ(value(pointwise(Doubled{})(t)), 2 * static_cast<float>(now));
+  EXPECT_NEAR(value(pointwise(DoubleTime{})(z, t)), 0.5 * std::sin(omega * 7.25), 1e-7);
+  const auto turned = pointwise(Turned{})(Phases<float>{2, 1}, t);
+  EXPECT_NEAR(value(member(turned, &Phases<float>::sine)), 2 * std::sin(omega * 7.25), 1e-7);
   // A value that was not given to `set` replaces the digits of one that was.
   time.from_host({3});
   EXPECT_EQ(value(t), 3);
+}
+
+TEST_P(LateTimes, AreRefusedWhereOnlyAFloatCanHoldThem) {
+  const Forced problem(device);
+  const auto y = problem.y;
+  const auto time = problem.time, dt = problem.dt;
+  const auto field = make_field(problem.grid, surface);
+  const auto f = [](const auto& /*x*/, const auto& t) { return pointwise(Doubled{})(t); };
+  const auto g = [&](const auto& x, const auto& t) { return 0 * x + (t - decade); };
+  const auto run = [&](const auto& step) {
+    y.from_host({0});
+    materialize(step);
+    return y.to_host()[0];
+  };
+  time.set(100);
+  EXPECT_NEAR(run(ssp_rk3(y, f, time, dt)), 506.25, 1e-4);
+  time.set(decade);
+  EXPECT_TRUE(throws_with<KernelError>([&] { return run(ssp_rk3(y, f, time, dt)); }, "declare it a double"));
+  EXPECT_TRUE(throws_with([&] { return ssp_rk3(y, g, decade, 2.5); }, "a plain number is too coarse"));
+  EXPECT_NEAR(run(ssp_rk3(y, [&](const auto& x, double t) { return g(x, t); }, decade, 2.5)), 3.125, 1e-6);
+  field.from_host({10});
+  EXPECT_NEAR(run(ssp_rk3(y, g, time + field, dt)), 28.125, 1e-5);
+  field.from_host({1e8});
+  EXPECT_TRUE(
+      throws_with<KernelError>([&] { return run(ssp_rk3(y, g, time + field, dt)); }, "a float field"));
 }
 
 }  // namespace

@@ -67,64 +67,83 @@ auto call_in_one_type(const Function& function, const Arguments&... arguments) {
   }
 }
 
-/// A real number, with or without derivatives, in the precision `T`.
+/// A scalar with or without derivatives, or a value that is made of such, in the precision `T`.
+template <class T, class V>
+struct Reprecision {
+  using Type = typename MadeOf<V>::template With<T>;
+};
+template <class T, class V>
+  requires has_duals<V>
+struct Reprecision<T, V> {
+  using D = ScalarOf<V>;
+  using Type = Promoted<V, Dual<T, D::first, D::last, D::anchor>>;
+};
+
 template <class T>
 struct ToPrecision {
   static constexpr int cost = 0;
-  template <Number From>
-  FUSE_HD auto operator()(From value) const {
-    return static_cast<std::conditional_t<std::is_integral_v<From>, From, T>>(value);
-  }
-  template <class From, int First, int Last, Anchor Origin>
-  FUSE_HD auto operator()(const Dual<From, First, Last, Origin>& value) const {
-    Dual<T, First, Last, Origin> result;
-    unrolled<Last - First + 2>(
-        [&](int index) FUSE_DETAIL_FORCE_INLINE { result[index] = static_cast<T>(value[index]); });
-    return result;
+  template <class V>
+  FUSE_HD auto operator()(const V& value) const {
+    using To = typename Reprecision<T, V>::Type;
+    if constexpr (has_duals<V>) {
+      return relabel<To>(value);
+    } else {
+      return convert_value<To>(value);
+    }
   }
 };
 
-/// An argument in double, if it is a real number.
-template <class G, class X>
+/// An argument in double, if it is a real number, or with `Records` if it is made of them.
+template <class G, bool Records, class X>
 auto wide_argument(const X& x) {
   using V = typename decltype(lift<G>(x))::Value;
   if constexpr (std::is_floating_point_v<V>) {
     return widened<G>(x);
-  } else if constexpr (is_dual<V>) {
+  } else if constexpr (is_dual<V> || (Records && RealScalar<ScalarOf<V>>)) {
     return apply_at_points<ToPrecision<double>>(lift<G>(x));
   } else {
     return lift<G>(x);
   }
 }
 
-/// Whether a function takes these arguments in double, and gives a scalar that has not been rounded to float.
-template <class Function, class... Arguments>
-concept WorksInDouble = CallableWith<Function, typename Arguments::Value...> &&
-                        RealScalar<ResultOf<Function, typename Arguments::Value...>> &&
-                        !std::is_same_v<RealOf<ResultOf<Function, typename Arguments::Value...>>, float>;
+/// A result that `ToPrecision` can bring back to float.
+template <class V>
+concept HasPrecision = Number<V> || std::is_same_v<V, bool> || RealScalar<ScalarOf<V>>;
 
-/// Calls a function of a precise time on the `wide` arguments if it can take them, and otherwise
-/// `in_float()`.
-template <class G, class Function, class InFloat, class... Wide>
-auto call_precisely(const Function& function, const InFloat& in_float, const Wide&... wide) {
+/// Calls a function of a precise time on the `wide` arguments if it can take them, and otherwise `other()`.
+template <class G, class Function, class Other, class... Wide>
+auto call_precisely(const Function& function, const Other& other, const Wide&... wide) {
   const auto call = [&]<class... Same>(const Same&... same) {
-    if constexpr (WorksInDouble<Function, Same...>) {
+    if constexpr (!CallableWith<Function, typename Same::Value...>) {
+      return other(function);
+    } else if constexpr (HasPrecision<ResultOf<Function, typename Same::Value...>>) {
       return apply_at_points<ToPrecision<float>>(
           apply_at_points<CallFunction>(constant<G>(function), same...));
     } else {
-      return in_float(function);
+      return other(function);
     }
   };
-  if constexpr ((is_dual<typename Wide::Value> || ...)) {
+  if constexpr ((has_duals<typename Wide::Value> || ...)) {
     return call(promoted_argument<Joined<ScalarOf<typename Wide::Value>...>>(wide)...);
   } else {
     return call(wide...);
   }
 }
 
-/// A scalar or a parameter struct.
-template <class X>
-concept ScalarArgument = !Expression<X> || RealScalar<typename X::Value>;
+/// Converts to a double, and not to a float.
+struct OnlyDouble {
+  template <class T>
+    requires std::is_same_v<const T, const double>
+  FUSE_HD operator T() const;  // NOLINT(google-explicit-constructor)
+};
+
+/// Whether a function that is no template declares a float where it is given the time.
+template <class Function, class G, class... Arguments>
+concept DeclaresFloatTime =
+    requires { &Function::operator(); } &&
+    !CallableWith<Function,
+                  std::conditional_t<grows<Arguments>, OnlyDouble,
+                                     typename decltype(lift<G>(std::declval<const Arguments&>()))::Value>...>;
 
 template <class Function>
 struct PointFunction {
@@ -134,11 +153,19 @@ struct PointFunction {
     requires AnyExpression<Arguments...>
   [[nodiscard]] auto operator()(const Arguments&... arguments) const {
     using G = GridOf<Arguments...>;
-    if constexpr ((grows<Arguments> || ...) && (ScalarArgument<Arguments> && ...)) {
+    if constexpr ((grows<Arguments> || ...)) {
       const auto in_float = [&](const auto& same) {
+        ++times_rounded();
         return call_in_one_type<G>(same, lift<G>(arguments)...);
       };
-      return call_precisely<G>(function, in_float, wide_argument<G>(arguments)...);
+      if constexpr (DeclaresFloatTime<Function, G, Arguments...>) {
+        return in_float(function);
+      } else {
+        const auto all_in_double = [&](const auto& same) {
+          return call_precisely<G>(same, in_float, wide_argument<G, true>(arguments)...);
+        };
+        return call_precisely<G>(function, all_in_double, wide_argument<G, false>(arguments)...);
+      }
     } else {
       return call_in_one_type<G>(function, lift<G>(arguments)...);
     }

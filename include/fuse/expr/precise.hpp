@@ -120,6 +120,12 @@ auto precise(const Expr<G, Tree, Stages>& x) {
   }
 }
 
+/// How often this thread has given a precise time to a point function that takes only a float.
+inline unsigned& times_rounded() {
+  thread_local unsigned count = 0;
+  return count;
+}
+
 /// An operation in double. The result of one that is `Transcendental` does not grow with the time.
 template <class Operation, bool Transcendental = false, class... X>
 auto apply_precisely(const X&... x) {

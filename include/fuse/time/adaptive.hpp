@@ -12,7 +12,7 @@
 #include <fuse/time/adaptive_clock.hpp>
 #include <fuse/time/dormand_prince_pairs.hpp>
 #include <fuse/time/slope_noise.hpp>
-#include <fuse/time/state_algebra.hpp>
+#include <fuse/time/time_checks.hpp>
 
 namespace fuse {
 
@@ -143,14 +143,17 @@ auto either(bool take_first, const First& first, const Second& second) {
   return take_first ? Common(first().capture) : Common(second().capture);
 }
 
-/// The estimated error of a step from `state` to `next`, over what is allowed, in each column.
-template <class S, class Change>
-auto error_norm(const Change& change, const S& state, const S& next, const S& noise, Tolerance tolerance) {
+/// The estimated error of a step from `state` to `next`, over what is allowed, in each column. Each point
+/// is held to its own size. But one that rises from nothing, ahead of a front, is inexact however short the
+/// step, so in a `brief` one the largest in its column counts too.
+template <class S, class Change, class Brief>
+auto error_norm(const Change& change, const S& state, const S& next, const S& noise, Tolerance tolerance,
+                const Brief& brief) {
   using T = typename decltype(grid_of(state))::Real;
   const auto allowed = pointwise(allowance<T>(tolerance));
   const auto automatic = [&](const auto& before, const auto& after, const auto& rounding, const auto& error) {
     const auto size = largest_part(before, after);
-    return member_error(error, allowed(size, over_levels(size)) + largest_part(rounding));
+    return member_error(error, allowed(size, where(brief, over_levels(size), 0.0)) + largest_part(rounding));
   };
   const auto given = [&](const auto& after, const auto& error) {
     return member_error(error, allowed(largest_part(after), 0.0));
@@ -197,11 +200,12 @@ auto dormand_prince(const S& state, const Function& tendency, double start, doub
   if constexpr (saves) times = saving.times;
   const std::vector<Stop> stop_list = stops_between(start, end, times, rounding_unit<T>);
   const int stops = static_cast<int>(stop_list.size());
-  const Course whole = course_between(start, end, settings);
+  const auto clock = make_local<Clock>(grid, surface, "clock");
+  using Time = decltype(time_on(clock, constant<G>(Course{}), 0));
+  const Course whole = course_between(start, end, settings, CallableWith<Function, S, Time>);
   const auto course = constant<G>(whole);
   const auto targets = make_table(grid, {stops}, stop_list);
 
-  const auto clock = make_local<Clock>(grid, surface, "clock");
   const auto stop = member(clock, &Clock::stop), steps = member(clock, &Clock::steps);
   const auto stuck = member(clock, &Clock::stuck);
   const auto dt = step_on(clock);
@@ -212,19 +216,35 @@ auto dormand_prince(const S& state, const Function& tendency, double start, doub
   const auto slope = [&](int stage, const S& at, const auto& on, double share) {
     return into(k[stage]) = value_part(call_at(tendency, at, time_on(on, course, share)));
   };
-  const auto stage_sum = [&](int stage) {
-    return assign_stage(y, state, dt, k, Pair::weights[stage], std::make_index_sequence<Pair::most_terms>{});
+  const auto stage_sum = [&](int stage, const S& from) {
+    return assign_stage(y, from, dt, k, Pair::weights[stage], std::make_index_sequence<Pair::most_terms>{});
   };
-  StatementList<decltype(stage_sum(0)), decltype(slope(0, y, clock, 0))> stages;
+  // A step may change a float by less than its last digit, so what rounding has lost enters the next step.
+  constexpr bool compensated = std::is_same_v<T, float>;
+  constexpr int last = Pair::stages - 1;
+  const S lost = compensated ? locals_like(state, " (lost to rounding)") : y;
+  const auto result = [&] {
+    if constexpr (compensated) {
+      return in_order(stage_sum(last, lost), into(y) += state);
+    } else {
+      return stage_sum(last, state);
+    }
+  }();
+  StatementList<std::remove_const_t<decltype(result)>, decltype(slope(0, y, clock, 0))> stages;
+  const unsigned rounded_before = times_rounded();
   for (int stage = 0; stage < Pair::stages; ++stage) {
-    stages.push_back(stage_sum(stage));
+    stage < last ? stages.push_back(stage_sum(stage, state)) : stages.push_back(result);
     stages.push_back(slope(stage + 1, y, clock, Pair::times[stage]));
   }
+  const double longest = std::fmin(whole.largest_step, whole.span() / 100);
+  if (times_rounded() != rounded_before && longest > 0 &&
+      std::fmax(std::fabs(start), std::fabs(end)) > most_steps_in_float * longest)
+    refuse({"dormand_prince: ", declare_a_double});
   const bool automatic = is_automatic(settings.tolerance);
   const S noise = automatic ? locals_like(state, " (noise)") : y;
   const auto estimate = [&](const double* weights) {
-    return error_norm(weighted_slopes<Pair::error_terms>(dt, k, weights), state, y, noise,
-                      settings.tolerance);
+    return error_norm(weighted_slopes<Pair::error_terms>(dt, k, weights), state, y, noise, settings.tolerance,
+                      abs(dt) <= 2 * first_step * whole.span());
   };
   const auto error = [&] {
     if constexpr (Order == 5) {
@@ -238,6 +258,17 @@ auto dormand_prince(const S& state, const Function& tendency, double start, doub
                old, [&](const auto& before, const auto& after) { return where(error <= 1, after, before); },
                next);
   };
+  const auto carry = [&] {
+    if constexpr (compensated) {
+      const auto rest = [&](const auto& old, const auto& change, const auto& before, const auto& after) {
+        return where(error <= 1, (old + change) - (after - before), old);
+      };
+      const auto change = weighted_slopes<Pair::result_terms>(dt, k, Pair::weights[last]);
+      return into(lost) = map_leaves(lost, rest, change, state, y);
+    } else {
+      return together();
+    }
+  }();
   const auto save = [&] {
     if constexpr (saves) {
       return when(error <= 1 && member(clock, &Clock::arrives) && stop < stops - 1,
@@ -250,20 +281,21 @@ auto dormand_prince(const S& state, const Function& tendency, double start, doub
   StatementList<decltype(measure_noise(noise, state, y, k, clock, course, slope)),
                 decltype(into(noise) = zero)>
       measuring, quiet;
+  if (compensated) quiet.push_back(into(lost) = zero);
   if (automatic) {
     quiet.push_back(into(noise) = zero);
     measuring.push_back(measure_noise(noise, state, y, k, clock, course, slope));
   }
 
-  // The first step is far too short rather than too long, since steps grow quickly.
-  const auto begin = in_order(into(clock) = constant<G>(aimed({}, 1e-6 * whole.span(), whole, stop_list[0])),
-                              quiet, slope(0, state, clock, 0));
+  const auto begin =
+      in_order(into(clock) = constant<G>(aimed({}, first_step * whole.span(), whole, stop_list[0])), quiet,
+               slope(0, state, clock, 0));
   const auto tick = apply_at_points<Tick<Order>>(lift(clock), course, lift<G>(targets), error);
-  const auto loop = repeat_until(
-      stop == stops || stuck, settings.max_steps,
-      in_order(in_order(stages),
-               together(save, if_accepted(state, y), if_accepted(k.front(), k.back()), into(clock) = tick),
-               measuring));
+  const auto loop = repeat_until(stop == stops || stuck, settings.max_steps,
+                                 in_order(in_order(stages),
+                                          together(save, carry, if_accepted(state, y),
+                                                   if_accepted(k.front(), k.back()), into(clock) = tick),
+                                          measuring));
   if constexpr (Absent<std::remove_const_t<decltype(reporting)>>) {
     const char* cause = settings.max_steps * whole.largest_step < whole.span()
                             ? "largest_step is too short for that"

@@ -18,8 +18,8 @@ struct AdaptiveSettings {
   Tolerance tolerance{};
   /// Rejected ones included.
   int max_steps = 1'000'000;
-  /// No step is longer, so that none jumps over a forcing that lasts half as long. 0 stands for a hundredth
-  /// of the interval, and INFINITY for no limit.
+  /// No step is longer, so that none jumps over a forcing that lasts half as long. INFINITY stands for no
+  /// limit, and 0 for a hundredth of the interval, or less after the start and after anything sudden.
   double largest_step = 0;
 };
 
@@ -35,10 +35,11 @@ FUSE_DETAIL_SETUP std::vector<Stop> stops_between(double start, double end, cons
                                                   double rounding) {
   if (!std::isfinite(end - start)) refuse({"dormand_prince: the start and the end must be finite"});
   const double span = std::fabs(end - start);
-  // A time that was summed from its predecessors has a rounding error from each.
-  const double slack =
-      std::fmax(4 * rounding * span, static_cast<double>(times.size() + 4) * rounding_unit<double> *
-                                         std::fmax(std::fabs(start), std::fabs(end)));
+  const double latest = std::fmax(std::fabs(start), std::fabs(end));
+  // A time may have been rounded to the grid's precision, which is no excuse for being far outside. One that
+  // was summed from its predecessors has a rounding error from each.
+  const double slack = std::fmax(std::fmax(4 * rounding * span, std::fmin(rounding * latest, span / 1024)),
+                                 static_cast<double>(times.size() + 4) * rounding_unit<double> * latest);
   std::vector<Stop> stops;
   stops.reserve(times.size() + 1);
   double last = 0;
@@ -62,18 +63,27 @@ struct Course {
   double start;
   double end;
   double largest_step;
+  /// A step may be this long however short the calm before it has been.
+  double wary_step;
 
   [[nodiscard]] FUSE_HD double span() const { return fuse::abs(end - start); }
   [[nodiscard]] FUSE_HD double directed(double distance) const { return end < start ? -distance : distance; }
 };
 
-FUSE_DETAIL_SETUP Course course_between(double start, double end, const AdaptiveSettings& settings) {
+/// `forced` says whether the tendency takes the time.
+FUSE_DETAIL_SETUP Course course_between(double start, double end, const AdaptiveSettings& settings,
+                                        bool forced) {
   check_tolerance("dormand_prince", settings.tolerance);
   if (settings.max_steps < 1) refuse({"dormand_prince takes at least one step, not ", settings.max_steps});
   if (!(settings.largest_step >= 0))
     refuse({"dormand_prince: largest_step is a length, and cannot be negative or NaN"});
-  return {start, end, settings.largest_step == 0 ? std::fabs(end - start) / 100 : settings.largest_step};
+  if (settings.largest_step > 0) return {start, end, settings.largest_step, settings.largest_step};
+  const double span = std::fabs(end - start);
+  return {start, end, span / 100, forced ? 1e-5 * span : span / 100};
 }
+
+/// The first step, as a share of the interval. It is far too short rather than too long, since steps grow.
+inline constexpr double first_step = 1e-6;
 
 struct Clock {
   /// The distance from the start.
@@ -82,6 +92,8 @@ struct Clock {
   double dt;
   /// The length that it would have otherwise.
   double pace;
+  /// The distance from the start at which a step last failed by far, or 0.
+  double calm_since;
   int stop;
   int steps;
   /// The count of steps after the last one that was rejected, or 0.
@@ -137,8 +149,8 @@ struct Tick {
     const bool accepted = error <= 1, arrived = accepted && clock.arrives;
     ++clock.steps;
     if (!accepted) clock.last_rejected = clock.steps;
-    // After anything sudden, and while nothing happens, a step is at most as long as all the calm ones before
-    // it together. So a forcing that returns is met again, however far apart the start and the end are.
+    if (!(error <= 4)) clock.calm_since = clock.elapsed;
+    // An estimate says little about a much longer step after anything sudden, and while nothing happens.
     const T most = clock.last_rejected > 0 || error == 0 ? T(2) : T(10);
     // An error that is NaN shrinks the step as far as any.
     const T factor =
@@ -148,7 +160,11 @@ struct Tick {
     if (accepted) clock.elapsed = arrived ? stops.values[clock.stop].distance : clock.elapsed + length;
     if (arrived) ++clock.stop;
     // A step that was cut short to arrive says little about the next.
-    return aimed(clock, arrived ? fuse::max(clock.pace, length * factor) : length * factor, course,
+    const double wanted = arrived ? fuse::max(clock.pace, length * factor) : length * factor;
+    // Steps grow to a twelfth of the calm before them, so that they meet a forcing that lasts a 24th of it.
+    const double calm = clock.elapsed - clock.calm_since;
+    const double wary = fuse::max(fuse::max(clock.pace, course.wary_step), calm * (1.0 / 12));
+    return aimed(clock, fuse::min(wanted, wary), course,
                  stops.values[fuse::min(clock.stop, stops.extent(0) - 1)]);
   }
 };

@@ -13,6 +13,7 @@ struct DormandPrince<5> {
   static constexpr int stages = 6;
   /// The most weights in a row that are not zero.
   static constexpr int most_terms = 5;
+  static constexpr int result_terms = 5;
   static constexpr int error_terms = 6;
   static constexpr double times[stages] = {0.2, 0.3, 0.8, 8.0 / 9, 1, 1};
   static constexpr double weights[stages][stages + 1] = {
@@ -31,6 +32,7 @@ template <>
 struct DormandPrince<8> {
   static constexpr int stages = 12;
   static constexpr int most_terms = 9;
+  static constexpr int result_terms = 8;
   static constexpr int error_terms = 8;
   static constexpr double times[stages] = {0.05260015195876773,
                                            0.0789002279381516,

@@ -16,7 +16,7 @@ namespace fuse {
 
 /// A change passes if at every point it is at most `absolute + relative * |value|`.
 struct Tolerance {
-  /// For `absolute`: each member of a state gets what its own size in the column and its own rounding errors
+  /// For `absolute`: each point of a state gets what its own size and its own rounding errors
   /// call for, so that its unit does not matter.
   static constexpr double automatic = 0x1p-1000;
 
@@ -118,7 +118,7 @@ auto over_column(const X& sizes) {
   }
 }
 
-/// What a change may be at a point, from the size of the value there and the largest in its column.
+/// What a change may be at a point, from the size of the value there and a `largest` one to compare it with.
 template <class T>
 struct Allowance {
   T relative;

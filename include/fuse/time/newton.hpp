@@ -1,6 +1,7 @@
 // Newton's method, inside the kernel.
 #pragma once
 
+#include <cmath>
 #include <concepts>
 #include <vector>
 
@@ -60,9 +61,10 @@ auto iterate(const S& unknowns, const Linearized& linearized, const Residual& /*
 struct CountIteration {
   static constexpr int cost = 8;
   template <class T>
-  FUSE_HD Progress<T> operator()(Progress<T> progress, T error) const {
+  FUSE_HD Progress<T> operator()(Progress<T> progress, T error, T size) const {
     const bool halved = progress.iterations == 0 || 2 * error <= progress.best, solve_failed = !(error >= 0);
-    return {halved ? error : progress.best,
+    return {progress.iterations == 0 ? size : progress.first_size,
+            halved ? error : progress.best,
             halved ? 0 : progress.idle + 1,
             progress.iterations + 1,
             progress.nudges,
@@ -111,9 +113,10 @@ auto iterate(const S& unknowns, const Linearized& linearized, const Residual& re
       },
       now.base, now.step);
   const auto allowed = map_leaves(
-      scales,
-      [&](const auto& scale, const auto& x, const auto& step) {
-        return helper(pointwise(allowance<T>(rule.tolerance))(largest_part(x - step), scale), "tolerance");
+      guess,
+      [&](const auto& first, const auto& x, const auto& step) {
+        return helper(pointwise(allowance<T>(rule.tolerance))(largest_part(x - step), largest_part(first)),
+                      "tolerance");
       },
       now.base, now.step);
   const auto errors = map_leaves(
@@ -135,6 +138,11 @@ auto iterate(const S& unknowns, const Linearized& linearized, const Residual& re
   const auto stalled = apply_at_points<Stalled>(lift(progress), size, lift<G>(rule.max_iterations),
                                                 lift<G>(automatic && exact));
   const auto close = error <= 1 || (automatic && size <= rounding_level<T>) || stalled;
+  const auto fall = static_cast<T>(std::fmax(0x1p-10, std::sqrt(rule.tolerance.relative)));
+  const auto reach = helper(apply_at_points<ChooseReach<T>>(
+                                error, exact || size <= fall * member(progress, &Progress<T>::first_size),
+                                lift<G>(rule.tolerance.absolute)),
+                            "reach of a nudge");
   const auto last_resort = [&] {
     if constexpr (Derived) {
       const auto trial = make_local(grid, surface, "share of a step");
@@ -147,8 +155,8 @@ auto iterate(const S& unknowns, const Linearized& linearized, const Residual& re
                              require_finite_derivatives(matrix, now.base, now.before),
                              into(now.step) = solve(matrix, now.before),
                              search_line(now, residual, weights, sizes, size, error, search),
-                             into(progress) = apply_at_points<CountIteration>(lift(progress), error),
-                             test_by_nudges(now, residual, allowed, error, close, share, progress),
+                             into(progress) = apply_at_points<CountIteration>(lift(progress), error, size),
+                             test_by_nudges<Derived>(now, residual, allowed, reach, close, share, progress),
                              last_resort, into(unknowns) = now.along(share));
   const auto starts = unpack(variables_of(unknowns, now.after), [](const auto&... each) {
     return in_order(

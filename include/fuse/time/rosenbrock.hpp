@@ -2,6 +2,7 @@
 #pragma once
 
 #include <fuse/time/newton.hpp>
+#include <fuse/time/time_checks.hpp>
 
 namespace fuse {
 namespace detail {
@@ -52,7 +53,7 @@ template <State S, class Explicit, class Implicit, detail::TimeValue Time, detai
 auto rosenbrock_w(const S& state, const Explicit& explicit_part, const Implicit& implicit_part,
                   const Time& time, const Step& dt, const Constraint& constrain = {}) {
   using detail::combine;
-  detail::check_step("rosenbrock_w", time, dt);
+  const detail::StepCheck time_check("rosenbrock_w", time, dt);
   constexpr detail::RosenbrockTableau tableau;
   constexpr double gamma = detail::RosenbrockTableau::gamma;
   const auto at_start = [&](const auto& x) {
@@ -92,10 +93,11 @@ auto rosenbrock_w(const S& state, const Explicit& explicit_part, const Implicit&
       return detail::require_finite_derivatives(matrix, state, right);
     }
   }();
-  return in_order(into(right) = scaled_slope(state, 0), check, into(u[0]) = solution, prepare(1, u[0]),
-                  into(u[1]) = solution, prepare(2, u[0], u[1]), into(u[2]) = solution,
-                  prepare(3, u[0], u[1], u[2]),
-                  into(state) = combine(state, tableau.m, u[0], u[1], u[2], solution), constrain(state));
+  const auto step = in_order(
+      into(right) = scaled_slope(state, 0), check, into(u[0]) = solution, prepare(1, u[0]),
+      into(u[1]) = solution, prepare(2, u[0], u[1]), into(u[2]) = solution, prepare(3, u[0], u[1], u[2]),
+      into(state) = combine(state, tableau.m, u[0], u[1], u[2], solution), constrain(state));
+  return time_check.before(step, state, explicit_part, implicit_part);
 }
 
 /// The same for one tendency, all of which is implicit.

@@ -1,7 +1,6 @@
 // The sums of states that steppers are made of.
 #pragma once
 
-#include <cmath>
 #include <cstddef>
 #include <memory>
 #include <string>
@@ -99,18 +98,6 @@ auto advance(const S& base, const Step& dt, const double (&weights)[sizeof...(Te
   return map_leaves(
       base, [&](const auto& start, const auto& sum) { return start + dt * sum; },
       combine(nothing, weights, terms...));
-}
-
-template <class Time, class Step>
-void check_step(const char* stepper, const Time& time, const Step& dt) {
-  const auto finite = []<class T>([[maybe_unused]] const T& x) {
-    if constexpr (Number<T>) {
-      return std::isfinite(static_cast<double>(x));
-    } else {
-      return true;
-    }
-  };
-  if (!finite(time) || !finite(dt)) refuse({stepper, ": the time and the step must be finite"});
 }
 
 /// Leaves a state as it is.

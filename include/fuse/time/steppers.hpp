@@ -5,6 +5,7 @@
 #pragma once
 
 #include <fuse/time/newton.hpp>
+#include <fuse/time/time_checks.hpp>
 
 namespace fuse {
 
@@ -13,7 +14,7 @@ template <State S, class Function, detail::TimeValue Time, detail::TimeValue Ste
           class Constraint = detail::Unconstrained>
 auto ssp_rk3(const S& state, const Function& tendency, const Time& time, const Step& dt,
              const Constraint& constrain = {}) {
-  detail::check_step("ssp_rk3", time, dt);
+  const detail::StepCheck time_check("ssp_rk3", time, dt);
   const S stage = detail::locals_like(state, " (stage)");
   // old + share * (an Euler step from the stage - old), which leaves a steady state exactly as it is.
   const auto blend = [&](const S& from, double later, double share) {
@@ -24,8 +25,10 @@ auto ssp_rk3(const S& state, const Function& tendency, const Time& time, const S
         },
         from, detail::tendency_at(tendency, from, detail::time_within(time, dt, later)));
   };
-  return in_order(into(stage) = blend(state, 0, 1), constrain(stage), into(stage) = blend(stage, 1, 0.25),
-                  constrain(stage), into(state) = blend(stage, 0.5, 2.0 / 3), constrain(state));
+  const auto step =
+      in_order(into(stage) = blend(state, 0, 1), constrain(stage), into(stage) = blend(stage, 1, 0.25),
+               constrain(stage), into(state) = blend(stage, 0.5, 2.0 / 3), constrain(state));
+  return time_check.before(step, state, tendency);
 }
 
 /// Implicit and of first order, and stable for any step.
@@ -33,10 +36,12 @@ template <State S, class Function, detail::TimeValue Time, detail::TimeValue Ste
           detail::StoppingRule Rule = Convergence>
 auto backward_euler(const S& state, const Function& tendency, const Time& time, const Step& dt,
                     const Rule& rule = {}) {
-  detail::check_step("backward_euler", time, dt);
+  const detail::StepCheck time_check("backward_euler", time, dt);
   const S start = detail::locals_like(state, " (start)");
-  return in_order(into(start) = state,
-                  detail::implicit_stage(state, start, tendency, detail::time_within(time, dt, 1), dt, rule));
+  const auto step =
+      in_order(into(start) = state,
+               detail::implicit_stage(state, start, tendency, detail::time_within(time, dt, 1), dt, rule));
+  return time_check.before(step, state, tendency);
 }
 
 /// The implicit-explicit method (3, 4, 3) of Ascher, Ruuth and Spiteri (1997), of third order.
@@ -46,7 +51,7 @@ auto ars343(const S& state, const Explicit& explicit_part, const Implicit& impli
             const Step& dt, const Rule& rule = {}, const Constraint& constrain = {}) {
   using detail::advance;
   using detail::combine;
-  detail::check_step("ars343", time, dt);
+  const detail::StepCheck time_check("ars343", time, dt);
   if constexpr (detail::Number<Step>) {
     if (dt == 0) detail::refuse({"ars343: the step cannot be zero"});
   }
@@ -84,12 +89,13 @@ auto ars343(const S& state, const Explicit& explicit_part, const Implicit& impli
   const auto E1 = detail::tendency_at(explicit_part, state, detail::time_within(time, dt, 0)),
              E2 = slope(second), E3 = slope(third), E4 = slope(fourth);
   const auto I2 = change(second), I3 = change(third), I4 = change(fourth);
-  return in_order(
+  const auto step = in_order(
       run(second, advance(state, dt, {g}, E1)),
       run(third, combine(advance(state, dt, {a31, a32}, E1, E2), {(1 - g) / 2 / g}, I2)),
       run(fourth, combine(advance(state, dt, {1 - 2 * q, q, q}, E1, E2, E3), {b2 / g, b3 / g}, I2, I3)),
       into(state) = combine(advance(state, dt, {b2, b3, g}, E2, E3, E4), {b2 / g, b3 / g, 1}, I2, I3, I4),
       constrain(state));
+  return time_check.before(step, state, explicit_part, implicit_part);
 }
 
 }  // namespace fuse
