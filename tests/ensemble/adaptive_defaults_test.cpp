@@ -30,6 +30,7 @@ struct Problem {
   double b_start = 0;
   /// The top cell of `a` starts as this, and follows (2 + cos(300 t)) times as much at a rate of 400.
   double trace = 0;
+  double background = 0;
   double a_unit = 1;
   double b_unit = 1;
 };
@@ -43,12 +44,13 @@ struct Result {
 
 constexpr int levels = 24;
 
-/// `a` starts as 1 in the lowest cell and 0 in the others, and `b` as 0.
+/// `a` starts as 1 in the lowest cell and `background` in the others.
 Result run(const Device& device, const Problem& problem, double from, double to,
            std::vector<double> times = {}, const AdaptiveSettings& settings = {}) {
   const Grid<float> grid(Columns(1), uniform_levels(levels, 0, levels), device);
   const Two Y{make_field(grid, centers).fill([&](const Position& at) {
-                return at.level == 0 ? problem.a_unit : at.level == levels - 1 ? problem.trace : 0;
+                if (at.level == levels - 1 && problem.trace > 0) return problem.trace;
+                return problem.a_unit * (at.level == 0 ? 1 : problem.background);
               }),
               make_field(grid, surface).fill([&](const Position& /*at*/) { return problem.b_start; })};
   const auto rate = make_field(grid, centers).fill([&](const Position& at) {
@@ -80,24 +82,31 @@ Result run(const Device& device, const Problem& problem, double from, double to,
 
 FUSE_DEVICE_SUITE(AdaptiveDefaults);
 
-TEST_P(AdaptiveDefaults, GiveEachMemberItsOwnScale) {
-  Problem problem{.decay = 1, .diffusivity = 2, .sunshine = 1};
-  const Result plain = run(device, problem, 0, 10);
-  for (int k = 0; k < levels; ++k) {
-    double want = 1.0 / levels;
-    for (int mode = 1; mode < levels; ++mode) {
-      const double wave = pi * mode / levels;
-      want += 2.0 / levels * std::cos(wave / 2) * std::cos(wave * (k + 0.5)) *
-              std::exp(-40 * (1 - std::cos(wave)));
+TEST_P(AdaptiveDefaults, FollowAFrontIntoEmptyCellsAtAnyScale) {
+  for (const double unit : {1.0, 0x1p-46, 0x1p30}) {
+    const Result result = run(device, {.decay = 1, .diffusivity = 2, .a_unit = unit}, 0, 10);
+    for (int k = 0; k < levels; ++k) {
+      double want = 1.0 / levels;
+      for (int mode = 1; mode < levels; ++mode) {
+        const double wave = pi * mode / levels;
+        want += 2.0 / levels * std::cos(wave / 2) * std::cos(wave * (k + 0.5)) *
+                std::exp(-40 * (1 - std::cos(wave)));
+      }
+      EXPECT_NEAR(result.a[k] / (std::exp(-10) * want), 1, 1e-5) << unit << ", " << k;
     }
-    EXPECT_NEAR(plain.a[k] / (std::exp(-10) * want), 1, 1e-5) << k;
+    EXPECT_LT(result.outcome.steps, 1500);
   }
-  EXPECT_LT(plain.outcome.steps, 1500);
+}
+
+TEST_P(AdaptiveDefaults, GiveEachMemberItsOwnScale) {
+  // The tail of a front in empty cells would underflow, and at another place for each unit.
+  Problem problem{.decay = 1, .diffusivity = 2, .sunshine = 1, .background = 1e-3};
+  const Result plain = run(device, problem, 0, 3);
   for (const double unit : {0x1p-24, 0x1p-46, 0x1p30}) {
     for (const bool first : {true, false}) {
       problem.a_unit = first ? unit : 1;
       problem.b_unit = first ? 1 : unit;
-      const Result scaled = run(device, problem, 0, 10);
+      const Result scaled = run(device, problem, 0, 3);
       EXPECT_EQ(scaled.a, plain.a) << unit;
       EXPECT_EQ(scaled.b, plain.b) << unit;
     }

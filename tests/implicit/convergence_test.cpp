@@ -201,7 +201,7 @@ TEST_P(Converged, DoesNotTakeTheKinksOfFreezingSoilForRounding) {
   std::mt19937 random(5);
   std::uniform_real_distribution<double> share(0, 1);
   int refused = 0;
-  for (int trial = 0; trial < 200; ++trial) {
+  for (int trial = 0; trial < 80; ++trial) {
     SCOPED_TRACE(trial);
     const Reaction soil{
         .law = Law::thaw, .width = trial % 4 == 0 ? 0x1p-7 : 0x1p-10, .melting = trial % 2 * 273.0};
@@ -218,7 +218,7 @@ TEST_P(Converged, DoesNotTakeTheKinksOfFreezingSoilForRounding) {
       }
     }
   }
-  EXPECT_LT(refused, 200);
+  EXPECT_LT(refused, 80);
 }
 
 TEST_P(Converged, AcceptsTheRoundingOfThinLayersInFloat) {

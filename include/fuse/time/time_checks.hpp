@@ -50,8 +50,8 @@ struct RoundedTerm<Apply<Operation, A, B>> {
 
 /// Whether a tendency is generic in the time. One that declares a double has asked for a plain number.
 template <class Function, class S, class Time>
-concept TakesAnyTime = CallableWith<Function, S, Time> &&
-                       !requires(const Function& function, const S& state) { function(state, {0.0}); };
+concept TakesAnyTime = CallableWith<Function, S, Time> && !requires(const Function& function, const S& state,
+                                                                    double time) { function(state, {time}); };
 
 /// Made before a stepper calls its tendencies, so that it can tell what they did with the time.
 template <class Time, class Step>
