@@ -1,4 +1,4 @@
-# The targets fuse::netcdf and fuse::mpi, each defined if its library is found. The core needs neither.
+# The targets fuse::netcdf and fuse::mpi, each defined if its libraries are found. The core needs neither.
 
 function(fuse_add_part part)
   add_library(fuse::${part} INTERFACE IMPORTED GLOBAL)
@@ -9,9 +9,16 @@ function(fuse_find_netcdf)
   # Not every installation of netCDF-C has a CMake package.
   find_path(FUSE_NETCDF_INCLUDE_DIR netcdf.h HINTS ${netCDF_ROOT} ENV NETCDF_ROOT PATH_SUFFIXES include)
   find_library(FUSE_NETCDF_LIBRARY netcdf HINTS ${netCDF_ROOT} ENV NETCDF_ROOT PATH_SUFFIXES lib lib64)
-  if(FUSE_NETCDF_INCLUDE_DIR AND FUSE_NETCDF_LIBRARY AND NOT TARGET fuse::netcdf)
-    fuse_add_part(netcdf "${FUSE_NETCDF_LIBRARY}")
-    target_include_directories(fuse::netcdf INTERFACE "${FUSE_NETCDF_INCLUDE_DIR}")
+  find_path(FUSE_UDUNITS_INCLUDE_DIR udunits2.h HINTS ${UDUNITS2_ROOT} ENV UDUNITS2_ROOT
+            PATH_SUFFIXES include udunits2 include/udunits2)
+  find_library(FUSE_UDUNITS_LIBRARY udunits2 HINTS ${UDUNITS2_ROOT} ENV UDUNITS2_ROOT PATH_SUFFIXES lib lib64)
+  if(NOT FUSE_NETCDF_INCLUDE_DIR OR NOT FUSE_NETCDF_LIBRARY OR TARGET fuse::netcdf)
+    return()
+  elseif(FUSE_UDUNITS_INCLUDE_DIR AND FUSE_UDUNITS_LIBRARY)
+    fuse_add_part(netcdf "${FUSE_NETCDF_LIBRARY}" "${FUSE_UDUNITS_LIBRARY}")
+    target_include_directories(fuse::netcdf INTERFACE "${FUSE_NETCDF_INCLUDE_DIR}" "${FUSE_UDUNITS_INCLUDE_DIR}")
+  else()
+    message(STATUS "fuse::netcdf is left out: it needs UDUNITS-2 (libudunits2-dev, or set UDUNITS2_ROOT)")
   endif()
 endfunction()
 

@@ -80,6 +80,7 @@ install_test_libraries() {
 
 install_optional_libraries() {
   has_header netcdf.h || try_install libnetcdf-dev || say "going on without netCDF-C, so its tests are skipped"
+  has_header udunits2.h || try_install libudunits2-dev || say "going on without UDUNITS-2, so NetCDF tests are skipped"
   { has_command mpicxx && has_command mpirun; } || try_install libopenmpi-dev openmpi-bin ||
     say "going on without MPI, so its tests are skipped"
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <cctype>
 #include <cmath>
 #include <fuse/io/read.hpp>
 #include <fuse/io/write.hpp>
@@ -21,14 +20,11 @@ namespace atmosphere {
 inline std::vector<fuse::Ground> read_terrain(const fuse::Columns& columns, const fuse::CubedSphere& sphere,
                                               const std::string& path, const std::string& name) {
   const fuse::NetcdfVariable variable(path, name);
-  std::string units = variable.units();
-  for (char& letter : units) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  const bool metres = units.empty() || units == "m" || units == "gpm" || units.starts_with("met");
-  if (!metres || variable.level_count() != 1)
-    throw std::invalid_argument("--terrain needs one level of heights in metres, but has '" +
-                                variable.units() + "' in " + variable.describe());
+  if (variable.level_count() != 1)
+    throw std::invalid_argument("--terrain needs one level of heights, but has " + variable.describe());
   return columns.ground(fuse::interpolate_netcdf(
-      columns, path, name, {.at_least = 0, .radius = 4 * node_spacing(sphere), .missing = 0}));
+      columns, path, name,
+      {.as_height = true, .at_least = 0, .radius = 4 * node_spacing(sphere), .missing = 0}));
 }
 
 /// On latitudes and longitudes that are as close as the nodes, and no more than 2.5 degrees apart.

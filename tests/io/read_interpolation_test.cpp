@@ -146,6 +146,49 @@ TEST(Horizontal, FollowsARotatedPole) {
   EXPECT_TRUE(are_near(at_sites(file, {{53, -2.5}, columns.site(2), columns.site(6)}), {5.5, 2, 6}));
 }
 
+TEST(Horizontal, FindsARegularGridInTwoDimensions) {
+  for (const double shear : {0.0, 1.0}) {
+    Sample file;
+    file.dimension("i", 3).dimension("j", 2).variable("v", {"i", "j"}).values({20, 0, 21, 1, 22, 2});
+    file.variable("lat", {"j", "i"}).formula([&](const auto& at) { return 20 - 20 * at[0] + shear * at[1]; });
+    file.variable("lon", {"j", "i"}).formula([](const auto& at) { return 10 * at[1]; });
+    if (shear == 0) {
+      EXPECT_TRUE(are_near(at_sites(file, {{5, 15}}), {6.5}));
+    } else {
+      EXPECT_TRUE(throws_with([&] { return at_sites(file, {{5, 15}}); }, "form no latitude-longitude grid"));
+    }
+  }
+}
+
+TEST(Horizontal, AWindIsAVector) {
+  // A solid rotation about an axis through the equator, with a speed of 1 at the poles.
+  const auto wind = [](bool east, double y, double x) {
+    return east ? std::sin(y * radian) * std::sin(x * radian) : std::cos(x * radian);
+  };
+  Sample file;
+  file.axis("lat", evenly(45, 88, -4)).axis("lon", evenly(90, 0, 4));
+  const auto add = [&](const char* name, bool east, const char* standard) {
+    file.variable(name, {"lat", "lon"}).text("standard_name", standard);
+    file.formula([&](const std::vector<int>& at) { return wind(east, 88 - 4 * at[0], 4 * at[1]); });
+  };
+  add("U", true, ""), add("V", false, ""), add("w_east", true, ""), add("w_north", false, "");
+  add("a", true, "eastward_wind"), add("b", false, "northward_wind"),
+      add("lone", false, "northward_sea_ice_velocity");
+  const Sites sites = {{90, 0}, {90, 77}, {-90, 200}, {89, 31}, {-88.5, -50}, {45, 123}, {1, 359}};
+  const auto read = [&](const std::string& name, double radius) {
+    return interpolate_netcdf(Columns(sites), file.path(), name, {.radius = radius});
+  };
+  for (const std::string name : {"U", "V", "w_east", "w_north", "a", "b", "lone"}) {
+    Numbers wanted;
+    for (const Site& at : sites)
+      wanted.push_back(wind(name == "U" || name == "w_east" || name == "a", at.latitude, at.longitude));
+    EXPECT_TRUE(are_near(read(name, 0), wanted, 3 * std::pow(4 * radian, 2) / 8)) << name;
+    if (name == "lone") continue;
+    EXPECT_TRUE(are_near(read(name, 1e6), wanted, std::pow(1e6 / 6.371e6, 2) / 4)) << name;
+  }
+  EXPECT_TRUE(throws_with([&] { return read("lone", 1e6); }, "without the vector's other component"));
+}
+
 TEST(Horizontal, OtherColumnsServeOnlyThemselves) {
   Sample file;
   file.dimension("n", 2).variable("v", {"n"}).values({7, 8});

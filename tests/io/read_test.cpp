@@ -1,12 +1,14 @@
 // Needs NetCDF
 // Host only
 #include <fuse/io/read.hpp>
+#include <fuse/io/write.hpp>
 
 #include <gtest/gtest.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <cctype>
 #include <cstdio>
 #include <random>
 #include <string>
@@ -90,10 +92,11 @@ TEST(Layout, AmbiguityNamesTheDimensionsAndTheCure) {
   EXPECT_TRUE(refuses(file, "'v'(a=2, b=3)"));
   EXPECT_TRUE(refuses(file, "ambiguous: 'a', 'b' may be"));
   EXPECT_TRUE(refuses(file, ".level_dimension, .column_dimensions or .time_dimension"));
-  EXPECT_EQ(values_of(file, {.level_dimension = "a"}), (Numbers{0, 3, 1, 4, 2, 5}));
+  EXPECT_EQ(values_of(file, {.level_dimension = "a", .top_down = false}), (Numbers{0, 3, 1, 4, 2, 5}));
   EXPECT_EQ(values_of(file, {.column_dimensions = {"a"}, .top_down = true}), (Numbers{2, 1, 0, 5, 4, 3}));
   EXPECT_EQ(values_of(file, {.column_dimensions = {"b", "a"}}), (Numbers{0, 3, 1, 4, 2, 5}));
-  EXPECT_EQ(values_of(file, {.time = 1, .time_dimension = "a", .level_dimension = "b"}), (Numbers{3, 4, 5}));
+  EXPECT_EQ(values_of(file, {.time = 1, .time_dimension = "a", .level_dimension = "b", .top_down = false}),
+            (Numbers{3, 4, 5}));
   EXPECT_TRUE(refuses(file, ".level_dimension names 'c', which is no dimension", {.level_dimension = "c"}));
   EXPECT_TRUE(refuses(file, "'a' twice", {.time_dimension = "a", .level_dimension = "a"}));
   EXPECT_TRUE(refuses(file, "without a time axis", {.time = 1, .level_dimension = "a"}));
@@ -109,7 +112,8 @@ TEST(Layout, ExtraDimensionsNeedAnIndex) {
   file.variable("v", {"member", "one", "time", "lev", "depth"}).values(evenly(16, 0, 1));
   EXPECT_TRUE(refuses(file, "ambiguous: 'member' may be"));
   EXPECT_TRUE(refuses(file, "'lev', 'depth' each look like the vertical axis", {.select = {{"member", 0}}}));
-  EXPECT_EQ(values_of(file, {.time = 1, .select = {{"member", 1}, {"lev", 1}}}), (Numbers{14, 15}));
+  EXPECT_EQ(values_of(file, {.time = 1, .select = {{"member", 1}, {"lev", 1}}, .top_down = false}),
+            (Numbers{14, 15}));
   EXPECT_TRUE(refuses(file, "index -1 of 'member'", {.select = {{"member", -1}}}));
   EXPECT_TRUE(refuses(file, ".time asks for index 2", {.time = 2, .select = {{"member", 1}, {"lev", 1}}}));
 }
@@ -167,6 +171,7 @@ TEST(Levels, ComeFromFormulas) {
     file.axis("lev", {1, 2}, "hPa").text("formula_terms", terms).dimension("nhym", 2).dimension("cell", 2);
     file.variable("A", {"lev"}).values({0.25, 0}).variable("B", {"nhym"}).values({0.5, 1});
     file.variable("AP", {"nhym"}).text("units", "hPa").values({2, 0}).variable("P0", {}).values({800});
+    file.text("units", "Pa");
     file.variable("PS", {"cell"}).text("units", "hPa").values({10, 20});
     file.variable("H", {"cell"}).text("units", "m").values({10, 20}).variable("v", {"lev", "cell"});
     const NetcdfVariable variable(file.path(), "v");
@@ -208,6 +213,215 @@ TEST(Levels, RivalCoordinatesNeedAChoice) {
   EXPECT_TRUE(throws_with([&] { return heights(""); }, "choose among 'alt', 'z' with .height"));
   EXPECT_EQ(heights("alt"), (Numbers{1000, 2000}));
   EXPECT_TRUE(throws_with([&] { return heights("odd"); }, "the units 'K'"));
+}
+
+TEST(Levels, DirectionIsNeverGuessed) {
+  Sample file;
+  file.axis("level", {10, 20, 30})
+      .dimension("soil_layer", 4)
+      .axis("z", {1, 2})
+      .variable("v", {"level"})
+      .values({1, 2, 3});
+  file.variable("depth", {"soil_layer"}).text("units", "m").values({1, 2, 3, 4}).variable("w", {"z"});
+  EXPECT_TRUE(refuses(file, "set .top_down"));
+  EXPECT_TRUE(throws_with([&] { return NetcdfVariable(file.path(), "w").values(); }, "set .top_down"));
+  EXPECT_EQ(NetcdfVariable(file.path(), "v").level_count(), 3);
+  EXPECT_EQ(values_of(file, {.top_down = false}), (Numbers{1, 2, 3}));
+  EXPECT_EQ(values_of(file, {.level_units = "hPa"}), (Numbers{3, 2, 1}));
+  EXPECT_EQ(NetcdfVariable(file.path(), "v", {.level_units = "km"}).heights(), (Numbers{1e4, 2e4, 3e4}));
+  EXPECT_TRUE(throws_with([&] { return NetcdfVariable(file.path(), "v", {.pressure = "level"}).pressures(); },
+                          "may be hectopascals; give .level_units"));
+  EXPECT_TRUE(refuses(file, "no height or pressure", {.level_units = "K"}));
+}
+
+TEST(Levels, DepthsAreNeverHeights) {
+  const auto heights = [](const Numbers& levels, const char* units, const char* meaning, const char* positive,
+                          const char* said = "") {
+    Sample file;
+    file.axis("k", levels, units).text("long_name", meaning).text("positive", positive).variable("v", {"k"});
+    return NetcdfVariable(file.path(), "v", {.level_units = said}).heights();
+  };
+  const Numbers wanted{-30, -10};
+  EXPECT_EQ(heights({10, 30}, "m", "Ocean Depth", ""), wanted);
+  EXPECT_EQ(heights({10, 30}, "metres below ground", "", ""), wanted);
+  EXPECT_EQ(heights({-10, -30}, "m", "depth of layers", "down"), wanted);
+  EXPECT_EQ(heights({-10, -30}, "m", "depth", "up"), wanted);
+  EXPECT_EQ(heights({10, 30}, "m", "depth", "up", "m below"), wanted);
+  EXPECT_TRUE(throws_with([&] { return heights({10, 30}, "m", "depth", "up"); }, "give .level_units"));
+}
+
+TEST(Levels, TakeTheUnitsOfUdunitsInAnyCaseAndBrackets) {
+  const auto size = [](const std::string& units, bool height) {
+    Sample file;
+    file.axis("k", {1}, units).variable("v", {"k"});
+    const NetcdfVariable variable(file.path(), "v");
+    return (height ? variable.heights() : variable.pressures()).at(0);
+  };
+  using Sizes = std::vector<std::pair<std::string, double>>;
+  const Sizes lengths{{"m", 1},
+                      {"Kilometres", 1e3},
+                      {"ft", 0.3048},
+                      {"100 m", 100},
+                      {"gpm", 1},
+                      {"m ASL", 1},
+                      {"geopotential metre", 1},
+                      {"m**2 s**-2", 1 / 9.80665},
+                      {"m2s-2", 1 / 9.80665},
+                      {"J/kg", 1 / 9.80665}};
+  const Sizes pressures{{"Pa", 1},    {"hPa", 100},    {"mb", 100},  {"mbar", 100}, {"dbar", 1e4},
+                        {"MPa", 1e6}, {"atm", 101325}, {"N m-2", 1}, {"Nm-2", 1},   {"N/m^2", 1}};
+  for (const bool height : {true, false}) {
+    for (const auto& [units, wanted] : height ? lengths : pressures) {
+      std::string capitals = units;
+      for (char& letter : capitals) letter = static_cast<char>(std::toupper(letter));
+      for (const std::string& form : {units, capitals, "[" + units + "]", "( " + capitals + " )"})
+        EXPECT_DOUBLE_EQ(size(form, height), wanted) << form;
+    }
+    for (const char* units : {"K", "1/m", "1/Pa", "m @ 5", "lg(re 1 Pa)", "((", "m999", "1e400 m", "\xff"})
+      EXPECT_TRUE(throws_with([&] { return size(units, height); }, "found no")) << units;
+  }
+}
+
+TEST(Levels, ComeFromOlderHybridsAndFromATableOfAllLevels) {
+  Sample file;
+  file.axis("lev", {2, 4}).text("formula_terms", "ap: A b: B ps: PS").dimension("table", 4);
+  file.variable("A", {"table"}).text("units", "hPa").values({1, 2, 3, 4});
+  file.variable("B", {"table"}).values({0, 0.25, 0.5, 0.75}).variable("PS", {}).values({8e4});
+  file.variable("v", {"lev"}).values({1, 2}).variable("P0", {}).values({1e5});
+  file.axis("k", {1, 2}).text("A_var", "a").text("B_var", "b").text("P0_var", "P0").text("PS_var", "PS");
+  file.variable("a", {"k"}).values({0.125, 0}).variable("b", {"k"}).values({0.5, 1}).variable("old", {"k"});
+  file.axis("nk", {2, 5}).text("formula_terms", "ap: A b: B ps: PS").variable("beyond", {"nk"});
+  const auto pressures = [&](const char* name) { return NetcdfVariable(file.path(), name).pressures(); };
+  EXPECT_EQ(pressures("v"), (Numbers{60400, 20200}));
+  EXPECT_EQ(values_of(file), (Numbers{2, 1}));
+  EXPECT_EQ(pressures("old"), (Numbers{8e4, 52500}));
+  EXPECT_TRUE(throws_with([&] { return pressures("beyond"); }, "'nk' does not number entries of 'A'"));
+}
+
+TEST(Levels, ComeFromTheOceansS) {
+  const auto heights = [](const char* form) {
+    Sample file;
+    file.axis("s", {-0.25, -1})
+        .text("standard_name", form)
+        .text("formula_terms", "s: s C: C eta: zeta depth: h depth_c: hc");
+    file.variable("C", {"s"}).values({-0.125, -1}).variable("hc", {}).values({20}).variable("v", {"s"});
+    file.variable("h", {}).text("long_name", "depth").values({80}).variable("zeta", {}).values({2});
+    return NetcdfVariable(file.path(), "v").heights();
+  };
+  EXPECT_TRUE(are_near(heights("ocean_s_coordinate_g1"), {-80, -12.5 + 2 * (1 - 12.5 / 80)}));
+  EXPECT_TRUE(are_near(heights("ocean_s_coordinate_g2"), {-80, 2 - 82 * 0.15}));
+}
+
+TEST(Layout, OfOceanModelsAndMeshesNeedsNoOptions) {
+  const auto read = [](const Names& dimensions) {
+    Sample file;
+    for (const std::string& name : dimensions) file.dimension(name, name == "xi_u" ? 1 : 2);
+    file.variable("v", dimensions).values({1, 2, 3, 4});
+    return values_of(file);
+  };
+  EXPECT_EQ(read({"s_w", "eta_u", "xi_u"}), (Numbers{1, 3, 2, 4}));
+  EXPECT_EQ(read({"nod2", "nz1"}), (Numbers{2, 1, 4, 3}));
+
+  Sample mesh;
+  mesh.dimension("full_levels_node", 2).axis("full_levels", {2, 1}, "km");
+  mesh.variable("b", {"full_levels_node"}).text("units", "degrees_north").values({5, 6});
+  mesh.variable("a", {"full_levels_node"}).text("units", "degrees_west").values({7, 8});
+  mesh.variable("v", {"full_levels", "full_levels_node"}).text("coordinates", "a b").values({1, 2, 3, 4});
+  EXPECT_EQ(values_of(mesh), (Numbers{3, 1, 4, 2}));
+  EXPECT_EQ(NetcdfVariable(mesh.path(), "v").columns().site(1).longitude, -8);
+
+  for (const bool balloon : {true, false}) {
+    Sample file;
+    file.dimension("obs", 3).variable("v", {"obs"}).variable("lat", {"obs"}).values({5, 6, 7});
+    file.variable("when", {"obs"}).text("units", "s since 2000-01-01").values({0, 1, 2});
+    file.variable("h", {"obs"})
+        .text("units", "m")
+        .text("standard_name", "Height above ground")
+        .values({1, balloon ? 2.0 : 4.0, 3});
+    EXPECT_EQ(NetcdfVariable(file.path(), "v").level_count(), balloon ? 3 : 1);
+  }
+}
+
+TEST(Sites, AreFoundOrRefused) {
+  Sample file;
+  file.dimension("cell", 2).dimension("time", 2).dimension("site", 2).dimension("col", 2).axis(
+      "i", {1, 2}, "degrees_north");
+  file.variable("lat", {"cell"}).values({0.5, 1}).variable("lon", {"cell"}).values({3, 6});
+  file.variable("y", {"time"}).text("units", "degrees_north").values({40, 41});
+  file.variable("x", {"time"}).text("units", "degrees_east").values({50, 51});
+  file.variable("true", {"i"}).text("standard_name", "latitude").values({60, 70});
+  file.variable("v", {"cell"}).variable("listed", {"i"}).text("coordinates", "i true");
+  file.variable("fixed", {"site"})
+      .text("coordinates", "y x")
+      .variable("lost", {"col"})
+      .text("coordinates", "lat lon");
+  const auto site = [&](const char* name, const ReadOptions& options = {}) {
+    const Site first = NetcdfVariable(file.path(), name, options).columns().site(0);
+    return Numbers{first.latitude, first.longitude};
+  };
+  EXPECT_TRUE(throws_with([&] { return site("v"); }, "may be radians; give .angle_units"));
+  EXPECT_TRUE(are_near(site("v", {.angle_units = "rad"}), {28.64788976, 171.88733854}, 1e-7));
+  EXPECT_EQ(site("v", {.angle_units = "degrees"}), (Numbers{0.5, 3}));
+  EXPECT_TRUE(throws_with([&] { return site("v", {.angle_units = "m"}); }, "give .angle_units"));
+  EXPECT_EQ(site("listed")[0], 60);
+  EXPECT_EQ(site("fixed"), (Numbers{40, 50}));
+  EXPECT_TRUE(throws_with([&] { return site("lost"); }, "with .latitude and .longitude"));
+}
+
+TEST(Values, NeverIncludeAMissingMark) {
+  Sample file(NC_NETCDF4);
+  file.dimension("x", 2);
+  const auto add = [&](const char* name, nc_type type, double second) -> Sample& {
+    return file.variable(name, {"x"}, type).values({2, second});
+  };
+  add("a", NC_FLOAT, -99.9).numbers("missing_value", {-99.9});
+  add("b", NC_DOUBLE, 1e20).numbers("missing_value", {1e20}, NC_FLOAT);
+  add("c", NC_INT, -99).numbers("missing_value", {-99.9});
+  add("d", NC_FLOAT, -99.9).text("missing_value", "-99.9");
+  add("e", NC_SHORT, -101)
+      .numbers("missing_value", {-204})
+      .numbers("scale_factor", {2})
+      .numbers("add_offset", {-2});
+  add("f", NC_FLOAT, NC_FILL_FLOAT).numbers("_FillValue", {-1}, NC_FLOAT);
+  add("byte", NC_BYTE, NC_FILL_BYTE);
+  for (const nc_type type : {NC_SHORT, NC_INT, NC_FLOAT, NC_DOUBLE, NC_USHORT, NC_UINT, NC_INT64, NC_UINT64})
+    file.variable("unwritten" + std::to_string(type), {"x"}, type);
+  const auto values = [&](const std::string& name) { return NetcdfVariable(file.path(), name).values(); };
+  for (const char* name : {"a", "b", "c", "d", "e", "f"})
+    EXPECT_TRUE(are_near(values(name), {2, gap})) << name;
+  for (const nc_type type : {NC_SHORT, NC_INT, NC_FLOAT, NC_DOUBLE, NC_USHORT, NC_UINT, NC_INT64, NC_UINT64})
+    EXPECT_TRUE(are_near(values("unwritten" + std::to_string(type)), {gap, gap})) << type;
+  EXPECT_EQ(values("byte"), (Numbers{2, NC_FILL_BYTE}));
+}
+
+TEST(Values, CanBeTakenAsHeights) {
+  Sample file;
+  file.dimension("x", 1).variable("v", {"x"}).text("units", "m2 s-2").values({98.0665});
+  file.variable("depth", {"x"}).text("units", "km").values({2}).variable("T", {"x"}).text("units", "K");
+  const auto heights = [&](const char* name) {
+    return NetcdfVariable(file.path(), name, {.as_height = true}).values();
+  };
+  EXPECT_TRUE(are_near(heights("v"), {10}));
+  EXPECT_EQ(heights("depth"), Numbers{-2000});
+  EXPECT_TRUE(throws_with([&] { return heights("T"); }, "not those of a height"));
+}
+
+TEST(Fields, ReadBackFromOutputOverTerrain) {
+  const Columns sphere = cubed_sphere({.elements = 1, .nodes = 3, .radius = 1e6});
+  const auto ground = sphere.ground([](const Site& site) { return 1000 + 10 * site.latitude; });
+  const Grid<double, Terrain> grid(sphere, uniform_levels(3, 0, 9000), ground, cpu());
+  const auto z = make_field(grid, centers).fill([](const Position& at) { return at.z; });
+  for (const int rows : {0, 5}) {
+    Sample scratch;
+    const std::string path = scratch.path();
+    ASSERT_EQ(std::remove(path.c_str()), 0);
+    Output(path, {output_variable(z, {"v", "K"})}, {.latitudes = rows, .longitudes = rows}).write(0);
+    const NetcdfVariable written(path, "");
+    EXPECT_TRUE(are_near(written.heights(), written.values()));
+    if (rows > 0) continue;
+    EXPECT_EQ(read_netcdf(make_field(grid, centers), path, "v").to_host(), z.to_host());
+    EXPECT_TRUE(are_near(interpolate_netcdf(make_field(grid, centers), path, "v").to_host(), z.to_host()));
+  }
 }
 
 TEST(Values, AreMaskedBeforeTheyAreUnpacked) {

@@ -1,4 +1,4 @@
-// Loads and interpolates the variables of NetCDF files. Link netCDF-C; docs/reading.md has the rules.
+// Loads and interpolates the variables of NetCDF files. Link fuse::netcdf; docs/reading.md has the rules.
 #pragma once
 
 #include <concepts>
@@ -60,15 +60,15 @@ class NetcdfVariable {
         })) {}
 
   /// Each is 1 if there is no such dimension.
-  [[nodiscard]] std::int64_t column_count() const { return source_->layout().columns(); }
-  [[nodiscard]] std::int64_t level_count() const { return source_->layout().levels(); }
+  [[nodiscard]] std::int64_t column_count() const { return source_->layout.columns(); }
+  [[nodiscard]] std::int64_t level_count() const { return source_->layout.levels(); }
   [[nodiscard]] std::int64_t time_count() const {
-    return source_->layout().length_of(detail::reading::Role::time);
+    return source_->layout.length_of(detail::reading::Role::time);
   }
 
   /// As the file gives them; values are not converted.
   [[nodiscard]] std::string units() const {
-    return detail::guarded([&] { return source_->variable().text_attribute("units"); });
+    return detail::guarded([&] { return source_->variable.attribute("units").text; });
   }
 
   /// What each dimension was taken for.
@@ -79,12 +79,14 @@ class NetcdfVariable {
   /// Independent columns, at the file's latitudes and longitudes if it has them.
   [[nodiscard]] Columns columns() const {
     return detail::guarded([&] {
-      if (!source_->sites().known()) return Columns(column_count());
+      if (!source_->sites.found) return Columns(column_count());
       detail::CpuRuntime::check_room(column_count() * sizeof(Site));
       std::vector<Site> sites;
       sites.reserve(column_count());
-      for (const auto& at : source_->sites().on_earth())
+      for (std::int64_t column = 0; column < column_count(); ++column) {
+        const auto at = source_->sites.on_earth(column);
         sites.push_back({.latitude = at.latitude, .longitude = at.longitude});
+      }
       return Columns(std::move(sites));
     });
   }

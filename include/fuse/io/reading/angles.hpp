@@ -1,13 +1,6 @@
 // One axis of a latitude-longitude grid, in order and ready for look-up.
 #pragma once
 
-#include <algorithm>
-#include <cmath>
-#include <cstddef>
-#include <string>
-#include <vector>
-
-#include <fuse/grid/number_text.hpp>
 #include <fuse/io/reading/sites.hpp>
 
 namespace fuse::detail::reading {
@@ -22,15 +15,10 @@ class SortedAngles {
     std::size_t offset;
   };
 
-  SortedAngles(const FileSites::Line& line, Role role, const std::string& owner) {
+  SortedAngles(const AngleLine& line, Role role, const std::string& owner) {
     const char* kind = role == Role::north ? "latitudes" : "longitudes";
-    for (std::size_t index = 0; index < line.angles.size(); ++index) {
-      const double angle = line.angles[index];
-      if (!(std::abs(angle) <= (role == Role::north ? 90.001 : 1e4))) {
-        refuse({"the ", kind, " of ", owner, " include ", number_text(angle)});
-      }
-      points_.push_back({angle, index * line.stride});
-    }
+    for (std::size_t index = 0; index < line.angles.size(); ++index)
+      points_.push_back({line.angles[index], index * line.stride});
     std::sort(points_.begin(), points_.end(), [](Point a, Point b) { return a.angle < b.angle; });
     if (role == Role::east) arrange_on_circle();
     for (std::size_t index = 1; index < size(); ++index) {

@@ -1,80 +1,60 @@
 // Finds out whether a file lists its levels from the top down.
 #pragma once
 
-#include <algorithm>
-#include <cmath>
-#include <cstddef>
-#include <optional>
-#include <string>
-
 #include <fuse/io/reading/vertical.hpp>
 
 namespace fuse::detail::reading {
 
-/// Whether the values grow along the levels, by the first column in which they change. Each step has a vote,
-/// so that one wild value decides nothing.
-inline std::optional<bool> grows(const ColumnValues& coordinate) {
+/// From -1 if every step falls to 1 if every step rises, in the first column that changes; NaN if none does.
+/// Each step has a vote, so that one wild value decides nothing.
+inline double trend(const ColumnValues& coordinate) {
   for (std::size_t column = 0; column < coordinate.columns; ++column) {
-    double previous = not_a_number;
-    std::ptrdiff_t votes = 0;
-    bool changes = false;
+    double previous = not_a_number, rises = 0, falls = 0;
     for (std::size_t k = 0; k < coordinate.levels; ++k) {
       const double value = coordinate.at(column, k);
-      votes += int{value > previous} - int{value < previous};
-      changes = changes || votes != 0;
+      rises += value > previous ? 1 : 0, falls += value < previous ? 1 : 0;
       if (!std::isnan(value)) previous = value;
     }
-    if (changes) return votes >= 0;
+    if (rises + falls > 0) return (rises - falls) / (rises + falls);
   }
-  return std::nullopt;
+  return not_a_number;
 }
 
-/// Whether larger values of a level's own coordinate lie lower, going by what it is called.
-inline std::optional<bool> points_down(const Variable& coordinate) {
-  const std::string positive = clue(coordinate, "positive");
-  if (is_among(positive, "up down")) return positive == "down";
-  if (is_named_as(coordinate, Quantity::pressure) || unit_size(coordinate, Quantity::pressure) != 0 ||
-      is_among(lower_case(coordinate.name), "sigma* *depth*") ||
-      is_among(clue(coordinate, "standard_name"), "atmosphere_sigma* atmosphere_hybrid_sigma*"))
-    return true;
-  if (is_named_as(coordinate, Quantity::height)) return false;
-  return std::nullopt;
-}
-
-inline std::optional<bool> coordinates_run_down(const InputFile& file, const FileLayout& layout,
-                                                const ReadOptions& options) {
-  const Variable* own = file.coordinate_of(*layout.with_role(Role::level));
-  // What the user named comes first, and then what is short to read.
-  const bool pressure_first =
-      options.height.empty() &&
-      (!options.pressure.empty() || (own != nullptr && unit_size(*own, Quantity::pressure) != 0));
-  for (const bool by_pressure : {pressure_first, !pressure_first}) {
-    const Quantity quantity = by_pressure ? Quantity::pressure : Quantity::height;
-    const auto coordinate = VerticalCoordinate(file, layout, options, quantity).read(true);
-    if (const auto growing = coordinate ? grows(*coordinate) : std::nullopt) return *growing == by_pressure;
+/// Positive if the levels run downward, negative if upward, and neither if their coordinates do not tell.
+inline double descent(const FileLayout& layout, const ReadOptions& options) {
+  const VerticalCoordinate z(layout, options, Quantity::height, true),
+      p(layout, options, Quantity::pressure, true);
+  for (const VerticalCoordinate* one : {p.rank > z.rank ? &p : &z, p.rank > z.rank ? &z : &p}) {
+    const double rise = one->rank == VerticalCoordinate::Rank::none ? 0 : trend(one->read());
+    if (std::abs(rise) > 0) return one == &p ? rise : -rise;
   }
-  if (own == nullptr) return std::nullopt;
-  const auto down = points_down(*own), growing = grows(read_columns(file, layout, *own));
-  if (down && growing) return *down == *growing;
-  return std::nullopt;
+  const Variable* own = layout.file.coordinate_of(*layout.with(Role::level));
+  if (own == nullptr) return 0;
+  ColumnValues numbers = layout.read(*own);
+  if (is_among(own->positive, "up down")) return own->positive == "down" ? trend(numbers) : -trend(numbers);
+  if (is_named_as(*own, Quantity::pressure) || is_depth(*own) ||
+      unit_size(own->units, Quantity::pressure) != 0 || is_among(own->name, "sigma*") ||
+      is_among(own->standard_name, "*_sigma_* ocean_s_*")) {
+    for (double& number : numbers.values) number = std::abs(number);  // these leave 0 on their way down
+    return trend(numbers);
+  }
+  // A bare z may be a depth, or count the levels.
+  return is_named_as(*own, Quantity::height) && plain(own->name) != "z" ? -trend(numbers) : 0;
 }
 
 /// Nothing if the file does not say. The layout's levels must still be in the file's order.
-inline std::optional<bool> is_top_down(const InputFile& file, const FileLayout& layout,
-                                       const ReadOptions& options) {
-  if (options.top_down) return options.top_down;
-  if (const auto down = coordinates_run_down(file, layout, options)) return down;
-  // Full levels, half levels and inner half levels run the same way, and often only one kind has coordinates.
-  const auto is_model_level = [](const Dimension& one) {
-    return is_among(lower_case(one.name), "*lev* *lay*");
-  };
-  const Axis& levels = *layout.with_role(Role::level);
-  if (!is_model_level(levels)) return std::nullopt;
-  for (const Dimension& other : file.dimensions()) {
+inline std::optional<bool> is_top_down(const FileLayout& layout) {
+  if (layout.file.options.top_down) return layout.file.options.top_down;
+  if (const double down = descent(layout, layout.file.options); std::abs(down) > 0) return down > 0;
+  const Axis& levels = *layout.with(Role::level);
+  if (is_among(levels.name, "s_rho s_w bottom_top*")) return false;  // as in ROMS and WRF
+  for (const Dimension& other : layout.file.dimensions) {
+    if (is_among(levels.name, "nz nz1") && is_among(other.name, "nod2 elem")) return true;  // as in FESOM
+    // Often only one of a model's kinds of level has coordinates.
     const std::size_t apart = std::max(other.length, levels.length) - std::min(other.length, levels.length);
-    if (apart == 0 || apart > 2 || other.length < 2 || !is_model_level(other)) continue;
-    if (layout.with_id(other.id) != nullptr) continue;
-    if (const auto down = coordinates_run_down(file, with_levels_along(layout, other), {})) return down;
+    if (apart == 0 || apart > 2 || other.length < 2 || layout.with(other) != nullptr) continue;
+    if (!is_model_level(levels) || !is_model_level(other)) continue;
+    if (const double down = descent(layout.with_levels_along(other), {}); std::abs(down) > 0) return down > 0;
   }
   return std::nullopt;
 }

@@ -1,12 +1,7 @@
 // The values for a field of any type. The first rank alone opens the file, and hands the others their part.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <functional>
-#include <string>
-#include <utility>
-#include <vector>
 
 #include <fuse/field/field_data.hpp>
 #include <fuse/grid/gather.hpp>
@@ -36,8 +31,8 @@ inline std::vector<double> hand_out(const FieldData& field, std::vector<double> 
 }
 
 [[noreturn]] inline void refuse_shape(const FieldData& field, const Source& source, const char* advice) {
-  refuse({source.variable().describe(), " has ", source.layout().columns(), " columns of ",
-          source.layout().levels(), " levels, but '", field.front().name, "' has ",
+  refuse({source.variable.describe(), " has ", source.layout.columns(), " columns of ",
+          source.layout.levels(), " levels, but '", field.front().name, "' has ",
           whole_columns(field).count(), " of ", field.front().rows, "; ", advice});
 }
 
@@ -46,12 +41,12 @@ inline std::vector<double> copied_values(const FieldData& field, const Request& 
   on_first_rank(field.grid->columns, [&] {
     const Source source = request.open();
     const Columns columns = whole_columns(field);
-    if (std::cmp_not_equal(source.layout().columns(), columns.count()) ||
-        std::cmp_not_equal(source.layout().levels(), field.front().rows))
+    if (std::cmp_not_equal(source.layout.columns(), columns.count()) ||
+        std::cmp_not_equal(source.layout.levels(), field.front().rows))
       refuse_shape(field, source, "use interpolate_netcdf, or take a part with .select");
     const std::string misplaced = columns.count() > 1 ? first_misplaced(source, columns) : "";
     if (!misplaced.empty()) {
-      refuse({"cannot copy ", source.variable().describe(), ": ", misplaced, "; use interpolate_netcdf"});
+      refuse({"cannot copy ", source.variable.describe(), ": ", misplaced, "; use interpolate_netcdf"});
     }
     all = source.with_missing_replaced(source.values().values);
   });
@@ -100,8 +95,7 @@ inline std::vector<double> interpolated_values(const FieldData& field, Quantity 
   if (on_levels && !plane.shape.profile) values = gather_columns(own, std::move(values), plane.rows);
   on_first_rank(own, [&] {
     const Source source = request.open();
-    if ((plane.shape.profile && source.layout().columns() > 1) ||
-        (!on_levels && source.layout().levels() > 1))
+    if ((plane.shape.profile && source.layout.columns() > 1) || (!on_levels && source.layout.levels() > 1))
       refuse_shape(field, source, "take a part with .select");
     const Columns columns = whole_columns(field);
     values = on_levels ? interpolate_to_levels(source, columns, quantity, std::move(values), plane.rows)
@@ -115,7 +109,7 @@ inline std::vector<double> values_in_columns(const Columns& columns, const Reque
   std::size_t levels = 0;
   on_first_rank(columns, [&] {
     const Source source = request.open();
-    levels = source.layout().levels();
+    levels = source.layout.levels();
     all = interpolate_to_columns(source, columns.whole());
   });
   broadcast_bytes(columns, &levels, sizeof levels);

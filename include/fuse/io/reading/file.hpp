@@ -1,45 +1,74 @@
 // A NetCDF file that is open for reading: its variables, their dimensions and their attributes.
 #pragma once
 
-#include <netcdf.h>
-
 #include <algorithm>
-#include <cstddef>
-#include <cstdint>
 #include <string>
+#include <utility>
 #include <vector>
 
-#include <fuse/core/error.hpp>
 #include <fuse/io/netcdf_file.hpp>
 #include <fuse/io/reading/length.hpp>
+#include <fuse/io/reading/options.hpp>
 
 namespace fuse::detail::reading {
 
-struct Dimension {
-  int id = 0;
-  std::string name;
-  std::size_t length = 0;
-};
+inline std::vector<std::string> words_of(const std::string& list) {
+  std::vector<std::string> words;
+  for (std::size_t end = 0, start = 0;
+       (start = list.find_first_not_of(" \t\n,", end)) != std::string::npos;) {
+    end = list.find_first_of(" \t\n,", start);
+    words.push_back(list.substr(start, end - start));
+  }
+  return words;
+}
+
+inline std::string trimmed(std::string words) {
+  words.erase(words.find_last_not_of(" \t\n") + 1);
+  return words.erase(0, words.find_first_not_of(" \t\n"));
+}
+
+/// In lower case, and without brackets around it.
+inline std::string plain(std::string words) {
+  for (char& c : words) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  std::erase_if(words, [](char c) { return c == '[' || c == ']' || c == '{' || c == '}'; });
+  const bool enclosed = words.starts_with('(') && words.find(')') == words.size() - 1;
+  return trimmed(enclosed ? words.substr(1, words.size() - 2) : words);
+}
 
 inline void append_to_list(std::string& list, const std::string& item) {
   list += text({list.empty() ? "" : ", ", item});
 }
 
+inline bool is_number(nc_type type) { return type >= NC_BYTE && type <= NC_UINT64 && type != NC_CHAR; }
+
+struct Dimension {
+  int id = 0;
+  std::string name;
+  std::size_t length = 0;
+  bool operator==(const Dimension&) const = default;
+};
+
+/// One that is absent has the type NC_NAT, no text and no numbers.
+struct Attribute {
+  nc_type type = NC_NAT;
+  std::string text;
+  std::vector<double> numbers;
+};
+
 struct Variable {
   const NetcdfHandle* handle = nullptr;
-  int group = 0;
-  int id = 0;
+  int group = 0, id = 0;
   nc_type type = NC_NAT;
-  /// Empty in the root group, else as in "forecast/".
-  std::string folder;
-  std::string name;
-  std::vector<Dimension> dimensions;
+  /// The folder is empty in the root group, and else as in "forecast/".
+  std::string folder = {}, name = {};
+  std::vector<Dimension> dimensions = {};
+  /// The attributes that say what it is, made `plain`.
+  std::string units = {}, standard_name = {}, long_name = {}, positive = {}, axis = {};
+  /// Whether the `coordinates` attribute of the variable that is read names it.
+  bool listed = false;
 
-  [[nodiscard]] bool is_numeric() const { return is_number(type); }
-
-  [[nodiscard]] bool has(int dimension) const {
-    return std::any_of(dimensions.begin(), dimensions.end(),
-                       [&](const Dimension& own) { return own.id == dimension; });
+  [[nodiscard]] bool has(const Dimension& dimension) const {
+    return std::ranges::count(dimensions, dimension.id, &Dimension::id) > 0;
   }
 
   /// As in "'T'(lev=14, lat=64) in 'air.nc'".
@@ -53,96 +82,85 @@ struct Variable {
     if (status != NC_NOERR) handle->check(status, text({"read '", folder, name, "' from"}));
   }
 
-  /// NC_NAT if there is no such attribute.
-  [[nodiscard]] nc_type attribute_type(const char* attribute) const {
-    nc_type found = NC_NAT;
-    const int status = nc_inq_atttype(group, id, attribute, &found);
-    if (status != NC_ENOTATT) check(status);
-    return found;
-  }
-
-  /// Without blanks around it. Empty if there is no such text.
-  [[nodiscard]] std::string text_attribute(const char* attribute) const {
-    const nc_type found = attribute_type(attribute);
-    std::string value;
-    if (found == NC_CHAR) {
-      value.resize(attribute_length(attribute));
-      check(nc_get_att_text(group, id, attribute, value.data()));
-      value.resize(std::min(value.size(), value.find('\0')));
-    } else if (found == NC_STRING) {
-      std::vector<char*> parts(attribute_length(attribute));
-      check(nc_get_att_string(group, id, attribute, parts.data()));
-      for (const char* part : parts) value += text({part == nullptr ? "" : part, " "});
-      check(nc_free_string(parts.size(), parts.data()));
-    }
-    value.erase(value.find_last_not_of(' ') + 1);
-    return value.erase(0, value.find_first_not_of(' '));
-  }
-
-  /// Empty if there are no such numbers.
-  [[nodiscard]] std::vector<double> number_attribute(const char* attribute) const {
-    if (!is_number(attribute_type(attribute))) return {};
-    std::vector<double> numbers(attribute_length(attribute));
-    check(nc_get_att_double(group, id, attribute, numbers.data()));
-    return numbers;
-  }
-
- private:
-  static bool is_number(nc_type type) { return type >= NC_BYTE && type <= NC_UINT64 && type != NC_CHAR; }
-
-  [[nodiscard]] std::size_t attribute_length(const char* attribute) const {
+  [[nodiscard]] Attribute attribute(const char* key) const {
+    Attribute found;
     std::size_t length = 0;
-    check(nc_inq_attlen(group, id, attribute, &length));
-    return length;
+    const int status = nc_inq_att(group, id, key, &found.type, &length);
+    if (status == NC_ENOTATT) return {};
+    check(status);
+    if (is_number(found.type)) {
+      found.numbers.resize(length);
+      check(nc_get_att_double(group, id, key, found.numbers.data()));
+    } else if (found.type == NC_CHAR) {
+      found.text.resize(length);
+      check(nc_get_att_text(group, id, key, found.text.data()));
+    } else if (found.type == NC_STRING) {
+      std::vector<char*> parts(length);
+      check(nc_get_att_string(group, id, key, parts.data()));
+      for (const char* part : parts) found.text += text({part == nullptr ? "" : part, " "});
+      check(nc_free_string(length, parts.data()));
+    }
+    found.text = trimmed(found.text.substr(0, found.text.find('\0')));
+    return found;
   }
 };
 
-/// A file, as seen from one of its variables.
+using Variables = std::vector<const Variable*>;
+
+inline std::string names_of(const Variables& variables) {
+  std::string names;
+  for (const Variable* variable : variables) append_to_list(names, text({"'", variable->name, "'"}));
+  return names;
+}
+
+/// A file, as seen from one of its variables, and what the user says about it.
 class InputFile {
  public:
-  InputFile(const std::string& path, const std::string& name)
-      : length_(checked_length(path)),
-        handle_(path, "open", [&](int* id) { return nc_open(path.c_str(), NC_NOWRITE, id); }) {
+  InputFile(const std::string& path, const std::string& name, ReadOptions given)
+      : options(std::move(given)), length(checked_length(path)), handle_(path, "open", [&](int* id) {
+          const int status = nc_open(path.c_str(), NC_NOWRITE, id);
+          if (status == NC_EHDFERR) refuse({"'", path, "' is truncated, damaged or being written"});
+          return status;
+        }) {
     add_group(handle_.id(), "");
-    subject_ = name.empty() ? &main_variable() : &named(name);
+    subject = name.empty() ? &main_variable() : &named(name);
+    const auto listed = words_of(subject->attribute("coordinates").text);
     // Backwards, so that a group's own variables come before those of the groups around it.
     for (auto other = variables_.rbegin(); other != variables_.rend(); ++other) {
-      if (other->is_numeric() && subject_->folder.starts_with(other->folder)) in_scope_.push_back(&*other);
+      const bool near = subject->folder.starts_with(other->folder);
+      for (const std::string& word : listed)
+        other->listed |= has_path(*other, word) || (near && word == other->name);
+      if (is_number(other->type) && (near || other->listed)) in_scope.push_back(&*other);
     }
   }
 
-  [[nodiscard]] double length() const { return length_; }
-  [[nodiscard]] const std::vector<Dimension>& dimensions() const { return dimensions_; }
-  /// The variable that the user asked for.
-  [[nodiscard]] const Variable& subject() const { return *subject_; }
-  /// The variables that may be its coordinates.
-  [[nodiscard]] const std::vector<const Variable*>& in_scope() const { return in_scope_; }
+  const ReadOptions options;
+  const double length;
+  std::vector<Dimension> dimensions;
+  /// The variable that the user asked for, and those that may be its coordinates.
+  const Variable* subject = nullptr;
+  Variables in_scope;
 
   /// Null if there is none.
   [[nodiscard]] const Variable* find(const std::string& name) const {
-    for (const Variable* variable : in_scope_) {
-      if (variable->name == name) return variable;
-    }
-    for (const Variable& variable : variables_) {
-      const std::string path = text({"/", variable.folder, variable.name});
-      if (name == path || name == path.substr(1)) return &variable;
-    }
-    return nullptr;
+    if (const auto near = std::ranges::find(in_scope, name, &Variable::name); near != in_scope.end())
+      return *near;
+    const auto far = std::ranges::find_if(variables_, [&](auto& other) { return has_path(other, name); });
+    return far == variables_.end() ? nullptr : &*far;
   }
 
   [[nodiscard]] const Variable& named(const std::string& name) const {
     const Variable* found = find(name);
-    if (found == nullptr)
-      refuse({"'", handle_.path(), "' has no variable '", name, "'; it has ", all_names()});
-    if (!found->is_numeric()) refuse({found->describe(), " does not hold plain numbers"});
+    if (found == nullptr) refuse({"'", handle_.path(), "' has no variable '", name, "'; it has ", names_});
+    if (!is_number(found->type)) refuse({found->describe(), " does not hold plain numbers"});
     return *found;
   }
 
   /// The variable that has a dimension's name and no other dimension, or null.
   [[nodiscard]] const Variable* coordinate_of(const Dimension& dimension) const {
-    for (const Variable* variable : in_scope_) {
-      if (variable->name == dimension.name && variable->dimensions.size() == 1 && variable->has(dimension.id))
-        return variable;
+    for (const Variable* other : in_scope) {
+      if (other->name == dimension.name && other->dimensions.size() == 1 && other->has(dimension))
+        return other;
     }
     return nullptr;
   }
@@ -150,71 +168,67 @@ class InputFile {
  private:
   void check(int status) const { handle_.check(status, "list the variables of"); }
 
-  [[nodiscard]] std::string all_names() const {
-    std::string names;
-    for (const Variable& variable : variables_) append_to_list(names, variable.folder + variable.name);
-    return names.empty() ? "none" : names;
+  static bool has_path(const Variable& variable, const std::string& path) {
+    return path.substr(path.starts_with('/') ? 1 : 0) == variable.folder + variable.name;
   }
 
-  /// The only one with several dimensions that is not a coordinate's bounds.
+  /// The only one with several dimensions that is not another's bounds or coordinate.
   [[nodiscard]] const Variable& main_variable() const {
-    std::vector<const Variable*> found;
+    Variables found;
     for (const Variable& variable : variables_) {
-      const auto has_as_bounds = [&](const Variable& other) {
-        return other.text_attribute("bounds") == variable.name;
-      };
-      if (variable.is_numeric() && variable.dimensions.size() > 1 &&
-          std::ranges::none_of(variables_, has_as_bounds))
-        found.push_back(&variable);
+      if (is_number(variable.type) && variable.dimensions.size() > 1) found.push_back(&variable);
     }
-    if (found.size() != 1)
-      refuse({"name the variable to read from '", handle_.path(), "'; it has ", all_names()});
+    std::string others;
+    for (const Variable& other : variables_)
+      others += text({other.attribute("bounds").text, " ", other.attribute("coordinates").text, " "});
+    for (const std::string& word : words_of(others))
+      std::erase_if(found, [&](const Variable* variable) { return variable->name == word; });
+    if (found.size() != 1) refuse({"name the variable to read from '", handle_.path(), "'; it has ", names_});
     return *found[0];
   }
 
   void add_group(int group, const std::string& folder) {
+    char name[NC_MAX_NAME + 1] = {};
     int count = 0;
     check(nc_inq_nvars(group, &count));
-    for (int id = 0; id < count; ++id) add_variable(group, id, folder);
+    for (int id = 0; id < count; ++id)
+      add_variable(variables_.emplace_back(Variable{&handle_, group, id, NC_NAT, folder}));
     check(nc_inq_grps(group, &count, nullptr));
     std::vector<int> children(count);
     check(nc_inq_grps(group, nullptr, children.data()));
     for (const int child : children) {
-      char name[NC_MAX_NAME + 1] = {};
       check(nc_inq_grpname(child, name));
       add_group(child, text({folder, name, "/"}));
     }
   }
 
-  void add_variable(int group, int id, const std::string& folder) {
+  void add_variable(Variable& variable) {
     char name[NC_MAX_NAME + 1] = {};
-    nc_type type = NC_NAT;
     int rank = 0;
-    check(nc_inq_var(group, id, name, &type, &rank, nullptr, nullptr));
-    variables_.push_back({&handle_, group, id, type, folder, name, {}});
-    std::vector<int> dimensions(rank);
-    check(nc_inq_vardimid(group, id, dimensions.data()));
-    for (const int dimension : dimensions) variables_.back().dimensions.push_back(look_up(group, dimension));
-  }
-
-  /// Each is asked for once, since netCDF-C visits every variable to learn an unlimited length.
-  const Dimension& look_up(int group, int id) {
-    for (const Dimension& known : dimensions_) {
-      if (known.id == id) return known;
+    check(nc_inq_var(variable.group, variable.id, name, &variable.type, &rank, nullptr, nullptr));
+    variable.name = name;
+    if (variables_.size() == 1) names_.clear();
+    append_to_list(names_, variable.folder + name);
+    std::vector<int> ids(rank);
+    check(nc_inq_vardimid(variable.group, variable.id, ids.data()));
+    for (const int id : ids) {
+      // Each is asked for once, since netCDF-C visits every variable to learn an unlimited length.
+      if (std::ranges::count(dimensions, id, &Dimension::id) == 0) {
+        std::size_t points = 0;
+        check(nc_inq_dim(variable.group, id, name, &points));
+        dimensions.push_back({id, name, points});
+      }
+      variable.dimensions.push_back(*std::ranges::find(dimensions, id, &Dimension::id));
     }
-    char name[NC_MAX_NAME + 1] = {};
-    std::size_t length = 0;
-    check(nc_inq_dim(group, id, name, &length));
-    dimensions_.push_back({id, name, length});
-    return dimensions_.back();
+    const auto clue = [&](const char* key) { return plain(variable.attribute(key).text); };
+    variable.units = clue("units"), variable.positive = clue("positive");
+    variable.standard_name = clue("standard_name"), variable.long_name = clue("long_name");
+    variable.axis = clue("axis").empty() ? clue("cartesian_axis") : clue("axis");
   }
 
-  double length_;
   NetcdfHandle handle_;
-  std::vector<Dimension> dimensions_;
   std::vector<Variable> variables_;
-  std::vector<const Variable*> in_scope_;
-  const Variable* subject_ = nullptr;
+  std::string names_ = "none";
 };
 
 }  // namespace fuse::detail::reading

@@ -1,18 +1,10 @@
 // Brings a variable's values to other columns and other levels, on one process.
 #pragma once
 
-#include <algorithm>
-#include <cmath>
-#include <cstddef>
-#include <cstdint>
-#include <optional>
-#include <string>
-#include <vector>
-
 #include <fuse/grid/columns.hpp>
 #include <fuse/io/reading/source.hpp>
 #include <fuse/io/reading/weights.hpp>
-#include <fuse/values/nan_rules.hpp>
+#include <fuse/io/reading/wind.hpp>
 
 namespace fuse::detail::reading {
 
@@ -27,11 +19,10 @@ inline std::string first_misplaced(const Source& source, const Columns& columns)
   bool placed = false;
   for (std::int64_t column = 0; column < columns.count() && !placed; ++column)
     placed = columns.site(column).latitude != 0 || columns.site(column).longitude != 0;
-  if (!placed || !source.sites().known()) return "";
-  const std::vector<Angles> sites = source.sites().on_earth();
+  if (!placed || !source.sites.known) return "";
   for (std::int64_t column = 0; column < columns.count(); ++column) {
     const Site here = columns.site(column);
-    const Angles there = sites[column];
+    const Angles there = source.sites.on_earth(column);
     const double east =
         std::remainder(here.longitude - there.longitude, 360) * std::cos(here.latitude * degree);
     if (std::hypot(here.latitude - there.latitude, east) > tolerance) {
@@ -46,48 +37,56 @@ inline std::string first_misplaced(const Source& source, const Columns& columns)
 class HorizontalInterpolation {
  public:
   HorizontalInterpolation(const Source& source, const Columns& columns) : source_(source), columns_(columns) {
-    const double radius = source.options().radius;
+    const double radius = source.options.radius;
     if (!(radius >= 0) || std::isinf(radius)) {
       refuse({".radius must be finite and not negative, but is ", number_text(radius)});
     }
-    const std::size_t count = source.layout().columns();
+    const std::size_t count = source.layout.columns();
     if (count == 1) return;
     if (radius == 0 && std::cmp_equal(count, columns.count()) && first_misplaced(source, columns).empty())
       return;
-    if (!source.sites().has_rows()) {
-      refuse({"cannot interpolate ", source.variable().describe(), " to other columns: ",
-              source.sites().known()
+    if (!source.sites.has_rows) {
+      refuse({"cannot interpolate ", source.variable.describe(), " to other columns: ",
+              source.sites.known
                   ? "its columns form no latitude-longitude grid"
                   : "found no latitudes and longitudes; name them with .latitude and .longitude"});
     }
-    grid_.emplace(source.sites(), source.variable().describe());
+    // A zonal mean has the same components at every longitude.
+    if (source.sites.line(Role::east).length() > 1)
+      component_ = find_component(source.file, source.sites.pole.has_value());
+    if (component_.other != nullptr) other_ = source.layout.read(*component_.other);
+    grid_.emplace(source.sites, source.variable.describe(), component_.sense == 0 || other_);
   }
 
   void move_to(std::int64_t column) {
     weights_.assign(1, {static_cast<std::size_t>(column), 1});
     if (!grid_) return;
     const Site site = columns_.site(column);
-    const auto& pole = source_.sites().pole();
+    const auto& pole = source_.sites.pole;
     const Angles given{site.latitude, site.longitude}, at = pole ? pole->to_rotated(given) : given;
-    const Beyond beyond = source_.options().beyond_edges;
+    const Beyond beyond = source_.options.beyond_edges;
     if (beyond == Beyond::nearest || grid_->covers(at)) {
-      return grid_->find_weights(at, source_.options().radius / earth_radius, weights_);
+      grid_->find_weights(at, source_.options.radius / earth_radius, weights_);
+      if (component_.sense != 0 && grid_->covers(at)) find_turns(given);
+      return;
     }
     if (beyond == Beyond::missing) return weights_.clear();
     refuse({"column ", column, " at ", describe_place(site.latitude, site.longitude), " lies outside ",
-            source_.variable().describe(), ", which covers ", pole ? "rotated " : "", grid_->describe(),
+            source_.variable.describe(), ", which covers ", pole ? "rotated " : "", grid_->describe(),
             "; .beyond_edges can allow that"});
   }
 
-  /// Missing points leave their weight to the others.
-  void apply(const ColumnValues& from, double* to) const {
+  /// Missing points leave their weight to the others. A coordinate is not `turned` as a vector is.
+  void apply(const ColumnValues& from, double* to, bool turned = true) const {
     // A column that stands on a point, to within rounding, takes neither an infinity from its neighbours nor
     // a value where that point is missing.
     constexpr double rounding = 1e-9;
     for (std::size_t k = 0; k < from.levels; ++k) {
       double sum = 0, total = 0;
-      for (const auto& [column, weight] : weights_) {
-        const double value = from.at(column, k);
+      for (const auto& [column, weight, cosine, sine] : weights_) {
+        double value = from.at(column, k);
+        if (turned && other_)
+          value = cosine * value + (std::abs(sine) > rounding ? sine * other_->at(column, k) : 0);
         if (std::isnan(value) || (std::isinf(value) && weight <= rounding)) continue;
         sum += weight * value;
         total += weight;
@@ -97,10 +96,29 @@ class HorizontalInterpolation {
   }
 
  private:
+  /// Carries the vector at each point along the great circle to `to`, which keeps its length.
+  void find_turns(Angles to) {
+    if (!other_ && std::abs(to.latitude) + source_.options.radius / earth_radius / degree > 90) {
+      refuse({"cannot average ", source_.variable.describe(),
+              " over a pole without the vector's other component; leave out .radius"});
+    }
+    for (Weight& point : weights_) {
+      const Angles from = source_.sites.on_earth(point.column);
+      const double half = (to.longitude - from.longitude) * degree / 2;
+      const double turn =
+          2 * std::atan2(std::sin(half) * std::sin((to.latitude + from.latitude) * degree / 2),
+                         std::cos(half) * std::cos((to.latitude - from.latitude) * degree / 2));
+      point.cosine = std::cos(turn);
+      point.sine = component_.sense * std::sin(turn);
+    }
+  }
+
   static constexpr double earth_radius = 6.371e6;
   const Source& source_;
   const Columns& columns_;
   std::optional<LatitudeLongitudeGrid> grid_;
+  Component component_;
+  std::optional<ColumnValues> other_;
   std::vector<Weight> weights_;
 };
 
@@ -120,7 +138,7 @@ class VerticalInterpolation {
     if (!std::is_sorted(points_.begin(), points_.end(), before))
       std::sort(points_.begin(), points_.end(), before);
     if (quantity_ == Quantity::pressure && !points_.empty() && points_[0].coordinate < 0) {
-      refuse({"the pressures of ", source_.variable().describe(), " include ",
+      refuse({"the pressures of ", source_.variable.describe(), " include ",
               number_text(points_[0].coordinate)});
     }
   }
@@ -152,13 +170,13 @@ class VerticalInterpolation {
   };
 
   [[nodiscard]] double beyond(Point end, double target, std::int64_t column) const {
-    const Beyond choice = source_.options().beyond_levels;
+    const Beyond choice = source_.options.beyond_levels;
     const bool at_end = std::abs(target - end.coordinate) <= 1e-6 * std::abs(end.coordinate);  // as floats
     if (at_end || choice == Beyond::nearest) return end.value;
     if (choice == Beyond::missing) return not_a_number;
     const char* unit = quantity_ == Quantity::height ? " m" : " Pa";
     refuse({"column ", column, " has a level at ", number_text(target), unit, ", but the values of ",
-            source_.variable().describe(), " end at ", number_text(end.coordinate), unit,
+            source_.variable.describe(), " end at ", number_text(end.coordinate), unit,
             "; .beyond_levels can allow that"});
   }
 
@@ -193,7 +211,7 @@ inline std::vector<double> interpolate_to_levels(const Source& source, const Col
   for (std::int64_t column = 0; column < columns.count(); ++column) {
     horizontal.move_to(column);
     horizontal.apply(from, values.data());
-    if (coordinate.columns > 1) horizontal.apply(coordinate, coordinates.data());
+    if (coordinate.columns > 1) horizontal.apply(coordinate, coordinates.data(), false);
     vertical.set(coordinates, values);
     for (std::size_t k = column * rows; k < (column + 1) * rows; ++k)
       targets[k] = vertical.at(targets[k], column);

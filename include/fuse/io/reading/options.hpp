@@ -32,7 +32,13 @@ struct ReadOptions {
   std::string longitude = {};
   std::string height = {};
   std::string pressure = {};
+  /// In place of the units of the heights or pressures, as "hPa" or "m below", and of the angles, as
+  /// "radians".
+  std::string level_units = {};
+  std::string angle_units = {};
 
+  /// Converts the values as heights are: from any length, depth or geopotential to metres up.
+  bool as_height = false;
   /// Lower values are raised to this before they are interpolated. With 0, relief has no sea floor.
   double at_least = -std::numeric_limits<double>::infinity();
   /// If positive, a column gets a smooth mean of the file's points within so many metres on the Earth.

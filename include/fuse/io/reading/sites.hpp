@@ -1,15 +1,11 @@
 // Finds where on the Earth a variable's columns stand.
 #pragma once
 
-#include <cmath>
-#include <cstddef>
+#include <array>
 #include <numbers>
 #include <optional>
-#include <string>
-#include <vector>
 
 #include <fuse/io/reading/layout.hpp>
-#include <fuse/io/reading/options.hpp>
 
 namespace fuse::detail::reading {
 
@@ -17,8 +13,7 @@ inline constexpr double degree = std::numbers::pi / 180;
 
 /// In degrees.
 struct Angles {
-  double latitude = 0;
-  double longitude = 0;
+  double latitude = 0, longitude = 0;
 };
 
 /// CF's rotated_latitude_longitude.
@@ -42,137 +37,161 @@ struct RotatedPole {
   }
 };
 
-inline std::optional<RotatedPole> find_rotated_pole(const InputFile& file) {
-  const Variable* mapping = file.find(file.subject().text_attribute("grid_mapping"));
-  if (mapping == nullptr) return std::nullopt;
-  const std::vector<double> latitude = mapping->number_attribute("grid_north_pole_latitude"),
-                            longitude = mapping->number_attribute("grid_north_pole_longitude"),
-                            north = mapping->number_attribute("north_pole_grid_longitude");
-  if (latitude.empty() || longitude.empty()) return std::nullopt;
-  return RotatedPole{{latitude[0], longitude[0]}, north.empty() ? 0 : north[0]};
-}
+/// The latitudes or the longitudes of the columns, in degrees.
+struct AngleLine {
+  std::vector<double> angles = {0.0};
+  /// How many columns apart its neighbours are.
+  std::size_t stride = 1;
+  /// The one axis along which it varies, or null.
+  const Axis* axis = nullptr;
 
-inline double degrees_per_unit(const Variable& angle) {
-  return is_among(clue(angle, "units"), "rad radian*") ? 1 / degree : 1;
-}
+  [[nodiscard]] double at(std::size_t column) const { return angles[column / stride % angles.size()]; }
+  [[nodiscard]] std::size_t length() const { return axis == nullptr ? 1 : axis->length; }
+};
 
+/// Doubts are raised only when a place is asked for, since the values are of use without one.
 class FileSites {
  public:
+  /// Whether the file has places, whether they tell all columns apart, and whether they form a
+  /// latitude-longitude grid. A zonal mean needs no longitude.
+  bool found = false, known = false, has_rows = false;
+  std::optional<RotatedPole> pole;
+
   /// Also turns the layout's rows to run northward and eastward.
-  FileSites(const InputFile& file, FileLayout& layout, const ReadOptions& options)
-      : file_(file), layout_(layout), pole_(find_rotated_pole(file)) {
-    latitude_ = options.latitude.empty() ? find_angle(Role::north) : &file.named(options.latitude);
-    longitude_ = options.longitude.empty() ? find_angle(Role::east) : &file.named(options.longitude);
-    if (latitude_ == nullptr || !is_rotated(*latitude_)) pole_.reset();
-    if (!has_rows()) return;
-    for (const Variable* angle : {latitude_, longitude_}) {
-      if (axis_of(angle) == nullptr) continue;
-      const std::vector<double> line = read_line(file, *angle);
-      const double step = std::remainder((line[1] - line[0]) * degrees_per_unit(*angle), 360);
-      layout.set_reversed(angle->dimensions[0].id, step < 0);
+  explicit FileSites(FileLayout& layout) : layout_(layout) {
+    if (const Variable* mapping = file_.find(file_.subject->attribute("grid_mapping").text)) {
+      const auto y = mapping->attribute("grid_north_pole_latitude").numbers;
+      const auto x = mapping->attribute("grid_north_pole_longitude").numbers;
+      const auto north = mapping->attribute("north_pole_grid_longitude").numbers;
+      if (!y.empty() && !x.empty()) pole = RotatedPole{{y[0], x[0]}, north.empty() ? 0 : north[0]};
+    }
+    const Variable *latitude = find_angle(Role::north), *longitude = find_angle(Role::east);
+    if (!latitude || !is_rotated(*latitude)) pole.reset();
+    if (!latitude && longitude) doubt("it has longitudes but no latitudes");
+    found = latitude || !doubt_.empty();
+    if (!latitude) return;
+    north_ = read_angle(*latitude, Role::north);
+    if (longitude) east_ = read_angle(*longitude, Role::east);
+    if (may_be_radians_ && has_fractions_)
+      doubt("its angles have no units, and may be radians", "give .angle_units");
+    known = std::ranges::all_of(layout.axes, [&](const Axis& axis) {
+      return !axis.holds_columns() || latitude->has(axis) || (longitude && longitude->has(axis));
+    });
+    has_rows = known && north_.axis != east_.axis && layout.columns() == north_.length() * east_.length();
+    for (AngleLine* line : {&north_, &east_}) {
+      const bool falls = has_rows && line->axis && std::remainder(line->angles[1] - line->angles[0], 360) < 0;
+      if (falls) layout.set_reversed(*line->axis, true), std::ranges::reverse(line->angles);
     }
   }
 
-  /// Whether the file tells all the columns apart. A zonal mean needs no longitude.
-  [[nodiscard]] bool known() const {
-    if (latitude_ == nullptr) return false;
-    for (const Axis& axis : layout_.axes) {
-      const bool placed = latitude_->has(axis.id) || (longitude_ != nullptr && longitude_->has(axis.id));
-      if (axis.holds_columns() && axis.length > 1 && !placed) return false;
-    }
-    return true;
+  /// As the file has them: rotated if there is a `pole`.
+  [[nodiscard]] const AngleLine& line(Role role) const {
+    if (!doubt_.empty()) refuse({"cannot place the columns of ", file_.subject->describe(), ": ", doubt_});
+    return role == Role::north ? north_ : east_;
   }
 
-  /// Whether they form a latitude-longitude grid.
-  [[nodiscard]] bool has_rows() const {
-    if (!known() || axis_of(latitude_) == axis_of(longitude_)) return false;
-    return layout_.columns() == length_of(latitude_) * length_of(longitude_);
-  }
-
-  [[nodiscard]] const std::optional<RotatedPole>& pole() const { return pole_; }
-
-  /// Of each column, as the file has them: rotated if there is a `pole`.
-  [[nodiscard]] std::vector<Angles> stored() const {
-    std::vector<Angles> sites(layout_.columns());
-    for (const bool north : {true, false}) {
-      const Variable* angle = north ? latitude_ : longitude_;
-      if (angle == nullptr) continue;
-      const ColumnValues values = read_columns(file_, layout_, *angle);
-      const double size = degrees_per_unit(*angle);
-      for (std::size_t column = 0; column < sites.size(); ++column) {
-        std::size_t k = 0;  // a balloon drifts, and is placed where it was lowest
-        while (k + 1 < values.levels && std::isnan(values.at(column, k))) ++k;
-        (north ? sites[column].latitude : sites[column].longitude) = size * values.at(column, k);
-      }
-    }
-    return sites;
-  }
-
-  [[nodiscard]] std::vector<Angles> on_earth() const {
-    std::vector<Angles> sites = stored();
-    if (pole_) {
-      for (Angles& site : sites) site = pole_->to_true(site);
-    }
-    return sites;
-  }
-
-  /// With rows: the latitudes or longitudes, and how many columns apart their neighbours are.
-  struct Line {
-    std::vector<double> angles;
-    std::size_t stride = 0;
-  };
-
-  [[nodiscard]] Line line(Role role) const {
-    const Variable* angle = role == Role::north ? latitude_ : longitude_;
-    if (angle == nullptr) return {{0.0}};
-    FileLayout alone = layout_;
-    Line result;
-    for (Axis& axis : alone.axes) {
-      if (!axis.holds_columns()) continue;
-      result.stride = angle->has(axis.id) && axis.length > 1 ? 1 : result.stride * axis.length;
-      if (!angle->has(axis.id)) axis.role = Role::fixed;
-    }
-    result.angles = read_columns(file_, alone, *angle).values;
-    const double size = degrees_per_unit(*angle);
-    for (double& value : result.angles) value *= size;
-    return result;
+  [[nodiscard]] Angles on_earth(std::size_t column) const {
+    const Angles at{line(Role::north).at(column), east_.at(column)};
+    return pole ? pole->to_true(at) : at;
   }
 
  private:
-  /// The axis of an angle that varies along one axis of columns and no other, or null.
-  [[nodiscard]] const Axis* axis_of(const Variable* angle) const {
-    if (angle == nullptr || angle->dimensions.size() != 1) return nullptr;
-    const Axis* axis = layout_.with_id(angle->dimensions[0].id);
-    return axis != nullptr && axis->holds_columns() && axis->length > 1 ? axis : nullptr;
+  static bool is_rotated(const Variable& angle) {
+    return angle.standard_name.starts_with("grid_") || is_among(angle.name, "rlat rlon");
   }
 
-  [[nodiscard]] std::size_t length_of(const Variable* angle) const {
-    return axis_of(angle) == nullptr ? 1 : axis_of(angle)->length;
+  void doubt(const std::string& cause, const char* cure = "name others with .latitude and .longitude") {
+    if (doubt_.empty()) doubt_ = text({cause, "; ", cure});
   }
 
-  [[nodiscard]] const Variable* find_angle(Role role) const {
-    const Variable* best = nullptr;
-    int best_merit = -1;
-    for (const Variable* other : file_.in_scope()) {
-      if (!layout_.spans(*other) || (is_rotated(*other) && !pole_)) continue;
-      const Axis* axis = axis_of(other);
-      const bool own = axis != nullptr && axis->name == other->name;
-      const bool in_degrees = own && axis->role == role && is_among(clue(*other, "units"), "deg*");
-      if (angle_role(*other) != role && !in_degrees) continue;
-      const int merit =
-          4 * int{own} + 2 * int{layout_.varies_by_column(*other)} + int{is_listed_coordinate(file_, *other)};
-      if (merit < best_merit) continue;
-      best = other;
-      best_merit = merit;
+  /// With an axis for each dimension of time that only `angle` has, which is read at its start.
+  [[nodiscard]] FileLayout layout_for(const Variable& angle) const {
+    FileLayout layout = layout_;
+    for (const Dimension& own : angle.dimensions) {
+      if (!layout.with(own) && role_by_name(own.name) == Role::time && own.length > 0)
+        layout.axes.push_back({own});
     }
-    return best;
+    return layout;
   }
 
-  const InputFile& file_;
+  const Variable* find_angle(Role role) {
+    const std::string& name = role == Role::north ? file_.options.latitude : file_.options.longitude;
+    if (!name.empty()) return &file_.named(name);
+    Variables best, unfit;
+    std::array<bool, 7> best_merit = {};
+    for (const Variable* other : file_.in_scope) {
+      const Axis* axis = other->dimensions.size() == 1 ? layout_.with(other->dimensions[0]) : nullptr;
+      const bool own = axis && axis->name == other->name, varies = layout_.varies_by_column(*other);
+      if (angle_role(*other) != role && !(own && axis->role == role && other->units.starts_with("deg")))
+        continue;
+      const bool fits = layout_for(*other).spans(*other) && (pole || !is_rotated(*other));
+      if (!fits && (other->listed || varies)) unfit.push_back(other);
+      // A rotated grid's own axes give the same places as its true ones, and can be interpolated.
+      const std::array merit{is_rotated(*other),
+                             other->listed && varies && !own,
+                             own,
+                             varies,
+                             other->listed,
+                             is_among(other->name, "*lat* *lon*"),
+                             !are_none(other->units)};
+      if (fits && merit > best_merit) best.clear(), best_merit = merit;
+      if (fits && merit == best_merit) best.push_back(other);
+    }
+    const bool weak = best.empty() || !(best[0]->listed || layout_.varies_by_column(*best[0]));
+    if (weak && !unfit.empty()) doubt(names_of(unfit) + " has other dimensions, or no rotated pole");
+    const auto values = [&](const Variable* angle) { return layout_for(*angle).read(*angle).values; };
+    for (const Variable* rival : best) {
+      if (rival != best[0] && values(rival) != values(best[0])) doubt(names_of(best) + " differ");
+    }
+    return best.empty() ? nullptr : best[0];
+  }
+
+  AngleLine read_angle(const Variable& angle, Role role) {
+    std::vector<AngleLine> lines;  // one for each axis along which it may vary
+    for (const Axis& axis : layout_.axes) {
+      for (AngleLine& line : lines) line.stride *= axis.count();
+      if (axis.holds_columns() && angle.has(axis)) lines.push_back({{}, 1, &axis});
+    }
+    FileLayout layout = layout_for(angle);
+    for (Axis& axis : layout.axes) axis.role = lines.size() < 2 && !angle.has(axis) ? Role::fixed : axis.role;
+    AngleLine whole{in_degrees(angle, layout.read(angle), role == Role::north)};
+    if (lines.size() == 1) return {std::move(whole.angles), lines[0].stride, lines[0].axis};
+    // A regular grid can have coordinates of two dimensions, which repeat to within a float's rounding.
+    for (AngleLine& line : lines) {
+      for (std::size_t i = 0; i < line.length(); ++i) line.angles.push_back(whole.at(i * line.stride));
+      std::size_t column = 0;
+      while (column < whole.angles.size() && std::abs(line.at(column) - whole.at(column)) <= 4e-5) ++column;
+      if (column == whole.angles.size()) return line;
+    }
+    return whole;
+  }
+
+  std::vector<double> in_degrees(const Variable& angle, const ColumnValues& stored, bool north) {
+    const std::string units =
+        file_.options.angle_units.empty() ? angle.units : plain(file_.options.angle_units);
+    double size = unit_ratio(units, "degree");
+    if (size == 0 && !are_none(units) && !is_among(units, "*deg* *°*"))
+      doubt(text({"'", units, "' are not the units of an angle"}), "give .angle_units");
+    if (size == 0) size = is_among(units, "*west* *south* *_[ws]") ? -1 : 1;
+    std::vector<double> angles;
+    for (std::size_t column = 0; column < stored.columns; ++column) {
+      std::size_t k = 0;  // a balloon drifts, and is placed where it was lowest
+      while (k + 1 < stored.levels && std::isnan(stored.at(column, k))) ++k;
+      const double at = angles.emplace_back(size * stored.at(column, k));
+      if (!(std::abs(at) <= (north ? 90.001 : 1e4)))
+        doubt(text({"the values of '", angle.name, "' include ", number_text(at)}));
+      may_be_radians_ &= std::abs(at) <= (north ? 90.001 : 360.001) * degree;
+      has_fractions_ |= at != std::round(at);
+    }
+    may_be_radians_ &= are_none(units);
+    return angles;
+  }
+
   const FileLayout& layout_;
-  std::optional<RotatedPole> pole_;
-  const Variable* latitude_ = nullptr;
-  const Variable* longitude_ = nullptr;
+  const InputFile& file_ = layout_.file;
+  AngleLine north_, east_;
+  bool may_be_radians_ = true, has_fractions_ = false;
+  std::string doubt_;
 };
 
 }  // namespace fuse::detail::reading

@@ -1,95 +1,91 @@
 // One variable of an open file, with all that was found out about it.
 #pragma once
 
-#include <cmath>
-#include <optional>
-#include <string>
-#include <utility>
-#include <vector>
-
-#include <fuse/io/reading/direction.hpp>
 #include <fuse/io/reading/roles.hpp>
 #include <fuse/io/reading/sites.hpp>
 
 namespace fuse::detail::reading {
 
 /// Its members refer to each other, and the file's handle keeps it from being copied.
-class Source {
- public:
-  Source(const std::string& path, const std::string& name, ReadOptions options)
-      : options_(std::move(options)),
-        file_(path, name),
-        layout_(checked_layout()),
-        sites_(file_, layout_, options_) {
-    if (layout_.levels() == 1) return;
-    top_down_ = is_top_down(file_, layout_, options_);
-    layout_.set_reversed(layout_.with_role(Role::level)->id, top_down_.value_or(false));
+struct Source {
+  Source(const std::string& path, const std::string& name, ReadOptions given)
+      : file(path, name, std::move(given)) {
+    const std::string units = plain(options.level_units);
+    if (!units.empty() && unit_size(units, Quantity::height) + unit_size(units, Quantity::pressure) == 0)
+      refuse({".level_units is '", options.level_units, "', which is no height or pressure"});
   }
 
-  [[nodiscard]] const ReadOptions& options() const { return options_; }
-  [[nodiscard]] const Variable& variable() const { return file_.subject(); }
-  [[nodiscard]] const FileLayout& layout() const { return layout_; }
-  [[nodiscard]] const FileSites& sites() const { return sites_; }
+  const InputFile file;
+  const ReadOptions& options = file.options;
+  const Variable& variable = *file.subject;
+  FileLayout layout = RoleFinder(file).find();
+  /// Nothing if the file does not say, which matters only once values are asked for.
+  const std::optional<bool> top_down = orient_levels();
+  const FileSites sites{layout};
 
   [[nodiscard]] ColumnValues values() const {
-    ColumnValues columns = read_columns(file_, layout_, variable());
-    for (double& value : columns.values) value = value < options_.at_least ? options_.at_least : value;
-    return columns;
+    require_direction();
+    ColumnValues read =
+        options.as_height ? read_measure(layout, variable, Quantity::height) : layout.read(variable);
+    for (double& value : read.values) value = value < options.at_least ? options.at_least : value;
+    return read;
   }
 
   [[nodiscard]] ColumnValues coordinate(Quantity quantity) const {
-    if (layout_.with_role(Role::level) == nullptr) refuse({variable().describe(), " is read without levels"});
-    if (auto found = VerticalCoordinate(file_, layout_, options_, quantity).read()) return std::move(*found);
-    refuse({"found no ", quantity == Quantity::height ? "heights" : "pressures", " for the levels of ",
-            variable().describe(), "; name the variable that holds them with ",
-            quantity == Quantity::height
-                ? ".height, or interpolate in pressure by passing a field of pressures"
-                : ".pressure, or interpolate in height"});
+    if (layout.with(Role::level) == nullptr) refuse({variable.describe(), " is read without levels"});
+    const VerticalCoordinate found(layout, options, quantity, false);
+    const bool height = quantity == Quantity::height;
+    if (found.rank == VerticalCoordinate::Rank::none) {
+      refuse({"found no ", height ? "heights" : "pressures", " for the levels of ", variable.describe(),
+              "; give .level_units, name their variable with ", height ? ".height" : ".pressure",
+              ", or interpolate in ", height ? "pressure by passing a field of pressures" : "height"});
+    }
+    ColumnValues read = found.read();
+    require_direction();
+    return read;
   }
 
   [[nodiscard]] std::vector<double> times() const {
-    const Axis* axis = layout_.with_role(Role::time);
-    const Variable* coordinate = axis == nullptr ? nullptr : file_.coordinate_of(*axis);
-    return coordinate == nullptr ? std::vector<double>{} : read_line(file_, *coordinate);
+    const Axis* axis = layout.with(Role::time);
+    const Variable* own = axis == nullptr ? nullptr : file.coordinate_of(*axis);
+    return own == nullptr ? std::vector<double>{} : read_block(file, *own, {0}, {axis->length});
   }
 
   [[nodiscard]] std::vector<double> with_missing_replaced(std::vector<double> values) const {
-    if (std::isnan(options_.missing)) return values;
-    for (double& value : values) value = std::isnan(value) ? options_.missing : value;
+    for (double& value : values) value = std::isnan(value) ? options.missing : value;
     return values;
   }
 
   /// A line for each dimension, in the file's order.
   [[nodiscard]] std::string describe() const {
-    std::string lines = variable().describe();
-    for (const Dimension& dimension : variable().dimensions)
-      lines += text({"\n  ", dimension.name, ": ", describe_role(*layout_.with_id(dimension.id))});
+    std::string lines = variable.describe();
+    for (const Dimension& own : variable.dimensions)
+      lines += text({"\n  ", own.name, ": ", role_of(*layout.with(own))});
     return lines;
   }
 
  private:
-  [[nodiscard]] FileLayout checked_layout() const {
-    FileLayout layout = RoleFinder(file_, options_).find();
-    double count = 1;
-    for (const Axis& axis : layout.axes) count *= axis.is_read_whole() ? static_cast<double>(axis.length) : 1;
-    check_size(file_, variable(), count);
-    return layout;
+  std::optional<bool> orient_levels() {
+    if (layout.levels() == 1) return false;
+    const std::optional<bool> down = is_top_down(layout);
+    layout.set_reversed(*layout.with(Role::level), down.value_or(false));
+    return down;
   }
 
-  [[nodiscard]] std::string describe_role(const Axis& axis) const {
-    if (axis.holds_columns()) return axis.reversed ? "columns, reversed" : "columns";
+  void require_direction() const {
+    if (!top_down)
+      refuse({"nothing says which way the levels of ", variable.describe(), " run; set .top_down"});
+  }
+
+  [[nodiscard]] std::string role_of(const Axis& axis) const {
+    if (axis.role >= Role::column) return axis.reversed ? "columns, reversed" : "columns";
     if (axis.role != Role::level)
       return text({axis.role == Role::time ? "time, " : "", "index ", axis.index});
     if (axis.length == 1) return "one level";
-    if (!top_down_) return "levels, taken as bottom-up since the file does not say";
-    return *top_down_ ? "levels, stored top-down" : "levels, stored bottom-up";
+    return !top_down   ? "levels, of unknown direction"
+           : *top_down ? "levels, stored top-down"
+                       : "levels, stored bottom-up";
   }
-
-  ReadOptions options_;
-  InputFile file_;
-  FileLayout layout_;
-  FileSites sites_;
-  std::optional<bool> top_down_;
 };
 
 }  // namespace fuse::detail::reading

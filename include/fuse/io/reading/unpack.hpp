@@ -1,13 +1,9 @@
-// Reads a block of a variable, and gives the numbers that xarray does: unpacked, with NaN where missing.
+// Reads a block of a variable: unpacked, and with NaN where it is missing.
 #pragma once
 
-#include <netcdf.h>
-
+#include <charconv>
 #include <cmath>
-#include <cstddef>
 #include <limits>
-#include <string>
-#include <vector>
 
 #include <fuse/core/cpu_runtime.hpp>
 #include <fuse/io/reading/file.hpp>
@@ -20,87 +16,82 @@ inline constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 /// declare any size, since chunks that were never written take no room.
 inline void check_size(const InputFile& file, const Variable& variable, double count) {
   constexpr double bytes_per_value = 2 * sizeof(double);  // in the file's order, and in columns
-  constexpr double harmless_count = 1 << 25;
-  constexpr double values_per_byte = 1 << 14;  // deflate reaches 1032
-  const auto too_large = [&](const std::string& cause) {
-    refuse({variable.describe(), " is too large: ", number_text(count), " values ", cause});
-  };
-  if (count > harmless_count && count > values_per_byte * file.length()) {
-    too_large(text({"cannot have been written to a file of ", number_text(file.length()), " bytes"}));
-  }
+  constexpr double harmless_count = 1 << 25, values_per_byte = 1 << 14;  // deflate reaches 1032
+  const std::string too_large = text({variable.describe(), " is too large: ", number_text(count), " values"});
+  if (count > harmless_count && count > values_per_byte * file.length)
+    refuse({too_large, " cannot have been written to a file of ", number_text(file.length), " bytes"});
   try {
     CpuRuntime::check_room(static_cast<std::size_t>(std::fmin(count * bytes_per_value, 1e18)));
   } catch (const Error&) {
-    too_large("do not fit in memory");
-  }
-}
-
-/// Classic files have no unsigned types, and mark them with `_Unsigned`. What a negative value then lacks.
-inline double unsigned_shift(const Variable& variable) {
-  if (variable.text_attribute("_Unsigned") != "true") return 0;
-  if (variable.type == NC_BYTE) return 0x1p8;
-  if (variable.type == NC_SHORT) return 0x1p16;
-  return variable.type == NC_INT ? 0x1p32 : 0;
-}
-
-inline void mask_missing(const Variable& variable, std::vector<double>& values) {
-  const double shift = unsigned_shift(variable);
-  if (shift != 0) {
-    for (double& value : values) value += value < 0 ? shift : 0;
-  }
-  for (const char* attribute : {"_FillValue", "missing_value"}) {
-    for (double mark : variable.number_attribute(attribute)) {
-      if (mark < 0) mark += shift;
-      for (double& value : values) value = value == mark ? not_a_number : value;
-    }
+    refuse({too_large, " do not fit in memory"});
   }
 }
 
 inline void undo_packing(const Variable& variable, std::vector<double>& values) {
-  const auto packing_number = [&](const char* attribute, double otherwise) {
-    if (variable.attribute_type(attribute) == NC_NAT) return otherwise;
-    const std::vector<double> numbers = variable.number_attribute(attribute);
-    if (numbers.size() != 1 || !std::isfinite(numbers[0])) {
-      refuse({"the ", attribute, " of ", variable.describe(), " must be one finite number"});
-    }
-    return numbers[0];
-  };
-  const double scale = packing_number("scale_factor", 1);
-  const double offset = packing_number("add_offset", 0);
-
+  const Attribute scale = variable.attribute("scale_factor"), offset = variable.attribute("add_offset");
+  for (const Attribute& one : {scale, offset}) {
+    if (one.type != NC_NAT && (one.numbers.size() != 1 || !std::isfinite(one.numbers[0])))
+      refuse({"the scale_factor and add_offset of ", variable.describe(), " must each be one finite number"});
+  }
   // The attributes' type sets the precision, but an offset is added to 32-bit integers in double.
-  const nc_type offset_type = variable.attribute_type("add_offset");
   const bool wide = variable.type == NC_INT || variable.type == NC_UINT;
-  const bool single = variable.attribute_type("scale_factor") == NC_FLOAT &&
-                      (offset_type == NC_NAT || (offset_type == NC_FLOAT && !wide));
+  const bool single = scale.type == NC_FLOAT && (offset.type == NC_NAT || (offset.type == NC_FLOAT && !wide));
   const auto rounded = [&](double value) { return single ? double{static_cast<float>(value)} : value; };
   // Two passes, so that the compiler does not fuse the product and the sum into one rounding.
-  if (scale != 1 || single) {
-    for (double& value : values) value = rounded(rounded(value) * scale);
+  for (const double factor : scale.numbers) {
+    for (double& value : values) value = rounded(rounded(value) * factor);
   }
-  if (offset != 0) {
-    for (double& value : values) value = rounded(value + offset);
+  for (const double term : offset.numbers) {
+    for (double& value : values) value = rounded(value + term);
   }
 }
 
+inline void unpack(const Variable& variable, std::vector<double>& values) {
+  const nc_type type = variable.type;
+  const bool whole = type != NC_FLOAT && type != NC_DOUBLE;
+  const auto mask = [&](double mark, bool single) {
+    for (double& x : values) x = (single ? float(x) == float(mark) : x == mark) ? not_a_number : x;
+  };
+  // Classic files have no unsigned types, and mark them with `_Unsigned`.
+  const double range = type == NC_BYTE ? 0x1p8 : type == NC_SHORT ? 0x1p16 : type == NC_INT ? 0x1p32 : 0;
+  const double shift = plain(variable.attribute("_Unsigned").text) == "true" ? range : 0;
+  // What netCDF-C leaves where nothing was written. Any byte may be data, and so may any other integer that
+  // is marked as unsigned or declares a fill value of its own.
+  constexpr double fills[] = {NC_FILL_SHORT,  NC_FILL_INT,  NC_FILL_FLOAT, NC_FILL_DOUBLE, not_a_number,
+                              NC_FILL_USHORT, NC_FILL_UINT, -0x1p63,       0x1p64};
+  const Attribute fill = variable.attribute("_FillValue");
+  if (!whole || (type != NC_BYTE && shift == 0 && fill.type == NC_NAT)) mask(fills[type - NC_SHORT], false);
+
+  // A mark of another type matches what it became when stored. A real one may also mean an unpacked value.
+  std::vector<double> unpacked_marks;
+  for (auto [own, words, marks] : {fill, variable.attribute("missing_value")}) {
+    if (double mark = 0; std::from_chars(words.data(), words.data() + words.size(), mark).ec == std::errc{})
+      marks = {mark};
+    for (const double mark : marks) {
+      const double stored =
+          whole && variable.attribute("scale_factor").type == NC_NAT ? std::trunc(mark) : mark;
+      mask(stored >= shift / 2 ? stored - shift : stored, own == NC_FLOAT || type == NC_FLOAT);
+      if (own != type && (own == NC_FLOAT || own == NC_DOUBLE)) unpacked_marks.push_back(mark);
+    }
+  }
+  if (shift != 0) {
+    for (double& value : values) value += value < 0 ? shift : 0;
+  }
+  undo_packing(variable, values);
+  for (const double mark : unpacked_marks) mask(mark, true);
+}
+
 /// In the file's order. It is one call, so that each compressed chunk is expanded once.
-inline std::vector<double> read_block(const InputFile& file, const Variable& variable,
+inline std::vector<double> read_block(const InputFile& file, const Variable& from,
                                       const std::vector<std::size_t>& starts,
                                       const std::vector<std::size_t>& counts) {
   double total = 1;
   for (const std::size_t count : counts) total *= static_cast<double>(count);
-  check_size(file, variable, total);
+  check_size(file, from, total);
   std::vector<double> values(static_cast<std::size_t>(total));
-  variable.check(
-      nc_get_vara_double(variable.group, variable.id, starts.data(), counts.data(), values.data()));
-  mask_missing(variable, values);
-  undo_packing(variable, values);
+  from.check(nc_get_vara_double(from.group, from.id, starts.data(), counts.data(), values.data()));
+  unpack(from, values);
   return values;
-}
-
-/// All of a variable with one dimension.
-inline std::vector<double> read_line(const InputFile& file, const Variable& variable) {
-  return read_block(file, variable, {0}, {variable.dimensions[0].length});
 }
 
 }  // namespace fuse::detail::reading

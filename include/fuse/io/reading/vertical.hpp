@@ -1,183 +1,191 @@
 // Finds the heights or the pressures of a variable's levels.
 #pragma once
 
-#include <algorithm>
-#include <cmath>
-#include <cstddef>
 #include <optional>
-#include <string>
-#include <string_view>
-#include <utility>
-#include <vector>
 
 #include <fuse/io/reading/layout.hpp>
-#include <fuse/io/reading/options.hpp>
 #include <fuse/values/nan_rules.hpp>
 
 namespace fuse::detail::reading {
 
-/// The variable that `formula_terms` gives for `term`, or null.
-inline const Variable* formula_term(const InputFile& file, const Variable& coordinate,
-                                    std::string_view term) {
-  const std::string terms = coordinate.text_attribute("formula_terms");
-  std::string_view rest = terms;
-  for (auto word = take_word(rest); !word.empty(); word = take_word(rest)) {
-    if (word == term) return file.find(std::string(take_word(rest)));
-  }
-  return nullptr;
-}
-
-/// The same layout with the levels along another dimension.
-inline FileLayout with_levels_along(FileLayout layout, const Dimension& dimension) {
-  for (Axis& axis : layout.axes) {
-    if (axis.role == Role::level) static_cast<Dimension&>(axis) = dimension;
-  }
-  return layout;
-}
-
-/// In metres up or in pascals. Numbers without units are taken to be so already.
-inline ColumnValues read_measure(const InputFile& file, const FileLayout& layout, const Variable& variable,
-                                 Quantity quantity) {
-  const std::string units = variable.text_attribute("units");
-  double size = units.empty() || units == "1" ? 1 : unit_size(variable, quantity);
-  if (size == 0) {
-    refuse({variable.describe(), " has the units '", units, "', which are not known as those of a ",
-            quantity == Quantity::height ? "height" : "pressure"});
-  }
-  ColumnValues result = read_columns(file, layout, variable);
-  if (quantity == Quantity::height) {
-    const std::string positive = clue(variable, "positive");
-    const bool depth =
-        is_among(lower_case(variable.name), "*depth*") || clue(variable, "standard_name") == "depth";
-    const auto is_positive = [](double value) { return value > 0; };
-    if (positive == "down" ||
-        (positive.empty() && depth && std::any_of(result.values.begin(), result.values.end(), is_positive)))
-      size = -size;
-  }
-  for (double& value : result.values) value *= size;
-  return result;
-}
-
-/// CF's hybrid height, hybrid pressure and sigma. Nothing if the form is another or a term is lacking.
-inline std::optional<ColumnValues> evaluate_formula(const InputFile& file, const FileLayout& layout,
-                                                    const Variable& coordinate, Quantity quantity) {
-  const auto term = [&](std::string_view name) { return formula_term(file, coordinate, name); };
-  const Variable* ground = term(quantity == Quantity::height ? "orog:" : "ps:");
-  const Variable* sigma = term("sigma:");
-  const Variable* b = sigma != nullptr ? sigma : term("b:");
-  const Variable* a = sigma != nullptr ? term("ptop:") : term("ap:") != nullptr ? term("ap:") : term("a:");
-  if (ground == nullptr || b == nullptr || (a == nullptr && sigma == nullptr)) return std::nullopt;
-  if (!layout.spans(*ground)) return std::nullopt;  // as for a zonal mean
-  const bool relative =
-      quantity == Quantity::pressure && a != nullptr && a == term("a:") && unit_size(*a, quantity) == 0;
-  if (relative && term("p0:") == nullptr) return std::nullopt;
-
-  // Some tools give the coefficients a dimension of their own.
-  const auto layout_of = [&](const Variable& factor) {
-    const bool line = factor.dimensions.size() == 1 && factor.dimensions[0].length == layout.levels();
-    return line ? with_levels_along(layout, factor.dimensions[0]) : layout;
+/// In metres up or in pascals. `said` are units that replace the file's, unless they are empty.
+inline ColumnValues read_measure(const FileLayout& layout, const Variable& variable, Quantity quantity,
+                                 const std::string& said = "") {
+  const std::string& units = said.empty() ? variable.units : said;
+  const bool height = quantity == Quantity::height;
+  const auto doubt = [&](const std::string& cause) {
+    refuse({variable.describe(), cause, &variable == layout.file.subject ? "" : "; give .level_units"});
   };
-  ColumnValues offset{1, 1, {0.0}};
-  if (relative) {
-    offset = read_columns(file, layout_of(*a), *a);
-    const double reference = read_measure(file, layout, *term("p0:"), quantity).values[0];
-    for (double& value : offset.values) value *= reference;
-  } else if (a != nullptr) {
-    offset = read_measure(file, layout_of(*a), *a, quantity);
+  double size = are_none(units) ? 1 : unit_size(units, quantity), sum = 0, greatest = 0;
+  if (size == 0)
+    doubt(text({" has the units '", variable.attribute("units").text, "', which are not those of a ",
+                height ? "height" : "pressure"}));
+  ColumnValues result = layout.read(variable);
+  for (const double value : result.values) {
+    if (!std::isnan(value)) sum += value, greatest = std::max(greatest, value);
   }
-  const ColumnValues slope = read_columns(file, layout_of(*b), *b);
-  const ColumnValues below = read_measure(file, layout, *ground, quantity);
-
-  ColumnValues result{below.columns, layout.levels()};
-  result.values.reserve(result.columns * result.levels);
-  for (std::size_t column = 0; column < result.columns; ++column) {
-    for (std::size_t k = 0; k < result.levels; ++k) {
-      const double start = offset.at(column, k);
-      result.values.push_back(start +
-                              times_weight(slope.at(column, k), below.at(column, k) - (sigma ? start : 0)));
-    }
-  }
+  if (!height && are_none(units) && greatest > 0 && greatest <= 1200)
+    doubt(" has no units, and may be hectopascals");
+  const bool sense_said = is_among(said, "*above* *below*"), depth = is_depth(variable);
+  if (height && !sense_said && depth && sum > 0 && variable.positive == "up")
+    doubt(" is a depth, but positive upward: is it 'm below' or 'm above'");
+  if (height && (sense_said ? is_among(said, "*below*") : depth ? sum > 0 : variable.positive == "down"))
+    size = -size;
+  for (double& value : result.values) value *= size;
   return result;
 }
 
 class VerticalCoordinate {
  public:
-  /// The layout must have a level axis.
-  VerticalCoordinate(const InputFile& file, const FileLayout& layout, const ReadOptions& options,
-                     Quantity quantity)
-      : file_(file),
-        layout_(layout),
-        levels_(*layout.with_role(Role::level)),
-        quantity_(quantity),
-        chosen_(quantity == Quantity::height ? options.height : options.pressure) {}
+  /// The evidence, from the weakest to the strongest.
+  enum class Rank : std::uint8_t { none, on_half_levels, on_levels, own, formula, listed, chosen };
+  Rank rank = Rank::none;
 
-  /// Nothing if the file does not give it. Where `any_will_do`, rival variables are no error.
-  [[nodiscard]] std::optional<ColumnValues> read(bool any_will_do = false) const {
-    if (!chosen_.empty()) return read_from(file_.named(chosen_));
-    const Variable* own = file_.coordinate_of(levels_);
-    if (own != nullptr && unit_size(*own, quantity_) != 0 && !has_formula(*own)) return read_from(*own);
+  /// The layout must have a level axis. `lenient` lets rivals and absent units pass, to learn a direction.
+  VerticalCoordinate(const FileLayout& layout, const ReadOptions& options, Quantity quantity, bool lenient)
+      : layout_(layout), quantity_(quantity), lenient_(lenient) {
+    if (unit_size(plain(options.level_units), quantity) != 0) said_ = plain(options.level_units);
+    const std::string& name = quantity == Quantity::height ? options.height : options.pressure;
+    if (!name.empty()) best_ = {&file_.named(name)}, rank = Rank::chosen;
+    for (const Variable* other : file_.in_scope) {
+      const Rank its = rank_of(*other);
+      if (its > rank) best_.clear(), rank = its;
+      if (its == rank && its != Rank::none) best_.push_back(other);
+    }
+  }
 
-    std::vector<const Variable*> listed, along, between;
-    for (const Variable* other : file_.in_scope()) {
-      if (has_formula(*other)) {
-        if (other->dimensions.size() != 1 || !other->has(levels_.id)) continue;
-        if (auto values = evaluate_formula(file_, layout_, *other, quantity_)) return values;
-      } else if (measures(file_, *other, quantity_)) {
-        if (lies_on_levels(*other)) (is_listed_coordinate(file_, *other) ? listed : along).push_back(other);
-        if (half_levels_of(*other) != nullptr) between.push_back(other);
-      }
+  /// The rank must not be `none`.
+  [[nodiscard]] ColumnValues read() const {
+    if (best_.size() > 1 && rank != Rank::formula && !lenient_) {
+      refuse({"the levels of ", file_.subject->describe(), " are ambiguous: choose among ", names_of(best_),
+              " with ", quantity_ == Quantity::height ? ".height" : ".pressure"});
     }
-    const auto& best = !listed.empty() ? listed : !along.empty() ? along : between;
-    if (best.empty()) return std::nullopt;
-    if (best.size() > 1 && !any_will_do) {
-      std::string names;
-      for (const Variable* rival : best) append_to_list(names, text({"'", rival->name, "'"}));
-      refuse({"the levels of ", file_.subject().describe(), " are ambiguous: choose among ", names, " with ",
-              quantity_ == Quantity::height ? ".height" : ".pressure"});
-    }
-    return read_from(*best[0]);
+    const Variable& variable = *best_[0];
+    if (const auto formula = formula_of(variable))
+      return formula->surface ? evaluate_ocean(*formula) : evaluate(*formula);
+    if (variable.has(levels_) && layout_.spans(variable)) return measure(variable, layout_);
+    const Dimension* half = half_levels_of(variable);
+    if (half == nullptr) refuse({variable.describe(), " does not lie on the levels '", levels_.name, "'"});
+    const ColumnValues ends = measure(variable, layout_.with_levels_along(*half));
+    return tabulate(ends.columns, [&](auto i, auto k) { return (ends.at(i, k) + ends.at(i, k + 1)) / 2; });
   }
 
  private:
-  static bool has_formula(const Variable& variable) { return !clue(variable, "formula_terms").empty(); }
+  /// CF's hybrid height, hybrid pressure and sigma. For sigma, `a` is the top's pressure or null.
+  /// The ocean's s has a `surface`, and its a, b and reference are s, C and depth_c.
+  struct Formula {
+    const Variable *a, *b, *reference, *ground, *sigma, *surface = nullptr;
+  };
 
-  [[nodiscard]] bool lies_on_levels(const Variable& variable) const {
-    return variable.has(levels_.id) && layout_.spans(variable);
+  [[nodiscard]] Rank rank_of(const Variable& other) const {
+    if (other.attribute("formula_terms").type != NC_NAT || other.attribute("B_var").type != NC_NAT)
+      return other.has(levels_) && other.dimensions.size() == 1 && formula_of(other) ? Rank::formula
+                                                                                     : Rank::none;
+    if (&other == own_) {
+      const bool known =
+          unit_size(other.units, Quantity::height) + unit_size(other.units, Quantity::pressure) != 0;
+      return (known ? unit_size(other.units, quantity_) != 0 : !said_.empty()) ? Rank::own : Rank::none;
+    }
+    if (!measures(other, quantity_)) return Rank::none;
+    if (other.has(levels_) && layout_.spans(other)) return other.listed ? Rank::listed : Rank::on_levels;
+    const Dimension* half = half_levels_of(other);
+    return half != nullptr && is_model_level(*half) ? Rank::on_half_levels : Rank::none;
   }
 
   /// The variable's dimension that has one more point than there are levels, or null.
   [[nodiscard]] const Dimension* half_levels_of(const Variable& variable) const {
-    for (const Dimension& dimension : variable.dimensions) {
-      if (dimension.length == levels_.length + 1 && layout_.with_id(dimension.id) == nullptr &&
-          with_levels_along(layout_, dimension).spans(variable))
-        return &dimension;
+    for (const Dimension& own : variable.dimensions) {
+      const bool between = own.length == levels_.length + 1 && layout_.with(own) == nullptr;
+      if (between && layout_.with_levels_along(own).spans(variable)) return &own;
     }
     return nullptr;
   }
 
-  [[nodiscard]] ColumnValues read_from(const Variable& variable) const {
-    if (auto values = evaluate_formula(file_, layout_, variable, quantity_)) return std::move(*values);
-    if (lies_on_levels(variable)) return read_measure(file_, layout_, variable, quantity_);
-    const Dimension* half_levels = half_levels_of(variable);
-    if (half_levels == nullptr) {
-      refuse({variable.describe(), " does not lie on the levels of ", file_.subject().describe()});
+  /// Nothing if the form is another or a term is lacking. Before CF, each term had its own attribute.
+  [[nodiscard]] std::optional<Formula> formula_of(const Variable& coordinate) const {
+    const auto words = words_of(coordinate.attribute("formula_terms").text);
+    const auto term = [&](const char* name, const char* older = nullptr) {
+      const auto key = std::ranges::find(words, name);
+      if (words.end() - key > 1) return file_.find(key[1]);
+      return older == nullptr ? nullptr : file_.find(coordinate.attribute(older).text);
+    };
+    if (is_among(coordinate.standard_name, "ocean_s_coordinate_g[12]") && quantity_ == Quantity::height) {
+      const Formula s{term("s:"), term("C:"), term("depth_c:"), term("depth:"), nullptr, term("eta:")};
+      const auto fits = [&](const Variable* one) { return one != nullptr && layout_.spans(*one); };
+      if (fits(s.a) && fits(s.b) && fits(s.reference) && fits(s.ground) && fits(s.surface)) return s;
     }
-    const ColumnValues ends =
-        read_measure(file_, with_levels_along(layout_, *half_levels), variable, quantity_);
-    ColumnValues middles{ends.columns, levels_.length};
-    middles.values.reserve(middles.columns * middles.levels);
-    for (std::size_t column = 0; column < middles.columns; ++column) {
-      for (std::size_t k = 0; k < middles.levels; ++k)
-        middles.values.push_back((ends.at(column, k) + ends.at(column, k + 1)) / 2);
-    }
-    return middles;
+    const Variable *sigma = term("sigma:"), *absolute = term(sigma ? "ptop:" : "ap:");
+    const Variable *a = absolute ? absolute : term("a:", "A_var"), *b = sigma ? sigma : term("b:", "B_var");
+    const Variable* ground = quantity_ == Quantity::height ? term("orog:") : term("ps:", "PS_var");
+    if (!ground || !b || (!a && !sigma) || !layout_.spans(*ground)) return std::nullopt;
+    const bool relative =
+        quantity_ == Quantity::pressure && a != absolute && unit_size(a->units, quantity_) == 0;
+    if (relative && !term("p0:", "P0_var")) return std::nullopt;
+    return Formula{a, b, relative ? term("p0:", "P0_var") : nullptr, ground, sigma};
   }
 
-  const InputFile& file_;
+  [[nodiscard]] ColumnValues evaluate(const Formula& terms) const {
+    const double scale = terms.reference ? measure(*terms.reference, layout_).values[0] : 1;
+    const ColumnValues a = terms.a ? factor(*terms.a, terms.reference == nullptr) : ColumnValues{};
+    const ColumnValues b = factor(*terms.b, false), ground = measure(*terms.ground, layout_);
+    return tabulate(ground.columns, [&](auto column, auto k) {
+      const double start = scale * a.at(column, k);
+      return start + times_weight(b.at(column, k), ground.at(column, k) - (terms.sigma ? start : 0));
+    });
+  }
+
+  [[nodiscard]] ColumnValues evaluate_ocean(const Formula& terms) const {
+    const ColumnValues s = layout_.read(*terms.a), C = layout_.read(*terms.b);
+    const ColumnValues floor = measure(*terms.ground, layout_), surface = measure(*terms.surface, layout_);
+    const double critical = std::abs(measure(*terms.reference, layout_).values[0]);
+    const bool first_form = best_[0]->standard_name.ends_with('1');
+    return tabulate(std::max(floor.columns, surface.columns), [&](auto column, auto k) {
+      const double depth = std::abs(floor.at(column, k)), eta = surface.at(column, k);
+      const double upper = critical * s.at(column, k), curve = C.at(column, k);
+      return eta + (eta + depth) * (first_form ? (upper + (depth - critical) * curve) / depth
+                                               : (upper + depth * curve) / (critical + depth));
+    });
+  }
+
+  /// Some tools give the coefficients a dimension of their own, and keep them all beside a subset of levels.
+  [[nodiscard]] ColumnValues factor(const Variable& term, bool has_units) const {
+    const bool apart = term.dimensions.size() == 1 && !layout_.spans(term);
+    FileLayout layout = apart ? layout_.with_levels_along(term.dimensions[0]) : layout_;
+    if (layout.levels() != levels_.length) layout.set_reversed(term.dimensions[0], false);
+    ColumnValues table = has_units ? measure(term, layout) : layout.read(term);
+    if (layout.levels() == levels_.length) return table;
+    const ColumnValues numbers = own_ ? layout_.read(*own_) : ColumnValues{};
+    return tabulate(1, [&](auto, auto k) {
+      const double n = numbers.at(0, k);
+      if (n >= 1 && n <= double(table.levels) && n == std::floor(n)) return table.values[std::size_t(n) - 1];
+      if (!lenient_) refuse({"'", levels_.name, "' does not number entries of ", term.describe()});
+      return not_a_number;
+    });
+  }
+
+  /// The user's units replace the coordinate's, but those of a formula's terms only where they have none.
+  [[nodiscard]] ColumnValues measure(const Variable& variable, const FileLayout& layout) const {
+    const bool bare = are_none(variable.units), any = bare && lenient_ && quantity_ == Quantity::pressure;
+    const bool replaced = !said_.empty() && (bare || &variable == best_[0]);
+    return read_measure(layout, variable, quantity_, replaced ? said_ : any ? "pa" : "");
+  }
+
+  ColumnValues tabulate(std::size_t columns,
+                        const std::invocable<std::size_t, std::size_t> auto& value) const {
+    ColumnValues result{columns, levels_.length, std::vector<double>(columns * levels_.length)};
+    for (std::size_t index = 0; index < result.values.size(); ++index)
+      result.values[index] = value(index / result.levels, index % result.levels);
+    return result;
+  }
+
   const FileLayout& layout_;
-  const Axis& levels_;
+  const InputFile& file_ = layout_.file;
+  const Axis& levels_ = *layout_.with(Role::level);
+  const Variable* own_ = file_.coordinate_of(levels_);
   Quantity quantity_;
-  const std::string& chosen_;
+  bool lenient_;
+  std::string said_;
+  Variables best_;
 };
 
 }  // namespace fuse::detail::reading

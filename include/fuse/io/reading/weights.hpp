@@ -1,13 +1,6 @@
 // The weights with which the points of a latitude-longitude grid make up the value at another place.
 #pragma once
 
-#include <algorithm>
-#include <cmath>
-#include <cstddef>
-#include <string>
-#include <vector>
-
-#include <fuse/grid/number_text.hpp>
 #include <fuse/io/reading/angles.hpp>
 
 namespace fuse::detail::reading {
@@ -15,13 +8,17 @@ namespace fuse::detail::reading {
 struct Weight {
   std::size_t column;
   double weight;
+  /// Of the turn that a vector takes on its way from there.
+  double cosine = 1, sine = 0;
 };
 
 /// Places are in the file's own system, if its pole is rotated.
 class LatitudeLongitudeGrid {
  public:
-  LatitudeLongitudeGrid(const FileSites& sites, const std::string& owner)
-      : rows_(sites.line(Role::north), Role::north, owner),
+  /// A vector's component has no one value at a pole, so without the other it is not averaged there.
+  LatitudeLongitudeGrid(const FileSites& sites, const std::string& owner, bool polar_mean)
+      : polar_mean_(polar_mean),
+        rows_(sites.line(Role::north), Role::north, owner),
         meridians_(sites.line(Role::east), Role::east, owner) {}
 
   [[nodiscard]] bool covers(Angles at) const {
@@ -64,7 +61,7 @@ class LatitudeLongitudeGrid {
   /// A pole has the mean of the row around it, so that it has one value from all sides.
   void add_bilinear(Angles at, double total, std::vector<Weight>& weights) const {
     const auto row = rows_.bracket(at.latitude), meridian = meridians_.bracket(wrapped(at.longitude));
-    const double polar = pole_share(at.latitude);
+    const double polar = polar_mean_ ? pole_share(at.latitude) : 0;
     for (int j = 0; j < 2; ++j) {
       const double row_weight = total * row.weights[j];
       for (int i = 0; i < 2; ++i)
@@ -114,6 +111,7 @@ class LatitudeLongitudeGrid {
     return sum;
   }
 
+  bool polar_mean_;
   SortedAngles rows_;
   SortedAngles meridians_;
 };

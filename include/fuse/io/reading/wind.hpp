@@ -1,0 +1,45 @@
+// Recognises a component of a horizontal vector, and finds the other one.
+#pragma once
+
+#include <fuse/io/reading/clues.hpp>
+
+namespace fuse::detail::reading {
+
+struct Component {
+  /// 1 if the variable points east, -1 if north, and 0 for a scalar.
+  int sense = 0;
+  /// Null if the file lacks it, or has several that could be it.
+  const Variable* other = nullptr;
+};
+
+/// Whether `north` is `east` with one "east" made "north", or one "u" made "v".
+inline bool are_paired(const std::string& east, const std::string& north) {
+  const auto [e, n] = std::ranges::mismatch(east, north);
+  const std::string from(e, east.end()), to(n, north.end());
+  return (from.starts_with("east") && to == "north" + from.substr(4)) ||
+         (from.starts_with('u') && to == "v" + from.substr(1));
+}
+
+/// Names alone do not count on a rotated grid, whose u and v mostly follow its own axes.
+inline Component find_component(const InputFile& file, bool rotated) {
+  const Variable& own = *file.subject;
+  const auto says = [&](const char* way) { return is_among(own.standard_name, way) ? 1 : 0; };
+  const int stated = says("grid_*") == 1 ? 0 : says("*eastward*") - says("*northward*");
+  Component found{stated};
+  int best = 0;
+  for (const Variable* other : file.in_scope) {
+    if (other->dimensions != own.dimensions || other->units != own.units) continue;
+    for (const int sense : {1, -1}) {
+      const Variable &east = sense > 0 ? own : *other, &north = sense > 0 ? *other : own;
+      const bool by_name = are_paired(plain(east.name), plain(north.name));
+      const bool by_standard = sense == stated && are_paired(east.standard_name, north.standard_name);
+      const char* customary = "u u[ao] uas uwnd uwind uvel ugrd* u[0-9_-]* *_east *eastward*";
+      const int merit = 2 * int{by_standard} +
+                        int{by_name && (by_standard || (!rotated && is_among(east.name, customary)))};
+      if (merit > 0 && merit >= best) found = {sense, merit > best ? other : nullptr}, best = merit;
+    }
+  }
+  return found;
+}
+
+}  // namespace fuse::detail::reading
