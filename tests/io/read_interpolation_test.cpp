@@ -138,6 +138,8 @@ TEST(Horizontal, FollowsARotatedPole) {
   file.variable("pole", {}).numbers("grid_north_pole_latitude", {37.5});
   file.numbers("grid_north_pole_longitude", {177.5});
   file.variable("v", {"a", "b"}).text("grid_mapping", "pole").values(evenly(9, 0, 1));
+  file.variable("unmapped", {"a", "b"});
+  EXPECT_NEAR(NetcdfVariable(file.path(), "unmapped").columns().site(4).latitude, 52.5, 1e-12);
   const Columns columns = NetcdfVariable(file.path(), "v").columns();
   EXPECT_NEAR(columns.site(4).latitude, 52.5, 1e-12);
   EXPECT_NEAR(columns.site(4).longitude, -2.5, 1e-12);

@@ -59,7 +59,11 @@ class FileSites {
 
   /// Also turns the layout's rows to run northward and eastward.
   explicit FileSites(FileLayout& layout) : layout_(layout) {
-    if (const Variable* mapping = file_.find(file_.subject->attribute("grid_mapping").text)) {
+    Variables poles = file_.in_scope;  // a variable that names none takes the file's only one
+    std::erase_if(poles, [](auto* one) { return one->attribute("grid_north_pole_latitude").type == NC_NAT; });
+    const Variable* mapping = file_.find(file_.subject->attribute("grid_mapping").text);
+    if (mapping == nullptr && poles.size() == 1) mapping = poles[0];
+    if (mapping != nullptr) {
       const auto y = mapping->attribute("grid_north_pole_latitude").numbers;
       const auto x = mapping->attribute("grid_north_pole_longitude").numbers;
       const auto north = mapping->attribute("north_pole_grid_longitude").numbers;
