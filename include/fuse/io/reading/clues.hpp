@@ -13,11 +13,15 @@ enum class Role : std::uint8_t { unknown, fixed, time, level, column, north, eas
 enum class Quantity : std::uint8_t { height, pressure };
 
 /// Blanks separate the patterns, which are the shell's. Case is ignored, and an underscore matches a blank.
-inline bool is_among(const std::string& words, const char* patterns) {
-  std::string word = plain(words);
+inline bool is_among(const std::string& words, std::string_view patterns) {
+  std::string word = plain(words), pattern;
   std::ranges::replace(word, ' ', '_');
-  const auto matches = [&](auto& pattern) { return fnmatch(pattern.c_str(), word.c_str(), 0) == 0; };
-  return std::ranges::any_of(words_of(patterns), matches);
+  while (!word.empty() && !patterns.empty()) {
+    pattern = patterns.substr(0, patterns.find(' '));
+    if (fnmatch(pattern.c_str(), word.c_str(), 0) == 0) return true;
+    patterns.remove_prefix(std::min(patterns.size(), pattern.size() + 1));
+  }
+  return false;
 }
 
 inline bool are_none(const std::string& units) {

@@ -45,9 +45,8 @@ inline std::vector<double> copied_values(const FieldData& field, const Request& 
         std::cmp_not_equal(source.layout.levels(), field.front().rows))
       refuse_shape(field, source, "use interpolate_netcdf, or take a part with .select");
     const std::string misplaced = columns.count() > 1 ? first_misplaced(source, columns) : "";
-    if (!misplaced.empty()) {
+    if (!misplaced.empty())
       refuse({"cannot copy ", source.variable.describe(), ": ", misplaced, "; use interpolate_netcdf"});
-    }
     all = source.with_missing_replaced(source.values().values);
   });
   return hand_out(field, std::move(all));

@@ -38,9 +38,8 @@ class HorizontalInterpolation {
  public:
   HorizontalInterpolation(const Source& source, const Columns& columns) : source_(source), columns_(columns) {
     const double radius = source.options.radius;
-    if (!(radius >= 0) || std::isinf(radius)) {
+    if (!(radius >= 0) || std::isinf(radius))
       refuse({".radius must be finite and not negative, but is ", number_text(radius)});
-    }
     const std::size_t count = source.layout.columns();
     if (count == 1) return;
     if (radius == 0 && std::cmp_equal(count, columns.count()) && first_misplaced(source, columns).empty())
@@ -145,9 +144,8 @@ class VerticalInterpolation {
 
   /// `column` is for messages.
   [[nodiscard]] double at(double target, std::int64_t column) const {
-    if (quantity_ == Quantity::pressure && target < 0) {
+    if (quantity_ == Quantity::pressure && target < 0)
       refuse({"a pressure cannot be negative, but column ", column, " has ", number_text(target)});
-    }
     if (points_.empty() || std::isnan(target)) return not_a_number;
     const auto above = std::partition_point(points_.begin(), points_.end(),
                                             [&](Point point) { return point.coordinate < target; });

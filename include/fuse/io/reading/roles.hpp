@@ -28,10 +28,10 @@ class RoleFinder {
     settle_the_rest();
     keep_one(Role::time, "each look like the time axis");
     keep_one(Role::level, "each look like the vertical axis");
-    const std::vector<std::string>& order = options_.column_dimensions;
-    std::ranges::stable_sort(layout_.axes, {}, [&](const Axis& axis) {
-      return std::pair(axis.role, std::ranges::find(order, axis.name) - order.begin());
-    });
+    std::vector<std::string> order = options_.column_dimensions;
+    for (const Axis& axis : layout_.axes) order.push_back(axis.name);
+    const auto key = [&](const Axis& one) { return std::pair(one.role, std::ranges::find(order, one.name)); };
+    std::ranges::sort(layout_.axes, {}, key);
     double count = 1;
     for (Axis& axis : layout_.axes) {
       if (axis.role == Role::time) choose(axis, options_.time, ".time");
