@@ -40,7 +40,7 @@ void print_statistics(const fuse::NetcdfVariable& variable) {
 /// The library's messages name members of `ReadOptions`, which are flags here.
 std::string in_terms_of_flags(std::string message) {
   for (const std::string member :
-       {"time_dimension", "level_dimension", "column_dimensions", "select", "time"}) {
+       {"time_dimension", "level_dimension", "column_dimensions", "select", "time", "top_down"}) {
     std::string flag = " --" + member;
     std::ranges::replace(flag, '_', '-');
     const std::size_t place = message.find(" ." + member);
@@ -70,6 +70,7 @@ void add_selection(fuse::ReadOptions& options, const std::string& text) {
 bool read_sample() {
   using namespace fuse;
   const examples::SampleFile sample({{"level", 2}, {"column", 3}});
+  sample.add("level", {0}, "m", {10, 20});
   sample.add("T", {0, 1}, "K", {250, 251, 252, 280, -1, 282});
   const std::string path = sample.path();
   const NetcdfVariable variable(path, "T");
@@ -98,6 +99,12 @@ int main(int count, char** arguments) {
                  [&](const std::string& text) { add_column_dimensions(options, text); });
   flags.add_text("--select", "NAME=INDEX", "one index of a dimension; may be repeated",
                  [&](const std::string& text) { add_selection(options, text); });
+  flags.add_text("--top-down", "yes|no", "whether the first level is the highest, if the file does not say",
+                 [&](const std::string& text) {
+                   if (text != "yes" && text != "no")
+                     throw std::invalid_argument("--top-down takes yes or no, not '" + text + "'");
+                   options.top_down = text == "yes";
+                 });
   flags.add_switch("--quick", quick, "write a tiny file, and read that");
   return flags.run(count, arguments, [&] {
     if (quick && !path.empty())

@@ -88,9 +88,9 @@ auto iterate(const S& unknowns, const Linearized& linearized, const Residual& re
              const Convergence& rule) {
   check_iterations(rule.max_iterations);
   check_tolerance("Newton's method", rule.tolerance);
-  using G = decltype(grid_of(unknowns));
+  const auto grid = grid_of(unknowns);
+  using G = std::remove_const_t<decltype(grid)>;
   using T = typename G::Real;
-  const G grid = grid_of(unknowns);
   const bool automatic = is_automatic(rule.tolerance);
   const auto helper = [](const auto& x, const char* name) { return staged(x, Role::helper, name); };
   const auto itself = [](const auto& x) { return x; };
