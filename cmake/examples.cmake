@@ -2,6 +2,18 @@
 
 add_custom_target(fuse_examples)
 
+find_path(FUSE_CLI11_INCLUDE_DIR CLI/CLI.hpp)
+if(NOT FUSE_CLI11_INCLUDE_DIR)
+  message(STATUS "fuse: CLI11 was not found, so the examples are left out; install libcli11-dev")
+  fuse_add_skipped_test(example.all "CLI11 was not found" example)
+  return()
+endif()
+# CLI11 is slow to compile, so the examples share one copy, which is not optimised.
+add_library(fuse_command_line STATIC EXCLUDE_FROM_ALL)
+fuse_add_sources(fuse_command_line "${PROJECT_SOURCE_DIR}/examples/support/command_line.cpp")
+set_source_files_properties("${PROJECT_SOURCE_DIR}/examples/support/command_line.cpp" PROPERTIES COMPILE_OPTIONS -O0)
+target_include_directories(fuse_command_line SYSTEM PRIVATE "${FUSE_CLI11_INCLUDE_DIR}")
+
 file(GLOB example_sources CONFIGURE_DEPENDS
   "${PROJECT_SOURCE_DIR}/examples/*.cpp" "${PROJECT_SOURCE_DIR}/examples/io/*.cpp")
 foreach(source IN LISTS example_sources)
@@ -11,6 +23,7 @@ foreach(source IN LISTS example_sources)
     continue()
   endif()
   fuse_add_program(${name} "examples/${name}" "${source}")
+  target_link_libraries(${name} PRIVATE fuse_command_line)
   if(source MATCHES "/io/[^/]+$")
     fuse_link_parts(${name} netcdf)
   endif()

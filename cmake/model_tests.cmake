@@ -1,5 +1,8 @@
 # The program baroclinic_wave, and the tests that run it.
 
+if(NOT TARGET baroclinic_wave)
+  return()
+endif()
 target_link_libraries(baroclinic_wave PRIVATE fuse_dycore)
 fuse_link_parts(baroclinic_wave netcdf mpi)
 
@@ -17,6 +20,12 @@ fuse_add_model_test(moist "" --case held-suarez-moist)
 fuse_add_model_test(moist_in_float "" --case held-suarez-moist --float)
 fuse_add_model_test(blow_up "blew up by day [0-9.]+, at [-0-9.]+ N, [-0-9.]+ E" --dt 20000 --days 30)
 fuse_add_model_test(bad_step "--dt must be from" --dt 0)
+
+add_test(NAME example.baroclinic_wave.nothing_lost
+         COMMAND "${CMAKE_COMMAND}" "-DMODEL=$<TARGET_FILE:baroclinic_wave>" "-DNETCDF=$<TARGET_EXISTS:fuse::netcdf>"
+                 "-DWORK=${PROJECT_BINARY_DIR}/runs/nothing_lost"
+                 -P "${PROJECT_SOURCE_DIR}/tests/dycore/nothing_lost.cmake")
+set_tests_properties(example.baroclinic_wave.nothing_lost PROPERTIES LABELS example)
 
 if(TARGET fuse::netcdf)
   fuse_add_program(write_relief tests/dycore/write_relief "${PROJECT_SOURCE_DIR}/tests/dycore/write_relief.cpp")

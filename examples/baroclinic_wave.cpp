@@ -14,6 +14,8 @@
 
 #include "dycore/baroclinic_jet.hpp"
 #include "dycore/report.hpp"
+#include "dycore/restart.hpp"
+#include "dycore/settings.hpp"
 #include "dycore/world.hpp"
 #include "support/command_line.hpp"
 #include "support/progress.hpp"
@@ -27,49 +29,6 @@ namespace {
 
 using namespace atmosphere;
 
-constexpr double day = 86'400;
-
-struct Settings {
-  int elements = 6;
-  int levels = 10;
-  double dt = 600;
-  double days = 10;
-  bool single = false;
-  bool explain = false;
-  std::string stepper = "ars343";
-  std::string experiment = "wave";
-  std::string terrain;
-  std::string terrain_variable;
-  std::string output;
-  std::string checkpoint;
-  std::string restart;
-
-  [[nodiscard]] std::int64_t steps_for(double length_in_days) const {
-    return std::llround(length_in_days * day / dt);
-  }
-};
-
-void check(const Settings& settings) {
-  if (settings.dt < 1e-3 || settings.dt > day)
-    throw std::invalid_argument("--dt must be from 0.001 to 86400 seconds");
-  if (settings.days <= 0 || settings.days > 1e7 || settings.steps_for(settings.days) < 1)
-    throw std::invalid_argument("--days must be at least one step, and at most 1e7");
-  if (!settings.terrain_variable.empty() && settings.terrain.empty())
-    throw std::invalid_argument("--terrain-variable needs --terrain");
-  const auto same = [](const std::string& a, const std::string& b) {
-    return !a.empty() && !b.empty() &&
-           std::filesystem::weakly_canonical(std::filesystem::absolute(a)) ==
-               std::filesystem::weakly_canonical(std::filesystem::absolute(b));
-  };
-  if (same(settings.output, settings.terrain) || same(settings.output, settings.restart) ||
-      same(settings.output, settings.checkpoint) || same(settings.checkpoint, settings.terrain))
-    throw std::invalid_argument("--terrain, --output and a checkpoint must be different files");
-#ifndef FUSE_WITH_NETCDF
-  if (!settings.terrain.empty() || !settings.output.empty())
-    throw std::invalid_argument("--terrain and --output need netCDF-C, which this program was built without");
-#endif
-}
-
 template <fuse::AnyGrid Grid>
 [[noreturn]] void blew_up(const fuse::KernelError& error, const Grid& grid, double days) {
   const fuse::Site site = grid.columns().site(error.column());
@@ -81,15 +40,12 @@ template <fuse::AnyGrid Grid>
   throw std::runtime_error(place + std::string(error.what()) + ")");
 }
 
-/// The step at which a restarted run stands.
-std::int64_t step_at(double seconds, const Settings& settings) {
-  const std::int64_t step = std::llround(seconds / settings.dt);
-  const std::string place = "'" + settings.restart + "' is at day " + std::to_string(seconds / day);
-  if (std::abs(static_cast<double>(step) * settings.dt - seconds) > 1e-6 * settings.dt)
-    throw std::invalid_argument(place + ", which is no whole number of steps of --dt");
-  if (step >= settings.steps_for(settings.days))
-    throw std::invalid_argument(place + ", so --days must be more than that");
-  return step;
+void load_state(const Settings& settings, const std::vector<fuse::CheckpointItem>& state) try {
+  fuse::load_checkpoint(settings.restart, state);
+} catch (const fuse::Error& error) {
+  const std::string message = error.what();
+  if (message.find(" for ground[") == std::string::npos) throw;
+  throw std::invalid_argument("--terrain would change the experiment (" + message + ")");
 }
 
 template <fuse::AnyGrid Grid>
@@ -111,7 +67,8 @@ bool run(const Settings& settings, const Grid& grid) {
                                     {"first energy", &report.start.energy},
                                     {"first vapour", &report.start.vapour}};
   if (water) saved.emplace_back("water", *water);
-  if (!settings.restart.empty()) load_checkpoint(settings.restart, saved);
+  if (!settings.restart.empty()) load_state(settings, saved);
+  for (const CheckpointItem& item : setting_items(settings)) saved.push_back(item);
   const std::int64_t first = step_at(time, settings), steps = settings.steps_for(settings.days);
 
   const Stepper stepper = settings.stepper == "ars343" ? Stepper::ars343 : Stepper::rosenbrock;
@@ -119,12 +76,15 @@ bool run(const Settings& settings, const Grid& grid) {
   if (settings.experiment != "wave")
     parts.push_back(prepare_physics<Grid>(Y, water ? &*water : nullptr, settings.dt));
   for (const Process& part : parts) std::printf("%s", settings.explain ? part.plan.c_str() : "");
+  std::printf("%lld steps of %lld columns x %d levels on %s\n", static_cast<long long>(steps - first),
+              static_cast<long long>(grid.columns().whole().count()), settings.levels,
+              grid.device().name().c_str());
+  examples::on_first_rank(examples::check_standard_output);
 
   std::function<void()> write_output = [] {};
 #ifdef FUSE_WITH_NETCDF
   if (!settings.output.empty()) {
-    const auto output =
-        std::make_shared<Output>(open_output(settings.output, !settings.restart.empty(), sphere, Y, water));
+    const auto output = std::make_shared<Output>(open_output(settings, sphere, Y, water));
     write_output = [output, &time] { output->write(time); };
   }
 #endif
@@ -135,11 +95,9 @@ bool run(const Settings& settings, const Grid& grid) {
     write_output();
     // A new run leaves an older checkpoint alone until it has got somewhere.
     if (!settings.checkpoint.empty() && step > first) save_checkpoint(settings.checkpoint, saved);
+    examples::check_standard_output();
   };
 
-  std::printf("%lld steps of %lld columns x %d levels on %s\n", static_cast<long long>(steps - first),
-              static_cast<long long>(grid.columns().whole().count()), settings.levels,
-              grid.device().name().c_str());
   report.print_heading();
   record(first);
   examples::Progress progress;
@@ -184,6 +142,21 @@ bool run_in(const Settings& settings, const fuse::Device& device) {
   return run(settings, Grid<Real>(columns, levels, device));
 }
 
+bool start(Settings& settings, const examples::CommandLine& flags) {
+  std::optional<fuse::CheckpointReservation> reservation;
+  examples::on_first_rank([&] {
+    // A restart may be started from another folder.
+    if (!settings.terrain.empty()) settings.terrain = std::filesystem::absolute(settings.terrain).string();
+    if (!settings.restart.empty()) settle_restart(settings, flags);
+    check_settings(settings);
+    reservation = claim_files(settings);
+  });
+  for_each_stored_setting(
+      [&](const char* /*flag*/, auto member) { examples::take_from_first_rank(settings.*member); });
+  const fuse::Device device = flags.wants_gpu() ? examples::own_gpu() : fuse::cpu();
+  return settings.single ? run_in<float>(settings, device) : run_in<double>(settings, device);
+}
+
 }  // namespace
 
 int main(int count, char** arguments) {
@@ -208,14 +181,13 @@ int main(int count, char** arguments) {
                  "write each day to NetCDF, on latitudes and longitudes");
   flags.add_text("--checkpoint", "FILE", settings.checkpoint,
                  "save the state after each day, and at the end");
-  flags.add_text("--restart", "FILE", settings.restart, "continue from a checkpoint, and add to the output");
+  flags.add_text("--restart", "FILE", settings.restart,
+                 "continue from a checkpoint with its settings, and add to the output");
+  flags.add_switch("--overwrite", settings.overwrite,
+                   "replace the output and the checkpoint of an earlier run");
   flags.add_switch("--explain", settings.explain, "also print the kernels' plans");
   flags.add_shortcut("--quick", {"--elements", "3", "--days", "0.1"}, "a short run");
   return examples::on_each_rank([&] {
-    return flags.run(count, arguments, [&] {
-      check(settings);
-      const fuse::Device device = flags.wants_gpu() ? examples::own_gpu() : fuse::cpu();
-      return settings.single ? run_in<float>(settings, device) : run_in<double>(settings, device);
-    });
+    return flags.run(count, arguments, [&] { return start(settings, flags); }, examples::print_error_once);
   });
 }

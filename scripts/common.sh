@@ -3,7 +3,7 @@
 #
 #   FUSE_BUILD_DIR              where to build (default: build)
 #   CMAKE_BUILD_PARALLEL_LEVEL  how many jobs to run at once (default: one per core)
-#   CMAKE_PREFIX_PATH           further prefixes that hold Boost, GoogleTest or Google Benchmark
+#   CMAKE_PREFIX_PATH           further prefixes that hold Boost, CLI11, GoogleTest or Google Benchmark
 
 build_dir=${FUSE_BUILD_DIR:-build}
 jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
@@ -69,6 +69,7 @@ install_library_needs() {
 install_build_tools() {
   install_library_needs
   require has_command cmake:cmake
+  require has_header CLI/CLI.hpp:libcli11-dev
   has_command ninja || try_install ninja-build || require has_command make:make
   has_command ccache || try_install ccache || say "going on without ccache, so rebuilds will be slower"
 }

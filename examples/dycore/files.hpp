@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "dycore/hyperdiffusion.hpp"
+#include "dycore/settings.hpp"
 #include "dycore/surface_pressure.hpp"
 #include "dycore/world.hpp"
 
@@ -33,8 +34,8 @@ inline std::vector<fuse::Ground> read_terrain(const fuse::Columns& columns, cons
 
 /// On latitudes and longitudes that are as close as the nodes, and no more than 2.5 degrees apart.
 template <fuse::AnyGrid Grid>
-fuse::Output open_output(const std::string& path, bool append, const fuse::CubedSphere& sphere,
-                         const DryState<Grid>& Y, const std::optional<Water<Grid>>& water) {
+fuse::Output open_output(const Settings& settings, const fuse::CubedSphere& sphere, const DryState<Grid>& Y,
+                         const std::optional<Water<Grid>>& water) {
   using namespace fuse;
   const Air air;
   const auto p = lazy(diagnose(Y, air).p, "p");
@@ -52,12 +53,16 @@ fuse::Output open_output(const std::string& path, bool append, const fuse::Cubed
         output_variable(water->fallen, {"rain", "kg m-2", "rain so far", "precipitation_amount"}));
   }
   const int half_circle = std::max(72, 2 * sphere.elements * (sphere.nodes - 1));
-  return {path,
+  const bool append = !settings.restart.empty();
+  return {settings.output,
           variables,
           {.latitudes = half_circle + 1,
            .longitudes = 2 * half_circle,
            .append = append,
-           .title = "baroclinic_wave"}};
+           .overwrite = settings.overwrite && !append,
+           .overwrite_after = 2,  // The first record is only the initial state.
+           .title = "baroclinic_wave",
+           .attributes = setting_attributes(settings)}};
 }
 
 }  // namespace atmosphere

@@ -50,7 +50,6 @@ class Report {
       drift = std::abs(drift) + std::abs(water_drift);
     }
     std::puts("");
-    std::fflush(stdout);
     return std::abs(drift) <= (std::is_same_v<typename Grid::Real, float> ? 1e-5 : 1e-12) *
                                   (1 + static_cast<double>(step) / 1e4);
   }

@@ -21,7 +21,8 @@ using namespace fuse;
 constexpr atmosphere::Air air;
 constexpr double kappa = air.R / (air.cv + air.R);
 
-void diagnose_file(const std::string& input, const std::string& output, const Device& device) {
+void diagnose_file(const std::string& input, const std::string& output, bool overwrite,
+                   const Device& device) {
   const NetcdfVariable humidity(input, "q");
   // The levels only count the layers, whose heights follow from the pressure.
   const int layers = static_cast<int>(humidity.level_count());
@@ -56,7 +57,7 @@ void diagnose_file(const std::string& input, const std::string& output, const De
                           {"prw", "kg m-2", "precipitable water", "atmosphere_mass_content_of_water_vapor"}),
           output_variable(p_out, {"p", "Pa", "pressure", "air_pressure"}),
           output_variable(z_out, {"height", "m", "height above the ground", "height"})},
-         {.title = "soundings"})
+         {.overwrite = overwrite, .title = "soundings"})
       .write(0);
   std::printf("wrote %lld columns of %d levels to %s\n", static_cast<long long>(grid.columns().count()),
               layers, output.c_str());
@@ -72,7 +73,7 @@ bool diagnose_sample(const Device& device) {
   sample.add("temperature_hl", {0, 2}, "K", std::vector(pressures.size(), T));
   sample.add("q", {0, 1}, "1", std::vector(std::size_t{columns} * layers, q));
   const std::string output = sample.path() + ".out";
-  diagnose_file(sample.path(), output, device);
+  diagnose_file(sample.path(), output, false, device);
   const auto starts_with = [&](const char* name, double expected) {
     return std::abs(NetcdfVariable(output, name).values().at(0) / expected - 1) < 1e-12;
   };
@@ -84,13 +85,14 @@ bool diagnose_sample(const Device& device) {
 
 int main(int count, char** arguments) {
   std::string input, output;
-  bool quick = false;
+  bool overwrite = false, quick = false;
   examples::CommandLine flags("soundings",
                               "Computes potential temperature, buoyancy frequency and precipitable water.");
   flags.add_positional("INPUT", input,
                        "NetCDF with q on levels, and pressure_hl and temperature_hl between them");
   flags.add_positional("OUTPUT", output, "the NetCDF file to write");
   flags.add_device();
+  flags.add_switch("--overwrite", overwrite, "replace the output if it exists");
   flags.add_switch("--quick", quick, "use a tiny file of its own, and check the results");
   return flags.run(count, arguments, [&] {
     if (quick != input.empty() || quick != output.empty())
@@ -98,7 +100,9 @@ int main(int count, char** arguments) {
     if (quick) return diagnose_sample(flags.device());
     if (std::error_code missing; std::filesystem::equivalent(input, output, missing))
       throw std::invalid_argument("the output would replace the input");
-    diagnose_file(input, output, flags.device());
+    if (!overwrite && std::filesystem::exists(output))
+      throw std::invalid_argument("'" + output + "' already exists; give --overwrite to replace it");
+    diagnose_file(input, output, overwrite, flags.device());
     return true;
   });
 }

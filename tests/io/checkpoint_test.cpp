@@ -78,7 +78,9 @@ struct Sample {
 };
 
 /// Not under FUSE_REFERENCE_DIR, which may name other values of the physics.
-std::string version_1_file() { return FUSE_DEFAULT_REFERENCE_DIR "/version_1.checkpoint"; }
+std::string version_file(int version) {
+  return FUSE_DEFAULT_REFERENCE_DIR "/version_" + std::to_string(version) + ".checkpoint";
+}
 
 class Checkpoints : public ::testing::Test {
  protected:
@@ -95,12 +97,18 @@ class Checkpoints : public ::testing::Test {
   std::string path = folder / "run.checkpoint";
 };
 
-TEST_F(Checkpoints, Version1IsStillReadAndWritten) {
-  Sample loaded, expected;
-  load_checkpoint(version_1_file(), loaded.items());
-  EXPECT_TRUE(loaded.equals(expected.fill()));
+TEST_F(Checkpoints, EveryVersionIsReadAndTheLastIsWritten) {
+  Sample expected;
+  for (const int version : {1, 2}) {
+    Sample loaded;
+    load_checkpoint(version_file(version), loaded.items());
+    EXPECT_TRUE(loaded.equals(expected.fill()));
+    EXPECT_EQ(checkpoint_items(version_file(version)),
+              (std::set<std::string>{"Y", "spectrum", "damping", "time", "step"}));
+  }
+  set_contents(path, contents_of(version_file(1)));
   save_checkpoint(path, expected.items());
-  EXPECT_TRUE(contents_of(path) == contents_of(version_1_file()));
+  EXPECT_TRUE(contents_of(path) == contents_of(version_file(2)));
   EXPECT_EQ(detail::checksum_of("123456789", 9), 0xCBF43926U);
 }
 
@@ -108,13 +116,13 @@ TEST_F(Checkpoints, AreTheSameOnAnyNumberOfRanks) {
   for (const int ranks : {1, 4, 7}) {
     on_thread_ranks(Sample{}.columns, ranks, [&](const Columns& own) {
       Sample loaded{own}, expected{own};
-      load_checkpoint(version_1_file(), loaded.items());
+      load_checkpoint(version_file(1), loaded.items());
       EXPECT_TRUE(loaded.equals(expected.fill()));
       save_checkpoint(path, expected.items());
       EXPECT_TRUE(throws_with([&] { load_checkpoint(folder / "none", loaded.items()); }, "No such file"));
       EXPECT_TRUE(throws_with([&] { save_checkpoint(folder / "no/file", loaded.items()); }, "No such file"));
     });
-    EXPECT_TRUE(contents_of(path) == contents_of(version_1_file())) << ranks;
+    EXPECT_TRUE(contents_of(path) == contents_of(version_file(2))) << ranks;
   }
 }
 
@@ -145,10 +153,10 @@ TEST_F(Checkpoints, KeepEveryBitOfFieldsAndViewsOfAnySize) {
 }
 
 TEST_F(Checkpoints, RefuseAnyChangedOrMissingByteAndThenChangeNothing) {
-  const std::string good = contents_of(version_1_file());
+  const std::string good = contents_of(version_file(2));
   Sample sample;
   const auto items = sample.items();
-  for (std::size_t place = 0; place < good.size(); place += place < 900 ? 1 : 13) {
+  for (std::size_t place = 0; place < good.size(); place += place < 1000 ? 1 : 13) {
     std::string bad = good;
     bad[place] = static_cast<char>(bad[place] ^ (1 << place % 8));
     set_contents(path, bad);
@@ -164,10 +172,10 @@ TEST_F(Checkpoints, RefuseAnyChangedOrMissingByteAndThenChangeNothing) {
 }
 
 TEST_F(Checkpoints, RefuseALaterVersionAndOtherFiles) {
-  const std::string header = "fuse checkpoint\nversion 2\nanything\n\n";
+  const std::string header = "fuse checkpoint\nversion 3\nanything\n\n";
   const std::uint32_t checksum = detail::checksum_of(header.data(), header.size());
   set_contents(path, header + std::string(reinterpret_cast<const char*>(&checksum), 4));
-  EXPECT_TRUE(refused({}, "has format version 2, but this release of fuse reads version 1"));
+  EXPECT_TRUE(refused({}, "has format version 3, but this release of fuse reads version 1 and version 2"));
   set_contents(path, "CDF");
   EXPECT_TRUE(refused({}, "is not a checkpoint"));
 }
@@ -229,22 +237,82 @@ TEST_F(Checkpoints, RefuseItemsThatDoNotFit) {
   EXPECT_TRUE(throws_with([&] { save_checkpoint(folder / ".", sample.items()); }, "not an ordinary file"));
   {
     const detail::ReplacementFile other_writer(path);
-    EXPECT_TRUE(not_saved(sample.items(), "another process is writing it"));
+    EXPECT_TRUE(not_saved(sample.items(), "another run is writing it"));
   }
-  EXPECT_TRUE(contents_of(path) == contents_of(version_1_file()));
+  EXPECT_TRUE(contents_of(path) == contents_of(version_file(2)));
+}
+
+TEST_F(Checkpoints, KeepAnyTextAsItIs) {
+  using namespace std::string_literals;
+  const std::string hard = "a\tb\n\nversion 1\n\0%s \xff/"s;
+  on_thread_ranks(Sample{}.columns, 3, [&](const Columns& own) {
+    const auto x = make_field(Sample::earth(own), centers, hard);
+    for (const std::string& given : {hard, ""s, std::string(100'000, '\n')}) {
+      const std::string words = own.rank() == 0 ? given : "only the first rank's counts";
+      save_checkpoint(path, {{"x", x}, {"words", &words}});
+      std::string loaded = "before";
+      load_checkpoint(path, {{"words", &loaded}, {"x", x}});
+      EXPECT_TRUE(loaded == given);
+    }
+  });
+  double number = 0;
+  EXPECT_TRUE(refused({{"words", &number}}, "it has \"text\" for 'words'"));
+  EXPECT_TRUE(refused({{"words", &hard}}, "into a constant"));
+}
+
+TEST_F(Checkpoints, RefuseFieldsThatHaveChangedPlaces) {
+  const Plain grid(Columns(1), uniform_levels(1, 0, 1), cpu());
+  const auto state = [&](const std::vector<std::string>& names) {
+    std::vector<Field<Plain, Centers>> fields;
+    fields.reserve(names.size());
+    for (const std::string& name : names) fields.push_back(make_field(grid, centers, name));
+    return fields;
+  };
+  save_checkpoint(path, {{"Y", state({"T", "q", "q"})}});
+  EXPECT_TRUE(
+      refused({{"Y", state({"q", "T", "q"})}}, "of 'Y' in another order: 'T' is field 0 there, but field 1"));
+  EXPECT_TRUE(refused({{"Y", state({"new", "q", "T"})}}, "'T' is field 0 there, but field 2"));
+  for (const auto& renamed : {state({"q", "q", "q"}), state({"T'", "q", "r"}), state({"", "", ""})})
+    load_checkpoint(path, {{"Y", renamed}});
+
+  // The numbers of fields without names tell only in which order they were made.
+  const auto unnamed = state({"", ""});
+  save_checkpoint(path, {{"Y", unnamed}});
+  load_checkpoint(path, {{"Y", std::vector{unnamed[1], unnamed[0]}}});
+}
+
+TEST_F(Checkpoints, ReplaceOnlyACheckpoint) {
+  Sample sample;
+  for (const char* other : {"", "fuse", "a year of results, in another format"}) {
+    set_contents(path, other);
+    EXPECT_TRUE(throws_with([&] { save_checkpoint(path, sample.items()); }, "is not a checkpoint"));
+    EXPECT_TRUE(throws_with([&] { return CheckpointReservation(path); }, "run.checkpoint' already exists"));
+    EXPECT_EQ(contents_of(path), other);
+    EXPECT_EQ(folder.names().size(), 1U);
+  }
+}
+
+TEST_F(Checkpoints, AReservationFailsAtOnceOrKeepsOthersAway) {
+  EXPECT_TRUE(throws_with([&] { return CheckpointReservation(folder / "no/file"); }, "No such file"));
+  for (int run = 0; run < 2; ++run) {
+    const CheckpointReservation reservation(path);
+    save_checkpoint(path, Sample{}.items());
+    EXPECT_TRUE(throws_with([&] { return CheckpointReservation(path); }, "another run is writing it"));
+  }
+  EXPECT_EQ(folder.names().size(), 1U);
 }
 
 TEST_F(Checkpoints, ReplaceTheFileBehindALinkAndKeepItsPermissions) {
-  set_contents(path, "old");
+  set_contents(path, contents_of(version_file(1)));
   ASSERT_EQ(chmod(path.c_str(), 0640), 0);
   ASSERT_EQ(symlink("run.checkpoint", (folder / "latest").c_str()), 0);
   save_checkpoint(folder / "latest", Sample{}.fill().items());
-  EXPECT_TRUE(contents_of(path) == contents_of(version_1_file()));
+  EXPECT_TRUE(contents_of(path) == contents_of(version_file(2)));
   EXPECT_EQ(detail::SystemFile(path, O_RDONLY).status().st_mode & 0777, 0640U);
 }
 
 TEST_F(Checkpoints, AFullDiskLeavesTheOneBefore) {
-  const std::string before = contents_of(version_1_file());
+  const std::string before = contents_of(version_file(2));
   set_contents(path, before);
   Sample sample;
   for (const std::size_t room : {std::size_t{0}, std::size_t{100}, before.size() / 2, before.size() - 1}) {

@@ -55,6 +55,8 @@ class HostState : public ::testing::Test {
             },
             [this] { save_checkpoint(checkpoint, items); },
             [this] { load_checkpoint(checkpoint, items); },
+            [this] { static_cast<void>(checkpoint_items(checkpoint)); },
+            [this] { const CheckpointReservation reservation(checkpoint); },
             [this] { total = reduce(sum(x).where(is_finite(x))); }};
   }
 
@@ -68,9 +70,10 @@ class HostState : public ::testing::Test {
   Grid<double> grid{Columns(1), uniform_levels(3, 0, 1), cpu()};
   Field<Grid<double>, Centers> x = make_field(grid, centers).from_host({1e308, 1e308, NAN}), y = make_like(x);
   Quantity quantity{"q", "1"};
-  OutputOptions output_options;
+  OutputOptions output_options{.overwrite = true,
+                               .attributes = {{"note", "a text too long for a short string"}}};
   std::vector<OutputVariable> variables{output_variable(x, quantity)};
-  std::vector<CheckpointItem> items{{"x", x}};
+  std::vector<CheckpointItem> items{{"x", x}, {"path", &path}};
   double total = 0;
 };
 

@@ -3,10 +3,12 @@
 // Output files: their layout, interpolation, appending, what is refused, and what a kill or a full disk
 // leaves.
 #include <cmath>
+#include <cstdio>
 #include <fuse/field/views.hpp>
 #include <fuse/grid/periodic_box.hpp>
 #include <fuse/io/write.hpp>
 #include <fuse/ops/derived_grids.hpp>
+#include <optional>
 #include <random>
 
 #include "io/thread_ranks.hpp"
@@ -106,7 +108,7 @@ TEST_F(Writing, PutsEveryValueInItsPlaceAtAnySize) {
     const int columns = 1 + random() % 30, levels = 1 + random() % 50, points = 1 + random() % 11;
     const Grid<double> grid(Columns(columns), uniform_levels(levels, 0, 1), cpu());
     const auto x = make_field(grid, centers, ExtraAxis(points));
-    Output output(path, {output_variable(x, {"x", "1"})});
+    Output output(path, {output_variable(x, {"x", "1"})}, {.overwrite = true});
     Numbers expected(2 * x.size());
     for (int record = 0; record < 2; ++record) {
       x.fill([&](const Position& at) {
@@ -124,7 +126,7 @@ TEST_F(Writing, GivesHeightsOverTerrain) {
   const Grid<double, PerPoint> written_out(earth);
   for (const auto& variable : {output_variable(make_field(earth, faces), {"w", "1"}),
                                output_variable(make_field(written_out, faces), {"w", "1"})}) {
-    const Output output(path, {variable});
+    Output(path, {variable}, {.overwrite = true}).write(0);
     const WrittenFile file(path);
     EXPECT_EQ(file.attribute("w", "coordinates"), "altitude_face lat lon");
     EXPECT_EQ(file["altitude_face"], (Numbers{0, 20, 50, 60, 100, 100}));
@@ -156,7 +158,7 @@ TEST_F(Writing, InterpolatesScalarsHeightsAndVectorsUpToThePoles) {
     Output(path,
            {output_variable(z, {"height", "m"}), output_variable(wind, {"wind", "m s-1"}),
             output_variable(side, {"side", "1"})},
-           {.latitudes = 13, .longitudes = 24})
+           {.latitudes = 13, .longitudes = 24, .overwrite = true})
         .write(0);
     const WrittenFile file(path);
     EXPECT_EQ(file.form("wind_up"), "double time=1 z_face=18 lat=13 lon=24");
@@ -218,9 +220,11 @@ TEST_F(Writing, IsTheSameOnAnyNumberOfRanks) {
       const auto profile = make_profile(grid, centers).fill([](const Position& at) { return at.z; });
       const std::vector list{output_variable(wind, {"u", "1"}, {"v", "1"}),
                              output_variable(profile, {"p", "1"})};
-      Output(path, list, {.latitudes = size, .longitudes = size}).write(0);
+      Output(path, list, {.latitudes = size, .longitudes = size, .overwrite = true}).write(0);
+      EXPECT_TRUE(throws_with([&] { Output(path, list); }, "already exists"));
       Output later(path, list, {.latitudes = size, .longitudes = size, .append = true});
       later.write(1);
+      EXPECT_TRUE(throws_with([&] { Output(path, list, {.overwrite = true}); }, "another run"));
       EXPECT_TRUE(throws_with([&] { later.write(1); }, "but got 1 after 1"));
       EXPECT_TRUE(throws_with([&] { Output(folder / "no/file", list); }, "No such file"));
     };
@@ -247,6 +251,67 @@ TEST_F(Writing, AppendingReplacesLaterRecordsOnly) {
   EXPECT_TRUE(contents_of(path) == unbroken);
 }
 
+TEST_F(Writing, OverwritingKeepsTheOldFileUntilThereAreRecords) {
+  const std::string old = "a year of results";
+  for (const int needed : {1, 3}) {
+    set_contents(path, old);
+    const OutputOptions options{.overwrite = true, .overwrite_after = needed};
+    run(needed == 1 ? Numbers{} : Numbers{1, 2}, options);
+    EXPECT_EQ(folder.names().size(), 1U);
+    Output output(path, variables, options);
+    Numbers times;
+    for (int record = 0; record < 4; ++record) {
+      EXPECT_EQ(contents_of(path) == old, record < needed);
+      write(output, times.emplace_back(record));
+    }
+    expect_records(times);
+  }
+}
+
+TEST_F(Writing, RefusesASecondRunWhileTheFirstLives) {
+  const OutputOptions ways[] = {{}, {.append = true}, {.overwrite = true}};
+  ASSERT_EQ(symlink("out.nc", (folder / "link").c_str()), 0);
+  for (const OutputOptions& first : ways) {
+    Output output(path, variables, first);
+    for (const double time : {1, 2}) {
+      for (const OutputOptions& second : ways) {
+        EXPECT_TRUE(throws_with([&] { run({5}, second); }, "out.nc': another run is writing it"));
+        EXPECT_TRUE(throws_with([&] { Output(folder / "link", variables, second); }, "another run"));
+      }
+      write(output, time);
+    }
+    expect_records({1, 2});
+  }
+}
+
+TEST_F(Writing, StopsIfItsFileIsTakenAway) {
+  Output output(path, variables);
+  write(output, 1);
+  const std::string moved = folder / "moved.nc";
+  ASSERT_EQ(std::rename(path.c_str(), moved.c_str()), 0);
+  run({7, 8});
+  EXPECT_TRUE(throws_with([&] { write(output, 2); }, "moved, removed or replaced"));
+  expect_records({7, 8});
+
+  // Without locks, another run can write into the very same file.
+  std::ofstream(moved, std::ios::binary) << contents_of(path);
+  ASSERT_EQ(std::rename(moved.c_str(), path.c_str()), 0);
+  EXPECT_TRUE(throws_with([&] { write(output, 2); }, "another run"));
+  expect_records({7, 8});
+}
+
+TEST_F(Writing, KeepsAttributesAsTextAndAppendsOnlyIfTheyAgree) {
+  const std::string name = "a \"b\" #c?d=%s \\ \u00e9\n.nc";
+  path = folder / name;
+  run({1}, {.attributes = {{"case", name}, {"terrain", ""}}});
+  EXPECT_TRUE(throws_with([&] { run({1}, {.append = true, .attributes = {{"case", "dry"}}}); },
+                          "for the attribute 'case', but this run has \"dry\""));
+  run({2}, {.append = true, .attributes = {{"case", name}, {"later", "is not compared"}}});
+  expect_records({1, 2});
+  EXPECT_EQ(WrittenFile(path).attribute("", "case"), name);
+  EXPECT_EQ(folder.names(), std::set{name});
+}
+
 TEST_F(Writing, RefusesBadInputAndKeepsTheFile) {
   run({1, 2});
   const std::string before = contents_of(path);
@@ -271,6 +336,12 @@ TEST_F(Writing, RefusesBadInputAndKeepsTheFile) {
   for (const char* start : {"1900-02-29", "2000-13-01", "2000-01-01 24:00:00", "today"})
     EXPECT_TRUE(refused(variables, {.start = start}, start));
   EXPECT_TRUE(refused(variables, {.calendar = "lunar"}, "'lunar'"));
+  EXPECT_TRUE(refused(variables, {}, "out.nc' already exists; set .append"));
+  EXPECT_TRUE(refused(variables, {.append = true, .overwrite = true}, "not both"));
+  EXPECT_TRUE(refused(variables, {.overwrite = true, .overwrite_after = 0}, "at least 1"));
+  EXPECT_TRUE(refused(variables, {.attributes = {{"a b", "c"}}}, "an attribute's name"));
+  EXPECT_TRUE(refused(variables, {.attributes = {{"source", "c"}}}, "writes itself"));
+  EXPECT_TRUE(refused(variables, {.overwrite = true}, "must be finite"));
   EXPECT_TRUE(refused(variables, append, "must be finite"));
   EXPECT_TRUE(refused(variables, {.append = true, .start = "2001-01-01"}, "the units of 'time'"));
   EXPECT_TRUE(refused({on(plain)}, append, "it has 'again', which this run does not write"));
@@ -305,20 +376,31 @@ TEST_F(Writing, AFullDiskLeavesWholeRecords) {
     EXPECT_TRUE(throws_with(add, "File too large"));
     EXPECT_TRUE(contents_of(path) == before);
   }
-  const auto replace = [&] {
-    const FullDisk disk(2000);
-    run({});
-  };
-  EXPECT_TRUE(throws_with(replace, "File too large"));
-  EXPECT_EQ(folder.names().size(), 1U);
   write(output, 3);
   expect_records({1, 3});
 }
 
+TEST_F(Writing, AFullDiskLeavesTheFileThatWasToBeOverwritten) {
+  run({1, 3});
+  for (const int room : {2000, 100'000}) {
+    const auto replace = [&] {
+      const FullDisk disk(room);
+      run({5}, {.overwrite = true});
+    };
+    EXPECT_TRUE(throws_with(replace, "File too large"));
+    EXPECT_EQ(folder.names().size(), 1U);
+    expect_records({1, 3});
+  }
+}
+
 TEST_F(Writing, AKillLeavesWholeRecordsThatCanBeContinued) {
   for (int trial = 0; trial < 12; ++trial) {
-    Output output(path, variables);
-    kill_while_stepping(900 * trial, [&](int count) { write(output, count + 1); });
+    // The child takes the lock, which must go with it.
+    std::optional<Output> output;
+    kill_while_stepping(900 * trial, [&](int count) {
+      if (count == 0) output = Output(path, variables, {.overwrite = true});
+      write(*output, count + 1);
+    });
     Numbers times = WrittenFile(path)["time"];
     for (std::size_t record = 0; record < times.size(); ++record) times[record] = record + 1.0;
     ASSERT_FALSE(times.empty());

@@ -1,9 +1,10 @@
-// Saves states and numbers, so that a run can continue from them bit for bit. It needs no NetCDF.
+// Saves states, numbers and texts, so that a run can continue from them bit for bit. It needs no NetCDF.
 #pragma once
 
 #include <algorithm>
 #include <concepts>
 #include <cstring>
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
@@ -14,6 +15,7 @@
 #include <fuse/core/held_exceptions.hpp>
 #include <fuse/fuse.hpp>
 #include <fuse/io/checkpoints/grid.hpp>
+#include <fuse/io/checkpoints/names.hpp>
 
 namespace fuse {
 namespace detail {
@@ -22,7 +24,7 @@ struct CheckpointContent {
   std::string name;
   std::vector<CheckpointField> fields = {};
   bool terrain = false;
-  /// The rest is for a number, which has a form.
+  /// The rest is for a variable, which has a form.
   std::string form = {};
   std::size_t bytes = 0;
   const void* source = nullptr;
@@ -79,6 +81,16 @@ class CheckpointItem {
   }
   FUSE_DETAIL_CATCH_NO_MEMORY
 
+  /// A string of any length and content, which must outlive the item.
+  template <class T>
+    requires std::same_as<const T, const std::string>
+  CheckpointItem(std::string name, T* words) try : inside_{std::move(name)} {
+    inside_.form = detail::checkpoint_text_form;
+    inside_.source = words;
+    if constexpr (!std::is_const_v<T>) inside_.target = words;
+  }
+  FUSE_DETAIL_CATCH_NO_MEMORY
+
  private:
   friend detail::Access;
   detail::CheckpointContent inside_;
@@ -88,7 +100,7 @@ namespace detail {
 
 /// What a list of items puts in a checkpoint. It refers to the items.
 struct CheckpointPlan {
-  /// Null if there are only numbers.
+  /// Null if there are only variables.
   GridPointer grid;
   Columns columns{0};
   std::vector<CheckpointPart> description;
@@ -103,7 +115,7 @@ struct CheckpointPlan {
         refuse({"a name in a checkpoint cannot be empty or hold '/' or a control character, but got '", name,
                 "'"});
       if (!names.insert(name).second) refuse({"two items of a checkpoint are named '", name, "'"});
-      content.form.empty() ? add_state(content, loading) : add_number(content, loading);
+      content.form.empty() ? add_state(content, loading) : add_variable(content, loading);
     }
   }
 
@@ -122,12 +134,31 @@ struct CheckpointPlan {
       }
     }
     add_state_parts(data, content.name, content.fields);
+    if (!loading) add_name_parts(data, content.name, content.fields);
   }
 
-  void add_number(const CheckpointContent& content, bool loading) {
+  void add_variable(const CheckpointContent& content, bool loading) {
     const std::string label = text({"'", content.name, "'"});
     if (content.source == nullptr) refuse({"the checkpoint's item ", label, " is a null pointer"});
     if (loading && content.target == nullptr) refuse({"cannot load ", label, " into a constant"});
+    content.form == checkpoint_text_form ? add_text(content, label) : add_number(content, label);
+  }
+
+  void add_text(const CheckpointContent& content, const std::string& label) {
+    const auto* words = static_cast<const std::string*>(content.source);
+    data.push_back({{"data/" + content.name, content.form, words->size()},
+                    label,
+                    [words] { return block_of_text(*words); },
+                    [this, &content](CheckpointBlock block) {
+                      std::size_t length = block.size();
+                      broadcast_bytes(columns, &length, sizeof length);
+                      on_all_ranks(columns, [&] { block.resize(length); });
+                      broadcast_bytes(columns, block.data(), length);
+                      *static_cast<std::string*>(content.target) = text_of_block(block);
+                    }});
+  }
+
+  void add_number(const CheckpointContent& content, const std::string& label) {
     const auto* first = static_cast<const std::byte*>(content.source);
     data.push_back({{"data/" + content.name, content.form, content.bytes},
                     label,
@@ -144,7 +175,8 @@ inline void check_checkpoint_has(const CheckpointReader& reader, const std::stri
                                  const CheckpointPart& part, const char* verdict) {
   const CheckpointEntry* saved = reader.find(part.entry.name);
   if (saved == nullptr) refuse({"the checkpoint '", path, "' does not hold ", part.label});
-  if (saved->form == part.entry.form && saved->bytes == part.entry.bytes) return;
+  const bool fits = saved->bytes == part.entry.bytes || saved->form == checkpoint_text_form;
+  if (saved->form == part.entry.form && fits) return;
   refuse({"the checkpoint '", path, "' ", verdict, ": it has \"", saved->form, "\" for ", part.label,
           ", but this run has \"", part.entry.form, "\""});
 }
@@ -152,7 +184,8 @@ inline void check_checkpoint_has(const CheckpointReader& reader, const std::stri
 }  // namespace detail
 
 /// Replaces the file in one step, once the new one is on the disk: whatever goes wrong before, the old one
-/// stays whole. It is collective, and numbers are the first rank's.
+/// stays whole. A file that is not a checkpoint is refused. It is collective, and variables are the first
+/// rank's.
 inline void save_checkpoint(const std::string& path, const std::vector<CheckpointItem>& items) try {
   using namespace detail;
   const HeldExceptions held;
@@ -177,7 +210,7 @@ inline void save_checkpoint(const std::string& path, const std::vector<Checkpoin
 FUSE_DETAIL_CATCH_NO_MEMORY
 
 /// Sets the items, which may be fewer than were saved. Nothing changes until the grid, the items and every
-/// checksum have been found right. It is collective, unless the items are all numbers.
+/// checksum have been found right. It is collective, unless the items are all variables.
 inline void load_checkpoint(const std::string& path, const std::vector<CheckpointItem>& items) try {
   using namespace detail;
   const HeldExceptions held;
@@ -186,6 +219,8 @@ inline void load_checkpoint(const std::string& path, const std::vector<Checkpoin
   on_first_rank(plan.columns, [&] {
     reader.emplace(path);
     for (const auto& part : plan.description) check_checkpoint_has(*reader, path, part, "is of another grid");
+    for (const CheckpointItem& item : items)
+      check_field_order(*reader, path, Access::inside(item).name, Access::inside(item).fields);
     for (const auto& part : plan.data) check_checkpoint_has(*reader, path, part, "does not fit");
     reader->verify();
   });
@@ -202,5 +237,32 @@ inline void load_checkpoint(const std::string& path, const std::vector<Checkpoin
   }
 }
 FUSE_DETAIL_CATCH_NO_MEMORY
+
+/// The names of the items that a checkpoint holds. It is not collective.
+[[nodiscard]] inline std::set<std::string> checkpoint_items(const std::string& path) try {
+  const std::string prefix = "data/";
+  std::set<std::string> items;
+  for (const std::string& entry : detail::CheckpointReader(path).entry_names()) {
+    if (entry.starts_with(prefix) && entry.find('/', prefix.size()) == std::string::npos)
+      items.insert(entry.substr(prefix.size()));
+  }
+  return items;
+}
+FUSE_DETAIL_CATCH_NO_MEMORY
+
+/// Finds out at the start of a run whether it can save to a path, and keeps other runs from reserving that
+/// path while it lives. It leaves a checkpoint that is there alone. One rank makes it.
+class CheckpointReservation {
+ public:
+  explicit CheckpointReservation(const std::string& path) try
+      : marker_(std::make_unique<detail::ReplacementFile>(path, ".reserved")) {
+    detail::check_replaceable_by_checkpoint(path);
+  }
+  FUSE_DETAIL_CATCH_NO_MEMORY
+
+ private:
+  /// Each save is a new file, so the lock is on a file beside it, which is never committed.
+  std::unique_ptr<detail::ReplacementFile> marker_;
+};
 
 }  // namespace fuse

@@ -13,6 +13,7 @@
 #include <cstring>
 #include <memory>
 #include <string>
+#include <utility>
 
 #include <fuse/core/error.hpp>
 
@@ -23,10 +24,19 @@ inline void check_system_call(bool succeeded, const char* action, const std::str
   if (!succeeded) refuse({"cannot ", action, " '", path, "': ", std::strerror(errno)});
 }
 
+inline bool file_exists(const std::string& path) { return ::access(path.c_str(), F_OK) == 0; }
+
+[[noreturn]] inline void refuse_second_writer(const std::string& path) {
+  refuse({"cannot write '", path, "': another run is writing it"});
+}
+
 class SystemFile {
  public:
   SystemFile(const std::string& path, int flags)
       : path_(path), descriptor_(::open(path.c_str(), flags | O_CLOEXEC, 0666)) {
+    // In a program whose standard streams are closed, whatever it prints would land in this file.
+    if (descriptor_ >= 0 && descriptor_ <= STDERR_FILENO)
+      ::close(std::exchange(descriptor_, ::fcntl(descriptor_, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)));
     check(descriptor_ >= 0, (flags & O_CREAT) != 0 ? "create" : "open");
   }
   SystemFile(const SystemFile&) = delete;
@@ -44,6 +54,21 @@ class SystemFile {
     return found;
   }
   [[nodiscard]] std::uint64_t size() const { return status().st_size; }
+
+  /// Whether `path` leads to this very file.
+  [[nodiscard]] bool is_at(const std::string& path) const {
+    const struct stat own = status();
+    struct stat named = {};
+    return ::stat(path.c_str(), &named) == 0 && named.st_ino == own.st_ino && named.st_dev == own.st_dev;
+  }
+
+  /// Keeps other writers away until the file is closed or the process ends. False if one was there first.
+  [[nodiscard]] bool lock() const {
+    // Not every parallel file system has locks, so only a lock that is held counts.
+    if (::flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) return false;
+    // Another writer may have renamed the file between the opening and the lock.
+    return is_at(path_);
+  }
 
   void read(std::uint64_t offset, void* data, std::size_t bytes) const {
     for (std::size_t done = 0; done < bytes;) {
@@ -101,17 +126,12 @@ inline std::string writable_path(const std::string& path) {
 }
 
 /// A file that takes the place of `path` on `commit`, and until then leaves that alone. Its own name is
-/// fixed, so that killed runs leave at most one behind.
+/// fixed, so that killed runs leave at most one behind. It stays locked after the commit.
 class ReplacementFile {
  public:
-  explicit ReplacementFile(const std::string& path)
-      : target_(writable_path(path)), file_(target_ + ".partial", O_RDWR | O_CREAT | O_NOFOLLOW) {
-    // Not every parallel file system has locks, so only a lock that is held counts.
-    const bool held = ::flock(file_.descriptor(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
-    // Another writer may also have renamed the file between the opening and the lock.
-    struct stat named = {};
-    if (held || ::stat(file_.path().c_str(), &named) != 0 || named.st_ino != file_.status().st_ino)
-      refuse({"cannot write '", path, "': another process is writing it"});
+  explicit ReplacementFile(const std::string& path, const char* suffix = ".partial")
+      : target_(writable_path(path)), file_(target_ + suffix, O_RDWR | O_CREAT | O_NOFOLLOW) {
+    if (!file_.lock()) refuse_second_writer(path);
     file_.resize(0);
   }
   ReplacementFile(const ReplacementFile&) = delete;
@@ -122,6 +142,7 @@ class ReplacementFile {
   }
 
   [[nodiscard]] const SystemFile& file() const { return file_; }
+  [[nodiscard]] bool committed() const { return committed_; }
 
   void commit() {
     struct stat old = {};

@@ -134,10 +134,12 @@ FUSE_DETAIL_CATCH_NO_MEMORY
 }  // namespace FUSE_DETAIL_COMPILER
 
 /// A file that gets a record of its variables at each `write`. It is complete after each, and needs no
-/// closing. Making one and writing to it are collective.
+/// closing. No other `Output` can write the file while this one lives. Making one and writing to it are
+/// collective.
 class Output {
  public:
-  /// Replaces the file with one that has no records, or with `append` checks that it can be continued.
+  /// Creates a file that has no records. One that exists is refused, unless the options say to append or to
+  /// overwrite.
   Output(const std::string& path, const std::vector<OutputVariable>& variables,
          const OutputOptions& options = {}) try {
     const detail::HeldExceptions held;

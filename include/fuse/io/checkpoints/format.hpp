@@ -21,7 +21,9 @@ static_assert(std::endian::native == std::endian::little, "fuse: checkpoints nee
 using CheckpointBlock = std::vector<std::byte>;
 
 inline constexpr std::string_view checkpoint_opening = "fuse checkpoint\n";
-inline constexpr char checkpoint_version[] = "version 1";
+inline constexpr char checkpoint_version[] = "version 2";
+/// It lacks only texts and the names of fields, so one reader serves both.
+inline constexpr char first_checkpoint_version[] = "version 1";
 inline constexpr std::size_t longest_checkpoint_header = std::size_t{1} << 26;
 inline constexpr std::size_t checksum_bytes = 4;
 
@@ -52,6 +54,19 @@ inline std::uint32_t checksum_of(const void* data, std::size_t bytes, std::uint3
   return ~sum;
 }
 
+/// The form of an entry whose length may differ from run to run.
+inline constexpr char checkpoint_text_form[] = "text";
+
+inline CheckpointBlock block_of_text(const std::string& words) {
+  const auto* first = reinterpret_cast<const std::byte*>(words.data());
+  return {first, first + words.size()};
+}
+
+inline std::string text_of_block(const CheckpointBlock& block) {
+  const auto* first = reinterpret_cast<const char*>(block.data());
+  return {first, first + block.size()};
+}
+
 struct CheckpointEntry {
   std::string name;
   /// What the block holds. A reader takes the block only if it expects the very same words.
@@ -59,11 +74,22 @@ struct CheckpointEntry {
   std::uint64_t bytes = 0;
 };
 
+/// A checkpoint may replace another of any version, even one that is damaged further on.
+inline void check_replaceable_by_checkpoint(const std::string& path) {
+  if (!file_exists(path)) return;
+  const SystemFile file(path, O_RDONLY | O_NONBLOCK);
+  std::string opening(std::min<std::uint64_t>(checkpoint_opening.size(), file.size()), ' ');
+  file.read(0, opening.data(), opening.size());
+  if (opening != checkpoint_opening)
+    refuse({"'", path, "' already exists and is not a checkpoint, so a checkpoint will not replace it"});
+}
+
 /// Takes the blocks in the order of their entries.
 class CheckpointWriter {
  public:
   CheckpointWriter(const std::string& path, const std::vector<CheckpointEntry>& entries)
       : replacement_(path) {
+    check_replaceable_by_checkpoint(path);
     std::string header = text({std::string(checkpoint_opening), checkpoint_version, "\n"});
     for (const auto& [name, form, bytes] : entries) header += text({name, "\t", form, "\t", bytes, "\n"});
     header += '\n';
@@ -100,9 +126,10 @@ class CheckpointReader {
       start = end + 1;
       return header.substr(first, end - first);
     };
-    if (const std::string version = take_until('\n'); version != checkpoint_version) {
+    const std::string version = take_until('\n');
+    if (version != checkpoint_version && version != first_checkpoint_version) {
       refuse({"the checkpoint '", path, "' has format ", version, ", but this release of fuse reads ",
-              checkpoint_version});
+              first_checkpoint_version, " and ", checkpoint_version});
     }
     const std::uint64_t size = file_.size();
     std::uint64_t offset = header.size() + checksum_bytes;
@@ -124,6 +151,13 @@ class CheckpointReader {
   [[nodiscard]] const CheckpointEntry* find(const std::string& name) const {
     const auto found = places_.find(name);
     return found == places_.end() ? nullptr : &found->second.entry;
+  }
+
+  [[nodiscard]] std::vector<std::string> entry_names() const {
+    std::vector<std::string> names;
+    names.reserve(places_.size());
+    for (const auto& [name, place] : places_) names.push_back(name);
+    return names;
   }
 
   [[nodiscard]] CheckpointBlock read(const std::string& name) const {

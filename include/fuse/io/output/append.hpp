@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,11 +16,15 @@ namespace fuse::detail {
 
 class EarlierOutput {
  public:
-  EarlierOutput(const std::string& path, const OutputLayout& layout) : file_(path, NC_NOWRITE) {
+  EarlierOutput(const std::string& path, const OutputLayout& layout, const OutputOptions& options)
+      : file_(path, NC_NOWRITE) {
     int format = 0, count = 0;
     check(nc_inq_format(file_.id(), &format));
     if (format != NC_FORMAT_64BIT_OFFSET && format != NC_FORMAT_64BIT_DATA)
       differs("it is not in the format that fuse writes");
+    // A file from before an attribute was added can still be continued.
+    for (const auto& [name, value] : options.attributes)
+      expect(text({"the attribute '", name, "'"}), attribute(NC_GLOBAL, name).value_or(value), value);
     for (const OutputArray& array : layout.arrays()) compare(array);
     check(nc_inq_nvars(file_.id(), &count));
     for (int variable = 0; variable < count; ++variable) {
@@ -75,6 +80,16 @@ class EarlierOutput {
       differs(text({"it has \"", saved, "\" for ", what, ", but this run has \"", ours, "\""}));
   }
 
+  [[nodiscard]] std::optional<std::string> attribute(int owner, const std::string& name) const {
+    std::size_t length = 0;
+    const int status = nc_inq_attlen(file_.id(), owner, name.c_str(), &length);
+    if (status == NC_ENOTATT) return std::nullopt;
+    check(status);
+    std::string saved(length, ' ');
+    if (length > 0) check(nc_get_att_text(file_.id(), owner, name.c_str(), saved.data()));
+    return saved;
+  }
+
   [[nodiscard]] std::string form(nc_type type, const std::vector<OutputDimension>& dimensions) const {
     char type_name[NC_MAX_NAME + 1] = {};
     check(nc_inq_type(file_.id(), type, type_name, nullptr));
@@ -110,12 +125,7 @@ class EarlierOutput {
            form(output_type(array.type), array.dimensions));
     for (const auto& [name, value] : array.attributes) {
       if (name != "units" && name != "calendar") continue;
-      std::size_t length = 0;
-      const int found = nc_inq_attlen(file_.id(), variable, name.c_str(), &length);
-      if (found != NC_ENOTATT) check(found);
-      std::string saved(length, ' ');
-      if (length > 0) check(nc_get_att_text(file_.id(), variable, name.c_str(), saved.data()));
-      expect(text({"the ", name, " of '", array.name, "'"}), saved, value);
+      expect(text({"the ", name, " of '", array.name, "'"}), attribute(variable, name).value_or(""), value);
     }
   }
 

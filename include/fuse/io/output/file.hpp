@@ -55,7 +55,7 @@ class OutputFile : public NetcdfHandle {
   }
 
   /// Creates one, without values.
-  OutputFile(const std::string& path, const OutputLayout& layout, const std::string& title)
+  OutputFile(const std::string& path, const OutputLayout& layout, const OutputOptions& options)
       : NetcdfHandle(path, "create", [&](int* created) {
           std::size_t buffer = output_buffer_bytes;
           return nc__create(path.c_str(), NC_CLOBBER | format_for(layout), 0, &buffer, created);
@@ -63,7 +63,8 @@ class OutputFile : public NetcdfHandle {
     skip_filling();
     const std::string source =
         text({"fuse ", FUSE_VERSION_MAJOR, ".", FUSE_VERSION_MINOR, ".", FUSE_VERSION_PATCH});
-    describe(NC_GLOBAL, {{"Conventions", "CF-1.8"}, {"title", title}, {"source", source}});
+    describe(NC_GLOBAL, {{"Conventions", "CF-1.8"}, {"title", options.title}, {"source", source}});
+    for (const auto& [name, value] : options.attributes) describe(NC_GLOBAL, {{name, value}});
     for (const OutputArray& array : layout.arrays()) define(array);
     check(nc_enddef(id()), "write");
   }
@@ -135,14 +136,27 @@ class OutputFile : public NetcdfHandle {
   }
 };
 
-/// Keeps the first `records` records, in a file of `bytes`. netCDF-C has no call for it. The format puts
-/// their number after "CDF" and the version, big-endian, in 8 bytes for version 5 and otherwise in 4.
-inline void cut_output_file(const std::string& path, std::uint64_t records, std::uint64_t bytes) {
-  const SystemFile file(path, O_RDWR);
-  unsigned char start[12] = {};
-  file.read(0, start, sizeof start);
-  for (int index = start[3] == 5 ? 11 : 7; index >= 4; --index, records >>= 8) start[index] = records & 255;
-  file.write(0, start, sizeof start);
+/// The start of the header: "CDF", the version, and the number of records, which is big-endian and has 8
+/// bytes in version 5 and otherwise 4.
+struct OutputOpening {
+  unsigned char bytes[12] = {};
+
+  explicit OutputOpening(const SystemFile& file) { file.read(0, bytes, sizeof bytes); }
+  [[nodiscard]] int end() const { return bytes[3] == 5 ? 12 : 8; }
+};
+
+inline std::uint64_t output_record_count(const SystemFile& file) {
+  const OutputOpening opening(file);
+  std::uint64_t records = 0;
+  for (int index = 4; index < opening.end(); ++index) records = records << 8 | opening.bytes[index];
+  return records;
+}
+
+/// Keeps the first `records` records, in a file of `bytes`. netCDF-C has no call for it.
+inline void cut_output_file(const SystemFile& file, std::uint64_t records, std::uint64_t bytes) {
+  OutputOpening opening(file);
+  for (int index = opening.end(); index-- > 4; records >>= 8) opening.bytes[index] = records & 255;
+  file.write(0, opening.bytes, sizeof opening.bytes);
   file.resize(bytes);
 }
 

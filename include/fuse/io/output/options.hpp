@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 
@@ -25,25 +26,35 @@ struct OutputOptions {
   int longitudes = 0;
   /// Continues the file, if there is one. The first `write` drops the records from its own time on.
   bool append = false;
+  /// Replaces the file, if there is one. With neither this nor `append`, an existing file is refused.
+  bool overwrite = false;
+  /// The old file stays until the new one has so many records.
+  int overwrite_after = 1;
   std::string title = {};
   /// The date at time 0, as "YYYY-MM-DD" or "YYYY-MM-DD hh:mm:ss".
   std::string start = "2000-01-01";
   /// Or "noleap" or "360_day".
   std::string calendar = "proleptic_gregorian";
+  /// Further global attributes by name, such as a run's settings. A file that is continued must agree with
+  /// them.
+  std::map<std::string, std::string> attributes = {};
 };
 
 namespace detail {
 
-inline void check_quantity(const Quantity& quantity) {
+/// `owner` is "a variable" or "an attribute".
+inline void check_output_name(const char* owner, const std::string& name) {
   constexpr std::string_view allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
-  const std::string& name = quantity.name;
   if (name.empty() || name.size() > 255 || allowed.find(name[0]) >= allowed.find('0') ||
       name.find_first_not_of(allowed) != std::string::npos) {
-    refuse(
-        {"a variable's name is a letter and up to 254 letters, digits or underscores, but got '", name, "'"});
+    refuse({owner, "'s name is a letter and up to 254 letters, digits or underscores, but got '", name, "'"});
   }
+}
+
+inline void check_quantity(const Quantity& quantity) {
+  check_output_name("a variable", quantity.name);
   if (quantity.units.empty())
-    refuse({"the variable '", name, "' needs units; those of a pure number are \"1\""});
+    refuse({"the variable '", quantity.name, "' needs units; those of a pure number are \"1\""});
 }
 
 inline bool is_calendar_date(const std::string& date, const std::string& calendar) {
@@ -64,7 +75,15 @@ inline bool is_calendar_date(const std::string& date, const std::string& calenda
 }
 
 inline void check_output_options(const OutputOptions& options, const Columns& whole) {
-  const auto& [latitudes, longitudes, append, title, start, calendar] = options;
+  const auto& [latitudes, longitudes, append, overwrite, overwrite_after, title, start, calendar,
+               attributes] = options;
+  if (append && overwrite) refuse({"an output file takes .append or .overwrite, but not both"});
+  if (overwrite_after < 1) refuse({".overwrite_after is at least 1, but got ", overwrite_after});
+  for (const auto& [name, value] : attributes) {
+    check_output_name("an attribute", name);
+    if (name == "Conventions" || name == "source" || name == "title")
+      refuse({"the attribute '", name, "' is one that fuse writes itself"});
+  }
   if (whole.count() == 0) refuse({"a grid without columns cannot be written"});
   if (calendar != "proleptic_gregorian" && calendar != "noleap" && calendar != "360_day")
     refuse({"the calendar is proleptic_gregorian, noleap or 360_day, but got '", calendar, "'"});

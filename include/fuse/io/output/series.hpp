@@ -11,6 +11,7 @@
 #include <vector>
 
 #include <fuse/io/output/append.hpp>
+#include <fuse/io/output/claim.hpp>
 #include <fuse/io/output/source.hpp>
 #include <fuse/io/output/values.hpp>
 
@@ -21,34 +22,38 @@ class OutputSeries {
   OutputSeries(const std::string& path, std::vector<OutputSource> sources, const OutputOptions& options)
       : sources_(with_layer_altitudes(std::move(sources))),
         grid_(checked_grid(sources_, options)),
-        layout_(*grid_, sources_, options) {
+        layout_(*grid_, sources_, options),
+        overwrite_after_(options.overwrite_after) {
     bool continues = false;
     on_first_rank(grid_->columns, [&] {
-      path_ = writable_path(path);
-      continues = options.append && ::access(path_.c_str(), F_OK) == 0;
+      continues = claim_.emplace(path, options).continues();
       if (options.latitudes > 0)
         interpolation_.emplace(grid_->columns.whole(), layout_.find("lat")->values,
                                layout_.find("lon")->values);
     });
     broadcast_bytes(grid_->columns, &continues, sizeof continues);
-    continues ? take_up() : create(options.title);
+    continues ? take_up(options) : create(options);
   }
 
   void write(double time) {
     on_all_ranks(grid_->columns, [&] { grid_->failures.wait_and_throw(); });
     on_first_rank(grid_->columns, [&] {
       if (!std::isfinite(time) || time <= latest_) {
-        refuse({"the times of '", path_, "' must be finite and increase, but got ", number_text(time),
-                std::isfinite(latest_) ? " after " + number_text(latest_) : ""});
+        refuse({"the times of '", claim_->path(), "' must be finite and increase, but got ",
+                number_text(time), std::isfinite(latest_) ? " after " + number_text(latest_) : ""});
       }
+      check_untouched();
       drop_earlier_run_from(time);
-      bytes_ = SystemFile(path_, O_RDONLY).size();
+      bytes_ = claim_->file().size();
     });
     try {
       add_record(time);
+      on_first_rank(grid_->columns, [&] {
+        if (records_ + 1 >= overwrite_after_) claim_->publish();
+      });
     } catch (...) {
       // NetCDF has counted the record, although only some of it is there.
-      on_first_rank(grid_->columns, [&] { cut_output_file(path_, records_, bytes_); });
+      on_first_rank(grid_->columns, [&] { cut_output_file(claim_->file(), records_, bytes_); });
       throw;
     }
     ++records_;
@@ -87,41 +92,47 @@ class OutputSeries {
     }
   }
 
-  void create(const std::string& title) const {
-    std::optional<ReplacementFile> replacement;
+  void create(const OutputOptions& options) {
     std::optional<OutputFile> file;
-    on_first_rank(grid_->columns,
-                  [&] { file.emplace(replacement.emplace(path_).file().path(), layout_, title); });
+    on_first_rank(grid_->columns, [&] { file.emplace(claim_->present_path(), layout_, options); });
     send_coordinates([&](const auto&... slab) { file->put(slab...); });
     on_first_rank(grid_->columns, [&] {
       file->finish();
-      replacement->commit();
+      if (!claim_->overwrites()) claim_->publish();
     });
   }
 
-  void take_up() {
+  void take_up(const OutputOptions& options) {
     std::optional<EarlierOutput> earlier;
-    on_first_rank(grid_->columns, [&] { earlier_times_ = earlier.emplace(path_, layout_).times(); });
+    on_first_rank(grid_->columns,
+                  [&] { earlier_times_ = earlier.emplace(claim_->path(), layout_, options).times(); });
     send_coordinates([&](const auto&... slab) { earlier->compare(slab...); });
     records_ = earlier_times_.size();
+  }
+
+  /// A lock does not keep a file from being moved, and some file systems have no locks.
+  void check_untouched() const {
+    const std::string& path = claim_->present_path();
+    if (!claim_->file().is_at(path)) refuse({"cannot write '", path, "': it was moved, removed or replaced"});
+    if (output_record_count(claim_->file()) != records_) refuse_second_writer(path);
   }
 
   void drop_earlier_run_from(double time) {
     const std::size_t dropped = earlier_times_.end() - std::ranges::lower_bound(earlier_times_, time);
     if (dropped > 0) {
-      std::uint64_t bytes = SystemFile(path_, O_RDONLY).size();
+      std::uint64_t bytes = claim_->file().size();
       for (const OutputArray& array : layout_.arrays())
         bytes -= std::min(bytes, array.has_time() ? dropped * array.bytes() : 0);
-      cut_output_file(path_, records_ - dropped, bytes);
+      cut_output_file(claim_->file(), records_ - dropped, bytes);
       records_ -= dropped;
     }
     earlier_times_.clear();
   }
 
-  /// The file is open only meanwhile, so there is nothing to close, and no error left for a destructor.
+  /// NetCDF has the file open only meanwhile, so no error is left for a destructor.
   void add_record(double time) const {
     std::optional<OutputFile> file;
-    on_first_rank(grid_->columns, [&] { file.emplace(path_, NC_WRITE); });
+    on_first_rank(grid_->columns, [&] { file.emplace(claim_->present_path(), NC_WRITE); });
     const OutputTransfer transfer = transfer_to([&](const auto&... slab) { file->put(slab...); });
     for (const OutputSource& source : sources_) send_source(transfer, source);
     on_first_rank(grid_->columns, [&] {
@@ -151,8 +162,9 @@ class OutputSeries {
   std::vector<OutputSource> sources_;
   GridPointer grid_;
   OutputLayout layout_;
+  std::size_t overwrite_after_;
   // The rest counts on the first rank alone.
-  std::string path_;
+  std::optional<OutputClaim> claim_;
   std::optional<SphereInterpolation> interpolation_;
   std::vector<double> earlier_times_;
   std::size_t records_ = 0;
