@@ -13,6 +13,7 @@
 
 #include "io/thread_ranks.hpp"
 #include "io/write_reading_back.hpp"
+#include "io/write_samples.hpp"
 #include "io/write_scratch.hpp"
 #include "support/throws_with.hpp"
 
@@ -20,22 +21,6 @@ namespace fuse::testing {
 namespace {
 
 using Numbers = std::vector<double>;
-using Earth = Grid<double, Terrain>;
-constexpr double degree = std::numbers::pi / 180;
-
-double hill(double latitude, double longitude) {
-  return 10 * std::cos(latitude * degree) * std::sin(longitude * degree) + 5 * std::sin(latitude * degree);
-}
-
-Earth hilly_earth(const Columns& sphere, int levels) {
-  return {sphere, uniform_levels(levels, 0, 100),
-          sphere.ground([](const Site& site) { return hill(site.latitude, site.longitude); }), cpu()};
-}
-
-/// A rotation about an axis in the equator's plane, which blows across both poles.
-Physical12<double> rotation(double latitude, double longitude) {
-  return {{-std::sin(latitude * degree) * std::cos(longitude * degree), std::sin(longitude * degree)}};
-}
 
 class Writing : public ::testing::Test {
  protected:
