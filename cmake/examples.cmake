@@ -19,7 +19,7 @@ file(GLOB example_sources CONFIGURE_DEPENDS
 foreach(source IN LISTS example_sources)
   cmake_path(GET source STEM name)
   if(source MATCHES "/io/[^/]+$" AND NOT TARGET fuse::netcdf)
-    fuse_add_skipped_test(example.${name} "netCDF-C was not found" example)
+    fuse_add_skipped_test(example.${name} "netCDF-C or UDUNITS-2 was not found" example)
     continue()
   endif()
   fuse_add_program(${name} "examples/${name}" "${source}")
