@@ -228,7 +228,8 @@ TEST_P(FloatingPoint, TrapsAndFlagsOfTheHostAreLeftAlone) {
     const int flags = std::fetestexcept(FE_ALL_EXCEPT), trapped = fegetexcept();
     const auto read = make_view(small_grid<float>(device, 1, 13), centers, unset.data(), {}).to_host();
     trap(false);
-    EXPECT_EQ(flags, FE_UNDERFLOW);
+    // compute-sanitizer's own arithmetic within CUDA's calls sets the inexact flag.
+    EXPECT_EQ(device.is_gpu() ? flags & ~FE_INEXACT : flags, FE_UNDERFLOW);
     EXPECT_EQ(trapped, traps);
     EXPECT_EQ(result, table_like(x, [](int /*column*/, int k) { return k % 2 * 1.25; }));
     EXPECT_TRUE(std::isnan(read[0]));

@@ -106,7 +106,7 @@ TEST_P(Streams, WorkOnTheStreamsOfTwoThreadsKeepsItsOrder) {
 TEST_P(Streams, AnErrorLeftByAnotherCallIsNeitherBlamedOnALaunchNorCleared) {
   const auto grid = small_grid(device, 2, 2);
   const auto x = make_field(grid, centers).from_host({1, 7, 3, 4});
-  // CUDA loads a kernel at its first launch, so both that and a later one are tried.
+  // Only the first call sets the kernel's attributes, and CUDA itself clears the error then.
   for (int call = 0; call < 2; ++call) {
     ASSERT_EQ(cudaSetDevice(1 << 20), cudaErrorInvalidDevice);
     EXPECT_EQ(reduce(max(2 * x)), 14);
