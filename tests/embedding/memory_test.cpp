@@ -3,29 +3,13 @@
 #include <gtest/gtest.h>
 
 #include <cstddef>
-#include <cstdlib>
 #include <fuse/horizontal.hpp>
 #include <fuse/reduce.hpp>
-#include <new>
 #include <thread>
 #include <vector>
 
+#include "support/scarce_memory.hpp"
 #include "support/throws_with.hpp"
-
-namespace {
-/// Once this has been counted down to zero, the thread gets no more memory.
-thread_local int allocations_left = -1;
-}  // namespace
-
-void* operator new(std::size_t bytes) {
-  if (allocations_left == 0) throw std::bad_alloc();
-  if (allocations_left > 0) --allocations_left;
-  void* memory = std::malloc(bytes);
-  if (memory == nullptr) throw std::bad_alloc();
-  return memory;
-}
-void operator delete(void* memory) noexcept { std::free(memory); }
-void operator delete(void* memory, std::size_t /*bytes*/) noexcept { std::free(memory); }
 
 namespace fuse::testing {
 namespace {

@@ -6,32 +6,16 @@
 #include <cfenv>
 #include <cmath>
 #include <cstddef>
-#include <cstdlib>
 #include <functional>
 #include <fuse/io/checkpoint.hpp>
 #include <fuse/io/read.hpp>
 #include <fuse/io/write.hpp>
 #include <fuse/reduce.hpp>
-#include <new>
 #include <string>
 #include <vector>
 
 #include "io/write_scratch.hpp"
-
-namespace {
-/// Once this has been counted down to zero, the thread gets no more memory.
-thread_local int allocations_left = -1;
-}  // namespace
-
-void* operator new(std::size_t bytes) {
-  if (allocations_left == 0) throw std::bad_alloc();
-  if (allocations_left > 0) --allocations_left;
-  void* memory = std::malloc(bytes);
-  if (memory == nullptr) throw std::bad_alloc();
-  return memory;
-}
-void operator delete(void* memory) noexcept { std::free(memory); }
-void operator delete(void* memory, std::size_t /*bytes*/) noexcept { std::free(memory); }
+#include "support/scarce_memory.hpp"
 
 namespace fuse::testing {
 namespace {
