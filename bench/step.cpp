@@ -32,7 +32,10 @@ void add_step_cases(const Target& target, const std::string& precision) {
         runtime->copy(to[index]->buffer.data(), from[index]->buffer.data(), to[index]->bytes());
     };
     scene.prepare = [Y] {
-      return [step = prepare_dynamics<fuse::Grid<Real>>(Y, sphere, Stepper::ars343, dt).step] { step.run(); };
+      return
+          [step = prepare_dynamics<fuse::Grid<Real>>(Y, hyperviscosity(sphere), Stepper::ars343, dt).step] {
+            step.run();
+          };
     };
     return scene;
   };

@@ -72,9 +72,10 @@ bool run(const Settings& settings, const Grid& grid) {
   const std::int64_t first = step_at(time, settings), steps = settings.steps_for(settings.days);
 
   const Stepper stepper = settings.stepper == "ars343" ? Stepper::ars343 : Stepper::rosenbrock;
-  std::vector<Process> parts{prepare_dynamics<Grid>(Y, sphere, stepper, settings.dt)};
+  const Hyperviscosity nu = water ? moist_hyperviscosity(sphere) : hyperviscosity(sphere);
+  std::vector<Process> parts{prepare_dynamics<Grid>(Y, nu, stepper, settings.dt)};
   if (settings.experiment != "wave")
-    parts.push_back(prepare_physics<Grid>(Y, water ? &*water : nullptr, settings.dt));
+    parts.push_back(prepare_physics<Grid>(Y, water ? &*water : nullptr, nu, settings.dt));
   for (const Process& part : parts) std::printf("%s", settings.explain ? part.plan.c_str() : "");
   std::printf("%lld steps of %lld columns x %d levels on %s\n", static_cast<long long>(steps - first),
               static_cast<long long>(grid.columns().whole().count()), settings.levels,

@@ -37,13 +37,10 @@ auto constrain(const State& Y) {
 }
 
 template <fuse::AnyGrid Grid>
-Process prepare_dynamics(const DryState<Grid>& Y, const fuse::CubedSphere& sphere, Stepper stepper,
-                         double dt) {
+Process prepare_dynamics(const DryState<Grid>& Y, const Hyperviscosity& nu, Stepper stepper, double dt) {
   using namespace fuse;
   const Air air;
-  const auto slow = [&](const DryState<Grid>& state) {
-    return slow_tendency(state, hyperviscosity(sphere), air);
-  };
+  const auto slow = [&](const DryState<Grid>& state) { return slow_tendency(state, nu, air); };
   const auto fast = [&](const DryState<Grid>& state) { return implicit_system(state, air, zero_flux); };
   const auto make_continuous = [](const DryState<Grid>& state) { return constrain(state); };
 

@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-#include "dycore/hyperdiffusion.hpp"
+#include "dycore/hyperviscosity.hpp"
 #include "dycore/settings.hpp"
 #include "dycore/surface_pressure.hpp"
 #include "dycore/world.hpp"

@@ -14,12 +14,13 @@ struct Climate {
 /// That of Thatcher and Jablonowski (2016), where latent heat makes up for a cooler equator.
 inline constexpr Climate moist_climate{.T_equator = 294, .pole_contrast = 65};
 
+/// The published relaxation is at constant pressure, so its heat is cp times its change of temperature.
 /// The kinetic energy that the drag takes is lost, and does not become heat.
 // clang-format off
 template <fuse::State State>
 auto held_suarez(const State& Y, const Climate& climate, double dt, const Air& air) {
   using namespace fuse;
-  const double day = 86'400, k_a = 1 / (40 * day), k_s = 1 / (4 * day), k_f = 1 / day, kappa = air.R / (air.cv + air.R);
+  const double day = 86'400, k_a = 1 / (40 * day), k_s = 1 / (4 * day), k_f = 1 / day, cp = air.cv + air.R, kappa = air.R / cp;
 
   auto p     = lazy(diagnose(Y, air).p, "p");
   auto T     = lazy(p / (air.R * Y.rho), "T");
@@ -31,7 +32,7 @@ auto held_suarez(const State& Y, const Climate& climate, double dt, const Air& a
   auto kept  = 1 - dt * k_f * low;
 
   return together(into(Y.uh)     = kept * Y.uh,
-                  into(Y.rho_e) += Y.rho * (air.cv * dt * rate * (T_eq - T) + 0.5 * (square(kept) - 1) * magnitude_squared(Y.uh)));
+                  into(Y.rho_e) += Y.rho * (cp * dt * rate * (T_eq - T) + 0.5 * (square(kept) - 1) * magnitude_squared(Y.uh)));
 }
 // clang-format on
 

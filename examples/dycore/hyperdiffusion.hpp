@@ -1,31 +1,12 @@
 // Fourth-order horizontal diffusion, which removes what the elements cannot resolve.
 #pragma once
 
-#include <cmath>
 #include <fuse/horizontal.hpp>
-#include <numbers>
 
 #include "atmosphere/air.hpp"
+#include "dycore/hyperviscosity.hpp"
 
 namespace atmosphere {
-
-/// In m^4/s.
-struct Hyperviscosity {
-  double wind;
-  double enthalpy;
-  /// How much more strongly the divergent part of the wind is damped.
-  double divergence_factor = 5;
-};
-
-/// The mean, in metres.
-inline double node_spacing(const fuse::CubedSphere& sphere) {
-  return std::sqrt(4 * std::numbers::pi / 6) * sphere.radius / (sphere.elements * (sphere.nodes - 1));
-}
-
-inline Hyperviscosity hyperviscosity(const fuse::CubedSphere& sphere) {
-  const double scale = 1.238 * std::pow(node_spacing(sphere), 3);
-  return {.wind = 0.150 * scale, .enthalpy = 0.751 * scale};
-}
 
 /// The first Laplacian is made continuous, and the second is not.
 // clang-format off

@@ -1,6 +1,8 @@
 // The water cycle of Thatcher and Jablonowski (2016): a warm ocean, a mixed boundary layer, and rain.
 //
-// The cells keep their volume, so heat changes the temperature by way of cv. Vapour adds no weight.
+// The cells keep their volume, so latent heat raises the temperature by way of cv. The published mixing is
+// at constant pressure, so the heat that it moves is cp times its change of temperature. Vapour adds no
+// weight.
 #pragma once
 
 #include <fuse/fuse.hpp>
@@ -15,10 +17,6 @@ template <fuse::Expression Temperature, fuse::Expression Pressure>
 auto saturation(const Temperature& T, const Pressure& p, const Air& air) {
   return air.R / R_vapour * 610.78 / p * exp(latent_heat / R_vapour * (1 / air.T_0 - 1 / T));
 }
-
-/// In K for each metre of a cell's thickness. More in one step can lift the air by a cell in the next,
-/// which the explicit vertical advection cannot follow. Only storms a single column wide come near it.
-inline constexpr double most_latent_warming = 0.001;
 
 /// What the boundary layer mixes: potential temperature and specific humidity.
 template <class Theta, class Humidity>
@@ -35,8 +33,7 @@ auto rain(const State& Y, const Moisture& water, const Air& air) {
   auto p      = lazy(diagnose(Y, air).p, "p");
   auto T      = lazy(p / (air.R * Y.rho), "T");
   auto q_sat  = lazy(saturation(T, p, air), "q_sat");
-  auto most   = most_latent_warming * air.cv / latent_heat * Y.rho * thickness(p.grid(), centers);
-  auto excess = lazy(clamp((water.rho_q - Y.rho * q_sat) / (1 + latent_heat * latent_heat / (air.cv * R_vapour) * q_sat / square(T)), 0, most), "rain");
+  auto excess = lazy(max((water.rho_q - Y.rho * q_sat) / (1 + latent_heat * latent_heat / (air.cv * R_vapour) * q_sat / square(T)), 0), "rain");
   return together(into(water.rho_q) -= excess, into(Y.rho_e) += latent_heat * excess, into(water.fallen) += integrate_z(excess));
 }
 
@@ -45,11 +42,13 @@ template <fuse::State State, fuse::State Moisture>
 auto boundary_layer(const State& Y, const Moisture& water, double dt, const Air& air) {
   using namespace fuse;
   const auto grid = Y.rho.grid();
+  const double cp = air.cv + air.R;
   auto p     = lazy(diagnose(Y, air).p, "p");
   auto T     = lazy(p / (air.R * Y.rho), "T");
-  auto exner = lazy(pow(p * 1e-5, air.R / (air.cv + air.R)), "exner");
+  auto exner = lazy(pow(p * 1e-5, air.R / cp), "exner");
+  auto p_sea = surface_pressure(p, T, air);
   auto T_sea = lazy(271 + 29 * exp(-0.5 * square(latitude(grid) * (1 / 26.0))), "T_sea");
-  auto q_sea = lazy(saturation(T_sea, surface_pressure(p, T, air), air), "q_sea");
+  auto q_sea = lazy(saturation(T_sea, p_sea, air), "q_sea");
 
   auto z_low = 0.5 * at_bottom(thickness(grid, centers));
   auto draft = lazy(0.0044 * sqrt(at_bottom(magnitude_squared(Y.uh))), "draft");
@@ -57,11 +56,12 @@ auto boundary_layer(const State& Y, const Moisture& water, double dt, const Air&
   auto rho_k = to_faces(Y.rho, extrapolate) * draft * z_low * exp(-square(above));
 
   const MixedAir old{.theta = lazy(T / exner, "theta"), .q = lazy(water.rho_q / Y.rho, "q")};
-  const MixedAir sea{.theta = T_sea / at_bottom(exner), .q = q_sea};
+  // The lowest centre lies well above the sea, and air that is lifted there cools.
+  const MixedAir sea{.theta = lazy(T_sea / pow(p_sea * 1e-5, air.R / cp), "theta_sea"), .q = q_sea};
   // The lowest cell relaxes toward the sea at the rate draft / z_low, and is 2 z_low thick.
   auto step = diffuse_z_with_budget(old, rho_k, dt, with_density(Y.rho), bottom(set_exchange(2 * at_bottom(Y.rho) * draft, sea)));
   return together(into(water.rho_q) += Y.rho * (step.value.q - old.q), into(water.evaporated) += step.through_bottom.q,
-                  into(Y.rho_e) += air.cv * Y.rho * exner * (step.value.theta - old.theta));
+                  into(Y.rho_e) += cp * Y.rho * exner * (step.value.theta - old.theta));
 }
 // clang-format on
 

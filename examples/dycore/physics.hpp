@@ -11,7 +11,8 @@
 namespace atmosphere {
 
 template <fuse::AnyGrid Grid>
-Process prepare_physics(const DryState<Grid>& Y, const Water<Grid>* water, double dt) {
+Process prepare_physics(const DryState<Grid>& Y, const Water<Grid>* water, const Hyperviscosity& nu,
+                        double dt) {
   using namespace fuse;
   const Air air;
   const auto grid = Y.rho.grid();
@@ -22,9 +23,10 @@ Process prepare_physics(const DryState<Grid>& Y, const Water<Grid>* water, doubl
     const auto flux = Y.rho * contravariant12(Y.uh + to_centers(Y.u3));
     const auto remember = together(into(before.rho) = Y.rho, into(flux_before) = flux);
     materialize(remember);
-    return in_order(horizontal_transport(before, lazy(0.5 * (flux_before + flux), "mass flux"), dt),
-                    vertical_transport(before, Y.rho), rain(Y, *water, air),
-                    boundary_layer(Y, *water, dt, air), held_suarez(Y, moist_climate, dt, air), remember);
+    return in_order(
+        horizontal_transport(before, lazy(0.5 * (flux_before + flux), "mass flux"), dt, nu.vapour),
+        vertical_transport(before, Y.rho), rain(Y, *water, air), boundary_layer(Y, *water, dt, air),
+        held_suarez(Y, moist_climate, dt, air), remember);
   };
   StatementList<decltype(moist_step())> step;
   water == nullptr ? step.push_back(held_suarez(Y, Climate{}, dt, air)) : step.push_back(moist_step());

@@ -12,20 +12,26 @@ struct Load {
   Tracer rho_q;
 };
 
-/// Moves both along the levels with the mass flux `F`, which must not read them.
+/// Moves both along the levels with the mass flux `F`, which must not read them. `nu` is the tracer's
+/// hyperviscosity.
 template <fuse::State State, fuse::Expression Flux>
-auto horizontal_transport(const State& load, const Flux& F, double dt) {
+auto horizontal_transport(const State& load, const Flux& F, double dt, double nu) {
   using namespace fuse;
   const auto q_start = make_local(load.rho.grid(), centers, "q");
   const auto bounds = neighbor_bounds(q_start);
   const auto convergence = lazy(-div_h(F, weak), "convergence");
+  // It is that of the step's start in all stages, and the limiter takes out its overshoots with the others.
+  const auto damping = make_local(load.rho.grid(), centers, "damping");
+  const auto laplacian = dss(div_h(grad_h(q_start), weak));
   const auto tendency = [&](const State& now) {
-    return Load{.rho = convergence, .rho_q = -div_h(now.rho_q / now.rho * F, weak)};
+    return Load{.rho = convergence, .rho_q = damping - div_h(now.rho_q / now.rho * F, weak)};
   };
   const auto limit = [&](const State& now) {
     return into(now) = dss(Load{.rho = now.rho, .rho_q = limit_tracer(now.rho_q, now.rho, bounds)});
   };
-  return in_order(into(q_start) = load.rho_q / load.rho, ssp_rk3(load, tendency, 0, dt, limit));
+  return in_order(into(q_start) = load.rho_q / load.rho,
+                  into(damping) = -nu * div_h(load.rho * grad_h(laplacian), weak),
+                  ssp_rk3(load, tendency, 0, dt, limit));
 }
 
 /// Moves both across the levels until each column has the shape of `rho`, in as many passes as keep it

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "atmosphere/air.hpp"
+#include "dycore/hyperviscosity.hpp"
 
 namespace atmosphere {
 
@@ -30,11 +31,11 @@ struct Process {
 };
 
 template <fuse::AnyGrid Grid>
-Process prepare_dynamics(const DryState<Grid>& Y, const fuse::CubedSphere& sphere, Stepper stepper,
-                         double dt);
+Process prepare_dynamics(const DryState<Grid>& Y, const Hyperviscosity& nu, Stepper stepper, double dt);
 
 /// Runs after the dynamics. Without `water`, it is the dry forcing.
 template <fuse::AnyGrid Grid>
-Process prepare_physics(const DryState<Grid>& Y, const Water<Grid>* water, double dt);
+Process prepare_physics(const DryState<Grid>& Y, const Water<Grid>* water, const Hyperviscosity& nu,
+                        double dt);
 
 }  // namespace atmosphere

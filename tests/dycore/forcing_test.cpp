@@ -77,7 +77,7 @@ TEST_P(Forcing, HeldSuarez) {
     const double T_eq =
         std::max(200.0, (315 - 60 * 0.25 - 10 * std::log(p / 1e5) * 0.75) * std::pow(p / 1e5, air.R / cp));
     const double rate = (1.0 / 40 + (1.0 / 4 - 1.0 / 40) * low(k) * 0.75 * 0.75) / 86'400;
-    return rho * (-air.cv * dt * rate * (T - T_eq) + (wind(k) * wind(k) - u * u) / 2);
+    return rho * (-cp * dt * rate * (T - T_eq) + (wind(k) * wind(k) - u * u) / 2);
   });
 }
 
@@ -88,9 +88,8 @@ TEST_P(Forcing, Rain) {
   const auto condensed = [](int k) {
     const auto [p, T, rho, u] = at(k);
     const double q_sat = saturated(T, p);
-    const double all =
-        std::max(0.0, vapour(k) / rho - q_sat) / (1 + 2.5e6 * 2.5e6 * q_sat / (air.cv * 461.5 * T * T));
-    return rho * std::min(all, air.cv / 2.5e6);  // no more than warms a cell of 1 km by 1 K
+    return rho * std::max(0.0, vapour(k) / rho - q_sat) /
+           (1 + 2.5e6 * 2.5e6 * q_sat / (air.cv * 461.5 * T * T));
   };
   expect_change(water.rho_q, before, [&](int k) { return -condensed(k); });
   expect_change(Y.rho_e, energy, [&](int k) { return 2.5e6 * condensed(k); });
@@ -123,10 +122,11 @@ TEST_P(Forcing, BoundaryLayer) {
   const auto exner = [](int k) { return std::pow(at(k).p / 1e5, air.R / cp); };
   const double T_sea = 271 + 29 * std::exp(-latitude * latitude / (2 * 26 * 26)),
                q_sea = saturated(T_sea, ground_pressure());
-  const Values theta = mixed([&](int k) { return at(k).T / exner(k); }, T_sea / exner(0));
+  const Values theta =
+      mixed([&](int k) { return at(k).T / exner(k); }, T_sea / std::pow(ground_pressure() / 1e5, air.R / cp));
   const Values q = mixed([](int k) { return vapour(k) / at(k).rho; }, q_sea);
   expect_change(water.rho_q, before, [&](int k) { return at(k).rho * q[k] - vapour(k); });
-  expect_change(Y.rho_e, energy, [&](int k) { return air.cv * at(k).rho * (exner(k) * theta[k] - at(k).T); });
+  expect_change(Y.rho_e, energy, [&](int k) { return cp * at(k).rho * (exner(k) * theta[k] - at(k).T); });
   EXPECT_NEAR(water.evaporated.to_host()[0] / (at(0).rho * dz * touch * (q_sea - q[0])), 1, 1e-10);
 }
 

@@ -44,7 +44,8 @@ TEST_P(Wave, FollowsTheReferenceForTenDaysHuge) {
   const Grid<double> grid(cubed_sphere(sphere_of(file)), Levels(file["z_ref_f"]), device);
   const auto Y = baroclinic_jet(grid, Air{});
   const double dt = file.scalar("dt"), mass = weather_of(Y, Air{}).mass;
-  const Prepared step = prepare_dynamics<Grid<double>>(Y, sphere_of(file), Stepper::ars343, dt).step;
+  const Prepared step =
+      prepare_dynamics<Grid<double>>(Y, hyperviscosity(sphere_of(file)), Stepper::ars343, dt).step;
   int checked = 0, maps = 0;
   for (int done = 0; done * dt <= 86'400 * file["day"].back() || done <= file["step"].back(); ++done) {
     if (done > 0) step.run();
@@ -70,7 +71,7 @@ TEST_P(Wave, BothSteppersAgreeAndAllocateNothing) {
   for (const Stepper stepper : {Stepper::ars343, Stepper::rosenbrock}) {
     const auto Y = baroclinic_jet(grid, Air{});
     densities.push_back(Y.rho.to_host());
-    const Prepared step = prepare_dynamics<Grid<double>>(Y, sphere, stepper, 2).step;
+    const Prepared step = prepare_dynamics<Grid<double>>(Y, hyperviscosity(sphere), stepper, 2).step;
     const auto allocated = bytes_allocated();
     for (int done = 0; done < 10; ++done) step.run();
     EXPECT_EQ(bytes_allocated(), allocated);

@@ -129,7 +129,7 @@ TEST_P(Limiter, CarriesASlottedCylinderOverThePolesWithinItsBounds) {
   materialize(load.rho, 1);
   const double mass = reduce(integral(load.rho_q));
   constexpr int steps = 500;
-  const Prepared step = prepare(atmosphere::horizontal_transport(load, wind, 0.75 * pi / steps));
+  const Prepared step = prepare(atmosphere::horizontal_transport(load, wind, 0.75 * pi / steps, 0));
   for (int done = 0; done < steps; ++done) step.run();
 
   const auto q = load.rho_q / load.rho;
@@ -141,6 +141,27 @@ TEST_P(Limiter, CarriesASlottedCylinderOverThePolesWithinItsBounds) {
   EXPECT_NEAR(left / mass, 1, 1e-13);
   // Had it stayed where it was, the error would be twice what it holds above the background.
   EXPECT_LT(error, 0.4 * (mass - 0.4 * pi));
+}
+
+TEST_P(Limiter, LetsHyperviscosityDampAHarmonicAtItsRate) {
+  const Grid<double> grid(cubed_sphere({.elements = 4, .nodes = 4, .radius = 1}), uniform_levels(1, 0, 1),
+                          device);
+  const auto shape =
+      make_field(grid, centers).fill([](const Position& p) { return std::sin(p.latitude * pi / 180); });
+  const atmosphere::Load load{.rho = make_field(grid, centers), .rho_q = make_field(grid, centers)};
+  materialize(into(load.rho) = 3, into(load.rho_q) = 3 * (2 + shape));
+  const double mass = reduce(integral(load.rho_q));
+  constexpr int steps = 20;
+  constexpr double dt = 0.5, nu = 1e-6;
+  const Prepared step =
+      prepare(atmosphere::horizontal_transport(load, make_field<Physical12>(grid, centers), dt, nu));
+  for (int done = 0; done < steps; ++done) step.run();
+
+  // The Laplacian of this harmonic is -2 times itself.
+  const double amplitude =
+      reduce(integral((load.rho_q / load.rho - 2) * shape)) / reduce(integral(square(shape)));
+  EXPECT_NEAR((1 - amplitude) / (4 * nu * dt * steps), 1, 0.02);
+  EXPECT_NEAR(reduce(integral(load.rho_q)) / mass, 1, 1e-13);
 }
 
 }  // namespace

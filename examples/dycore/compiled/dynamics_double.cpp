@@ -3,5 +3,5 @@
 
 namespace atmosphere {
 using Grid = fuse::Grid<double>;
-template Process prepare_dynamics<Grid>(const DryState<Grid>&, const fuse::CubedSphere&, Stepper, double);
+template Process prepare_dynamics<Grid>(const DryState<Grid>&, const Hyperviscosity&, Stepper, double);
 }  // namespace atmosphere

@@ -3,5 +3,6 @@
 
 namespace atmosphere {
 using Grid = fuse::Grid<float, fuse::Terrain>;
-template Process prepare_physics<Grid>(const DryState<Grid>&, const Water<Grid>*, double);
+template Process prepare_physics<Grid>(const DryState<Grid>&, const Water<Grid>*, const Hyperviscosity&,
+                                       double);
 }  // namespace atmosphere
