@@ -146,8 +146,9 @@ TEST_P(Limiter, CarriesASlottedCylinderOverThePolesWithinItsBounds) {
 TEST_P(Limiter, LetsHyperviscosityDampAHarmonicAtItsRate) {
   const Grid<double> grid(cubed_sphere({.elements = 4, .nodes = 4, .radius = 1}), uniform_levels(1, 0, 1),
                           device);
-  const auto shape =
-      make_field(grid, centers).fill([](const Position& p) { return std::sin(p.latitude * pi / 180); });
+  const auto shape = make_field(grid, centers).fill([](const Position& p) {
+    return std::sin(p.latitude * std::numbers::pi / 180);
+  });
   const atmosphere::Load load{.rho = make_field(grid, centers), .rho_q = make_field(grid, centers)};
   materialize(into(load.rho) = 3, into(load.rho_q) = 3 * (2 + shape));
   const double mass = reduce(integral(load.rho_q));
