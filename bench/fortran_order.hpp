@@ -18,7 +18,7 @@ auto in_fortran_order(const F& field) {
   const auto view = fuse::make_view<typename F::Value>(
       grid, typename F::Location{}, reinterpret_cast<double*>(memory->data()),
       {.column = 1, .level = columns, .component = size}, field.name());
-  for (const auto& plane : Access::inside(view)->planes) const_cast<Plane&>(*plane).owner = memory;
+  for (const auto& plane : Access::inside(view)->arrays) const_cast<ScalarArray&>(*plane).owner = memory;
   fuse::materialize(view, field);
   return view;
 }
@@ -31,7 +31,7 @@ void turn_geometry(const Grid& grid) {
     auto& plane = const_cast<GridData&>(*Access::inside(grid)).term(L::place, static_cast<Term>(term));
     if (!plane) continue;
     const auto data = std::make_shared<const FieldData>(FieldData{Access::inside(grid), {plane}});
-    plane = Access::inside(in_fortran_order(Access::make<fuse::Field<Grid, L>>(data)))->planes[0];
+    plane = Access::inside(in_fortran_order(Access::make<fuse::Field<Grid, L>>(data)))->arrays[0];
   }
 }
 

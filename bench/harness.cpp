@@ -66,7 +66,7 @@ double check(const Job& job) {
   const double rounding = is_double(grid) ? double_tolerance : float_tolerance;
   double largest = 0;
   for (std::size_t index = 0; index < job.outputs.size(); ++index) {
-    const Plane& output = *job.outputs[index];
+    const ScalarArray& output = *job.outputs[index];
     const auto& [values, scale, allowed, columns] = job.expected.at(index);
     const double tolerance = std::max(rounding, allowed);
     const auto got =

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <functional>
-#include <fuse/core/device.hpp>
+#include <fuse/device/device.hpp>
 #include <optional>
 #include <string>
 #include <vector>

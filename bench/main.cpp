@@ -2,7 +2,7 @@
 // result.
 #include <benchmark/benchmark.h>
 
-#include <fuse/core/device.hpp>
+#include <fuse/device/device.hpp>
 #include <optional>
 
 #include "support/ranks.hpp"

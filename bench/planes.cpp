@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <concepts>
 #include <cstddef>
-#include <fuse/grid/host_plane.hpp>
+#include <fuse/grid/storage/host_array.hpp>
 
 namespace bench {
 namespace {
@@ -15,7 +15,7 @@ constexpr std::int64_t run_length = 64;
 constexpr std::int64_t period = 1009;
 
 template <std::floating_point Real>
-std::vector<double> read_sample_as(const GridData& grid, const Plane& plane, int rows) {
+std::vector<double> read_sample_as(const GridData& grid, const ScalarArray& plane, int rows) {
   const std::vector<std::int64_t> columns = sample_columns(plane.columns);
   const std::size_t pitch = plane.column_bytes / sizeof(Real);
   std::vector<Real> run(run_length * pitch);
@@ -33,7 +33,7 @@ std::vector<double> read_sample_as(const GridData& grid, const Plane& plane, int
 }
 
 template <std::floating_point Real>
-void fill_repeating_as(const GridData& grid, const Plane& plane, const std::function<double(int)>& value) {
+void fill_repeating_as(const GridData& grid, const ScalarArray& plane, const std::function<double(int)>& value) {
   const std::size_t pitch = plane.column_bytes / sizeof(Real);
   std::vector<Real> pattern(std::min(period, plane.columns) * pitch);
   for (std::size_t start = 0; start < pattern.size(); start += pitch) {
@@ -65,14 +65,14 @@ std::vector<std::int64_t> sample_columns(std::int64_t count) {
   return columns;
 }
 
-std::vector<double> read_sample(const GridData& grid, const Plane& plane, int rows) {
+std::vector<double> read_sample(const GridData& grid, const ScalarArray& plane, int rows) {
   return is_double(grid) ? read_sample_as<double>(grid, plane, rows)
                          : read_sample_as<float>(grid, plane, rows);
 }
 
-std::vector<double> read_columns(const GridData& grid, const Plane& plane,
+std::vector<double> read_columns(const GridData& grid, const ScalarArray& plane,
                                  const std::vector<std::int64_t>& columns) {
-  fuse::detail::HostPlane host(plane);
+  fuse::detail::HostArray host(plane);
   host.download(grid);
   std::vector<double> values;
   for (const std::int64_t column : columns) {
@@ -81,7 +81,7 @@ std::vector<double> read_columns(const GridData& grid, const Plane& plane,
   return values;
 }
 
-void fill_repeating(const GridData& grid, const Plane& plane, const std::function<double(int)>& value) {
+void fill_repeating(const GridData& grid, const ScalarArray& plane, const std::function<double(int)>& value) {
   if (is_double(grid)) return fill_repeating_as<double>(grid, plane, value);
   fill_repeating_as<float>(grid, plane, value);
 }

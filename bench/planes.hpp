@@ -11,8 +11,8 @@ namespace bench {
 
 using fuse::detail::Access;
 using fuse::detail::GridData;
-using fuse::detail::Plane;
-using Planes = std::vector<std::shared_ptr<const Plane>>;
+using fuse::detail::ScalarArray;
+using Planes = std::vector<std::shared_ptr<const ScalarArray>>;
 
 template <class Field>
 concept StoredField = requires(const Field& field) { field.to_host(); };
@@ -21,7 +21,7 @@ template <StoredField... Fields>
 Planes planes_of(const Fields&... fields) {
   Planes planes;
   const auto add = [&](const fuse::detail::FieldData& field) {
-    for (const auto& plane : field.planes) planes.push_back(plane);
+    for (const auto& plane : field.arrays) planes.push_back(plane);
   };
   (add(*Access::inside(fields)), ...);
   return planes;
@@ -36,13 +36,13 @@ std::int64_t bytes_of(const Planes& planes);
 std::vector<std::int64_t> sample_columns(std::int64_t count);
 
 /// The lowest `rows` values of each sampled column, one column after another.
-std::vector<double> read_sample(const GridData& grid, const Plane& plane, int rows);
+std::vector<double> read_sample(const GridData& grid, const ScalarArray& plane, int rows);
 
 /// All the values of a few columns, one column after another.
-std::vector<double> read_columns(const GridData& grid, const Plane& plane,
+std::vector<double> read_columns(const GridData& grid, const ScalarArray& plane,
                                  const std::vector<std::int64_t>& columns);
 
 /// Calls `value(level)` for about a thousand columns, and repeats those on the device: fast at any size.
-void fill_repeating(const GridData& grid, const Plane& plane, const std::function<double(int)>& value);
+void fill_repeating(const GridData& grid, const ScalarArray& plane, const std::function<double(int)>& value);
 
 }  // namespace bench

@@ -29,7 +29,7 @@ inline std::size_t index_of(const GridData& grid, std::size_t column, std::size_
 template <std::floating_point Real>
 OwnArray<Real> copy_in(const Scene& scene, int input) {
   const GridData& grid = *scene.grid;
-  fuse::detail::HostPlane plane(*scene.inputs[input]);
+  fuse::detail::HostArray plane(*scene.inputs[input]);
   plane.download(grid);
   const bool water = input == qv || input == qc || input == qr;
   std::vector<Real> values(grid.columns.count() * pitch);
@@ -41,9 +41,9 @@ OwnArray<Real> copy_in(const Scene& scene, int input) {
 }
 
 template <std::floating_point Real>
-void copy_out(const GridData& grid, const OwnArray<Real>& array, const Plane& output) {
+void copy_out(const GridData& grid, const OwnArray<Real>& array, const ScalarArray& output) {
   const std::vector<Real> values = array.to_host();
-  fuse::detail::HostPlane plane(output);
+  fuse::detail::HostArray plane(output);
   for (int column = 0; column < grid.columns.count(); ++column) {
     for (int k = 0; k < levels; ++k) plane.set(column, k, values[index_of(grid, column, k)]);
   }

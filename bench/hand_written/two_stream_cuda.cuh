@@ -3,7 +3,7 @@
 
 #include <concepts>
 #include <cstddef>
-#include <fuse/core/cuda_runtime.cuh>
+#include <fuse/device/cuda_runtime.cuh>
 #include <fuse/values/math.hpp>
 
 #include "two_stream_layer.hpp"

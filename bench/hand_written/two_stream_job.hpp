@@ -47,7 +47,7 @@ std::vector<OwnArray<Real>> copy_in(const GridData& grid, const atmosphere::Clou
 template <std::floating_point Real>
 Job make_job(const Scene& scene, const atmosphere::CloudySky& sky) {
   const auto output = [&](int index) {
-    const Plane& plane = *scene.outputs[index];
+    const ScalarArray& plane = *scene.outputs[index];
     if (sky.points() != points || plane.rows != faces ||
         plane.column_bytes != faces * static_cast<int>(sizeof(Real))) {
       throw std::invalid_argument("the hand-written two-stream scheme needs 63 layers and 224 points");

@@ -4,8 +4,8 @@
 #include <cusparse.h>
 
 #include <cstddef>
-#include <fuse/core/cuda_runtime.cuh>
-#include <fuse/grid/host_plane.hpp>
+#include <fuse/device/cuda_runtime.cuh>
+#include <fuse/grid/storage/host_array.hpp>
 #include <memory>
 #include <stdexcept>
 #include <string>
@@ -46,8 +46,8 @@ struct Order {
   }
 };
 
-inline Array copy_in(const GridData& grid, const Plane& input, const Order& order) {
-  fuse::detail::HostPlane plane(input);
+inline Array copy_in(const GridData& grid, const ScalarArray& input, const Order& order) {
+  fuse::detail::HostArray plane(input);
   plane.download(grid);
   std::vector<double> values(static_cast<std::size_t>(order.rows) * order.columns);
   for (int column = 0; column < order.columns; ++column) {
@@ -56,9 +56,9 @@ inline Array copy_in(const GridData& grid, const Plane& input, const Order& orde
   return {grid, values};
 }
 
-inline void copy_out(const GridData& grid, const Array& array, const Plane& output, const Order& order) {
+inline void copy_out(const GridData& grid, const Array& array, const ScalarArray& output, const Order& order) {
   const std::vector<double> values = array.to_host();
-  fuse::detail::HostPlane plane(output);
+  fuse::detail::HostArray plane(output);
   for (int column = 0; column < order.columns; ++column) {
     for (int k = 0; k < order.rows; ++k) plane.set(column, k, values[order.index(column, k)]);
   }

@@ -1,4 +1,4 @@
-// Made-up shortwave optics of a planet with patches of cloud, on which to run the radiation.
+// Made-up shortwave optics of an arrayt with patches of cloud, on which to run the radiation.
 #pragma once
 
 #include <algorithm>

@@ -1,4 +1,4 @@
-// A planet with mountains and a restless atmosphere, on which to run the tendency.
+// An arrayt with mountains and a restless atmosphere, on which to run the tendency.
 #pragma once
 
 #include <cmath>

@@ -1,4 +1,4 @@
-// A planet with patches of clear air, cloud and rain, on which to run the microphysics.
+// An arrayt with patches of clear air, cloud and rain, on which to run the microphysics.
 #pragma once
 
 #include <algorithm>

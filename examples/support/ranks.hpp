@@ -7,7 +7,7 @@
 #include <cstdlib>
 #include <exception>
 #include <functional>
-#include <fuse/core/device.hpp>
+#include <fuse/device/device.hpp>
 #include <fuse/grid/columns.hpp>
 #include <stdexcept>
 #include <string>

@@ -3,7 +3,7 @@
 #pragma once
 
 #include <fuse/fuse.hpp>
-#include <fuse/grid/periodic_box.hpp>
-#include <fuse/ops/dss.hpp>
-#include <fuse/ops/spectral.hpp>
-#include <fuse/ops/tracer_limiter.hpp>
+#include <fuse/grid/mesh/periodic_box.hpp>
+#include <fuse/ops/horizontal/dss.hpp>
+#include <fuse/ops/horizontal/spectral.hpp>
+#include <fuse/ops/horizontal/tracer_limiter.hpp>

@@ -201,12 +201,12 @@ TEST_P(Compilers, ShareFieldsAndSayWhenAFileCannotReachTheGpu) {
 /// A float or double whose bytes are all 0xFF is a NaN.
 template <class F>
 void poison_padding(const F& field) {
-  const detail::Plane& plane = detail::Access::inside(field)->front();
+  const detail::ScalarArray& array = detail::Access::inside(field)->front();
   detail::Runtime& runtime = *detail::Access::inside(field.grid().device());
-  const std::size_t used = plane.rows * sizeof(typename F::Value);
-  const std::vector<unsigned char> poison(plane.column_bytes - used, 0xFF);
-  for (std::int64_t column = 0; column < plane.columns && !poison.empty(); ++column) {
-    runtime.upload(plane.buffer.data() + column * plane.column_bytes + used, poison.data(), poison.size());
+  const std::size_t used = array.rows * sizeof(typename F::Value);
+  const std::vector<unsigned char> poison(array.column_bytes - used, 0xFF);
+  for (std::int64_t column = 0; column < array.columns && !poison.empty(); ++column) {
+    runtime.upload(array.buffer.data() + column * array.column_bytes + used, poison.data(), poison.size());
   }
 }
 

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include <fuse/grid/cubed_sphere.hpp>
+#include <fuse/grid/mesh/cubed_sphere.hpp>
 
 #include "support/reference_file.hpp"
 

@@ -1,5 +1,5 @@
 // Host only
-#include <fuse/grid/cubed_sphere.hpp>
+#include <fuse/grid/mesh/cubed_sphere.hpp>
 
 #include <gtest/gtest.h>
 

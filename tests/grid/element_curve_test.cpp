@@ -4,8 +4,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <fuse/grid/element_curve.hpp>
-#include <fuse/grid/periodic_box.hpp>
+#include <fuse/grid/mesh/element_curve.hpp>
+#include <fuse/grid/mesh/periodic_box.hpp>
 #include <vector>
 
 namespace fuse::testing {

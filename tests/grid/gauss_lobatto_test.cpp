@@ -1,5 +1,5 @@
 // Host only
-#include <fuse/grid/gauss_lobatto.hpp>
+#include <fuse/grid/mesh/gauss_lobatto.hpp>
 
 #include <gtest/gtest.h>
 

@@ -2,8 +2,8 @@
 // Checkpoints: exact bits, the fixed format, what is refused, and what a kill or a full disk leaves.
 #include <bit>
 #include <fuse/field/views.hpp>
-#include <fuse/grid/cubed_sphere.hpp>
-#include <fuse/grid/periodic_box.hpp>
+#include <fuse/grid/mesh/cubed_sphere.hpp>
+#include <fuse/grid/mesh/periodic_box.hpp>
 #include <fuse/io/checkpoint.hpp>
 #include <random>
 

@@ -5,9 +5,9 @@
 #include <cmath>
 #include <cstdio>
 #include <fuse/field/views.hpp>
-#include <fuse/grid/periodic_box.hpp>
+#include <fuse/grid/mesh/periodic_box.hpp>
 #include <fuse/io/write.hpp>
-#include <fuse/ops/derived_grids.hpp>
+#include <fuse/ops/geometry/derived_grids.hpp>
 #include <optional>
 #include <random>
 

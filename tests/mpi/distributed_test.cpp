@@ -2,7 +2,7 @@
 // Each rank also runs the whole problem alone, and must find the same bits in its share of it.
 #include <mpi.h>
 
-#include <fuse/grid/gather.hpp>
+#include <fuse/grid/shares/gather.hpp>
 #include <fuse/horizontal.hpp>
 #include <fuse/mpi/distribute.hpp>
 #include <fuse/reduce.hpp>

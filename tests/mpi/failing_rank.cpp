@@ -4,7 +4,7 @@
 #include <mpi.h>
 
 #include <cstdio>
-#include <fuse/grid/gather.hpp>
+#include <fuse/grid/shares/gather.hpp>
 #include <fuse/horizontal.hpp>
 #include <fuse/mpi/distribute.hpp>
 #include <fuse/reduce.hpp>

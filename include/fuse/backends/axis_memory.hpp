@@ -5,11 +5,11 @@
 #include <cstdint>
 
 #include <fuse/backends/check.hpp>
-#include <fuse/grid/plane.hpp>
+#include <fuse/grid/storage/scalar_array.hpp>
 
 namespace fuse::detail {
 
-/// The memory of a plane with an extra axis.
+/// The memory of an array with an extra axis.
 struct AxisMemory {
   std::byte* start;
   int chunk_bytes;
@@ -32,8 +32,8 @@ struct AxisMemory {
   }
 };
 
-inline AxisMemory axis_memory(const Plane& plane) {
-  return {plane.buffer.data(), plane.column_bytes, plane.width, plane.points(), size_of(plane.shape.type)};
+inline AxisMemory axis_memory(const ScalarArray& array) {
+  return {array.buffer.data(), array.column_bytes, array.width, array.points(), size_of(array.shape.type)};
 }
 
 }  // namespace fuse::detail

@@ -3,10 +3,10 @@
 
 #include <cstdint>
 
-#include <fuse/core/cpu_runtime.hpp>
-#include <fuse/core/device.hpp>
+#include <fuse/device/cpu_runtime.hpp>
+#include <fuse/device/device.hpp>
 #include <fuse/core/held_exceptions.hpp>
-#include <fuse/grid/strided.hpp>
+#include <fuse/kernel/strided.hpp>
 
 namespace fuse::detail {
 

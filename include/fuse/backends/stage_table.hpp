@@ -6,10 +6,10 @@
 #include <typeinfo>
 
 #include <fuse/core/error.hpp>
-#include <fuse/core/failure_record.hpp>
+#include <fuse/kernel/failure_record.hpp>
 #include <fuse/core/macros.hpp>
 #include <fuse/expr/graph.hpp>
-#include <fuse/expr/stage.hpp>
+#include <fuse/kernel/stage.hpp>
 #include <fuse/plan/program.hpp>
 
 namespace fuse::detail {
@@ -80,7 +80,7 @@ FUSE_DETAIL_SETUP void require_steps(const StageTable& table, const Step& step, 
   if (step.guard != none || step.kind == StepKind::merge)
     static_cast<void>(table.index_of(typeid(ControlSteps)));
   if (step.kind == StepKind::scatter) static_cast<void>(table.index_of(typeid(ScatterSteps)));
-  if (step.kind != StepKind::choose && step.plane != nullptr && step.plane->is_view)
+  if (step.kind != StepKind::choose && step.array != nullptr && step.array->is_view)
     static_cast<void>(table.index_of(typeid(ViewSteps)));
 }
 

@@ -40,7 +40,7 @@ class KernelError : public Error {
 };
 
 namespace detail {
-[[noreturn]] FUSE_DETAIL_SETUP void refuse(std::initializer_list<Word> message) {
+[[noreturn]] FUSE_DETAIL_SETUP void refuse(std::initializer_list<Fragment> message) {
   throw Error(text(message));
 }
 

@@ -10,13 +10,13 @@
 
 namespace fuse::detail {
 
-class Word {
+class Fragment {
  public:
   // NOLINTBEGIN(google-explicit-constructor): words are written as a plain list
-  Word(const char* text) : text_(text) {}
-  Word(const std::string& text) : text_(text.c_str()) {}
+  Fragment(const char* text) : text_(text) {}
+  Fragment(const std::string& text) : text_(text.c_str()) {}
   template <std::integral Integer>
-  Word(Integer number) : number_(static_cast<long long>(number)) {}
+  Fragment(Integer number) : number_(static_cast<long long>(number)) {}
   // NOLINTEND(google-explicit-constructor)
 
   FUSE_DETAIL_SETUP void append_to(std::string& line) const {
@@ -30,9 +30,9 @@ class Word {
   long long number_ = 0;
 };
 
-FUSE_DETAIL_SETUP std::string text(std::initializer_list<Word> words) {
+FUSE_DETAIL_SETUP std::string text(std::initializer_list<Fragment> words) {
   std::string line;
-  for (const Word& word : words) word.append_to(line);
+  for (const Fragment& word : words) word.append_to(line);
   return line;
 }
 

@@ -19,16 +19,16 @@ namespace fuse::detail {
 
 struct StageNode;
 
-/// What one slot of a stage reads: a plane, or else one of another stage's scalars.
+/// What one slot of a stage reads: an array, or else one of another stage's scalars.
 struct Input {
-  const Plane* plane = nullptr;
+  const ScalarArray* array = nullptr;
   const StageNode* stage = nullptr;
   int scalar = 0;
 };
 
 /// The leaves of a tree, in order: its own, then those of its parts. Building on a piece never copies it. Its
 /// inputs, parts and constants follow it in one block of memory.
-struct Piece : Counted {
+struct CaptureNode : Counted {
   /// Its own, or one that lives as long as its parts or its owner do: counting a grid's users is dear.
   const GridPointer& grid;
   GridPointer own_grid;
@@ -43,13 +43,13 @@ struct Piece : Counted {
   int points = 0;
 
   /// The caller fills it, and then gives it to a `Capture`.
-  __attribute__((noinline)) static Piece& make(const GridPointer& grid, int inputs, int parts, int constants,
+  __attribute__((noinline)) static CaptureNode& make(const GridPointer& grid, int inputs, int parts, int constants,
                                                bool owns_grid = false) {
     return *new (SmallBlocks::take(bytes(inputs, parts, constants)))
-        Piece(grid, inputs, parts, constants, owns_grid);
+        CaptureNode(grid, inputs, parts, constants, owns_grid);
   }
 
-  [[nodiscard]] Input* inputs() const { return reinterpret_cast<Input*>(const_cast<Piece*>(this) + 1); }
+  [[nodiscard]] Input* inputs() const { return reinterpret_cast<Input*>(const_cast<CaptureNode*>(this) + 1); }
   [[nodiscard]] Capture* parts() const { return reinterpret_cast<Capture*>(inputs() + input_count); }
   [[nodiscard]] std::byte* constants() const { return reinterpret_cast<std::byte*>(parts() + part_count); }
 
@@ -67,21 +67,21 @@ struct Piece : Counted {
   }
 
  private:
-  Piece(const GridPointer& on, int inputs, int parts, int constants, bool owns_grid)
+  CaptureNode(const GridPointer& on, int inputs, int parts, int constants, bool owns_grid)
       : grid(owns_grid ? own_grid : on), input_count(inputs), part_count(parts), constant_bytes(constants) {
     destroy = &release;
     if (owns_grid) own_grid = on;
   }
 
   static std::size_t bytes(int inputs, int parts, int constants) {
-    return sizeof(Piece) + inputs * sizeof(Input) + parts * sizeof(Capture) + constants;
+    return sizeof(CaptureNode) + inputs * sizeof(Input) + parts * sizeof(Capture) + constants;
   }
 
   static void release(const Counted* counted) noexcept {
-    auto* piece = const_cast<Piece*>(static_cast<const Piece*>(counted));
+    auto* piece = const_cast<CaptureNode*>(static_cast<const CaptureNode*>(counted));
     const std::size_t size = bytes(piece->input_count, piece->part_count, piece->constant_bytes);
     for (int part = 0; part < piece->part_count; ++part) piece->parts()[part].~Capture();
-    piece->~Piece();
+    piece->~CaptureNode();
     SmallBlocks::give_back(piece, size);
   }
 };
@@ -90,7 +90,7 @@ struct Piece : Counted {
 inline const GridPointer no_grid;
 
 FUSE_DETAIL_SETUP Capture capture_nothing(const GridPointer& grid, int points = 0) {
-  Piece& piece = Piece::make(grid, 0, 0, 0, true);
+  CaptureNode& piece = CaptureNode::make(grid, 0, 0, 0, true);
   piece.points = points;
   return Capture(&piece);
 }
@@ -98,7 +98,7 @@ FUSE_DETAIL_SETUP Capture capture_nothing(const GridPointer& grid, int points = 
 /// A table's view has a grid and an owner.
 FUSE_DETAIL_SETUP Capture capture_constant(const void* value, std::size_t size, int padded_size,
                                            const GridPointer& grid, std::shared_ptr<const void> owner) {
-  Piece& piece = Piece::make(grid, 0, 0, padded_size);
+  CaptureNode& piece = CaptureNode::make(grid, 0, 0, padded_size);
   piece.owner = std::move(owner);
   if (padded_size != 0) {
     std::memset(piece.constants() + padded_size - 8, 0, 8);
@@ -112,23 +112,23 @@ FUSE_DETAIL_SETUP Capture capture_constant(const void* value, std::size_t size, 
 }
 
 FUSE_DETAIL_SETUP Capture capture_field(const FieldPointer& field) {
-  Piece& piece = Piece::make(field->grid, field->planes.size(), 0, 0);
+  CaptureNode& piece = CaptureNode::make(field->grid, field->arrays.size(), 0, 0);
   piece.owner = field;
   piece.points = field->front().shape.points;
   for (int scalar = 0; scalar < piece.input_count; ++scalar)
-    piece.inputs()[scalar] = {.plane = field->planes[scalar].get()};
+    piece.inputs()[scalar] = {.array = field->arrays[scalar].get()};
   return Capture(&piece);
 }
 
-/// A plane that the grid keeps.
-FUSE_DETAIL_SETUP Capture capture_plane(const GridPointer& grid, const Plane* plane) {
-  Piece& piece = Piece::make(grid, 1, 0, 0, true);
-  piece.inputs()[0] = {.plane = plane};
+/// An array that the grid keeps.
+FUSE_DETAIL_SETUP Capture capture_array(const GridPointer& grid, const ScalarArray* array) {
+  CaptureNode& piece = CaptureNode::make(grid, 1, 0, 0, true);
+  piece.inputs()[0] = {.array = array};
   return Capture(&piece);
 }
 
 FUSE_DETAIL_SETUP Capture capture_term(const GridPointer& grid, Place place, Term term) {
-  return capture_plane(grid, grid->term(place, term).get());
+  return capture_array(grid, grid->term(place, term).get());
 }
 
 /// Throws if the parts lie on different grids.
@@ -138,11 +138,11 @@ FUSE_DETAIL_HOT Capture capture_parts(std::initializer_list<const Capture*> part
   const GridPointer* grid = &no_grid;
   int points = 0;
   for (const Capture* part : parts) {
-    const Piece& next = **part;
+    const CaptureNode& next = **part;
     if (next.grid && next.grid != *grid) grid = *grid ? &common_grid(*grid, next.grid) : &next.grid;
     if (next.points != 0) points = common_points(points, next.points);
   }
-  Piece& piece = Piece::make(*grid, 0, static_cast<int>(parts.size()), 0);
+  CaptureNode& piece = CaptureNode::make(*grid, 0, static_cast<int>(parts.size()), 0);
   piece.cost = cost;
   piece.points = points;
   Capture* next = piece.parts();
@@ -154,7 +154,7 @@ FUSE_DETAIL_HOT Capture capture_parts(std::initializer_list<const Capture*> part
 FUSE_DETAIL_SETUP Capture capture_some(const Capture& whole, int first, int count) try {
   const List<Input> inputs = whole->all_inputs();
   auto owner = std::make_shared<Capture>(whole);
-  Piece& piece = Piece::make(whole->grid, count, 0, 0);
+  CaptureNode& piece = CaptureNode::make(whole->grid, count, 0, 0);
   piece.owner = std::move(owner);
   piece.points = whole->points;
   for (int index = 0; index < count; ++index) piece.inputs()[index] = inputs[first + index];
@@ -164,7 +164,7 @@ FUSE_DETAIL_CATCH_NO_MEMORY
 
 /// The leaves of `whole`, as they are seen from another grid.
 FUSE_DETAIL_SETUP Capture capture_on(const GridPointer& grid, const Capture& whole) {
-  Piece& piece = Piece::make(grid, 0, 1, 0, true);
+  CaptureNode& piece = CaptureNode::make(grid, 0, 1, 0, true);
   piece.cost = whole->cost;
   piece.points = whole->points;
   new (piece.parts()) Capture(whole);

@@ -7,7 +7,7 @@
 #include <fuse/core/held_exceptions.hpp>
 #include <fuse/core/type_set.hpp>
 #include <fuse/expr/graph.hpp>
-#include <fuse/expr/stage.hpp>
+#include <fuse/kernel/stage.hpp>
 #include <fuse/field/field.hpp>
 #include <fuse/field/table.hpp>
 #include <fuse/grid/grid.hpp>

@@ -11,12 +11,12 @@
 #include <fuse/core/list.hpp>
 #include <fuse/core/macros.hpp>
 #include <fuse/expr/capture.hpp>
-#include <fuse/grid/column_groups.hpp>
+#include <fuse/kernel/column_groups.hpp>
 
 namespace fuse::detail {
 
 /// Why a stage exists.
-enum class Role : std::uint8_t {
+enum class StageReason : std::uint8_t {
   lazy,       // the user named it
   statement,  // the right side of an assignment
   increment,  // the same for += and -=, whose first inputs are the target
@@ -27,7 +27,7 @@ enum class Role : std::uint8_t {
 struct StageKind {
   const std::type_info* type;
   /// `points` is not 0 for those that have the stage's extra axis.
-  const List<PlaneShape>* outputs;
+  const List<ArrayShape>* outputs;
   int cost;
   bool serial;
   int serial_lanes;
@@ -60,7 +60,7 @@ struct StageNode {
   }
 
   StageKind kind{};
-  Role role = Role::helper;
+  StageReason reason = StageReason::helper;
   std::string name;
   List<Input> inputs;
   List<std::byte> constants;
@@ -71,16 +71,16 @@ struct StageNode {
 };
 
 /// Makes a stage of `tree`, and gives the capture that reads its result.
-FUSE_DETAIL_SETUP Capture capture_stage(const Capture& tree, const StageKind& kind, Role role,
+FUSE_DETAIL_SETUP Capture capture_stage(const Capture& tree, const StageKind& kind, StageReason reason,
                                         const char* name) try {
   auto stage = std::make_shared<StageNode>();
   stage->kind = kind;
-  stage->role = role;
+  stage->reason = reason;
   stage->name = name;
   stage->tree = tree;
   tree->gather(stage->inputs, stage->constants);
   if (stage->ranged()) tree->grid->overlay.range->gather(stage->inputs, stage->constants);
-  Piece& piece = Piece::make(tree->grid, kind.outputs->size(), 0, 0);
+  CaptureNode& piece = CaptureNode::make(tree->grid, kind.outputs->size(), 0, 0);
   piece.points = (*kind.outputs)[0].points == 0 ? 0 : tree->points;
   for (int scalar = 0; scalar < piece.input_count; ++scalar)
     piece.inputs()[scalar] = {.stage = stage.get(), .scalar = scalar};

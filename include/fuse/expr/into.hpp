@@ -74,23 +74,23 @@ auto assign_field(const BasicField<G, L, V, Stored>& field, const X& x) {
   static_assert(Stored != Layout::profile,
                 "fuse: all columns share a profile or a parameter, so no statement can write it; use fill, "
                 "from_host or set");
-  const auto finish = [&](const auto& value, Role role) {
+  const auto finish = [&](const auto& value, StageReason reason) {
     using Tree = typename std::remove_cvref_t<decltype(value)>::Tree;
     // A number has no grid, and its stage needs to know the active levels.
     const Expr<G, Tree, typename std::remove_cvref_t<decltype(value)>::Stages> located(
         value.capture->grid ? value.capture : capture_on(Access::inside(field)->grid, value.capture));
-    const auto result = staged(spanning(field, located), role, field.name().c_str());
+    const auto result = staged(spanning(field, located), reason, field.name().c_str());
     return StatementFrom<decltype(result), typename decltype(lift(field))::Stages>{
         make_assignment(Access::inside(field), result.capture)};
   };
   if constexpr (How != Assignment::set && is_zero<X>) {
     return together();
   } else if constexpr (How == Assignment::set) {
-    return finish(right_side<G, L, V>(x), Role::statement);
+    return finish(right_side<G, L, V>(x), StageReason::statement);
   } else {
     using Operation = std::conditional_t<How == Assignment::add, Add, Subtract>;
     return finish(converted<V>(apply_at_points<Operation>(lift(field), right_side<G, L, V>(x))),
-                  Role::increment);
+                  StageReason::increment);
   }
 }
 

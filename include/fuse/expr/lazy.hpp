@@ -4,16 +4,16 @@
 #include <string>
 #include <typeinfo>
 
-#include <fuse/expr/active_range.hpp>
+#include <fuse/kernel/active_range.hpp>
 #include <fuse/expr/expression.hpp>
 
 namespace fuse {
 namespace detail {
 
 template <class... Results>
-const List<PlaneShape>& output_shapes() {
-  static const List<PlaneShape> shapes = [] {
-    List<PlaneShape> found;
+const List<ArrayShape>& output_shapes() {
+  static const List<ArrayShape> shapes = [] {
+    List<ArrayShape> found;
     const auto add = [&](const List<ScalarType>& types, Place place, int points) {
       for (const ScalarType type : types) found.add({.type = type, .place = place, .points = points});
     };
@@ -25,7 +25,7 @@ const List<PlaneShape>& output_shapes() {
 
 /// Runs `Stage` on the leaves of `source`. The tree `Result` reads its first outputs, and `Others` the rest.
 template <class Stage, class Result, class... Others, class G, class Tree, class Stages>
-auto add_stage(const Expr<G, Tree, Stages>& source, Role role, const char* name,
+auto add_stage(const Expr<G, Tree, Stages>& source, StageReason reason, const char* name,
                const char* failure = nullptr, const ColumnGroups* groups = nullptr) {
   StageKind kind{&typeid(Stage),
                  &output_shapes<Result, Others...>(),
@@ -40,23 +40,23 @@ auto add_stage(const Expr<G, Tree, Stages>& source, Role role, const char* name,
     kind.type = &typeid(OnActiveLevels<Stage>);
     return make_expr(type_of<G>, type_of<Result>,
                      Union<typename TraitsOf<G>::Stages, Stages, TypeSet<OnActiveLevels<Stage>>>{},
-                     capture_stage(source.capture, kind, role, name));
+                     capture_stage(source.capture, kind, reason, name));
   } else {
     return make_expr(type_of<G>, type_of<Result>, Union<Stages, TypeSet<Stage>>{},
-                     capture_stage(source.capture, kind, role, name));
+                     capture_stage(source.capture, kind, reason, name));
   }
 }
 
 /// Makes `x` a stage, unless it is only read from slots.
 template <class G, class Tree, class Stages>
-auto staged(const Expr<G, Tree, Stages>& x, Role role, const char* name) {
+auto staged(const Expr<G, Tree, Stages>& x, StageReason reason, const char* name) {
   using Value = typename Expr<G, Tree, Stages>::Value;
   static_assert(Storable<Value>,
                 "fuse: a lazy value is a float, double, int, bool or vector, or a plain struct of these");
   if constexpr (is_read<Tree> || !Storable<Value>) {
     return x;
   } else {
-    return add_stage<MapStage<Tree>, decltype(read_of<Tree>(type_of<Value>))>(x, role, name);
+    return add_stage<MapStage<Tree>, decltype(read_of<Tree>(type_of<Value>))>(x, reason, name);
   }
 }
 
@@ -65,9 +65,9 @@ inline constexpr int stage_cost = 12;
 
 /// Makes `x` a stage if that is cheaper than evaluating it `Repeats` more times.
 template <int Repeats, class G, class Tree, class Stages>
-auto staged_if_dear(const Expr<G, Tree, Stages>& x, const char* name) {
+auto staged_if_costly(const Expr<G, Tree, Stages>& x, const char* name) {
   if constexpr (Repeats * Tree::cost > stage_cost && Storable<typename Tree::Value>) {
-    return staged(x, Role::helper, name);
+    return staged(x, StageReason::helper, name);
   } else {
     return x;
   }
@@ -82,7 +82,7 @@ template <Expression X>
   if constexpr (detail::is_zero_tree<detail::TreeOf<X>>) {
     return x;
   } else {
-    return detail::staged(detail::lift(x), detail::Role::lazy, name.c_str());
+    return detail::staged(detail::lift(x), detail::StageReason::lazy, name.c_str());
   }
 }
 

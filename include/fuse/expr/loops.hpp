@@ -16,11 +16,11 @@ auto pass_count(const Count& count) {
     static_assert(
         std::same_as<typename Count::Value, int> && is_per_column<Count>,
         "fuse: the count of a loop is an int, or one int for each column; round a real one with to_int(x)");
-    return staged(in_each_column(lift(count)), Role::helper, "count");
+    return staged(in_each_column(lift(count)), StageReason::helper, "count");
   } else {
     static_assert(std::integral<Count>, "fuse: the count of a loop is an int, or one int for each column");
     // An int constant is the same on every type of grid.
-    return staged(lift<Grid<double>>(count), Role::helper, "count");
+    return staged(lift<Grid<double>>(count), StageReason::helper, "count");
   }
 }
 
@@ -49,7 +49,7 @@ auto repeat_until(const Done& done, const Count& cap, const S&... statements) {
   static_assert(
       std::same_as<typename Done::Value, bool> && detail::is_per_column<Done>,
       "fuse::repeat_until takes one condition for each column, such as column_max(abs(change)) < 1e-9");
-  const auto proceed = detail::staged(!done, detail::Role::helper, "loop condition");
+  const auto proceed = detail::staged(!done, detail::StageReason::helper, "loop condition");
   return detail::make_loop<typename decltype(proceed)::Stages>(cap, &proceed.capture, statements...);
 }
 

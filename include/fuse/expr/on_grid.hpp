@@ -50,7 +50,7 @@ auto expression_on(const G& grid, const Expr<Other, Tree, Stages>& x) {
   check_related<G, Other>();
   // Closures and sweeps in `x` keep to the ends of its own grid.
   if constexpr (TraitsOf<G>::ranges != TraitsOf<Other>::ranges && !is_read<Tree> && !is_zero_tree<Tree>) {
-    return expression_on(grid, staged(x, Role::helper, "operand of on_grid"));
+    return expression_on(grid, staged(x, StageReason::helper, "operand of on_grid"));
   } else {
     check_derived_from(Access::inside(grid), x.capture->grid);
     return Expr<G, Tree, Stages>(capture_on(Access::inside(grid), x.capture));

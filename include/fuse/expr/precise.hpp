@@ -140,7 +140,7 @@ template <Expression X>
   requires detail::is_precise<X> && detail::is_per_column<X>
 [[nodiscard]] auto lazy(const X& x, const std::string& name = {}) {
   return detail::precise<detail::grows<X>>(
-      detail::staged(detail::widened<typename X::Grid>(x), detail::Role::lazy, name.c_str()));
+      detail::staged(detail::widened<typename X::Grid>(x), detail::StageReason::lazy, name.c_str()));
 }
 
 }  // namespace fuse

@@ -18,7 +18,7 @@ auto stored_record(const X& x) {
   if constexpr (is_field<X>) {
     return x;
   } else {
-    return staged(x, Role::helper, "record");
+    return staged(x, StageReason::helper, "record");
   }
 }
 

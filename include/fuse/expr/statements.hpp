@@ -103,7 +103,7 @@ auto when(const Mask& mask, const S&... statements) {
       std::same_as<typename Mask::Value, bool> && detail::is_per_column<Mask>,
       "fuse::when takes one condition for each column, such as land_fraction > 0.5; to choose point by "
       "point, use where");
-  const auto condition = detail::staged(detail::lift(mask), detail::Role::helper, "mask");
+  const auto condition = detail::staged(detail::lift(mask), detail::StageReason::helper, "mask");
   const auto body = detail::group(detail::StatementNode::Kind::plain_list, statements...);
   return detail::StatementOf<
       detail::Union<typename decltype(condition)::Stages, typename decltype(body)::Stages,
@@ -119,7 +119,7 @@ auto require(const Condition& condition, std::string message) {
                 "fuse::require: the first argument must be a condition, such as rho > 0");
   using Tree = detail::TreeOf<Condition>;
   const auto test =
-      detail::staged(detail::in_each_column(detail::lift(condition)), detail::Role::helper, "requirement");
+      detail::staged(detail::in_each_column(detail::lift(condition)), detail::StageReason::helper, "requirement");
   return detail::StatementFrom<decltype(test)>{detail::make_requirement(
       test.capture, std::move(message), Tree::undefined_bottom, Tree::undefined_top)};
 }

@@ -63,8 +63,8 @@ class BasicField {
   [[nodiscard]] const std::string& name() const { return inside_->front().name; }
   /// How many values `to_host` gives and `from_host` takes.
   [[nodiscard]] std::size_t size() const {
-    const Plane& plane = inside_->front();
-    return static_cast<std::size_t>(plane.columns) * plane.points() * plane.rows;
+    const ScalarArray& array = inside_->front();
+    return static_cast<std::size_t>(array.columns) * array.points() * array.rows;
   }
 
   [[nodiscard]] ExtraAxis axis() const
@@ -102,10 +102,10 @@ class BasicField {
   template <class Values = std::vector<V>>
     requires requires(const Values& values) { values[values.size()]; }
   BasicField from_host(const Values& values) const try {
-    const Plane& plane = inside_->front();
+    const ScalarArray& array = inside_->front();
     if (values.size() != size()) {
-      refuse({"from_host: '", name(), "' has ", size(), " values (", plane.columns, " columns of ",
-              plane.rows, How == Layout::axis ? text({" x ", plane.points(), " points"}) : "", "), but ",
+      refuse({"from_host: '", name(), "' has ", size(), " values (", array.columns, " columns of ",
+              array.rows, How == Layout::axis ? text({" x ", array.points(), " points"}) : "", "), but ",
               values.size(), " were given"});
     }
     const HeldExceptions held;
@@ -119,7 +119,7 @@ class BasicField {
   FUSE_DETAIL_CATCH_NO_MEMORY
 
   /// Gives a parameter the value that all work queued after this sees. A float keeps the double beside it,
-  /// in the padding of its plane, for the steppers' time.
+  /// in the padding of its array, for the steppers' time.
   void set(ParameterValue<V> value) const
     requires(How == Layout::profile && std::is_same_v<L, Surface>)
   {
@@ -154,11 +154,11 @@ class BasicField {
 
   template <class Visit>
   void for_each_point(const Visit& visit) const {
-    const Plane& plane = inside_->front();
+    const ScalarArray& array = inside_->front();
     std::size_t index = 0;
-    for (std::int64_t column = 0; column < plane.columns; ++column) {
-      for (int point = 0; point < plane.points(); ++point) {
-        for (int k = 0; k < plane.rows; ++k) visit(column, k, point, index++);
+    for (std::int64_t column = 0; column < array.columns; ++column) {
+      for (int point = 0; point < array.points(); ++point) {
+        for (int k = 0; k < array.rows; ++k) visit(column, k, point, index++);
       }
     }
   }
@@ -191,7 +191,7 @@ template <class G, class L, class V, Layout How>
 inline constexpr bool is_field<BasicField<G, L, V, How>> = true;
 
 template <class V, Layout How, class L, class G>
-BasicField<G, L, V, How> allocate_field(const G& grid, std::string name, PlaneShape shape = {}) {
+BasicField<G, L, V, How> allocate_field(const G& grid, std::string name, ArrayShape shape = {}) {
   shape.place = L::place;
   shape.profile = How == Layout::profile;
   return Access::make<BasicField<G, L, V, How>>(
@@ -242,7 +242,7 @@ template <class V = void, AnyGrid G, Location L>
                                                                         ExtraAxis axis,
                                                                         std::string name = {}) {
   return detail::allocate_field<detail::RealUnlessGiven<V, G>, detail::Layout::axis, L>(
-      grid, std::move(name), detail::PlaneShape{.points = axis.count()});
+      grid, std::move(name), detail::ArrayShape{.points = axis.count()});
 }
 
 template <template <class> class V, AnyGrid G, Location L>
@@ -282,7 +282,7 @@ template <class V = void, AnyGrid G, Location L>
 [[nodiscard]] Field<G, L, detail::RealUnlessGiven<V, G>> make_local(const G& grid, L /*location*/,
                                                                     std::string name = {}) {
   return detail::allocate_field<detail::RealUnlessGiven<V, G>, detail::Layout::columns, L>(
-      grid, std::move(name), detail::PlaneShape{.local = true});
+      grid, std::move(name), detail::ArrayShape{.local = true});
 }
 
 template <template <class> class V, AnyGrid G, Location L>

@@ -9,7 +9,7 @@
 
 #include <fuse/core/list.hpp>
 #include <fuse/core/macros.hpp>
-#include <fuse/grid/host_plane.hpp>
+#include <fuse/grid/storage/host_array.hpp>
 #include <fuse/grid/point_geometry.hpp>
 
 namespace fuse {
@@ -35,13 +35,13 @@ namespace detail {
 struct FieldData {
   GridPointer grid;
   /// One for each scalar of the value.
-  List<std::shared_ptr<const Plane>> planes;
+  List<std::shared_ptr<const ScalarArray>> arrays;
   /// False for the library's own fields, in which an infinity can be meant.
   bool checked = true;
   /// The active levels of the grid that it was made on, or null.
   const Counted* own_range = nullptr;
 
-  [[nodiscard]] const Plane& front() const { return *planes[0]; }
+  [[nodiscard]] const ScalarArray& front() const { return *arrays[0]; }
 };
 
 using FieldPointer = std::shared_ptr<const FieldData>;
@@ -49,38 +49,38 @@ using FieldPointer = std::shared_ptr<const FieldData>;
 /// A kernel numbers the chunks of a field with 32 bits.
 inline constexpr std::int64_t max_chunks = (std::int64_t{1} << 31) - 1;
 
-/// The planes have the `types`, and are otherwise of `shape`.
+/// The arrays have the `types`, and are otherwise of `shape`.
 FUSE_DETAIL_SETUP std::shared_ptr<FieldData> make_field_data(const GridPointer& grid,
-                                                             const List<ScalarType>& types, PlaneShape shape,
+                                                             const List<ScalarType>& types, ArrayShape shape,
                                                              std::string name) try {
   static std::atomic<std::int64_t> unnamed{0};
   if (name.empty()) name = text({"field ", ++unnamed});
   auto data = std::make_shared<FieldData>();
   data->grid = grid;
   data->own_range = grid->overlay.range.object();
-  if (shape.points != 0 && grid->describe_plane(shape, {}).chunks * grid->columns.count() > max_chunks) {
+  if (shape.points != 0 && grid->describe_array(shape, {}).chunks * grid->columns.count() > max_chunks) {
     refuse({"'", name, "' would have ", shape.points, " points in each of ", grid->describe(),
             ", which is too many"});
   }
   for (const ScalarType type : types) {
     shape.type = type;
-    data->planes.add(grid->make_plane(shape, name));
+    data->arrays.add(grid->make_array(shape, name));
   }
   return data;
 }
 FUSE_DETAIL_CATCH_NO_MEMORY
 
-/// Shares `count` of a field's planes.
+/// Shares `count` of a field's arrays.
 FUSE_DETAIL_SETUP FieldPointer part_of(const FieldData& whole, int first, int count) try {
   auto part = std::make_shared<FieldData>();
   part->grid = whole.grid;
   part->own_range = whole.own_range;
-  part->planes.append(whole.planes.begin() + first, count);
+  part->arrays.append(whole.arrays.begin() + first, count);
   return part;
 }
 FUSE_DETAIL_CATCH_NO_MEMORY
 
-/// All the planes of a field on the host.
+/// All the arrays of a field on the host.
 class HostField {
  public:
   FUSE_DETAIL_SETUP explicit HostField(const FieldData& field) : grid_(*field.grid) {
@@ -88,36 +88,36 @@ class HostField {
       refuse({"'", field.front().name,
               "' is a local variable, which has values only within a call; use make_field"});
     }
-    for (const auto& plane : field.planes) planes_.add(HostPlane(*plane));
+    for (const auto& array : field.arrays) arrays_.add(HostArray(*array));
   }
 
   FUSE_DETAIL_SETUP void download() {
     grid_.failures.wait_and_throw();
-    for (HostPlane& plane : planes_) plane.download(grid_);
+    for (HostArray& array : arrays_) array.download(grid_);
   }
 
   FUSE_DETAIL_SETUP void upload() const {
-    for (const HostPlane& plane : planes_) plane.upload(grid_);
+    for (const HostArray& array : arrays_) array.upload(grid_);
   }
 
-  HostPlane& operator[](int scalar) { return planes_[scalar]; }
+  HostArray& operator[](int scalar) { return arrays_[scalar]; }
 
  private:
   const GridData& grid_;
-  List<HostPlane> planes_;
+  List<HostArray> arrays_;
 };
 
-/// The positions of a plane's values, a column at a time.
+/// The positions of an array's values, a column at a time.
 class Positions {
  public:
-  FUSE_DETAIL_SETUP Positions(const GridData& grid, const Plane& plane)
+  FUSE_DETAIL_SETUP Positions(const GridData& grid, const ScalarArray& array)
       : grid_(grid),
-        place_(plane.shape.place == Place::surface ? Place::faces : plane.shape.place),
-        profile_(plane.shape.profile),
-        column_(plane.rows) {
-    const Plane& heights = *grid.term(place_, Term::height);
+        place_(array.shape.place == Place::surface ? Place::faces : array.shape.place),
+        profile_(array.shape.profile),
+        column_(array.rows) {
+    const ScalarArray& heights = *grid.term(place_, Term::height);
     if (heights.shape.profile || profile_) return;
-    stored_heights_ = std::make_unique<HostPlane>(heights);
+    stored_heights_ = std::make_unique<HostArray>(heights);
     stored_heights_->download(grid);
   }
 
@@ -137,7 +137,7 @@ class Positions {
   Place place_;
   bool profile_;
   List<Position> column_;
-  std::unique_ptr<HostPlane> stored_heights_;
+  std::unique_ptr<HostArray> stored_heights_;
 };
 
 }  // namespace detail

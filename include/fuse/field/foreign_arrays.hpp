@@ -150,11 +150,11 @@ template <class Element = void, AnyGrid G, Location L, detail::ManagedDlpackTens
   }
   auto view = read_only ? make_view<const Value>(grid, location, managed->dl_tensor, order, name)
                         : make_view<Value>(grid, location, managed->dl_tensor, order, name);
-  // Nothing throws once the owner exists, and nobody else has seen the planes yet.
+  // Nothing throws once the owner exists, and nobody else has seen the arrays yet.
   const auto owner =
       std::make_shared<detail::TensorOwner<Managed>>(managed, detail::Access::inside(grid)->runtime());
-  for (const auto& plane : detail::Access::inside(view)->planes)
-    const_cast<detail::Plane&>(*plane).owner = owner;
+  for (const auto& array : detail::Access::inside(view)->arrays)
+    const_cast<detail::ScalarArray&>(*array).owner = owner;
   return view;
 }
 

@@ -6,13 +6,13 @@
 #include <utility>
 
 #include <fuse/field/field_data.hpp>
-#include <fuse/grid/footprint.hpp>
+#include <fuse/grid/storage/footprint.hpp>
 
 namespace fuse::detail {
 
 /// Adds to `view` what `source` has in the given rectangle, which lands at `to_column` and `to_row`. A
 /// source that lacks columns or levels is broadcast.
-FUSE_DETAIL_SETUP void add_parts(Plane& view, const Plane& source, const ViewPart& wanted, unsigned to_column,
+FUSE_DETAIL_SETUP void add_parts(ScalarArray& view, const ScalarArray& source, const ViewPart& wanted, unsigned to_column,
                                  int to_row) {
   if (source.shape.local) refuse({"the local variable '", source.name, "' has no memory to view"});
   if (source.read_only != nullptr && view.read_only != given_read_only) view.read_only = source.read_only;
@@ -45,31 +45,31 @@ FUSE_DETAIL_SETUP void add_parts(Plane& view, const Plane& source, const ViewPar
 }
 
 /// A view with no parts yet.
-FUSE_DETAIL_SETUP std::shared_ptr<Plane> empty_view(const GridData& grid, ScalarType type, Place place,
+FUSE_DETAIL_SETUP std::shared_ptr<ScalarArray> empty_view(const GridData& grid, ScalarType type, Place place,
                                                     std::string name, std::shared_ptr<const void> owner) {
-  auto plane = std::make_shared<Plane>(grid.describe_plane({type, place}, std::move(name)));
-  plane->is_view = true;
-  plane->owner = std::move(owner);
-  return plane;
+  auto array = std::make_shared<ScalarArray>(grid.describe_array({type, place}, std::move(name)));
+  array->is_view = true;
+  array->owner = std::move(owner);
+  return array;
 }
 
 /// A view that reaches one value by two ways cannot be written.
 FUSE_DETAIL_SETUP FieldPointer finish_view(const GridPointer& grid,
-                                           const List<std::shared_ptr<Plane>>& planes) {
+                                           const List<std::shared_ptr<ScalarArray>>& arrays) {
   const char* read_only = nullptr;
-  for (int index = 0; index < planes.size(); ++index) {
-    const Plane& plane = *planes[index];
+  for (int index = 0; index < arrays.size(); ++index) {
+    const ScalarArray& array = *arrays[index];
     bool shares = false;
-    for (const ViewPart& part : plane.view) shares = shares || part.shares_columns() || part.shares_rows();
-    for (int other = 0; other <= index; ++other) shares = shares || may_overlap(*planes[other], plane);
-    if (plane.read_only == given_read_only) read_only = given_read_only;
+    for (const ViewPart& part : array.view) shares = shares || part.shares_columns() || part.shares_rows();
+    for (int other = 0; other <= index; ++other) shares = shares || may_overlap(*arrays[other], array);
+    if (array.read_only == given_read_only) read_only = given_read_only;
     if (shares && read_only == nullptr) read_only = shares_values;
   }
   auto field = std::make_shared<FieldData>();
   field->grid = grid;
-  for (const auto& plane : planes) {
-    plane->read_only = read_only;
-    field->planes.add(plane);
+  for (const auto& array : arrays) {
+    array->read_only = read_only;
+    field->arrays.add(array);
   }
   return field;
 }
@@ -101,11 +101,11 @@ FUSE_DETAIL_SETUP FieldPointer slice_data(const GridPointer& part, const FieldPo
                         static_cast<unsigned>(part->columns.count()),
                         first_level,
                         part->rows(place)};
-  List<std::shared_ptr<Plane>> planes;
-  for (const auto& source : whole->planes)
-    add_parts(*planes.add(empty_view(*part, source->shape.type, place, source->name, source)), *source,
+  List<std::shared_ptr<ScalarArray>> arrays;
+  for (const auto& source : whole->arrays)
+    add_parts(*arrays.add(empty_view(*part, source->shape.type, place, source->name, source)), *source,
               wanted, 0, 0);
-  return finish_view(part, planes);
+  return finish_view(part, arrays);
 }
 FUSE_DETAIL_CATCH_NO_MEMORY
 
@@ -145,7 +145,7 @@ FUSE_DETAIL_SETUP FieldPointer concat_data(const GridPointer& whole, Direction a
   }
   check_concat(*whole, along, place, grids);
   const auto owner = std::make_shared<List<FieldPointer>>(parts);
-  List<std::shared_ptr<Plane>> planes;
+  List<std::shared_ptr<ScalarArray>> arrays;
   unsigned column = 0;
   int row = 0;
   for (const FieldPointer& part : parts) {
@@ -155,17 +155,17 @@ FUSE_DETAIL_SETUP FieldPointer concat_data(const GridPointer& whole, Direction a
                           static_cast<unsigned>(part->grid->columns.count()),
                           shared_face,
                           part->grid->rows(place) - shared_face};
-    const int first = along == Direction::components ? planes.size() : 0;
-    for (int scalar = 0; scalar < part->planes.size(); ++scalar) {
-      const Plane& source = *part->planes[scalar];
-      if (first + scalar == planes.size())
-        planes.add(empty_view(*whole, source.shape.type, place, name, owner));
-      add_parts(*planes[first + scalar], source, wanted, column, row);
+    const int first = along == Direction::components ? arrays.size() : 0;
+    for (int scalar = 0; scalar < part->arrays.size(); ++scalar) {
+      const ScalarArray& source = *part->arrays[scalar];
+      if (first + scalar == arrays.size())
+        arrays.add(empty_view(*whole, source.shape.type, place, name, owner));
+      add_parts(*arrays[first + scalar], source, wanted, column, row);
     }
     column += along == Direction::columns ? wanted.columns : 0;
     row += along == Direction::levels ? wanted.rows : 0;
   }
-  return finish_view(whole, planes);
+  return finish_view(whole, arrays);
 }
 FUSE_DETAIL_CATCH_NO_MEMORY
 

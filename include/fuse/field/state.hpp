@@ -110,7 +110,7 @@ template <class F>
 F field_like(const F& field, const std::string& suffix, bool local) try {
   static_assert(is_field<F>, "fuse: this takes fields; materialize makes fields from expressions");
   const auto& data = *Access::inside(field);
-  PlaneShape shape = data.front().shape;
+  ArrayShape shape = data.front().shape;
   // A value with an extra axis does not fit in a kernel.
   shape.local = local && shape.points == 0;
   return Access::make<F>(

@@ -13,7 +13,7 @@
 
 #include <fuse/core/error.hpp>
 #include <fuse/core/ranks.hpp>
-#include <fuse/grid/gauss_lobatto.hpp>
+#include <fuse/grid/mesh/gauss_lobatto.hpp>
 #include <fuse/grid/number_text.hpp>
 
 namespace fuse {

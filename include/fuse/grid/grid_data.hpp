@@ -9,14 +9,14 @@
 #include <utility>
 #include <vector>
 
-#include <fuse/core/buffer_pool.hpp>
+#include <fuse/device/buffer_pool.hpp>
 #include <fuse/core/counted.hpp>
-#include <fuse/core/device.hpp>
-#include <fuse/core/failure_log.hpp>
+#include <fuse/device/device.hpp>
+#include <fuse/device/failure_log.hpp>
 #include <fuse/grid/columns.hpp>
 #include <fuse/grid/levels.hpp>
-#include <fuse/grid/location.hpp>
-#include <fuse/grid/plane.hpp>
+#include <fuse/kernel/location.hpp>
+#include <fuse/grid/storage/scalar_array.hpp>
 
 namespace fuse::detail {
 
@@ -65,16 +65,16 @@ struct GridStore {
   std::vector<Ground> ground;
   FailureLog failures;
   BufferPool pool;
-  std::shared_ptr<const Plane> terms[3 * term_count];
+  std::shared_ptr<const ScalarArray> terms[3 * term_count];
   std::shared_ptr<const Connectivity> connectivity;
   std::mutex connecting;
 };
 
 class GridData;
 using GridPointer = std::shared_ptr<const GridData>;
-struct Piece;
+struct CaptureNode;
 /// Owns the leaves of an expression.
-using Capture = Shared<Piece>;
+using Capture = Shared<CaptureNode>;
 
 /// How a derived grid differs from the stored one. Each piece only reads, and is null if there is no change.
 struct Overlay {
@@ -106,15 +106,15 @@ class GridData {
     return place == Place::centers ? levels.count() : 1;
   }
 
-  [[nodiscard]] int width(const PlaneShape& shape) const { return shape.points == 0 ? 1 : chunk_width(real); }
+  [[nodiscard]] int width(const ArrayShape& shape) const { return shape.points == 0 ? 1 : chunk_width(real); }
 
   /// Of one column, or of one chunk of it, without padding.
-  [[nodiscard]] int value_bytes(const PlaneShape& shape) const {
+  [[nodiscard]] int value_bytes(const ArrayShape& shape) const {
     return rows(shape.place) * width(shape) * size_of(shape.type);
   }
 
-  /// A plane without memory, which may have room for more levels than the grid has.
-  [[nodiscard]] FUSE_DETAIL_SETUP Plane describe_plane(PlaneShape shape, std::string name,
+  /// An array without memory, which may have room for more levels than the grid has.
+  [[nodiscard]] FUSE_DETAIL_SETUP ScalarArray describe_array(ArrayShape shape, std::string name,
                                                        int extra_rows = 0) const {
     if (shape.place == Place::surface) extra_rows = 0;
     const int bytes = value_bytes(shape) + extra_rows * width(shape) * size_of(shape.type);
@@ -135,22 +135,22 @@ class GridData {
     return runtime() == other.runtime() || (!device.is_gpu() && !other.device.is_gpu());
   }
 
-  /// A plane of zeros.
-  [[nodiscard]] FUSE_DETAIL_SETUP std::shared_ptr<const Plane> make_plane(PlaneShape shape,
+  /// An array of zeros.
+  [[nodiscard]] FUSE_DETAIL_SETUP std::shared_ptr<const ScalarArray> make_array(ArrayShape shape,
                                                                           std::string name) const {
-    auto plane = std::make_shared<Plane>(describe_plane(shape, std::move(name)));
-    if (!shape.local) plane->buffer = Buffer(runtime(), plane->bytes(), Purpose::field);
-    return plane;
+    auto array = std::make_shared<ScalarArray>(describe_array(shape, std::move(name)));
+    if (!shape.local) array->buffer = Buffer(runtime(), array->bytes(), Purpose::field);
+    return array;
   }
 
   [[nodiscard]] FUSE_DETAIL_SETUP std::string describe() const {
     return text({columns.count(), " columns x ", levels.count(), " levels on ", device.name()});
   }
 
-  std::shared_ptr<const Plane>& term(Place place, Term which) {
+  std::shared_ptr<const ScalarArray>& term(Place place, Term which) {
     return store_->terms[index_of(place, which)];
   }
-  [[nodiscard]] const std::shared_ptr<const Plane>& term(Place place, Term which) const {
+  [[nodiscard]] const std::shared_ptr<const ScalarArray>& term(Place place, Term which) const {
     return store_->terms[index_of(place, which)];
   }
 

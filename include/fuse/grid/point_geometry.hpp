@@ -6,7 +6,7 @@
 
 #include <fuse/grid/columns.hpp>
 #include <fuse/grid/grid_data.hpp>
-#include <fuse/grid/location.hpp>
+#include <fuse/kernel/location.hpp>
 
 namespace fuse {
 

@@ -129,8 +129,8 @@ struct CheckpointPlan {
       }
       if (stored_grid(field.data->grid) != grid)
         refuse({"a checkpoint holds the fields of one grid, but '", content.name, "' has one of another"});
-      for (const auto& plane : field.data->planes) {
-        if (loading) plane->check_writable();
+      for (const auto& array : field.data->arrays) {
+        if (loading) array->check_writable();
       }
     }
     add_state_parts(data, content.name, content.fields);

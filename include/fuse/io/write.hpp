@@ -42,11 +42,11 @@ inline std::vector<Quantity> quantities_for(int scalars, std::vector<Quantity> g
 
 /// A statement leaves inactive points as they are, so these stay missing.
 inline void fill_with_missing(const FieldData& field) {
-  for (const auto& plane : field.planes) {
-    HostPlane host(*plane);
-    for (std::int64_t column = 0; column < plane->columns; ++column) {
-      for (int point = 0; point < plane->points(); ++point) {
-        for (int k = 0; k < plane->rows; ++k) host.set(column, k, missing_output(plane->shape.type), point);
+  for (const auto& array : field.arrays) {
+    HostArray host(*array);
+    for (std::int64_t column = 0; column < array->columns; ++column) {
+      for (int point = 0; point < array->points(); ++point) {
+        for (int k = 0; k < array->rows; ++k) host.set(column, k, missing_output(array->shape.type), point);
       }
     }
     host.upload(*field.grid);

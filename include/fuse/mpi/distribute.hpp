@@ -8,7 +8,7 @@
 #include <utility>
 
 #include <fuse/fuse.hpp>
-#include <fuse/grid/share.hpp>
+#include <fuse/grid/shares/share.hpp>
 #include <fuse/mpi/ranks.hpp>
 
 namespace fuse {

@@ -1,4 +1,4 @@
-// A kernel rewritten for the small planes of a border, and the copies that fill and empty them.
+// A kernel rewritten for the small arrays of a border, and the copies that fill and empty them.
 #pragma once
 
 #include <cstddef>
@@ -6,9 +6,9 @@
 #include <memory>
 #include <utility>
 
-#include <fuse/core/failure_record.hpp>
+#include <fuse/kernel/failure_record.hpp>
 #include <fuse/core/list.hpp>
-#include <fuse/grid/border.hpp>
+#include <fuse/grid/shares/border.hpp>
 #include <fuse/plan/kernel.hpp>
 
 namespace fuse::detail {
@@ -39,10 +39,10 @@ class BorderKernel {
   FUSE_DETAIL_SETUP BorderKernel(const GridData& grid, const Kernel& whole)
       : kernel(whole), record_bytes(whole.column_bytes_read()), grid_(grid), border_(*whole.groups.border) {
     kernel.groups = border_.groups;
-    for (Load& load : kernel.loads) replace(load.plane, true);
+    for (Load& load : kernel.loads) replace(load.array, true);
     for (Step& step : kernel.steps) {
       if (step.kind == StepKind::fetch || step.kind == StepKind::store || step.kind == StepKind::scatter)
-        replace(step.plane, step.kind == StepKind::fetch);
+        replace(step.array, step.kind == StepKind::fetch);
     }
     find_mailbox();
     list_moves();
@@ -61,38 +61,38 @@ class BorderKernel {
   int record_bytes;
   std::shared_ptr<Mailbox> mailbox;
   std::unique_ptr<Exchange> exchange;
-  /// Into the messages, and into the own columns of the small planes.
+  /// Into the messages, and into the own columns of the small arrays.
   List<ColumnMove> packing;
   /// From the messages to the ghosts.
   List<ColumnMove> unpacking;
-  /// From the own columns of the small planes.
+  /// From the own columns of the small arrays.
   List<ColumnMove> storing;
 
  private:
   static constexpr int word_bytes = 4;
 
   struct Twin {
-    const Plane* plane = nullptr;
-    const Plane* small = nullptr;
+    const ScalarArray* array = nullptr;
+    const ScalarArray* small = nullptr;
     bool read = false;
     bool written = false;
   };
 
-  static int bytes_of(const Plane& plane) { return plane.chunks * plane.column_bytes; }
+  static int bytes_of(const ScalarArray& array) { return array.chunks * array.column_bytes; }
 
   static ViewPart words(std::byte* start, int column_bytes, std::int64_t columns) {
     return {
         {start, word_bytes, column_bytes}, 0, static_cast<unsigned>(columns), 0, column_bytes / word_bytes};
   }
 
-  FUSE_DETAIL_SETUP static void add_moves(List<ColumnMove>& moves, const Plane& plane, const Buffer& columns,
+  FUSE_DETAIL_SETUP static void add_moves(List<ColumnMove>& moves, const ScalarArray& array, const Buffer& columns,
                                           int count, std::byte* packed, int pitch, bool packs) {
     const auto* list = reinterpret_cast<const int*>(columns.data());
-    if (!plane.is_view)
-      moves.add({words(plane.buffer.data(), bytes_of(plane), plane.columns), word_bytes, list, count, packed,
+    if (!array.is_view)
+      moves.add({words(array.buffer.data(), bytes_of(array), array.columns), word_bytes, list, count, packed,
                  pitch, packs});
-    for (const ViewPart& part : plane.view)
-      moves.add({part, size_of(plane.shape.type), list, count, packed, pitch, packs});
+    for (const ViewPart& part : array.view)
+      moves.add({part, size_of(array.shape.type), list, count, packed, pitch, packs});
   }
 
   FUSE_DETAIL_SETUP void find_mailbox() {
@@ -113,46 +113,46 @@ class BorderKernel {
     for (const Twin& twin : twins_) {
       const int bytes = bytes_of(*twin.small);
       std::byte* small = twin.small->buffer.data();
-      // Even a plane that is only written is filled, since a mask leaves some of it as it is.
-      add_moves(packing, *twin.plane, border_.columns, border_.own, small, bytes, true);
-      if (twin.written) add_moves(storing, *twin.plane, border_.columns, border_.own, small, bytes, false);
+      // Even an array that is only written is filled, since a mask leaves some of it as it is.
+      add_moves(packing, *twin.array, border_.columns, border_.own, small, bytes, true);
+      if (twin.written) add_moves(storing, *twin.array, border_.columns, border_.own, small, bytes, false);
       if (!twin.read) continue;
-      add_moves(packing, *twin.plane, border_.sent, sent, mailbox->out.data() + offset, record_bytes, true);
+      add_moves(packing, *twin.array, border_.sent, sent, mailbox->out.data() + offset, record_bytes, true);
       unpacking.add({words(small + std::int64_t{border_.own} * bytes, bytes, ghosts), word_bytes, nullptr,
                      ghosts, mailbox->in.data() + offset, record_bytes, false});
       offset += bytes;
     }
   }
 
-  FUSE_DETAIL_SETUP void replace(const Plane*& plane, bool reads) {
-    if (plane->shape.profile) return;
-    Twin& twin = planes_.item(twins_, plane);
-    if (twin.plane == nullptr) twin = {plane, small_like(*plane)};
+  FUSE_DETAIL_SETUP void replace(const ScalarArray*& array, bool reads) {
+    if (array->shape.profile) return;
+    Twin& twin = arrays_.item(twins_, array);
+    if (twin.array == nullptr) twin = {array, small_like(*array)};
     (reads ? twin.read : twin.written) = true;
-    plane = twin.small;
+    array = twin.small;
   }
 
   /// One that this kernel does not use yet.
-  FUSE_DETAIL_SETUP const Plane* small_like(const Plane& plane) {
-    int& last = last_taken_[key_of(plane.shape)];
-    while (std::cmp_less(++last, border_.planes.size())) {
-      const Plane& small = *border_.planes[last];
-      if (small.shape == plane.shape && small.rows == plane.rows && small.column_bytes == plane.column_bytes)
+  FUSE_DETAIL_SETUP const ScalarArray* small_like(const ScalarArray& array) {
+    int& last = last_taken_[key_of(array.shape)];
+    while (std::cmp_less(++last, border_.arrays.size())) {
+      const ScalarArray& small = *border_.arrays[last];
+      if (small.shape == array.shape && small.rows == array.rows && small.column_bytes == array.column_bytes)
         return &small;
     }
-    Plane small{plane.shape,        plane.rows,
-                plane.column_bytes, plane.width,
-                plane.chunks,       border_.own + static_cast<std::int64_t>(border_.share.ghosts.size()),
+    ScalarArray small{array.shape,        array.rows,
+                array.column_bytes, array.width,
+                array.chunks,       border_.own + static_cast<std::int64_t>(border_.share.ghosts.size()),
                 "the border",       {}};
     small.buffer = Buffer(grid_.runtime(), small.bytes());
-    return border_.planes.emplace_back(std::make_unique<const Plane>(std::move(small))).get();
+    return border_.arrays.emplace_back(std::make_unique<const ScalarArray>(std::move(small))).get();
   }
 
   const GridData& grid_;
   Border& border_;
-  IndexMap planes_;
+  IndexMap arrays_;
   List<Twin> twins_;
-  /// By shape. The border's planes are handed out in order, so none is taken twice.
+  /// By shape. The border's arrays are handed out in order, so none is taken twice.
   IndexMap last_taken_;
 };
 

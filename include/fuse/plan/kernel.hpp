@@ -6,7 +6,7 @@
 #include <memory>
 
 #include <fuse/core/list.hpp>
-#include <fuse/grid/plane.hpp>
+#include <fuse/grid/storage/scalar_array.hpp>
 #include <fuse/plan/program.hpp>
 
 namespace fuse::detail {
@@ -20,9 +20,9 @@ struct Slot {
 
 struct Load {
   int value = none;
-  const Plane* plane = nullptr;
+  const ScalarArray* array = nullptr;
   int offset = 0;
-  /// The kernel writes the plane before it is done with this value, so it cannot read it where it lies.
+  /// The kernel writes the array before it is done with this value, so it cannot read it where it lies.
   bool overwritten = false;
   /// The step after which it starts, or `none` for before the first. It has arrived by the time that the next
   /// loads start, and by its first reader.
@@ -50,23 +50,23 @@ struct Kernel {
   /// Through device memory, counting each value that is read or written once.
   [[nodiscard]] std::int64_t bytes_moved() const {
     std::int64_t bytes = 0;
-    for (const Load& load : loads) bytes += load.plane->value_bytes();
+    for (const Load& load : loads) bytes += load.array->value_bytes();
     for (const Step& step : steps) {
-      if (step.kind == StepKind::store || step.kind == StepKind::fetch) bytes += step.plane->value_bytes();
+      if (step.kind == StepKind::store || step.kind == StepKind::fetch) bytes += step.array->value_bytes();
     }
     return bytes;
   }
 
-  /// Of the planes that it reads, each counted once, but for profiles.
+  /// Of the arrays that it reads, each counted once, but for profiles.
   [[nodiscard]] FUSE_DETAIL_SETUP int column_bytes_read() const {
-    IndexMap planes;
+    IndexMap arrays;
     int bytes = 0;
-    const auto count = [&](const Plane* plane) {
-      if (!plane->shape.profile && planes.insert(plane)) bytes += plane->chunks * plane->column_bytes;
+    const auto count = [&](const ScalarArray* array) {
+      if (!array->shape.profile && arrays.insert(array)) bytes += array->chunks * array->column_bytes;
     };
-    for (const Load& load : loads) count(load.plane);
+    for (const Load& load : loads) count(load.array);
     for (const Step& step : steps) {
-      if (step.kind == StepKind::fetch) count(step.plane);
+      if (step.kind == StepKind::fetch) count(step.array);
     }
     return bytes;
   }
@@ -78,7 +78,7 @@ struct Plan {
   Program program;
   List<Kernel> kernels;
   /// For values that pass between kernels. They have memory only while the plan runs.
-  List<std::shared_ptr<Plane>> temporaries;
+  List<std::shared_ptr<ScalarArray>> temporaries;
   bool unfused = false;
   /// See `poisons_scratch`.
   bool poisoned = false;

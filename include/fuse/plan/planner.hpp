@@ -3,19 +3,19 @@
 
 #include <string>
 
-#include <fuse/core/failure_record.hpp>
+#include <fuse/kernel/failure_record.hpp>
 #include <fuse/core/list.hpp>
 #include <fuse/core/options.hpp>
-#include <fuse/plan/axis_loops.hpp>
-#include <fuse/plan/first_pass.hpp>
+#include <fuse/plan/passes/axis_loops.hpp>
+#include <fuse/plan/passes/first_pass.hpp>
 #include <fuse/plan/kernel.hpp>
-#include <fuse/plan/loops.hpp>
-#include <fuse/plan/lower.hpp>
-#include <fuse/plan/overlaps.hpp>
-#include <fuse/plan/partition.hpp>
-#include <fuse/plan/simplify.hpp>
-#include <fuse/plan/slots.hpp>
-#include <fuse/plan/views.hpp>
+#include <fuse/plan/passes/loops.hpp>
+#include <fuse/plan/passes/lower.hpp>
+#include <fuse/plan/passes/overlaps.hpp>
+#include <fuse/plan/passes/partition.hpp>
+#include <fuse/plan/passes/simplify.hpp>
+#include <fuse/plan/passes/slots.hpp>
+#include <fuse/plan/passes/views.hpp>
 
 namespace fuse::detail {
 

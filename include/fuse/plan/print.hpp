@@ -49,16 +49,16 @@ class PlanPrinter {
   FUSE_DETAIL_SETUP explicit PlanPrinter(const Plan& plan)
       : plan_(plan), names_(plan.program.values.size()), nodes_(names_.size()) {
     for (int value = 0; value < names_.size(); ++value) {
-      const Plane* origin = plan.program.values[value].origin;
+      const ScalarArray* origin = plan.program.values[value].origin;
       if (origin == nullptr) continue;
       names_[value] = origin->name;
       nodes_[value] = quoted(origin->name);
     }
     for_each_step([&](const Step& step, int number) {
-      const bool named = step.stage != nullptr && step.stage->role == Role::lazy && !step.stage->name.empty();
+      const bool named = step.stage != nullptr && step.stage->reason == StageReason::lazy && !step.stage->name.empty();
       for (const int output : step.outputs) {
         names_[output] = named ? step.stage->name
-                               : (step.kind == StepKind::fetch ? step.plane->name : text({"#", number}));
+                               : (step.kind == StepKind::fetch ? step.array->name : text({"#", number}));
         nodes_[output] = text({"stage", number});
       }
     });
@@ -78,7 +78,7 @@ class PlanPrinter {
     for (int index = 0; index < count; ++index) {
       const Kernel& kernel = plan_.kernels[index];
       NameList inputs;
-      for (const Load& load : kernel.loads) inputs.add(load.plane->name);
+      for (const Load& load : kernel.loads) inputs.add(load.array->name);
       out += text({"kernel ", index + 1, ": moves ", bytes_text(kernel.bytes_moved()), "\n  "});
       if (kernel.split_reason != nullptr) out += text({"split because ", kernel.split_reason, "\n  "});
       if (kernel.groups.size > 1)
@@ -138,15 +138,15 @@ class PlanPrinter {
   [[nodiscard]] FUSE_DETAIL_SETUP std::string title(const Step& step, int number) const {
     const std::string mask =
         step.guard == none ? "" : text({" when ", names_[plan_.program.guards[step.guard].value]});
-    if (step.kind == StepKind::store) return text({"write ", step.plane->name, mask});
-    if (step.kind == StepKind::scatter) return text({"write one point of ", step.plane->name, mask});
+    if (step.kind == StepKind::store) return text({"write ", step.array->name, mask});
+    if (step.kind == StepKind::scatter) return text({"write one point of ", step.array->name, mask});
     if (step.kind == StepKind::loop_start) return "start of a loop";
     if (step.kind == StepKind::loop_end) return "end of the loop";
     if (step.kind == StepKind::axis_start)
       return text({step.outputs.empty() ? "" : text({"#", number, " "}), "start of a loop over ", step.points,
                    " points", mask});
     if (step.kind == StepKind::axis_end) return "end of the loop over points";
-    if (step.kind == StepKind::fetch) return text({"#", number, " read ", step.plane->name, mask});
+    if (step.kind == StepKind::fetch) return text({"#", number, " read ", step.array->name, mask});
     if (step.kind == StepKind::merge) return text({"#", number, " merge with the inactive levels", mask});
     if (step.kind == StepKind::compute && step.outputs.empty())
       return text({"update ", describe_stage(*step.stage), mask});
@@ -171,7 +171,7 @@ class PlanPrinter {
   };
 
   /// Counts the parts of a tree. One that is met again is reported whole, and not its own parts as well.
-  FUSE_DETAIL_SETUP static void find_shared(const Piece& piece, const StageNode& stage, IndexMap& table,
+  FUSE_DETAIL_SETUP static void find_shared(const CaptureNode& piece, const StageNode& stage, IndexMap& table,
                                             List<Sighting>& sightings, NameList& found) {
     if (piece.cost <= worth_a_mention) return;
     Sighting& sighting = table.item(sightings, &piece);

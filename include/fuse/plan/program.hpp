@@ -9,15 +9,15 @@
 #include <fuse/core/list.hpp>
 #include <fuse/core/text.hpp>
 #include <fuse/expr/graph.hpp>
-#include <fuse/grid/plane.hpp>
+#include <fuse/grid/storage/scalar_array.hpp>
 
 namespace fuse::detail {
 
-/// One scalar in every column: a plane as it was before the call, or something that a step made.
+/// One scalar in every column: an array as it was before the call, or something that a step made.
 struct PlanValue {
-  PlaneShape shape;
-  /// The plane that holds it when the call starts, or null.
-  const Plane* origin = nullptr;
+  ArrayShape shape;
+  /// The array that holds it when the call starts, or null.
+  const ScalarArray* origin = nullptr;
   /// How many loops lie around the step that makes it.
   int depth = 0;
   /// Whether, in some columns, it may be a local variable that nothing has assigned.
@@ -25,7 +25,7 @@ struct PlanValue {
 };
 
 /// The same for values that can share memory.
-inline Key key_of(const PlaneShape& shape) {
+inline Key key_of(const ArrayShape& shape) {
   return {shape.points, static_cast<int>(shape.type) << 2 | static_cast<int>(shape.place)};
 }
 
@@ -37,13 +37,13 @@ struct Guard {
 
 enum class StepKind : std::uint8_t {
   compute,  // runs `stage`
-  store,    // writes inputs[0] to `plane`
+  store,    // writes inputs[0] to `array`
   choose,   // outputs[0] is inputs[1] in columns where inputs[0] is true, else inputs[2]
   check,    // reports `message` where the last input is false, a NaN or infinite; a range may come first
   copy,     // outputs[0] is inputs[0]
-  scatter,  // writes inputs[1] to the point inputs[0] of the extra axis of `plane`; a range may follow
+  scatter,  // writes inputs[1] to the point inputs[0] of the extra axis of `array`; a range may follow
   merge,    // outputs[0] is inputs[2] in the range of cells inputs[0] to inputs[1], else inputs[3] or missing
-  fetch,    // outputs[0] is what `plane` holds now
+  fetch,    // outputs[0] is what `array` holds now
   // A loop is: loop_start, the steps of its condition, loop_test, its body, its carry steps, loop_end.
   loop_start,
   // outputs[0] says whether inputs[0] > 0 and the next two are true; if so, it counts inputs[0] down.
@@ -65,8 +65,8 @@ struct Step {
   List<int> inputs;
   List<int> outputs;
   const StageNode* stage = nullptr;
-  /// For a choice, the plane that holds the result once the stores before it are done, or null.
-  const Plane* plane = nullptr;
+  /// For a choice, the array that holds the result once the stores before it are done, or null.
+  const ScalarArray* array = nullptr;
   /// For a check: an index into `Program::messages`, and the end points to leave out.
   int message = none;
   int undefined_bottom = 0;
@@ -85,11 +85,11 @@ inline const ColumnGroups* groups_of(const Step& step) {
 }
 
 /// A fetch or a store.
-FUSE_DETAIL_SETUP Step move_step(StepKind kind, const Plane* plane, int value, int guard = none) {
+FUSE_DETAIL_SETUP Step move_step(StepKind kind, const ScalarArray* array, int value, int guard = none) {
   Step step;
   step.kind = kind;
   step.guard = guard;
-  step.plane = plane;
+  step.array = array;
   (kind == StepKind::fetch ? step.outputs : step.inputs).add(value);
   return step;
 }
@@ -145,11 +145,11 @@ struct Program {
 };
 
 FUSE_DETAIL_SETUP std::string describe_stage(const StageNode& stage) {
-  if (stage.role == Role::lazy)
+  if (stage.reason == StageReason::lazy)
     return stage.name.empty() ? text({"an unnamed lazy value"}) : text({"lazy '", stage.name, "'"});
-  if (stage.role == Role::helper) return stage.name;
+  if (stage.reason == StageReason::helper) return stage.name;
   return text(
-      {stage.role == Role::increment ? "the increment to '" : "the statement into '", stage.name, "'"});
+      {stage.reason == StageReason::increment ? "the increment to '" : "the statement into '", stage.name, "'"});
 }
 
 }  // namespace fuse::detail

@@ -10,7 +10,7 @@
 
 namespace fuse::detail {
 
-/// Calls with equal words have the same plan, but for the constants of their stages. Planes and stages are
+/// Calls with equal words have the same plan, but for the constants of their stages. Arrays and stages are
 /// numbered as they are met, since their addresses say nothing once they are gone.
 class Signature {
  public:
@@ -26,7 +26,7 @@ class Signature {
       const StageNode& stage = *stages[index];
       add(stage.kind.type);
       add(stage.kind.outputs);
-      add(static_cast<int>(stage.role), stage.tree->points);
+      add(static_cast<int>(stage.reason), stage.tree->points);
       if (const ColumnGroups* groups = stage.kind.groups) {
         add(groups->order);
         add(groups->size, static_cast<unsigned>(groups->places));
@@ -51,19 +51,19 @@ class Signature {
     add(grid.rows(Place::faces), static_cast<unsigned>(grid.real));
   }
 
-  FUSE_DETAIL_HOT void add_plane(const Plane& plane) {
-    const int known = plane_numbers_.count();
-    const int number = plane_numbers_.number(&plane);
+  FUSE_DETAIL_HOT void add_array(const ScalarArray& array) {
+    const int known = array_numbers_.count();
+    const int number = array_numbers_.number(&array);
     add(~0U, number);
     if (number < known) return;
-    const PlaneShape& shape = plane.shape;
-    add(plane.buffer.data());
-    add(plane.rows << 8 | static_cast<int>(shape.type) << 4 | static_cast<int>(shape.place) << 2 |
+    const ArrayShape& shape = array.shape;
+    add(array.buffer.data());
+    add(array.rows << 8 | static_cast<int>(shape.type) << 4 | static_cast<int>(shape.place) << 2 |
             int{shape.profile} << 1 | int{shape.local},
         shape.points);
-    if (!plane.is_view) return;
-    add(~1U, plane.view.size());
-    for (const ViewPart& part : plane.view) {
+    if (!array.is_view) return;
+    add(~1U, array.view.size());
+    for (const ViewPart& part : array.view) {
       Word fields[sizeof part / sizeof(Word)];
       std::memcpy(fields, &part, sizeof part);
       for (const Word field : fields) add(field);
@@ -73,8 +73,8 @@ class Signature {
   FUSE_DETAIL_HOT void add_inputs(const Input* inputs, int count) {
     add(~2U, count);
     for (const Input* input = inputs; input != inputs + count; ++input) {
-      if (input->plane != nullptr) {
-        add_plane(*input->plane);
+      if (input->array != nullptr) {
+        add_array(*input->array);
         continue;
       }
       const int number = number_of(input->stage);
@@ -83,7 +83,7 @@ class Signature {
     }
   }
 
-  FUSE_DETAIL_SETUP void add_piece(const Piece& piece) {
+  FUSE_DETAIL_SETUP void add_piece(const CaptureNode& piece) {
     add_inputs(piece.inputs(), piece.input_count);
     add(~3U, piece.part_count);
     for (int part = 0; part < piece.part_count; ++part) add_piece(*piece.parts()[part]);
@@ -98,7 +98,7 @@ class Signature {
       if (*piece) add_piece(**piece);
     }
     if (node.target) {
-      for (const auto& plane : node.target->planes) add_plane(*plane);
+      for (const auto& array : node.target->arrays) add_array(*array);
       // A profiler shows it.
       Word name = 0;
       for (const char letter : node.target->front().name) name = name * 131 + static_cast<Word>(letter);
@@ -107,7 +107,7 @@ class Signature {
     for (const StatementPointer& child : node.children) add_statement(*child);
   }
 
-  IndexMap plane_numbers_;
+  IndexMap array_numbers_;
   IndexMap stage_numbers_;
 };
 

@@ -13,28 +13,28 @@
 namespace fuse {
 namespace detail {
 
-/// The planes that a plan writes. They get their old values back when this goes out of scope.
+/// The arrays that a plan writes. They get their old values back when this goes out of scope.
 class SavedOutputs {
  public:
   FUSE_DETAIL_SETUP explicit SavedOutputs(const Plan& fused) : grid_(*fused.grid) {
     IndexMap seen, stored;
     for (const auto& temporary : fused.temporaries) stored.number(temporary.get());
     for (const Kernel& kernel : fused.kernels) {
-      for (const Load& load : kernel.loads) seen.number(load.plane);
+      for (const Load& load : kernel.loads) seen.number(load.array);
       for (const Step& step : kernel.steps) {
-        if (step.kind == StepKind::fetch) seen.number(step.plane);
+        if (step.kind == StepKind::fetch) seen.number(step.array);
       }
     }
     const int loaded = seen.count();
     for (const Kernel& kernel : fused.kernels) {
       for (const Step& step : kernel.steps) {
         if (step.kind != StepKind::store && step.kind != StepKind::scatter) continue;
-        if (stored.number(step.plane) < fused.temporaries.size() + planes.size()) continue;
-        feeds_back = feeds_back || seen.number(step.plane) < loaded;
-        planes.add(step.plane);
-        if (step.plane->is_view) views_.add(HostPlane(*step.plane)).download(grid_);
-        const Buffer& copy = copies_.add(Buffer(grid_.runtime(), step.plane->buffer.bytes()));
-        grid_.runtime()->copy(copy.data(), step.plane->buffer.data(), copy.bytes());
+        if (stored.number(step.array) < fused.temporaries.size() + arrays.size()) continue;
+        feeds_back = feeds_back || seen.number(step.array) < loaded;
+        arrays.add(step.array);
+        if (step.array->is_view) views_.add(HostArray(*step.array)).download(grid_);
+        const Buffer& copy = copies_.add(Buffer(grid_.runtime(), step.array->buffer.bytes()));
+        grid_.runtime()->copy(copy.data(), step.array->buffer.data(), copy.bytes());
       }
     }
   }
@@ -49,37 +49,37 @@ class SavedOutputs {
   }
 
   FUSE_DETAIL_SETUP void restore() const {
-    for (const HostPlane& view : views_) view.upload(grid_);
-    for (int index = 0; index < planes.size(); ++index) {
-      grid_.runtime()->copy(planes[index]->buffer.data(), copies_[index].data(), copies_[index].bytes());
+    for (const HostArray& view : views_) view.upload(grid_);
+    for (int index = 0; index < arrays.size(); ++index) {
+      grid_.runtime()->copy(arrays[index]->buffer.data(), copies_[index].data(), copies_[index].bytes());
     }
   }
 
-  [[nodiscard]] FUSE_DETAIL_SETUP List<HostPlane> download() const {
+  [[nodiscard]] FUSE_DETAIL_SETUP List<HostArray> download() const {
     grid_.failures.wait_and_throw();
-    List<HostPlane> values;
-    for (const Plane* plane : planes) values.add(HostPlane(*plane)).download(grid_);
+    List<HostArray> values;
+    for (const ScalarArray* array : arrays) values.add(HostArray(*array)).download(grid_);
     return values;
   }
 
-  List<const Plane*> planes;
+  List<const ScalarArray*> arrays;
   /// Whether running the plan twice differs from running it once.
   bool feeds_back = false;
 
  private:
   const GridData& grid_;
   List<Buffer> copies_;
-  List<HostPlane> views_;
+  List<HostArray> views_;
 };
 
-FUSE_DETAIL_SETUP double relative_difference(const Plane& plane, const HostPlane& first,
-                                             const HostPlane& second) {
+FUSE_DETAIL_SETUP double relative_difference(const ScalarArray& array, const HostArray& first,
+                                             const HostArray& second) {
   double difference = 0;
   double magnitude = 0;
-  for (std::int64_t column = 0; column < plane.columns; ++column) {
-    for (int index = 0; index < plane.rows * plane.points(); ++index) {
-      const double a = first.get(column, index % plane.rows, index / plane.rows);
-      const double b = second.get(column, index % plane.rows, index / plane.rows);
+  for (std::int64_t column = 0; column < array.columns; ++column) {
+    for (int index = 0; index < array.rows * array.points(); ++index) {
+      const double a = first.get(column, index % array.rows, index / array.rows);
+      const double b = second.get(column, index % array.rows, index / array.rows);
       if (std::isfinite(a) && std::isfinite(b)) {
         difference = std::fmax(difference, std::fabs(a - b));
         magnitude = std::fmax(magnitude, std::fmax(std::fabs(a), std::fabs(b)));
@@ -132,7 +132,7 @@ FUSE_DETAIL_SETUP Comparison compare_plans(const StatementNode& statements, cons
   Comparison result;
   result.device = grid.describe();
   result.copy_bandwidth = copy_bandwidth(grid);
-  List<HostPlane> values[2];
+  List<HostArray> values[2];
   for (const bool unfused : {false, true}) {
     const Options options{.unfused = unfused};
     const Plan plan = make_plan(statements, options);
@@ -150,12 +150,12 @@ FUSE_DETAIL_SETUP Comparison compare_plans(const StatementNode& statements, cons
         [&] { execute(statements, table, options); });
     run.bandwidth_share = static_cast<double>(run.bytes_moved) / run.seconds / result.copy_bandwidth;
   }
-  for (int index = 0; index < outputs.planes.size(); ++index) {
-    const Plane& plane = *outputs.planes[index];
-    if (result.outputs.empty() || result.outputs.back().name != plane.name)
-      result.outputs.push_back({plane.name, 0});
+  for (int index = 0; index < outputs.arrays.size(); ++index) {
+    const ScalarArray& array = *outputs.arrays[index];
+    if (result.outputs.empty() || result.outputs.back().name != array.name)
+      result.outputs.push_back({array.name, 0});
     double& difference = result.outputs.back().difference;
-    difference = std::fmax(difference, relative_difference(plane, values[0][index], values[1][index]));
+    difference = std::fmax(difference, relative_difference(array, values[0][index], values[1][index]));
   }
   return result;
 }

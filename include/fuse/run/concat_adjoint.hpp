@@ -15,7 +15,7 @@ inline namespace FUSE_DETAIL_COMPILER {
 
 /// A part that all columns share gets their sum by way of a tree.
 template <class Real>
-void add_to_part(const GridData& grid, const Plane& gradient, const ViewPart& part) {
+void add_to_part(const GridData& grid, const ScalarArray& gradient, const ViewPart& part) {
   constexpr int branches = 64;
   constexpr std::int64_t size = sizeof(Real);
   const std::int64_t pitch = gradient.column_bytes / size;
@@ -55,9 +55,9 @@ void concat_adjoint(const FieldView<G, L, V>& joined, const X& gradient) {
   const auto stored = make_field<V>(joined.grid(), L{}, "gradient");
   materialize(stored, gradient);
   if (!joined.grid().device().is_gpu() && view.front().is_exposed()) synchronize(joined.grid());
-  for (int scalar = 0; scalar < view.planes.size(); ++scalar) {
-    for (const detail::ViewPart& part : view.planes[scalar]->view)
-      detail::add_to_part<typename G::Real>(*view.grid, *detail::Access::inside(stored)->planes[scalar],
+  for (int scalar = 0; scalar < view.arrays.size(); ++scalar) {
+    for (const detail::ViewPart& part : view.arrays[scalar]->view)
+      detail::add_to_part<typename G::Real>(*view.grid, *detail::Access::inside(stored)->arrays[scalar],
                                             part);
   }
 }

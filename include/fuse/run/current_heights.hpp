@@ -6,8 +6,8 @@
 #include <optional>
 #include <vector>
 
-#include <fuse/ops/geometry.hpp>
-#include <fuse/ops/level.hpp>
+#include <fuse/ops/geometry/geometry.hpp>
+#include <fuse/ops/geometry/level.hpp>
 #include <fuse/run/materialize.hpp>
 
 namespace fuse::detail {

@@ -17,7 +17,7 @@
 #include <fuse/run/border_work.hpp>
 
 #ifdef __CUDACC__
-#include <fuse/backends/cuda/column_kernel.cuh>
+#include <fuse/backends/cuda/interpreter/column_kernel.cuh>
 #include <fuse/backends/cuda/launch.cuh>
 #include <fuse/backends/cuda/launch_graph.cuh>
 #include <fuse/backends/cuda/profile_range.cuh>
@@ -35,12 +35,12 @@ class BorrowedTemporaries {
           {"a call of several kernels cannot borrow memory while its stream is captured into a graph; call "
            "prepare "
            "before the capture"});
-    for (const auto& plane : plan.temporaries) plane->buffer = plan.grid->pool.take(plane->bytes());
+    for (const auto& array : plan.temporaries) array->buffer = plan.grid->pool.take(array->bytes());
   }
   BorrowedTemporaries(const BorrowedTemporaries&) = delete;
   BorrowedTemporaries& operator=(const BorrowedTemporaries&) = delete;
   FUSE_DETAIL_SETUP ~BorrowedTemporaries() {
-    for (const auto& plane : plan_.temporaries) plan_.grid->pool.give_back(std::move(plane->buffer));
+    for (const auto& array : plan_.temporaries) plan_.grid->pool.give_back(std::move(array->buffer));
   }
 
  private:
@@ -51,12 +51,12 @@ class BorrowedTemporaries {
 FUSE_DETAIL_SETUP std::string profile_name(const Plan& plan) {
   constexpr std::size_t longest = 60;
   std::string name = "fuse:";
-  const Plane* last = nullptr;
+  const ScalarArray* last = nullptr;
   for (const Step& step : plan.kernels.back().steps) {
     if (step.kind != StepKind::store || name.size() > longest ||
-        (last != nullptr && last->name == step.plane->name))
+        (last != nullptr && last->name == step.array->name))
       continue;
-    last = step.plane;
+    last = step.array;
     (name += ' ') += last->name;
   }
   return name;
@@ -66,7 +66,7 @@ FUSE_DETAIL_SETUP std::string profile_name(const Plan& plan) {
 FUSE_DETAIL_HOT bool writes_exposed_memory(const Plan& plan) {
   for (const Kernel& kernel : plan.kernels) {
     for (const Step& step : kernel.steps) {
-      if (step.kind == StepKind::store && step.plane->is_exposed()) return true;
+      if (step.kind == StepKind::store && step.array->is_exposed()) return true;
     }
   }
   return false;

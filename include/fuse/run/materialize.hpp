@@ -34,7 +34,7 @@ auto field_for(const X& x, const std::string& name) {
       "fuse::materialize cannot tell what field to make for a number or zero; make the fields first and "
       "write materialize(fields, expressions)");
   return allocate_field < typename X::Value, TreeOf<X>::width == 1 ? Layout::columns : Layout::axis,
-         LocationAt < place_of < X >>> (x.grid(), name, PlaneShape{.points = lift(x).capture->points});
+         LocationAt < place_of < X >>> (x.grid(), name, ArrayShape{.points = lift(x).capture->points});
 }
 
 }  // namespace detail

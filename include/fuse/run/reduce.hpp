@@ -9,7 +9,7 @@
 
 #include <fuse/backends/cpu/tally.hpp>
 #include <fuse/core/held_exceptions.hpp>
-#include <fuse/ops/reductions.hpp>
+#include <fuse/ops/column/reductions.hpp>
 #include <fuse/run/materialize.hpp>
 
 #ifdef __CUDACC__
@@ -22,15 +22,15 @@ namespace detail {
 template <class V, class G>
 Field<G, Surface, V> column_totals(const G& grid) {
   const auto data = make_field_data(Access::inside(grid), scalar_types<V>(),
-                                    PlaneShape{.place = Place::surface}, "a reduction");
+                                    ArrayShape{.place = Place::surface}, "a reduction");
   data->checked = false;  // the highest value of a masked column is minus infinity
   return Access::make<Field<G, Surface, V>>(data);
 }
 
 template <class G, class V>
 TallyJob<typename G::Real> tally_job(ColumnResult kind, const Field<G, Surface, V>& totals) {
-  const auto& planes = Access::inside(totals)->planes;
-  return {kind, planes[0]->buffer.data(), planes[scalar_count<V> - 1]->buffer.data()};
+  const auto& arrays = Access::inside(totals)->arrays;
+  return {kind, arrays[0]->buffer.data(), arrays[scalar_count<V> - 1]->buffer.data()};
 }
 
 template <int Count>

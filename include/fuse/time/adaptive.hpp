@@ -160,8 +160,8 @@ auto error_norm(const Change& change, const S& state, const S& next, const S& no
   };
   return either(
       is_automatic(tolerance),
-      [&] { return staged(worst_member(state, automatic, next, noise, change), Role::helper, "error"); },
-      [&] { return staged(worst_member(next, given, change), Role::helper, "error"); });
+      [&] { return staged(worst_member(state, automatic, next, noise, change), StageReason::helper, "error"); },
+      [&] { return staged(worst_member(next, given, change), StageReason::helper, "error"); });
 }
 
 }  // namespace detail

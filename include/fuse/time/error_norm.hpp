@@ -8,9 +8,9 @@
 #include <fuse/expr/into.hpp>
 #include <fuse/expr/loops.hpp>
 #include <fuse/expr/records.hpp>
-#include <fuse/ops/axis.hpp>
-#include <fuse/ops/search.hpp>
-#include <fuse/ops/variables.hpp>
+#include <fuse/ops/column/axis.hpp>
+#include <fuse/ops/column/search.hpp>
+#include <fuse/ops/linear/variables.hpp>
 
 namespace fuse {
 
@@ -98,7 +98,7 @@ template <class X>
 auto over_levels(const X& sizes) {
   if constexpr (has_levels<place_of<X>>) {
     // With its operand in a slot, every such reduction is the same code.
-    return max(column_max(staged(sizes, Role::helper, "sizes")), 0);
+    return max(column_max(staged(sizes, StageReason::helper, "sizes")), 0);
   } else {
     return sizes;
   }
@@ -109,10 +109,10 @@ template <class X>
 auto over_column(const X& sizes) {
   const auto per_point = over_levels(sizes);
   if constexpr (TreeOf<X>::width > 1) {
-    const auto peaks = staged(make_record<Peak>(per_point), Role::helper, "sizes");
+    const auto peaks = staged(make_record<Peak>(per_point), StageReason::helper, "sizes");
     using Stage = AxisSumStage<typename decltype(peaks)::Tree>;
     return part_at<typename X::Value>(
-        add_stage<Stage, typename Stage::Result>(peaks, Role::helper, "largest"), 0);
+        add_stage<Stage, typename Stage::Result>(peaks, StageReason::helper, "largest"), 0);
   } else {
     return per_point;
   }
@@ -183,11 +183,11 @@ auto worst_member(const S& state, const Measure& measure, const Others&... other
     const auto item = [&](std::size_t index) {
       return worst_member(state[index], measure, item_of_state(others, index, state.size())...);
     };
-    const auto first = staged(item(0), Role::helper, "error");
-    decltype(staged(worst_of(staged(worst_of(first, item(0)), Role::helper, ""), item(0)), Role::helper,
+    const auto first = staged(item(0), StageReason::helper, "error");
+    decltype(staged(worst_of(staged(worst_of(first, item(0)), StageReason::helper, ""), item(0)), StageReason::helper,
                     "")) worst = first;
     for (std::size_t index = 1; index < state.size(); ++index)
-      worst = staged(worst_of(worst, item(index)), Role::helper, "error");
+      worst = staged(worst_of(worst, item(index)), StageReason::helper, "error");
     return worst;
   } else if constexpr (StateStruct<S>) {
     return unpack(pack_from<member_count<S>>([&]<class Index>(Index /*member*/) {

@@ -53,7 +53,7 @@ struct WeightedResidual {
 template <class Residual, class Weight>
 auto member_residual(const Residual& residual, const Residual& earlier, const Weight& weight) {
   return staged(over_column(apply_at_points<WeightedResidual>(lift(residual), lift(earlier), weight)),
-                Role::helper, "size of a residual");
+                StageReason::helper, "size of a residual");
 }
 
 template <class T>

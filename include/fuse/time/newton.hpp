@@ -6,8 +6,8 @@
 #include <vector>
 
 #include <fuse/expr/loops.hpp>
-#include <fuse/ops/block_solve.hpp>
-#include <fuse/ops/linearize.hpp>
+#include <fuse/ops/linear/block_solve.hpp>
+#include <fuse/ops/linear/linearize.hpp>
 #include <fuse/time/residual_tests.hpp>
 
 namespace fuse {
@@ -92,7 +92,7 @@ auto iterate(const S& unknowns, const Linearized& linearized, const Residual& re
   using G = std::remove_const_t<decltype(grid)>;
   using T = typename G::Real;
   const bool automatic = is_automatic(rule.tolerance);
-  const auto helper = [](const auto& x, const char* name) { return staged(x, Role::helper, name); };
+  const auto helper = [](const auto& x, const char* name) { return staged(x, StageReason::helper, name); };
   const auto itself = [](const auto& x) { return x; };
 
   const Iterate<S> now(unknowns);

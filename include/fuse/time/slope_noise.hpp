@@ -63,7 +63,7 @@ auto measure_noise(const S& noise, const S& state, const S& stage, const std::ve
   const auto steps = member(clock, &Clock::steps);
   const auto at_point = [&](int point) {
     const auto factor = staged(apply_at_points<ProbeFactor<typename G::Real>>(lift(steps), lift<G>(point)),
-                               Role::helper, "factor");
+                               StageReason::helper, "factor");
     return in_order(into(stage) = map_leaves(state, [&](const auto& x) { return factor * x; }),
                     slope(point, stage, probe, point));
   };

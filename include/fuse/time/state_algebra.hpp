@@ -8,7 +8,7 @@
 #include <utility>
 
 #include <fuse/expr/into.hpp>
-#include <fuse/ops/linearize.hpp>
+#include <fuse/ops/linear/linearize.hpp>
 
 namespace fuse {
 

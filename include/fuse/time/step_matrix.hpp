@@ -4,7 +4,7 @@
 #include <cmath>
 #include <type_traits>
 
-#include <fuse/ops/block_solve.hpp>
+#include <fuse/ops/linear/block_solve.hpp>
 #include <fuse/time/error_norm.hpp>
 
 namespace fuse::detail {

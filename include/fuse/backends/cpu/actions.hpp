@@ -25,16 +25,16 @@ struct Action {
   /// Where its view lies in the buffer of a batch, or `none`.
   int batch_offset = none;
   bool streaming = false;
-  /// Which of the next column's planes it asks for.
+  /// Which of the next column's arrays it asks for.
   int prefetch_from = 0;
   int prefetch_until = 0;
-  /// For a fetch, the slots that read its plane in place; none if it must copy.
+  /// For a fetch, the slots that read its array in place; none if it must copy.
   List<int> readers{};
 
-  [[nodiscard]] bool lies_in_columns() const { return !step->plane->is_view || batch_offset != none; }
+  [[nodiscard]] bool lies_in_columns() const { return !step->array->is_view || batch_offset != none; }
 };
 
-/// A plane's columns, and where they go.
+/// An array's columns, and where they go.
 struct Stream {
   std::byte* start;
   int stride;
@@ -49,26 +49,26 @@ class CpuActions {
     const bool from_memory = kernel.bytes_moved() > cached_bytes;
     std::int64_t total_weight = 0;
     IndexMap loaded;
-    for (const Load& load : kernel.loads) loaded.insert(load.plane);
+    for (const Load& load : kernel.loads) loaded.insert(load.array);
     for (const Step& step : kernel.steps) {
-      if (step.kind == StepKind::fetch) loaded.insert(step.plane);
+      if (step.kind == StepKind::fetch) loaded.insert(step.array);
     }
     for (int index = 0; index < kernel.steps.size(); ++index) {
       const Step& step = kernel.steps[index];
       Action action{.step = &step, .first_slot = slot_offsets.size()};
       for (const Slot& slot : kernel.slots[index]) add_slot(slot);
       require_steps(table, step, grid);
-      if (step.plane != nullptr) action.batch_offset = batches.offset_of(step.plane);
+      if (step.array != nullptr) action.batch_offset = batches.offset_of(step.array);
       if (step.guard != none) action.guard_slot = slot_offsets.size() - 1;
       if (step.kind == StepKind::compute) {
         action.stage = table.entries[table.index_of(*step.stage->kind.type)].run_on_cpu;
         action.shape = shape_of(*step.stage, grid);
         total_weight += weight_of(*step.stage);
       } else if (!step.inputs.empty()) {
-        const PlaneShape shape = plan.program.values[step.inputs.back()].shape;
+        const ArrayShape shape = plan.program.values[step.inputs.back()].shape;
         action.value = {shape.type, shape.place, grid.rows(shape.place), grid.width(shape)};
-        action.streaming = from_memory && step.kind == StepKind::store && !step.plane->is_view &&
-                           step.plane->column_bytes % cache_line == 0 && !loaded.has(step.plane);
+        action.streaming = from_memory && step.kind == StepKind::store && !step.array->is_view &&
+                           step.array->column_bytes % cache_line == 0 && !loaded.has(step.array);
       }
       actions.add(action);
     }
@@ -78,11 +78,11 @@ class CpuActions {
       if (!is_idle(index)) next = index;
     }
     for (const Load& load : kernel.loads) {
-      const bool has_columns = !load.plane->shape.profile && load.plane->shape.place != Place::surface;
-      if (from_memory && has_columns) prefetched.add(stream_of(*load.plane, 0));
-      if (load.overwritten) copied.add(stream_of(*load.plane, load.offset));
+      const bool has_columns = !load.array->shape.profile && load.array->shape.place != Place::surface;
+      if (from_memory && has_columns) prefetched.add(stream_of(*load.array, 0));
+      if (load.overwritten) copied.add(stream_of(*load.array, load.offset));
     }
-    // The next column is fetched a few planes before each stage, more before a longer one, so that memory and
+    // The next column is fetched a few arrays before each stage, more before a longer one, so that memory and
     // arithmetic overlap.
     std::int64_t weight = 0;
     int asked = 0;
@@ -116,14 +116,14 @@ class CpuActions {
 
   static int weight_of(const StageNode& stage) { return 10 + stage.tree->cost; }
 
-  static Stream stream_of(const Plane& plane, int target) {
-    return {plane.buffer.data(), plane.shape.profile ? 0 : plane.column_bytes, target};
+  static Stream stream_of(const ScalarArray& array, int target) {
+    return {array.buffer.data(), array.shape.profile ? 0 : array.column_bytes, target};
   }
 
   // Inputs are read where they lie, unless the kernel overwrites them.
   FUSE_DETAIL_SETUP void add_slot(const Slot& slot) {
     if (slot.load != none && !kernel_.loads[slot.load].overwritten) {
-      in_place.add(stream_of(*kernel_.loads[slot.load].plane, slot_offsets.size()));
+      in_place.add(stream_of(*kernel_.loads[slot.load].array, slot_offsets.size()));
     }
     slot_offsets.add(slot.offset);
   }
@@ -134,7 +134,7 @@ class CpuActions {
     return kind == StepKind::loop_start || (kind == StepKind::copy && slots[0].offset == slots[1].offset);
   }
 
-  /// Lets the readers of what is fetched read the plane in place, if it stays as it is until the last of
+  /// Lets the readers of what is fetched read the array in place, if it stays as it is until the last of
   /// them.
   FUSE_DETAIL_SETUP void link_fetches() {
     const List<Step>& steps = kernel_.steps;
@@ -143,13 +143,13 @@ class CpuActions {
       const Step& step = steps[index];
       if (step.kind == StepKind::fetch && actions[index].lies_in_columns()) fetches[step.outputs[0]] = index;
       if (fetches.count() == 0) continue;
-      if (step.kind == StepKind::store) last_stores[step.plane] = index;
+      if (step.kind == StepKind::store) last_stores[step.array] = index;
       for (int input = 0; input < step.inputs.size(); ++input) {
         const int fetch = fetches.find(step.inputs[input]);
         if (fetch == none) continue;
         actions[fetch].readers.add(actions[index].first_slot + input);
         // An idle copy counts on finding the values in the slot.
-        if (last_stores.find(steps[fetch].plane) < fetch && !is_idle(index)) continue;
+        if (last_stores.find(steps[fetch].array) < fetch && !is_idle(index)) continue;
         actions[fetch].readers.truncate(0);
         fetches[step.inputs[input]] = none;
       }

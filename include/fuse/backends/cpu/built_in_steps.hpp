@@ -7,8 +7,8 @@
 
 #include <fuse/backends/axis_memory.hpp>
 #include <fuse/backends/check.hpp>
-#include <fuse/core/failure_record.hpp>
-#include <fuse/expr/active_range.hpp>
+#include <fuse/kernel/failure_record.hpp>
+#include <fuse/kernel/active_range.hpp>
 #include <fuse/plan/program.hpp>
 
 namespace fuse::detail {
@@ -50,11 +50,11 @@ inline void run_check(const Step& step, const ValueLayout& value, std::byte* con
 }
 
 inline void run_scatter(const Step& step, std::byte* const* slots, std::int64_t column) {
-  const Plane& plane = *step.plane;
+  const ScalarArray& array = *step.array;
   const CellRange rows = step.inputs.size() == 2
-                             ? CellRange{0, plane.rows}
-                             : rows_in({int_in(slots[2]), int_in(slots[3])}, plane.shape.place);
-  for (int k = rows.begin; k < rows.end; ++k) axis_memory(plane).put(column, int_in(slots[0]), slots[1], k);
+                             ? CellRange{0, array.rows}
+                             : rows_in({int_in(slots[2]), int_in(slots[3])}, array.shape.place);
+  for (int k = rows.begin; k < rows.end; ++k) axis_memory(array).put(column, int_in(slots[0]), slots[1], k);
 }
 
 /// A choice, a copy, a carry or a merge.

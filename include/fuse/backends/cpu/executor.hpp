@@ -8,7 +8,7 @@
 
 #include <fuse/backends/cpu/actions.hpp>
 #include <fuse/backends/cpu/memory_hints.hpp>
-#include <fuse/core/cpu_runtime.hpp>
+#include <fuse/device/cpu_runtime.hpp>
 #include <fuse/core/held_exceptions.hpp>
 
 namespace fuse::detail {
@@ -136,8 +136,8 @@ class CpuExecutor {
         if (run_built_in(action, slots, batch, column, shape)) index = action.step->jump;
         continue;
       }
-      for (int plane = action.prefetch_from; plane < action.prefetch_until && coming != none; ++plane) {
-        const Stream& next = work_.prefetched[plane];
+      for (int array = action.prefetch_from; array < action.prefetch_until && coming != none; ++array) {
+        const Stream& next = work_.prefetched[array];
         prefetch(next.start + coming * next.stride, next.stride);
       }
       if (poisoned_) poison_outputs(*action.step, slots + action.first_slot);
@@ -150,11 +150,11 @@ class CpuExecutor {
 
   static std::byte* address_of(const Action& move, const Batch& batch, std::int64_t column,
                                const ColumnShape& shape) {
-    const Plane& plane = *move.step->plane;
-    if (plane.is_view)
-      return batch.buffer + move.batch_offset + (column - batch.begin) * ViewBatches::pitch_of(plane);
-    const int chunk = plane.chunks == 1 ? 0 : shape.first_point / plane.width;
-    return plane.buffer.data() + (column * plane.chunks + chunk) * plane.column_bytes;
+    const ScalarArray& array = *move.step->array;
+    if (array.is_view)
+      return batch.buffer + move.batch_offset + (column - batch.begin) * ViewBatches::pitch_of(array);
+    const int chunk = array.chunks == 1 ? 0 : shape.first_point / array.width;
+    return array.buffer.data() + (column * array.chunks + chunk) * array.column_bytes;
   }
 
   /// Returns whether to jump.
@@ -165,21 +165,21 @@ class CpuExecutor {
     switch (step.kind) {
       case StepKind::store:
         if (!action.lies_in_columns()) {
-          move_view(*step.plane, column, slots[0], true);
+          move_view(*step.array, column, slots[0], true);
         } else if (action.streaming) {
-          copy_streaming(address_of(action, batch, column, shape), slots[0], step.plane->column_bytes);
+          copy_streaming(address_of(action, batch, column, shape), slots[0], step.array->column_bytes);
         } else {
-          std::memcpy(address_of(action, batch, column, shape), slots[0], step.plane->column_bytes);
+          std::memcpy(address_of(action, batch, column, shape), slots[0], step.array->column_bytes);
         }
         return false;
       case StepKind::fetch: {
         if (!action.lies_in_columns()) {
-          move_view(*step.plane, column, slots[0], false);
+          move_view(*step.array, column, slots[0], false);
           return false;
         }
         std::byte* source = address_of(action, batch, column, shape);
         for (const int reader : action.readers) all_slots[reader] = source;
-        if (action.readers.empty()) std::memcpy(slots[0], source, step.plane->column_bytes);
+        if (action.readers.empty()) std::memcpy(slots[0], source, step.array->column_bytes);
         return false;
       }
       case StepKind::scatter:

@@ -7,7 +7,7 @@
 
 #include <fuse/backends/stage_table.hpp>
 #include <fuse/core/macros.hpp>
-#include <fuse/expr/tree.hpp>
+#include <fuse/kernel/tree.hpp>
 
 // A stage's outputs never overlap its inputs. A loop over a chunk must reach the vectoriser whole, not
 // unrolled.

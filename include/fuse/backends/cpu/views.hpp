@@ -22,9 +22,9 @@ FUSE_DETAIL_HOT void copy_values(std::byte* to, std::int64_t to_stride, const st
 }
 
 /// One column of a view, to or from a slot.
-inline void move_view(const Plane& plane, unsigned column, std::byte* slot, bool to_view) {
-  const int size = size_of(plane.shape.type);
-  for (const ViewPart& part : plane.view) {
+inline void move_view(const ScalarArray& array, unsigned column, std::byte* slot, bool to_view) {
+  const int size = size_of(array.shape.type);
+  for (const ViewPart& part : array.view) {
     if (!part.has(column)) continue;
     std::byte *there = part.column_start(column), *here = slot + std::int64_t{part.first_row} * size;
     to_view ? copy_values(there, part.memory.level, here, size, part.rows, size)
@@ -71,19 +71,19 @@ class ViewBatches {
     List<Batched> all;
     for (const Step& step : kernel.steps) {
       if (!moves(step)) continue;
-      Batched& view = numbers.item(all, step.plane);
-      view.plane = step.plane;
+      Batched& view = numbers.item(all, step.array);
+      view.array = step.array;
       view.masked = view.masked || step.guard != none;
       (step.kind == StepKind::fetch ? view.read : view.written) = true;
     }
     for (Batched& view : all) {
       bool worthwhile = false;
-      for (const ViewPart& part : view.plane->view) worthwhile = worthwhile || part.runs_across();
+      for (const ViewPart& part : view.array->view) worthwhile = worthwhile || part.runs_across();
       // A mask must leave the other columns untouched.
       if (!worthwhile || view.masked || bytes_ > most_bytes) continue;
-      view.offset = offsets_[view.plane] = bytes_;
+      view.offset = offsets_[view.array] = bytes_;
       views_.add(view);
-      bytes_ += columns * pitch_of(*view.plane);
+      bytes_ += columns * pitch_of(*view.array);
     }
   }
 
@@ -91,16 +91,16 @@ class ViewBatches {
   [[nodiscard]] int bytes() const { return bytes_; }
   [[nodiscard]] bool empty() const { return views_.empty(); }
 
-  /// Where a plane's columns start in the buffer, or `none`.
-  [[nodiscard]] int offset_of(const Plane* plane) const { return offsets_.find(plane); }
+  /// Where an array's columns start in the buffer, or `none`.
+  [[nodiscard]] int offset_of(const ScalarArray* array) const { return offsets_.find(array); }
 
   /// An odd number of cache lines, which spreads a level over the cache's sets.
-  static int pitch_of(const Plane& plane) { return round_up(plane.column_bytes, cache_line) | cache_line; }
+  static int pitch_of(const ScalarArray& array) { return round_up(array.column_bytes, cache_line) | cache_line; }
 
   FUSE_DETAIL_SETUP void move(std::byte* buffer, unsigned begin, unsigned end, bool to_views) const {
     for (const Batched& view : views_) {
       if (!(to_views ? view.written : view.read)) continue;
-      for (const ViewPart& part : view.plane->view) move_part(view, part, buffer, begin, end, to_views);
+      for (const ViewPart& part : view.array->view) move_part(view, part, buffer, begin, end, to_views);
     }
   }
 
@@ -109,7 +109,7 @@ class ViewBatches {
   static constexpr int most_bytes = 16 << 20;
 
   struct Batched {
-    const Plane* plane = nullptr;
+    const ScalarArray* array = nullptr;
     int offset = none;
     bool masked = false;
     bool read = false;
@@ -123,13 +123,13 @@ class ViewBatches {
   }
 
   static bool moves(const Step& step) {
-    return (step.kind == StepKind::fetch || step.kind == StepKind::store) && step.plane->is_view;
+    return (step.kind == StepKind::fetch || step.kind == StepKind::store) && step.array->is_view;
   }
 
   FUSE_DETAIL_SETUP void move_part(const Batched& view, const ViewPart& part, std::byte* buffer,
                                    unsigned begin, unsigned end, bool to_view) const {
     const Strided& memory = part.memory;
-    const int size = size_of(view.plane->shape.type), pitch = pitch_of(*view.plane);
+    const int size = size_of(view.array->shape.type), pitch = pitch_of(*view.array);
     if (end > part.first_column + part.columns) end = part.first_column + part.columns;
     for (unsigned column = begin > part.first_column ? begin : part.first_column; column < end;) {
       const unsigned in_block =

@@ -9,9 +9,9 @@
 #include <memory>
 #include <utility>
 
-#include <fuse/backends/cuda/packed_plan.hpp>
+#include <fuse/backends/cuda/interpreter/packed_plan.hpp>
 #include <fuse/backends/cuda/tile_shape.hpp>
-#include <fuse/core/cuda_runtime.cuh>
+#include <fuse/device/cuda_runtime.cuh>
 #include <fuse/core/held_exceptions.hpp>
 
 namespace fuse::detail {

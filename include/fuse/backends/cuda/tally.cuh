@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <cub/block/block_reduce.cuh>
 
-#include <fuse/core/cuda_runtime.cuh>
+#include <fuse/device/cuda_runtime.cuh>
 #include <fuse/grid/grid_data.hpp>
 #include <fuse/values/tally.hpp>
 

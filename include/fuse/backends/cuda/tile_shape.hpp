@@ -4,8 +4,8 @@
 #include <cstdint>
 
 #include <fuse/core/macros.hpp>
-#include <fuse/core/runtime.hpp>
-#include <fuse/expr/tree.hpp>
+#include <fuse/device/runtime.hpp>
+#include <fuse/kernel/tree.hpp>
 #include <fuse/plan/kernel.hpp>
 
 namespace fuse::detail {

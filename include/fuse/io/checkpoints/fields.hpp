@@ -11,7 +11,7 @@
 #include <vector>
 
 #include <fuse/field/field_data.hpp>
-#include <fuse/grid/gather.hpp>
+#include <fuse/grid/shares/gather.hpp>
 #include <fuse/io/checkpoints/format.hpp>
 
 namespace fuse::detail {
@@ -34,21 +34,21 @@ inline const char* checkpoint_word(Place place) {
   return place == Place::centers ? "centers" : (place == Place::faces ? "faces" : "surface");
 }
 
-inline std::size_t packed_column_bytes(const Plane& plane) {
-  return static_cast<std::size_t>(plane.rows) * plane.points() * size_of(plane.shape.type);
+inline std::size_t packed_column_bytes(const ScalarArray& array) {
+  return static_cast<std::size_t>(array.rows) * array.points() * size_of(array.shape.type);
 }
 
-/// Copies between a view and its packed values. Floats travel as ints, since `HostPlane` widens them, which
+/// Copies between a view and its packed values. Floats travel as ints, since `HostArray` widens them, which
 /// would change a signalling NaN.
-inline void copy_packed_view(const GridData& grid, const Plane& plane, std::byte* packed, bool to_plane) {
-  const bool wide = plane.shape.type == ScalarType::float64;
-  Plane bits = grid.describe_plane({wide ? ScalarType::float64 : ScalarType::int32, plane.shape.place}, {});
+inline void copy_packed_view(const GridData& grid, const ScalarArray& array, std::byte* packed, bool to_array) {
+  const bool wide = array.shape.type == ScalarType::float64;
+  ScalarArray bits = grid.describe_array({wide ? ScalarType::float64 : ScalarType::int32, array.shape.place}, {});
   bits.is_view = true;
-  bits.view = plane.view;
-  HostPlane host(bits);
-  if (!to_plane) host.download(grid);
+  bits.view = array.view;
+  HostArray host(bits);
+  if (!to_array) host.download(grid);
   const auto copy = [&](auto value, std::int64_t column, int k) {
-    if (to_plane) {
+    if (to_array) {
       std::memcpy(&value, packed, sizeof value);
       host.set(column, k, value);
     } else {
@@ -57,59 +57,59 @@ inline void copy_packed_view(const GridData& grid, const Plane& plane, std::byte
     }
     packed += sizeof value;
   };
-  for (std::int64_t column = 0; column < plane.columns; ++column) {
-    for (int k = 0; k < plane.rows; ++k) wide ? copy(0.0, column, k) : copy(0, column, k);
+  for (std::int64_t column = 0; column < array.columns; ++column) {
+    for (int k = 0; k < array.rows; ++k) wide ? copy(0.0, column, k) : copy(0, column, k);
   }
-  if (to_plane) host.upload(grid);
+  if (to_array) host.upload(grid);
 }
 
-/// Copies between a plane and its packed values, which are in the order of `to_host`.
-inline void copy_packed(const GridData& grid, const Plane& plane, std::byte* packed, bool to_plane) {
-  if (plane.is_view) return copy_packed_view(grid, plane, packed, to_plane);
-  CheckpointBlock padded(plane.bytes());
-  if (!to_plane) grid.runtime()->download(padded.data(), plane.buffer.data(), padded.size());
-  const std::size_t size = size_of(plane.shape.type);
-  const int run = plane.width == 1 ? plane.rows : 1;
+/// Copies between an array and its packed values, which are in the order of `to_host`.
+inline void copy_packed(const GridData& grid, const ScalarArray& array, std::byte* packed, bool to_array) {
+  if (array.is_view) return copy_packed_view(grid, array, packed, to_array);
+  CheckpointBlock padded(array.bytes());
+  if (!to_array) grid.runtime()->download(padded.data(), array.buffer.data(), padded.size());
+  const std::size_t size = size_of(array.shape.type);
+  const int run = array.width == 1 ? array.rows : 1;
   // The last point also fills the rest of its chunk.
-  const int points = to_plane ? plane.chunks * plane.width : plane.points();
-  for (std::int64_t column = 0; column < plane.columns; ++column) {
+  const int points = to_array ? array.chunks * array.width : array.points();
+  for (std::int64_t column = 0; column < array.columns; ++column) {
     for (int point = 0; point < points; ++point) {
-      std::byte* chunk = padded.data() + (column * plane.chunks + point / plane.width) * plane.column_bytes;
+      std::byte* chunk = padded.data() + (column * array.chunks + point / array.width) * array.column_bytes;
       std::byte* values =
-          packed + (column * plane.points() + std::min(point, plane.points() - 1)) * plane.rows * size;
-      for (int k = 0; k < plane.rows; k += run) {
-        std::byte* there = chunk + (k * plane.width + point % plane.width) * size;
+          packed + (column * array.points() + std::min(point, array.points() - 1)) * array.rows * size;
+      for (int k = 0; k < array.rows; k += run) {
+        std::byte* there = chunk + (k * array.width + point % array.width) * size;
         std::byte* here = values + k * size;
-        std::memcpy(to_plane ? there : here, to_plane ? here : there, run * size);
+        std::memcpy(to_array ? there : here, to_array ? here : there, run * size);
       }
     }
   }
-  if (to_plane) grid.runtime()->upload(plane.buffer.data(), padded.data(), padded.size());
+  if (to_array) grid.runtime()->upload(array.buffer.data(), padded.data(), padded.size());
 }
 
-/// The grid and the plane must outlive the result.
-inline CheckpointPart plane_part(const GridData& grid, const Plane& plane, const std::string& name,
+/// The grid and the array must outlive the result.
+inline CheckpointPart array_part(const GridData& grid, const ScalarArray& array, const std::string& name,
                                  const std::string& form, const std::string& label) {
-  const std::size_t column_bytes = packed_column_bytes(plane);
-  const auto fetch = [&grid, &plane, column_bytes] {
+  const std::size_t column_bytes = packed_column_bytes(array);
+  const auto fetch = [&grid, &array, column_bytes] {
     CheckpointBlock own;
     on_all_ranks(grid.columns, [&] {
-      own.resize(plane.columns * column_bytes);
-      copy_packed(grid, plane, own.data(), false);
+      own.resize(array.columns * column_bytes);
+      copy_packed(grid, array, own.data(), false);
     });
-    if (plane.shape.profile) return own;
+    if (array.shape.profile) return own;
     return gather_columns(grid.columns, std::move(own), column_bytes);
   };
-  const auto store = [&grid, &plane, column_bytes](CheckpointBlock block) {
-    if (plane.shape.profile) {
+  const auto store = [&grid, &array, column_bytes](CheckpointBlock block) {
+    if (array.shape.profile) {
       block.resize(column_bytes);
       broadcast_bytes(grid.columns, block.data(), block.size());
     } else {
       block = scatter_columns(grid.columns, std::move(block), column_bytes);
     }
-    on_all_ranks(grid.columns, [&] { copy_packed(grid, plane, block.data(), true); });
+    on_all_ranks(grid.columns, [&] { copy_packed(grid, array, block.data(), true); });
   };
-  const std::int64_t columns = plane.shape.profile ? 1 : grid.columns.whole().count();
+  const std::int64_t columns = array.shape.profile ? 1 : grid.columns.whole().count();
   return {{name, form, columns * column_bytes}, label, fetch, store};
 }
 
@@ -126,15 +126,15 @@ inline void add_state_parts(std::vector<CheckpointPart>& parts, const std::strin
   for (std::size_t index = 0; index < fields.size(); ++index) {
     const auto& [data, kind] = fields[index];
     const std::string label = text({"field ", index, " of '", name, "' ('", data->front().name, "')"});
-    for (int scalar = 0; scalar < data->planes.size(); ++scalar) {
-      const Plane& plane = *data->planes[scalar];
-      const PlaneShape& shape = plane.shape;
+    for (int scalar = 0; scalar < data->arrays.size(); ++scalar) {
+      const ScalarArray& array = *data->arrays[scalar];
+      const ArrayShape& shape = array.shape;
       if (shape.local) refuse({label, " is a local variable, which has no values to keep; use make_field"});
       const std::string form = text({checkpoint_word(shape.type), " ", checkpoint_word(shape.place),
                                      shape.profile ? " profile " : " columns ", kind,
-                                     " scalars=", data->planes.size(), " points=", shape.points});
+                                     " scalars=", data->arrays.size(), " points=", shape.points});
       parts.push_back(
-          plane_part(*data->grid, plane, text({"data/", name, "/", index, "/", scalar}), form, label));
+          array_part(*data->grid, array, text({"data/", name, "/", index, "/", scalar}), form, label));
     }
   }
 }

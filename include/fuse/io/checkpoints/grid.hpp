@@ -93,7 +93,7 @@ inline std::vector<CheckpointPart> grid_parts(const GridData& grid, bool terrain
     if (!per_point) break;
     const std::string name = text({"heights_", checkpoint_word(place)});
     parts.push_back(
-        plane_part(grid, *grid.term(place, Term::height), "grid/" + name, checkpoint_word(grid.real), name));
+        array_part(grid, *grid.term(place, Term::height), "grid/" + name, checkpoint_word(grid.real), name));
   }
   return parts;
 }

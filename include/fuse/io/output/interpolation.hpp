@@ -9,8 +9,8 @@
 #include <numbers>
 #include <vector>
 
-#include <fuse/core/cpu_runtime.hpp>
-#include <fuse/grid/cubed_sphere.hpp>
+#include <fuse/device/cpu_runtime.hpp>
+#include <fuse/grid/mesh/cubed_sphere.hpp>
 
 namespace fuse::detail {
 

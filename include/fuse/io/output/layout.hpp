@@ -72,7 +72,7 @@ class OutputLayout {
 
  private:
   void add_variables(const OutputSource& source) {
-    const PlaneShape& shape = source.shape;
+    const ArrayShape& shape = source.shape;
     std::vector<OutputDimension> dimensions{{"time", 0}};
     if (shape.points > 0) dimensions.push_back({text({"point_", shape.points}), std::size_t(shape.points)});
     if (shape.place != Place::surface) dimensions.push_back(vertical(shape.place));

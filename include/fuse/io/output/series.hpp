@@ -147,12 +147,12 @@ class OutputSeries {
       field = source.evaluate();
       grid_->failures.wait_and_throw();
     });
-    for (int first = 0; first < field->planes.size(); first += 2) {
+    for (int first = 0; first < field->arrays.size(); first += 2) {
       OutputGroup group{source.shape, {}, {}};
       on_all_ranks(grid_->columns, [&] {
-        for (int scalar = first; scalar < std::min(first + 2, field->planes.size()); ++scalar) {
+        for (int scalar = first; scalar < std::min(first + 2, field->arrays.size()); ++scalar) {
           group.arrays.push_back(layout_.find(source.quantities[scalar].name));
-          group.readers.push_back(plane_reader(*grid_, *field->planes[scalar]));
+          group.readers.push_back(array_reader(*grid_, *field->arrays[scalar]));
         }
       });
       transfer.send(group, records_);

@@ -16,7 +16,7 @@ struct OutputSource {
   bool flat = true;
   /// Whether the grid has active levels.
   bool partial = false;
-  PlaneShape shape;
+  ArrayShape shape;
   /// One for each scalar. A vector's are east and north, up, or all three.
   std::vector<Quantity> quantities;
   std::function<FieldPointer()> evaluate;

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include <fuse/field/field_data.hpp>
-#include <fuse/grid/gather.hpp>
+#include <fuse/grid/shares/gather.hpp>
 #include <fuse/io/output/file.hpp>
 #include <fuse/io/output/interpolation.hpp>
 
@@ -23,21 +23,21 @@ using OutputSink = std::function<void(const OutputArray&, const OutputSlab&, con
 
 /// A scalar, or the eastward and northward components of a vector, which are interpolated together.
 struct OutputGroup {
-  PlaneShape shape;
+  ArrayShape shape;
   std::vector<const OutputArray*> arrays;
   std::vector<OutputReader> readers;
 };
 
-/// The plane must outlive the result.
-inline OutputReader plane_reader(const GridData& grid, const Plane& plane) {
-  const auto host = std::make_shared<HostPlane>(plane);
+/// The array must outlive the result.
+inline OutputReader array_reader(const GridData& grid, const ScalarArray& array) {
+  const auto host = std::make_shared<HostArray>(array);
   host->download(grid);
   return [host](std::int64_t column, int k, int point) { return host->get(column, k, point); };
 }
 
 inline OutputReader altitude_reader(const GridData& grid, Place place) {
-  const Plane& stored = *grid.term(place, Term::height);
-  if (!stored.shape.profile) return plane_reader(grid, stored);
+  const ScalarArray& stored = *grid.term(place, Term::height);
+  if (!stored.shape.profile) return array_reader(grid, stored);
   return [&grid, place](std::int64_t column, int k, int /*point*/) {
     return expand_factors({.height = grid.ground[column].height}, reference_level(grid, place, k)).height;
   };
@@ -94,7 +94,7 @@ class OutputTransfer {
     if (!profile) values = gather_columns(grid_.columns, std::move(values), count);
   }
 
-  void order_by_levels(const PlaneShape& shape, const std::vector<std::vector<double>>& values,
+  void order_by_levels(const ArrayShape& shape, const std::vector<std::vector<double>>& values,
                        std::size_t index, int rows, std::vector<double>& result) const {
     const std::vector<double>& given = values[index];
     if (interpolation_ != nullptr && !shape.profile) {

@@ -4,7 +4,7 @@
 #include <functional>
 
 #include <fuse/field/field_data.hpp>
-#include <fuse/grid/gather.hpp>
+#include <fuse/grid/shares/gather.hpp>
 #include <fuse/io/reading/interpolate.hpp>
 
 namespace fuse::detail::reading {
@@ -23,9 +23,9 @@ inline Columns whole_columns(const FieldData& field) {
 }
 
 inline std::vector<double> hand_out(const FieldData& field, std::vector<double> all) {
-  const Plane& plane = field.front();
-  if (!plane.shape.profile) return scatter_columns(field.grid->columns, std::move(all), plane.rows);
-  all.resize(plane.rows);
+  const ScalarArray& array = field.front();
+  if (!array.shape.profile) return scatter_columns(field.grid->columns, std::move(all), array.rows);
+  all.resize(array.rows);
   broadcast_bytes(field.grid->columns, all.data(), all.size() * sizeof(double));
   return all;
 }
@@ -65,17 +65,17 @@ inline std::vector<double> heights_of(const FieldData& field) {
 
 /// One for each point of `target`, from a field of reals or a profile.
 inline std::vector<double> pressures_of(const FieldData& field, const FieldData& target) {
-  const Plane& plane = field.front();
+  const ScalarArray& array = field.front();
   if (stored_grid(field.grid) != stored_grid(target.grid))
-    refuse({"the pressures '", plane.name, "' must lie on the grid of '", target.front().name, "'"});
+    refuse({"the pressures '", array.name, "' must lie on the grid of '", target.front().name, "'"});
   const std::int64_t columns = target.front().columns;
   HostField host(field);
   host.download();
   std::vector<double> pressures;
-  pressures.reserve(columns * plane.rows);
+  pressures.reserve(columns * array.rows);
   for (std::int64_t column = 0; column < columns; ++column) {
-    for (int k = 0; k < plane.rows; ++k)
-      pressures.push_back(host[0].get(plane.shape.profile ? 0 : column, k));
+    for (int k = 0; k < array.rows; ++k)
+      pressures.push_back(host[0].get(array.shape.profile ? 0 : column, k));
   }
   return pressures;
 }
@@ -84,20 +84,20 @@ inline std::vector<double> pressures_of(const FieldData& field, const FieldData&
 inline std::vector<double> interpolated_values(const FieldData& field, Quantity quantity,
                                                const std::function<std::vector<double>()>& targets,
                                                const Request& request) {
-  const Plane& plane = field.front();
+  const ScalarArray& array = field.front();
   const Columns& own = field.grid->columns;
-  const bool on_levels = plane.shape.place != Place::surface;
+  const bool on_levels = array.shape.place != Place::surface;
   std::vector<double> values;
   on_all_ranks(own, [&] {
     if (on_levels) values = targets();
   });
-  if (on_levels && !plane.shape.profile) values = gather_columns(own, std::move(values), plane.rows);
+  if (on_levels && !array.shape.profile) values = gather_columns(own, std::move(values), array.rows);
   on_first_rank(own, [&] {
     const Source source = request.open();
-    if ((plane.shape.profile && source.layout.columns() > 1) || (!on_levels && source.layout.levels() > 1))
+    if ((array.shape.profile && source.layout.columns() > 1) || (!on_levels && source.layout.levels() > 1))
       refuse_shape(field, source, "take a part with .select");
     const Columns columns = whole_columns(field);
-    values = on_levels ? interpolate_to_levels(source, columns, quantity, std::move(values), plane.rows)
+    values = on_levels ? interpolate_to_levels(source, columns, quantity, std::move(values), array.rows)
                        : interpolate_to_columns(source, columns);
   });
   return hand_out(field, std::move(values));

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <limits>
 
-#include <fuse/core/cpu_runtime.hpp>
+#include <fuse/device/cpu_runtime.hpp>
 #include <fuse/io/reading/file.hpp>
 
 namespace fuse::detail::reading {

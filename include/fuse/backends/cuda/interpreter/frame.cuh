@@ -1,0 +1,218 @@
+// One thread's view of its column on the GPU.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <bit>
+#include <cstddef>
+#include <type_traits>
+
+#include <fuse/backends/check.hpp>
+#include <fuse/backends/stage_table.hpp>
+#include <fuse/kernel/tree.hpp>
+
+namespace fuse::detail {
+
+/// The threads of a block are (lane, column).
+struct CudaColumn {
+  std::byte* profiles;
+  std::byte* scratch;
+  unsigned index;
+  /// `idle` in a column past the end of the grid.
+  int lane;
+  int lanes;
+  /// The lane, or `idle` if a mask leaves this column out of the current step.
+  int start;
+  ColumnShape shape;
+  /// Bytes from one column's scratch to the next.
+  int stride;
+  /// Whether the scratch is in shared memory.
+  bool on_chip;
+
+  /// Past the end of every loop that starts from a lane.
+  static constexpr int idle = 1 << 24;
+
+  FUSE_HD void barrier() const {
+#ifdef __CUDA_ARCH__
+    if (lanes > 32) {
+      __syncthreads();
+    } else {
+      __syncwarp();
+    }
+#endif
+  }
+
+  /// `scratch + offset`, in such a way that the compiler cannot take the sum apart.
+  [[nodiscard]] __device__ __forceinline__ std::byte* start_of_slot(int offset) const {
+    if (!on_chip) return scratch + offset;
+    auto address = static_cast<unsigned>(__cvta_generic_to_shared(scratch + offset));
+    asm("" : "+r"(address));
+    return static_cast<std::byte*>(__cvta_shared_to_generic(address));
+  }
+
+  /// Whether it holds for any thread that shares a barrier with this one.
+  [[nodiscard]] __device__ __forceinline__ bool for_any(bool condition) const {
+    return (lanes > 32 ? __syncthreads_or(condition) : __any_sync(~0U, condition)) != 0;
+  }
+};
+
+/// The compiler cannot tell that a stage's stores leave its inputs alone, and would read at every level what
+/// is the same at all of them. So the frame reads slot offsets, surface values and numbers first, as far as
+/// they are few. Its functions are host-device only because the stages that call them are.
+template <class Stage>
+struct CudaFrame {
+  using Word = unsigned long long;
+  static constexpr bool ranged = false;
+  static constexpr bool points_in_turn = false;
+  static constexpr int most_kept = 12;
+  static constexpr int slot_units = (Stage::slots + 3) / 4;
+  static constexpr SlotSet kept_slots =
+      std::popcount(Stage::surface_slots) <= most_kept ? Stage::surface_slots : 0;
+  static constexpr int kept_units = Stage::bytes <= most_kept * 8 ? (Stage::bytes + 15) / 16 : 0;
+
+  __device__ __forceinline__ CudaFrame(const CudaColumn& of_column, const std::byte* arguments)
+      : column(of_column), constants(arguments + 16 * slot_units) {
+#pragma unroll
+    for (int unit = 0; unit < slot_units; ++unit) {
+      const int4 four = reinterpret_cast<const int4*>(arguments)[unit];
+      offsets[4 * unit] = four.x;
+      offsets[4 * unit + 1] = four.y;
+      offsets[4 * unit + 2] = four.z;
+      offsets[4 * unit + 3] = four.w;
+    }
+#pragma unroll
+    for (int slot = 0; slot < Stage::slots; ++slot) {
+      starts[slot] = column.start_of_slot(offsets[slot]);
+      if (is_kept(slot)) surface_values[slot] = *slot_of<AnyWord64, false>(slot);
+    }
+#pragma unroll
+    for (int unit = 0; unit != kept_units; ++unit) {
+      const ulonglong2 two = reinterpret_cast<const ulonglong2*>(constants)[unit];
+      numbers[2 * unit] = two.x;
+      numbers[2 * unit + 1] = two.y;
+    }
+  }
+
+  const CudaColumn& column;
+  const std::byte* constants;
+  int offsets[4 * slot_units];
+  std::byte* starts[Stage::slots];
+  Word surface_values[Stage::slots];
+  Word numbers[2 * kept_units + 1];
+
+  FUSE_HD static bool is_kept(int slot) { return slot < 64 && (kept_slots >> slot & 1) != 0; }
+
+  template <class T>
+  FUSE_HD static T start_of(Word word) {
+    if constexpr (sizeof(T) == sizeof(Word)) {
+      return __builtin_bit_cast(T, word);
+    } else {
+      return __builtin_bit_cast(T, static_cast<unsigned>(word));
+    }
+  }
+
+  template <class T, bool Profile>
+  [[nodiscard]] FUSE_HD T* slot_of(int slot) const {
+    // For words of this size the compiler would otherwise add the offset again at each level.
+    if constexpr (sizeof(T) == 4 && !Profile && !Stage::serial) {
+      return reinterpret_cast<T*>(starts[slot]);
+    } else {
+      return reinterpret_cast<T*>((Profile ? column.profiles : column.scratch) + offsets[slot]);
+    }
+  }
+
+  template <class T, bool Profile>
+  [[nodiscard]] FUSE_HD T read(int slot, int k) const {
+    return is_kept(slot) ? start_of<T>(surface_values[slot]) : slot_of<T, Profile>(slot)[k];
+  }
+
+  template <class T>
+  [[nodiscard]] FUSE_HD T* of_peer(int distance, int slot) const {
+    return reinterpret_cast<T*>(column.scratch + (distance * column.stride + offsets[slot]));
+  }
+
+  template <class T>
+  [[nodiscard]] FUSE_HD decltype(auto) constant(int byte) const {
+    if constexpr (kept_units > 0 && std::is_floating_point_v<T>) {
+      return start_of<T>(numbers[byte / 8]);
+    } else {
+      return *reinterpret_cast<const T*>(constants + byte);
+    }
+  }
+
+  FUSE_HD static int first() { return 0; }
+  template <Place P>
+  [[nodiscard]] FUSE_HD int end() const {
+    return column.shape.rows<P>();
+  }
+  [[nodiscard]] FUSE_HD const ColumnShape& shape() const { return column.shape; }
+  [[nodiscard]] FUSE_HD bool runs() const { return column.start != CudaColumn::idle; }
+  FUSE_HD void barrier() const { column.barrier(); }
+  [[nodiscard]] FUSE_HD bool for_any(bool condition) const {
+#ifdef __CUDA_ARCH__
+    condition = column.for_any(condition);
+#endif
+    return condition;
+  }
+  FUSE_HD static void group_barrier() {
+#ifdef __CUDA_ARCH__
+    __syncthreads();
+#endif
+  }
+
+  template <int Width, class Body>
+  FUSE_HD void serially(const Body& body) const {
+    if constexpr (Width == 1) {
+      if (column.start == 0) body(0);
+    } else {
+      // Columns choose different warps, which spreads their sweeps over a processor's schedulers.
+      const unsigned point = column.start - (32 * column.index & (column.lanes - 1));
+      if (point < Width) body(static_cast<int>(point));
+    }
+  }
+
+  /// With an extra axis, a column has whole warps.
+  template <class Tree, class Body>
+  FUSE_HD void for_levels(int begin, int end, const Body& body) const {
+    constexpr unsigned width = Tree::width;
+    FUSE_DETAIL_KEEP_LOOP
+    for (int k = begin + column.start / width; k < end; k += column.lanes / width)
+      body(std::false_type{}, k, static_cast<int>(column.start % width));
+  }
+
+  /// In the column's first warp.
+  template <class T, class Term, class Combine, class Take>
+  FUSE_HD void reduce_levels(int begin, int end, T result, const Term& term, const Combine& combine,
+                             const Take& take) const {
+    const int lanes = column.lanes < 32 ? column.lanes : 32;
+    FUSE_DETAIL_KEEP_LOOP
+    for (int k = begin + column.start; k < end && column.start < lanes; k += lanes)
+      result = combine(result, term(k));
+#ifdef __CUDA_ARCH__
+    for (int half = lanes / 2; half > 0; half /= 2)
+      result = combine(result, static_cast<T>(__shfl_xor_sync(~0U, result, half)));
+#endif
+    if (column.start == 0) take(result);
+  }
+
+  /// A thread for each level. Neighbouring levels take their points in different orders, which keeps them in
+  /// different banks and leaves the pairs of the sum as they are.
+  template <class Tree, class Term, class Take>
+  FUSE_HD void sum_points(int begin, int end, const Term& term, const Take& take) const {
+    using Value = typename Tree::Value;
+    const int count = column.shape.points - column.shape.first_point;
+    FUSE_DETAIL_KEEP_LOOP
+    for (int k = begin + column.start; k < end; k += column.lanes) {
+      Value terms[Tree::width];
+      FUSE_DETAIL_UNROLL
+      for (int turn = 0; turn < Tree::width; ++turn) {
+        const int point = turn ^ (k >> 1 & (Tree::width - 1));
+        const Value value = term(std::false_type{}, k, point);
+        terms[turn] = point < count ? value : Value{};
+      }
+      take(k, sum_of_halves<Tree::width>(terms));
+    }
+  }
+};
+
+}  // namespace fuse::detail

@@ -1,0 +1,164 @@
+// Moves columns between device memory and scratch.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <cstddef>
+
+#include <fuse/backends/cuda/interpreter/frame.cuh>
+#include <fuse/backends/cuda/interpreter/plan_format.hpp>
+
+namespace fuse::detail {
+
+/// Into shared memory the copy is asynchronous, so all of a column's inputs are in flight at once.
+template <bool OnChip, class Word>
+__device__ __forceinline__ void start_copy(std::byte* to, const std::byte* from, bool wanted = true) {
+#if __CUDA_ARCH__ >= 800
+  if constexpr (OnChip) {
+    // Predicated by hand: the compiler would put a branch around each copy.
+    const auto shared = static_cast<unsigned>(__cvta_generic_to_shared(to));
+    if constexpr (sizeof(Word) == 16) {
+      asm volatile(
+          "{ .reg .pred p; setp.ne.b32 p, %2, 0; @p cp.async.cg.shared.global [%0], [%1], 16; }" ::"r"(
+              shared),
+          "l"(from), "r"(int{wanted})
+          : "memory");
+    } else {
+      asm volatile(
+          "{ .reg .pred p; setp.ne.b32 p, %2, 0; @p cp.async.ca.shared.global [%0], [%1], %3; }" ::"r"(
+              shared),
+          "l"(from), "r"(int{wanted}), "n"(sizeof(Word))
+          : "memory");
+    }
+    return;
+  }
+#endif
+  if (wanted) *reinterpret_cast<Word*>(to) = *reinterpret_cast<const Word*>(from);
+}
+
+__device__ __forceinline__ void finish_copies() {
+#if __CUDA_ARCH__ >= 800
+  asm volatile("cp.async.wait_all;" ::: "memory");
+#endif
+}
+
+/// A transfer or a step's header, in one load.
+template <class Unit>
+__device__ __forceinline__ Unit unit_at(const std::byte* plan, int position) {
+  return __builtin_bit_cast(Unit, *reinterpret_cast<const int4*>(plan + position));
+}
+
+__device__ __forceinline__ std::byte* column_in_memory(const Transfer& transfer, unsigned column) {
+  return transfer.memory + std::size_t{column} * transfer.column_bytes;
+}
+
+/// By the whole block, once. Read from the constant cache, a plan of more than 2 KB would keep missing it.
+__device__ __forceinline__ void load_plan(const std::byte* from, int bytes, std::byte* shared) {
+#pragma unroll 1
+  for (int byte = 16 * (threadIdx.y * blockDim.x + threadIdx.x); byte < bytes;
+       byte += 16 * blockDim.x * blockDim.y) {
+    *reinterpret_cast<int4*>(shared + byte) = *reinterpret_cast<const int4*>(from + byte);
+  }
+  __syncthreads();
+}
+
+/// By the whole block, once.
+template <bool OnChip>
+__device__ __forceinline__ void load_profiles(const std::byte* plan, const LaunchHeader& header,
+                                              std::byte* profiles) {
+  const int thread = threadIdx.y * blockDim.x + threadIdx.x;
+#pragma unroll 1
+  for (int position = 0; position < header.level_loads; position += sizeof(Transfer)) {
+    const Transfer transfer = unit_at<Transfer>(plan, position);
+#pragma unroll 1
+    for (unsigned byte = 16 * thread; byte < transfer.column_bytes; byte += 16 * blockDim.x * blockDim.y) {
+      start_copy<OnChip, int4>(profiles + transfer.slot + byte, transfer.memory + byte);
+    }
+  }
+  finish_copies();
+  __syncthreads();
+}
+
+/// The transfers from `begin` to `end` in the plan, `Batch` at a time. Masks do not apply.
+template <bool OnChip, int Batch>
+__device__ __forceinline__ void start_loads(const std::byte* plan, int begin, int end, int longest,
+                                            const CudaColumn& column) {
+  constexpr int size = sizeof(Transfer);
+#pragma unroll 1
+  for (int position = begin; position < end; position += Batch * size) {
+    Transfer batch[Batch];
+#pragma unroll
+    for (int i = 0; i < Batch; ++i) {
+      batch[i] =
+          i == 0 || position + i * size < end ? unit_at<Transfer>(plan, position + i * size) : Transfer{};
+      batch[i].memory = column_in_memory(batch[i], column.index);
+    }
+#pragma unroll 1
+    for (unsigned byte = 16 * column.lane; byte < static_cast<unsigned>(longest); byte += 16 * column.lanes) {
+#pragma unroll
+      for (const Transfer& transfer : batch) {
+        start_copy<OnChip, int4>(column.scratch + byte + transfer.slot, transfer.memory + byte,
+                                 byte < transfer.column_bytes);
+      }
+    }
+  }
+}
+
+/// What a column needs before its first step.
+template <bool OnChip>
+__device__ __forceinline__ void load_column(const std::byte* plan, const LaunchHeader& header,
+                                            const CudaColumn& column) {
+  start_loads<OnChip, OnChip ? 5 : 1>(plan, header.level_loads, header.surface_loads, header.longest_load,
+                                      column);
+  // Each lane fetches a different surface value.
+  constexpr int size = sizeof(Transfer);
+#pragma unroll 1
+  for (int position = header.surface_loads + size * column.lane; position < header.steps;
+       position += size * column.lanes) {
+    const Transfer transfer = unit_at<Transfer>(plan, position);
+    if (transfer.column_bytes == 8) {
+      start_copy<OnChip, int2>(column.scratch + transfer.slot, column_in_memory(transfer, column.index));
+    } else {
+      start_copy<OnChip, int>(column.scratch + transfer.slot, column_in_memory(transfer, column.index));
+    }
+  }
+  finish_copies();
+}
+
+/// The transfers from `begin` to `end` in the plan, under the mask. `index` is of the column, or of its
+/// chunk.
+template <bool OnChip>
+__device__ __forceinline__ void fetch_column(const std::byte* plan, int begin, int end, unsigned index,
+                                             const CudaColumn& column) {
+#pragma unroll 1
+  for (int position = begin; position < end; position += sizeof(Transfer)) {
+    const Transfer transfer = unit_at<Transfer>(plan, position);
+    const std::byte* from = column_in_memory(transfer, index);
+#pragma unroll 1
+    for (unsigned byte = 16 * column.start; byte < transfer.column_bytes; byte += 16 * column.lanes)
+      start_copy<OnChip, int4>(column.scratch + transfer.slot + byte, from + byte);
+  }
+  finish_copies();
+}
+
+/// The same for stores.
+__device__ __forceinline__ void store_column(const std::byte* plan, int begin, int end, unsigned index,
+                                             const CudaColumn& column) {
+#pragma unroll 1
+  for (int position = begin; position < end; position += sizeof(Transfer)) {
+    const Transfer transfer = unit_at<Transfer>(plan, position);
+    std::byte* to = column_in_memory(transfer, index);
+    __builtin_assume(__isGlobal(to));
+    const std::byte* from = column.scratch + transfer.slot;
+    if (transfer.column_bytes >= 16) {
+#pragma unroll 1
+      for (unsigned byte = 16 * column.start; byte < transfer.column_bytes; byte += 16 * column.lanes) {
+        *reinterpret_cast<int4*>(to + byte) = *reinterpret_cast<const int4*>(from + byte);
+      }
+    } else if (const unsigned byte = 4 * column.start; byte < transfer.column_bytes) {
+      *reinterpret_cast<int*>(to + byte) = *reinterpret_cast<const int*>(from + byte);
+    }
+  }
+}
+
+}  // namespace fuse::detail

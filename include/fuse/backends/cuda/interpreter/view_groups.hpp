@@ -1,0 +1,77 @@
+// Packs the views of one step. Arrays of one layout share the work of finding a column.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include <fuse/backends/cuda/interpreter/plan_format.hpp>
+#include <fuse/core/list.hpp>
+
+namespace fuse::detail {
+
+class ViewGroups {
+ public:
+  /// Returns whether the whole block moves any of the views so far, which a mask rules out.
+  FUSE_DETAIL_SETUP bool add(const ScalarArray& array, int slot, bool unmasked) {
+    const int size = size_of(array.shape.type);
+    for (ViewPart part : array.view) {
+      Strided& memory = part.memory;
+      int target = slot + part.first_row * size;
+      // Contiguous levels go 16 bytes at a time, as far as they are aligned on both sides.
+      const std::int64_t places =
+          reinterpret_cast<std::intptr_t>(memory.start) | memory.column | memory.block | target;
+      if (memory.level == size && places % 16 == 0) {
+        ViewPart wide = part;
+        wide.memory.level = 16;
+        wide.rows = part.rows * size / 16;
+        add_words(wide, target, 16, false);
+        target += 16 * wide.rows;
+        memory.start += std::int64_t{16} * wide.rows;
+        part.rows -= 16 / size * wide.rows;
+      }
+      add_words(part, target, size, unmasked && part.runs_across());
+    }
+    return across_;
+  }
+
+  FUSE_DETAIL_SETUP void write_to(List<std::byte>& bytes) const {
+    const auto append = [&](const auto* items, int count) {
+      bytes.append(reinterpret_cast<const std::byte*>(items), count * static_cast<int>(sizeof *items));
+    };
+    const MoveArguments arguments{0, across_ ? 1 : 0};
+    append(&arguments, 1);
+    for (const Group& group : groups_) {
+      append(&group.head, 1);
+      append(group.arrays.begin(), group.arrays.size());
+    }
+  }
+
+ private:
+  struct Group {
+    ViewGroup head;
+    List<Transfer> arrays;
+  };
+
+  FUSE_DETAIL_SETUP void add_words(const ViewPart& part, int slot, int word_bytes, bool across) {
+    if (part.rows == 0) return;
+    across_ = across_ || across;
+    ViewGroup head{{part.memory, part.first_column, part.columns}, 0, static_cast<short>(word_bytes), across};
+    head.part.memory.start = nullptr;
+    Group* group = groups_.begin();
+    while (group != groups_.end() && !same_layout(group->head, head)) ++group;
+    if (group == groups_.end()) group = &groups_.add({head, {}});
+    group->arrays.add({part.memory.start, slot, static_cast<unsigned>(part.rows)});
+    ++group->head.count;
+    if (part.rows > group->head.part.rows) group->head.part.rows = part.rows;
+  }
+
+  static bool same_layout(const ViewGroup& a, const ViewGroup& b) {
+    return a.part.memory == b.part.memory && a.part.first_column == b.part.first_column &&
+           a.part.columns == b.part.columns && a.word_bytes == b.word_bytes && a.across == b.across;
+  }
+
+  List<Group> groups_;
+  bool across_ = false;
+};
+
+}  // namespace fuse::detail

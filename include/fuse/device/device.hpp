@@ -1,0 +1,88 @@
+// The devices that a grid can live on.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <utility>
+
+#include <fuse/device/cpu_runtime.hpp>
+#include <fuse/core/error.hpp>
+#include <fuse/core/macros.hpp>
+#include <fuse/device/runtime.hpp>
+
+#ifdef __CUDACC__
+#include <fuse/device/cuda_runtime.cuh>
+#endif
+
+struct CUstream_st;  // NOLINT(readability-identifier-naming): what a cudaStream_t points to
+
+namespace fuse {
+
+namespace detail {
+/// Opens the public classes to the rest of the library.
+struct Access {
+  template <class Handle>
+  static const auto& inside(const Handle& handle) {
+    return handle.inside_;
+  }
+  template <class Handle, class... Parts>
+  static Handle make(Parts&&... parts) {
+    return Handle(std::forward<Parts>(parts)...);
+  }
+};
+}  // namespace detail
+
+/// Where fields are stored and kernels run. `cpu()`, `gpu()` and `best_device()` make one.
+class Device {
+ public:
+  [[nodiscard]] bool is_gpu() const { return inside_->is_gpu(); }
+  [[nodiscard]] std::string name() const { return inside_->name(); }
+
+ private:
+  friend detail::Access;
+  explicit Device(std::shared_ptr<detail::Runtime> runtime) : inside_(std::move(runtime)) {}
+  std::shared_ptr<detail::Runtime> inside_;
+};
+
+struct GpuOptions {
+  /// All work is queued here, by default on CUDA's legacy default stream. It must outlive the device's grids
+  /// and fields.
+  CUstream_st* stream = nullptr;
+  /// Fields are then in unified memory, which the host can read and write where it lies.
+  bool unified_memory = false;
+};
+
+/// The host, with as many threads as OpenMP offers.
+inline Device cpu() try { return detail::Access::make<Device>(std::make_shared<detail::CpuRuntime>()); }
+FUSE_DETAIL_CATCH_NO_MEMORY
+
+inline namespace FUSE_DETAIL_COMPILER {
+
+/// How many GPUs the calling file can use: none unless nvcc compiled it.
+inline int gpu_count() {
+#ifdef __CUDACC__
+  int count = 0;
+  if (cudaGetDeviceCount(&count) == cudaSuccess) return count;
+  cudaGetLastError();  // no driver or no card
+#endif
+  return 0;
+}
+
+inline Device gpu(int ordinal = 0, [[maybe_unused]] const GpuOptions& options = {}) {
+  const std::string call = "gpu(" + std::to_string(ordinal) + "): ";
+#ifdef __CUDACC__
+  int count = 0;
+  detail::check_cuda(cudaGetDeviceCount(&count), (call + "looking for a GPU").c_str());
+  if (ordinal < 0 || ordinal >= count) detail::refuse({call, "GPUs are numbered 0 to ", count - 1});
+  return detail::Access::make<Device>(std::make_shared<detail::CudaRuntime>(
+      ordinal, options.stream == nullptr ? cudaStreamLegacy : options.stream, options.unified_memory));
+#else
+  detail::refuse({call, "this file was compiled without CUDA; compile it with nvcc"});
+#endif
+}
+
+/// The first GPU if there is one, else the CPU.
+inline Device best_device() { return gpu_count() > 0 ? gpu() : cpu(); }
+
+}  // namespace FUSE_DETAIL_COMPILER
+}  // namespace fuse

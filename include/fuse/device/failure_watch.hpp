@@ -1,0 +1,149 @@
+// Follows the checks of one thread's calls, and turns those that fail into a `KernelError`.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <cstdio>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <utility>
+
+#include <fuse/core/error.hpp>
+#include <fuse/kernel/failure_record.hpp>
+#include <fuse/core/list.hpp>
+#include <fuse/core/macros.hpp>
+#include <fuse/device/runtime.hpp>
+
+namespace fuse::detail {
+
+struct Failure {
+  /// Earlier calls have lower numbers.
+  FailureRecord::Word call = 0;
+  std::string cause;
+  std::int64_t column = 0;
+  int level = 0;
+};
+
+/// The failed calls since a wait. The earliest few are kept, and the rest only noted.
+class Failures {
+ public:
+  [[nodiscard]] bool empty() const { return earliest_.empty(); }
+
+  FUSE_DETAIL_SETUP void add(const Failure& failure, bool followed_by_more) {
+    earliest_.add(failure);
+    for (int index = earliest_.size() - 1; index > 0 && earliest_[index].call < earliest_[index - 1].call;
+         --index)
+      std::swap(earliest_[index], earliest_[index - 1]);
+    more_ = more_ || followed_by_more || earliest_.size() > most_kept;
+    earliest_.truncate(most_kept);
+  }
+
+  FUSE_DETAIL_SETUP void add_all(const Failures& others) {
+    for (const Failure& failure : others.earliest_) add(failure, others.more_);
+  }
+
+  /// The error of the first, whose message goes on to name the others.
+  [[nodiscard]] FUSE_DETAIL_SETUP KernelError error() const {
+    std::string sequel;
+    for (int index = 1; index < earliest_.size(); ++index) {
+      const Failure& later = earliest_[index];
+      sequel += text({"; a later call failed too: ", later.cause, place_in_words(later.column, later.level)});
+    }
+    if (more_) sequel += "; further calls failed as well";
+    return {earliest_[0].cause, earliest_[0].column, earliest_[0].level, sequel};
+  }
+
+ private:
+  static constexpr int most_kept = 8;
+  List<Failure> earliest_;
+  bool more_ = false;
+};
+
+class FailureWatch {
+ public:
+  /// Any thread can launch a graph, so the failures of captured calls belong to no one thread.
+  static constexpr std::uint64_t any_thread = 0;
+
+  explicit FailureWatch(std::shared_ptr<Runtime> runtime)
+      : runtime_(std::move(runtime)), records_(runtime_, most_tables * sizeof(FailureRecord)) {}
+
+  /// For a call whose checks fail with `messages`.
+  FUSE_DETAIL_SETUP FailureTicket issue(const List<std::string>& messages) {
+    static std::atomic<FailureRecord::Word> calls{0};
+    const std::lock_guard lock(mutex_);
+    // A time loop makes the same calls again and again, so equal tables are kept once.
+    int table = tables_.size() - 1;
+    while (table >= 0 && tables_[table] != messages) --table;
+    if (table < 0) {
+      if (tables_.size() >= most_tables && thread != any_thread) read_records();
+      table = tables_.size();
+      tables_.add(messages);
+    }
+    // Only the calls in graphs can have more tables than there are records.
+    return {reinterpret_cast<FailureRecord*>(records_.data()) + table % most_tables,
+            (++calls << table_bits) | table};
+  }
+
+  /// Waits for the device, and gives the failures since this was last asked.
+  FUSE_DETAIL_SETUP Failures take() {
+    const std::lock_guard lock(mutex_);
+    read_records();
+    return std::exchange(found_, {});
+  }
+
+  /// For when nobody is left to throw them to.
+  FUSE_DETAIL_SETUP void print() noexcept {
+    try {
+      if (const Failures failures = take(); !failures.empty())
+        std::fprintf(stderr, "%s (no synchronize or host read collected this failure)\n",
+                     failures.error().what());
+    } catch (const std::exception& error) {
+      std::fprintf(stderr, "%s (so the last checks on a grid could not be read)\n", error.what());
+    }
+  }
+
+  std::uint64_t thread = any_thread;
+
+ private:
+  static constexpr int table_bits = 24;
+  /// Messages that differ from call to call would otherwise pile up until the next wait.
+  static constexpr int most_tables = 256;
+
+  static FailureRecord::Word low_bits(FailureRecord::Word word, int count) {
+    return word & ((FailureRecord::Word{1} << count) - 1);
+  }
+
+  FUSE_DETAIL_SETUP void read_records() {
+    if (tables_.empty()) return;
+    List<FailureRecord> records(tables_.size() < most_tables ? tables_.size() : most_tables);
+    const std::size_t bytes = records.size() * sizeof(FailureRecord);
+    runtime_->download(records.begin(), records_.data(), bytes);
+    bool any = false;
+    for (FailureRecord& record : records) {
+      if (record.call == 0) continue;
+      const FailureRecord::Word place = ~record.rank;
+      const FailureRecord::Word column = place >> FailureRecord::level_bits;
+      const List<std::string>& messages = tables_[static_cast<int>(low_bits(record.call, table_bits))];
+      found_.add({record.call, messages[static_cast<int>(column >> FailureRecord::column_bits)],
+                  static_cast<std::int64_t>(low_bits(column, FailureRecord::column_bits)),
+                  static_cast<int>(low_bits(place, FailureRecord::level_bits)) - 1},
+                 record.again != 0);
+      record = {};
+      any = true;
+    }
+    if (any) runtime_->upload(records_.data(), records.begin(), bytes);
+    // A graph may run its kernels at any time, so their messages must stay.
+    if (thread != any_thread) tables_.truncate(0);
+  }
+
+  std::shared_ptr<Runtime> runtime_;
+  std::mutex mutex_;
+  /// One for each table.
+  Buffer records_;
+  /// The messages of the calls since the records were last read.
+  List<List<std::string>> tables_;
+  Failures found_;
+};
+
+}  // namespace fuse::detail

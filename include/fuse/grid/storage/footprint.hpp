@@ -1,0 +1,104 @@
+// Which bytes an array takes, and whether two arrays share any.
+#pragma once
+
+#include <cstdint>
+#include <utility>
+
+#include <fuse/grid/storage/scalar_array.hpp>
+
+namespace fuse::detail {
+
+/// The values lie at `lowest` plus any multiples of the strides below their counts. The widest stride comes
+/// first.
+struct Footprint {
+  struct Dimension {
+    std::int64_t stride;
+    std::int64_t count;
+  };
+  static constexpr int rank = 3;
+
+  std::int64_t lowest = 0;
+  int size = 0;
+  Dimension dimensions[rank] = {};
+
+  /// From the first byte to just past the last, of the dimensions from `first` on.
+  [[nodiscard]] std::int64_t span(int first = 0) const {
+    std::int64_t bytes = size;
+    for (int index = first; index < rank; ++index)
+      bytes += dimensions[index].stride * (dimensions[index].count - 1);
+    return bytes;
+  }
+
+  /// Whether each dimension steps clear of the narrower ones, so that no two values share a byte.
+  [[nodiscard]] bool nests() const {
+    for (int index = 0; index < rank; ++index) {
+      if (dimensions[index].count > 1 && dimensions[index].stride < span(index + 1)) return false;
+    }
+    return true;
+  }
+};
+
+/// Where there are several blocks, they count as whole.
+FUSE_DETAIL_SETUP Footprint footprint_of(const ViewPart& part, int size) {
+  const Strided& layout = part.memory;
+  const std::int64_t columns = part.shares_columns() ? 1 : part.columns;
+  const std::int64_t blocks = (columns + layout.skipped - 1) / layout.block_columns + 1;
+  Footprint footprint{
+      reinterpret_cast<std::intptr_t>(layout.start),
+      size,
+      {{layout.block, blocks},
+       {layout.column, blocks == 1 ? columns : layout.block_columns},
+       {layout.level < 0 ? -layout.level : layout.level, part.shares_rows() ? 1 : part.rows}}};
+  if (layout.level < 0) footprint.lowest += layout.level * (part.rows - 1);
+  if (blocks > 1) footprint.lowest -= layout.column * layout.skipped;
+  for (const int index : {0, 1, 0}) {
+    if (footprint.dimensions[index].stride < footprint.dimensions[index + 1].stride)
+      std::swap(footprint.dimensions[index], footprint.dimensions[index + 1]);
+  }
+  return footprint;
+}
+
+/// Whether the dimensions from `index` on bring two footprints to the same byte, when `b` starts `gap` after
+/// `a`.
+FUSE_DETAIL_SETUP bool meet(const Footprint& a, const Footprint& b, int index, std::int64_t gap) {
+  if (gap >= a.span(index) || -gap >= b.span(index)) return false;
+  if (index == Footprint::rank) return true;
+  const auto [stride, count] = a.dimensions[index];
+  if (count == 1 && b.dimensions[index].count == 1) return meet(a, b, index + 1, gap);
+  if (stride != b.dimensions[index].stride) return true;
+  // The narrower dimensions span no more than one stride, so only the nearest steps can close the gap.
+  for (std::int64_t steps = gap / stride - 1; steps <= gap / stride + 1; ++steps) {
+    if (steps < count && -steps < b.dimensions[index].count && meet(a, b, index + 1, gap - steps * stride))
+      return true;
+  }
+  return false;
+}
+
+/// Exact for the same strides. Others are taken to overlap unless they lie clear of each other.
+FUSE_DETAIL_SETUP bool may_overlap(const Footprint& a, const Footprint& b) {
+  const std::int64_t gap = b.lowest - a.lowest;
+  if (gap >= a.span() || -gap >= b.span()) return false;
+  for (int index = 0; index < Footprint::rank; ++index) {
+    // A stride that neither footprint uses says nothing, and one that only the other uses must nest in both.
+    const std::int64_t stride = a.dimensions[index].stride;
+    const bool used = a.dimensions[index].count > 1 || b.dimensions[index].count > 1;
+    if (used && (stride < a.span(index + 1) || stride < b.span(index + 1))) return true;
+  }
+  return meet(a, b, 0, gap);
+}
+
+/// Of an array with itself: whether two of its parts may overlap.
+FUSE_DETAIL_SETUP bool may_overlap(const ScalarArray& first, const ScalarArray& second) {
+  const List<ViewPart> ours = first.parts(), theirs = second.parts();
+  for (int a = 0; a < ours.size(); ++a) {
+    for (int b = &first == &second ? a + 1 : 0; b < theirs.size(); ++b) {
+      if (ours[a].columns != 0 && theirs[b].columns != 0 &&
+          may_overlap(footprint_of(ours[a], size_of(first.shape.type)),
+                      footprint_of(theirs[b], size_of(second.shape.type))))
+        return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace fuse::detail

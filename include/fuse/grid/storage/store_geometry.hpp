@@ -1,0 +1,159 @@
+// Checks a grid's geometry and puts it on the device.
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <initializer_list>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <fuse/core/error.hpp>
+#include <fuse/core/held_exceptions.hpp>
+#include <fuse/core/macros.hpp>
+#include <fuse/grid/storage/host_array.hpp>
+#include <fuse/grid/point_geometry.hpp>
+
+namespace fuse::detail {
+
+FUSE_DETAIL_SETUP std::string term_name(Place place, Term term) {
+  static constexpr const char* names[] = {"height",   "decay",     "thickness", "1/thickness", "jacobian",
+                                          "frame11",  "frame12",   "frame21",   "frame22",     "frame^11",
+                                          "frame^12", "frame^21",  "frame^22",  "slope1",      "slope2",
+                                          "g11",      "g12",       "g22",       "g13",         "g23",
+                                          "g33",      "g33_slope", "latitude",  "longitude",   "weight"};
+  static_assert(sizeof names / sizeof *names == static_cast<int>(Term::count));
+  const char* where = place == Place::surface   ? "[column]"
+                      : place == Place::centers ? "[centers]"
+                                                : "[faces]";
+  return names[static_cast<int>(term)] + std::string(where);
+}
+
+/// Gathers some terms at one place on the host, and then uploads them.
+class TermWriter {
+ public:
+  TermWriter(GridData& grid, Place place, bool profile) : grid_(grid), shape_{grid.real, place, profile} {}
+
+  FUSE_DETAIL_SETUP void add(Term first, Term last) {
+    const std::size_t copies = grid_.device.is_gpu() ? 1 : 2;
+    CpuRuntime::check_room(copies * (static_cast<int>(last) - static_cast<int>(first) + 1) *
+                           grid_.describe_array(shape_, {}).bytes());
+    for (Term term = first; term <= last; term = entry_of(term, 1)) {
+      grid_.term(shape_.place, term) = grid_.make_array(shape_, term_name(shape_.place, term));
+      terms_.push_back(term);
+      arrays_.emplace_back(*grid_.term(shape_.place, term));
+    }
+  }
+
+  void set(std::int64_t column, int row, PointTerms& values) {
+    for (std::size_t index = 0; index < terms_.size(); ++index)
+      arrays_[index].set(column, row, values[terms_[index]]);
+  }
+
+  void upload() const {
+    for (const HostArray& array : arrays_) array.upload(grid_);
+  }
+
+ private:
+  GridData& grid_;
+  ArrayShape shape_;
+  std::vector<Term> terms_;
+  std::vector<HostArray> arrays_;
+};
+
+FUSE_DETAIL_SETUP void set_ground(GridData& grid, std::vector<Ground> ground) {
+  if (std::cmp_not_equal(ground.size(), grid.columns.count())) {
+    refuse(
+        {"the terrain has ", ground.size(), " values, but the grid has ", grid.columns.count(), " columns"});
+  }
+  const double depth = grid.levels.top() - grid.levels.bottom();
+  for (std::size_t column = 0; column < ground.size(); ++column) {
+    const auto& [height, slope] = ground[column];
+    if (!std::isfinite(height + slope[0] + slope[1])) {
+      refuse({"the ground of column ", column, " has a height or slope that is not finite"});
+    }
+    if (height >= depth) {
+      throw Error("the ground of column " + std::to_string(column) + " rises " + number_text(height) +
+                  ", which reaches the top of the levels, " + number_text(depth) + " above their bottom");
+    }
+  }
+  grid.ground = std::move(ground);
+}
+
+/// The terms from `first` on that have one value for each column.
+FUSE_DETAIL_SETUP void store_column_terms(GridData& grid, Term first) try {
+  const HeldExceptions held;
+  TermWriter writer(grid, Place::surface, false);
+  writer.add(first, Term::weight);
+  for (std::int64_t column = 0; column < grid.columns.count(); ++column) {
+    const Site site = grid.columns.site(column);
+    PointTerms terms(column_factors(grid, column));
+    terms[Term::latitude] = site.latitude;
+    terms[Term::longitude] = site.longitude;
+    terms[Term::weight] = site.weight;
+    writer.set(column, 0, terms);
+  }
+  writer.upload();
+}
+FUSE_DETAIL_CATCH_NO_MEMORY
+
+FUSE_DETAIL_SETUP void store_factored_geometry(GridData& grid) try {
+  const HeldExceptions held;
+  store_column_terms(grid, Term::height);
+  for (const Place place : {Place::centers, Place::faces}) {
+    TermWriter writer(grid, place, true);
+    writer.add(Term::height, Term::inverse_thickness);
+    writer.add(Term::g13, Term::g13);  // serves g23 too
+    writer.add(Term::g33, Term::g33_slope);
+    for (int k = 0; k < grid.rows(place); ++k) {
+      const auto [height, thickness, decay] = reference_level(grid, place, k);
+      PointTerms terms({.height = height, .thickness = thickness});
+      terms[Term::decay] = decay;
+      terms[Term::g13] = decay / thickness;
+      terms[Term::g33_slope] = terms[Term::g13] * terms[Term::g13];
+      writer.set(0, k, terms);
+    }
+    writer.upload();
+  }
+}
+FUSE_DETAIL_CATCH_NO_MEMORY
+
+FUSE_DETAIL_SETUP void throw_bad_point(const char* cause, Place place, std::int64_t column, int k) {
+  refuse({"the geometry of ", (place == Place::centers ? "centre " : "face "), k, " in column ", column,
+          " has ", cause});
+}
+
+/// `geometry(column, k)` gives a `PointGeometry`.
+template <class Geometry>
+void store_point_geometry(GridData& grid, Place place, const Geometry& geometry) try {
+  const HeldExceptions held;
+  TermWriter writer(grid, place, false);
+  writer.add(Term::height, Term::height);
+  writer.add(Term::thickness, Term::thickness);
+  writer.add(Term::jacobian, entry_of(Term::frame, 3));
+  writer.add(Term::slope, Term::g33);
+  for (std::int64_t column = 0; column < grid.columns.count(); ++column) {
+    double below = 0;
+    for (int k = 0; k < grid.rows(place); ++k) {
+      const PointGeometry point = geometry(column, k);
+      if (!std::isfinite(point.height + point.thickness + frame_area(point) + point.slope[0] +
+                         point.slope[1])) {
+        throw_bad_point("a value that is not finite", place, column, k);
+      }
+      if (point.thickness <= 0) throw_bad_point("a thickness that is not positive", place, column, k);
+      if (k > 0 && point.height < below)
+        throw_bad_point("a height below that of the level under it; levels count from the bottom up", place,
+                        column, k);
+      below = point.height;
+      if (frame_area(point) <= 0)
+        throw_bad_point("a frame whose determinant is not positive", place, column, k);
+      PointTerms terms(point);
+      terms[Term::g33] += terms[Term::g33_slope];
+      writer.set(column, k, terms);
+    }
+  }
+  writer.upload();
+}
+FUSE_DETAIL_CATCH_NO_MEMORY
+
+}  // namespace fuse::detail

@@ -1,0 +1,206 @@
+// The stage of every fold and scan: a state that is carried through the levels, strictly in order.
+#pragma once
+
+#include <cstddef>
+#include <type_traits>
+#include <utility>
+
+#include <fuse/core/pack.hpp>
+#include <fuse/kernel/stage.hpp>
+
+namespace fuse::detail {
+
+/// Stands for a start value that was not given: the first value of the operand is the first state.
+struct FirstValue {};
+
+template <class Function, class State>
+concept StopsEarly = requires(const Function& function, const State& state) { function.done(state); };
+
+template <class Function, class State>
+FUSE_HD auto output_of(const Function& function, const State& state) {
+  if constexpr (requires { function.output(state); }) {
+    return function.output(state);
+  } else {
+    return state;
+  }
+}
+
+template <class Function, class State>
+using OutputOf = decltype(output_of(std::declval<const Function&>(), std::declval<const State&>()));
+
+/// The operands of a sweep, read together.
+template <class... Children>
+struct Zipped : Pointwise<Children...> {
+  using Value = Pack<typename Children::Value...>;
+
+  template <class C>
+  FUSE_HD static Value at(C cursor, int k) {
+    return expand(cursor, k, std::index_sequence_for<Children...>{});
+  }
+
+ private:
+  template <class C, std::size_t... I>
+  FUSE_HD static Value expand(C cursor, int k, std::index_sequence<I...> /*children*/) {
+    return {{{Children::at(cursor.template child<I, Children...>(), k)}...}};
+  }
+};
+
+/// A state for each point of a chunk, with an array for each scalar so that a loop over the points
+/// vectorises.
+template <class State, int Width, bool IsOutput>
+struct StatePerPoint {
+  State states[Width];
+  [[nodiscard]] FUSE_HD State get(int point) const { return states[point]; }
+  FUSE_HD void set(int point, const State& state) { states[point] = state; }
+};
+
+/// Only an output is known to be storable: a struct that holds an array cannot even be asked.
+template <class State, int Width>
+struct StatePerPoint<State, Width, true> {
+  double doubles[scalar_count<State>][Width];
+  float floats[scalar_count<State>][Width];
+  int ints[scalar_count<State>][Width];
+
+  template <class T>
+  FUSE_HD auto& of(int index, int point) {
+    if constexpr (std::is_same_v<T, double>) {
+      return doubles[index][point];
+    } else if constexpr (std::is_same_v<T, float>) {
+      return floats[index][point];
+    } else {
+      return ints[index][point];
+    }
+  }
+
+  [[nodiscard]] FUSE_HD State get(int point) {
+    State state{};
+    for_each_scalar(state, [&]<class T>(T& scalar, int index)
+                               FUSE_DETAIL_FORCE_INLINE { scalar = static_cast<T>(of<T>(index, point)); });
+    return state;
+  }
+  FUSE_HD void set(int point, const State& state) {
+    for_each_scalar(state, [&]<class T>(const T& scalar, int index)
+                               FUSE_DETAIL_FORCE_INLINE { of<T>(index, point) = scalar; });
+  }
+};
+
+/// state = function(state, operands...) through the levels of `X`, with the outputs written at `To`.
+template <bool Up, Place To, class Function, class X, class Start, class State>
+struct ScanStage
+    : StageOver<Pointwise<Function, X, Start>, scalar_count<OutputOf<typename Function::Value, State>>> {
+  using Leaves = Pointwise<Function, X, Start>;
+  static constexpr int width = Leaves::width;
+  static constexpr int cost = Leaves::cost + 8 * scalar_count<OutputOf<typename Function::Value, State>>;
+  static constexpr bool serial = true;
+  using Result = Read<OutputOf<typename Function::Value, State>, To, 0, 0, false, width>;
+
+  template <class Frame>
+  FUSE_HD static void run(const Frame& frame) {
+    const int count = frame.template end<X::place>() - frame.first();
+    if constexpr (width > 1 && Frame::points_in_turn) {
+      sweep_all_points(frame, count);
+    } else {
+      frame.template serially<width>(
+          [&](int point) FUSE_DETAIL_FORCE_INLINE { sweep(Cursor<Frame, false>{frame, point}, count); });
+    }
+  }
+
+ private:
+  static constexpr bool has_start = !std::is_same_v<typename Start::Value, FirstValue>;
+  static constexpr bool stops = StopsEarly<typename Function::Value, State>;
+  // Steps count from the end where the sweep starts. After it reads its i-th value it writes point i + lag.
+  static constexpr int lag = To == X::place || To == Place::surface ? 0 : (To == Place::faces ? 1 : -1);
+  static constexpr int first_step = has_start ? 0 : 1;
+
+  struct Identity {
+    FUSE_HD State operator()(const State& state) const { return state; }
+  };
+
+  template <class C>
+  FUSE_HD static auto read(C cursor, int count, int step) {
+    return X::at(cursor.template child<1, Function>(), cursor.first() + (Up ? step : count - 1 - step));
+  }
+
+  template <class C>
+  FUSE_HD static void write(C cursor, int k, const State& state) {
+    write_value<width>(cursor, Leaves::slots, k, output_of(Function::at(cursor, 0), state));
+  }
+
+  template <class C>
+  FUSE_HD static void record(C cursor, int count, int step, const State& state) {
+    if (To != Place::surface && (lag >= 0 || step > 0))
+      write(cursor, cursor.first() + (Up ? step + lag : count - 1 - step), state);
+  }
+
+  template <class C>
+  FUSE_HD static State begin(C cursor, int count) {
+    if constexpr (has_start) {
+      const State state = Start::at(cursor.template child<2, Function, X>(), 0);
+      if (lag > 0) record(cursor, count, -1, state);
+      return state;
+    } else {
+      if (C::ranged && count == 0) return missing_value<State>();
+      const State state = read(cursor, count, 0).pass_to(Identity{});
+      record(cursor, count, 0, state);
+      return state;
+    }
+  }
+
+  template <class C>
+  FUSE_HD static bool done([[maybe_unused]] C cursor, [[maybe_unused]] const State& state) {
+    if constexpr (stops) {
+      return Function::at(cursor, 0).done(state);
+    } else {
+      return false;
+    }
+  }
+
+  template <class C>
+  FUSE_HD static void sweep(C cursor, int count) {
+    State state = begin(cursor, count);
+    int step = first_step;
+    const auto advance = [&](const typename X::Value& operands) FUSE_DETAIL_FORCE_INLINE {
+      if (!done(cursor, state)) state = operands.pass_to(Function::at(cursor, 0), state);
+      record(cursor, count, step++, state);
+    };
+#ifdef __CUDA_ARCH__
+    // Operands are read several steps at a time, since no compiler can move their loads above a store.
+    constexpr int batch = sizeof(typename X::Value) <= 16 ? 7 : (sizeof(typename X::Value) <= 40 ? 3 : 1);
+    FUSE_DETAIL_KEEP_LOOP
+    while (batch > 1 && step + batch <= count && !done(cursor, state)) {
+      typename X::Value operands[batch];
+      FUSE_DETAIL_UNROLL
+      for (int i = 0; i < batch; ++i) operands[i] = read(cursor, count, step + i);
+      FUSE_DETAIL_UNROLL
+      for (int i = 0; i < batch; ++i) advance(operands[i]);
+    }
+#endif
+    FUSE_DETAIL_KEEP_LOOP
+    while (step < count && !done(cursor, state)) advance(read(cursor, count, step));
+    for (; stops && To != Place::surface && step < count; ++step) record(cursor, count, step, state);
+    if (To == Place::surface) write(cursor, 0, state);
+  }
+
+  /// Level by level, so that the loop over the points is the inner one.
+  template <class Frame>
+  FUSE_HD static void sweep_all_points(const Frame& frame, int count) {
+    using C = Cursor<Frame, false>;
+    StatePerPoint<State, width, std::is_same_v<State, typename Result::Value>> states;
+    const auto each_point = [&](const auto& body)
+                                FUSE_DETAIL_FORCE_INLINE { frame.template serially<width>(body); };
+    each_point([&](int point) FUSE_DETAIL_FORCE_INLINE { states.set(point, begin(C{frame, point}, count)); });
+    for (int step = first_step; step < count; ++step) {
+      each_point([&](int point) FUSE_DETAIL_FORCE_INLINE {
+        const C cursor{frame, point};
+        State state = states.get(point);
+        if (!done(cursor, state)) state = read(cursor, count, step).pass_to(Function::at(cursor, 0), state);
+        states.set(point, state);
+        record(cursor, count, step, state);
+      });
+    }
+    if (To == Place::surface)
+      each_point([&](int point) FUSE_DETAIL_FORCE_INLINE { write(C{frame, point}, 0, states.get(point)); });
+  }
+};
+
+}  // namespace fuse::detail

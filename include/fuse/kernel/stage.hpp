@@ -1,0 +1,115 @@
+// Stages: the code of one step of a kernel, which reads slots and writes others.
+//
+// A stage is a type with no data, with what `StageOver` lists and `run(frame)`. A frame is a back end's view
+// of one stage in one column. It has:
+//
+//   read<T, Profile>(slot, index), slot_of<T, Profile>(slot), constant<T>(byte)
+//   first(), end<Place>()                 the active levels
+//   shape()                               the whole column, and the current chunk of an extra axis
+//   for_levels<Tree>(begin, end, body)    body(interior, k, point) for each k and point, in any order
+//   sum_points<Tree>(begin, end, term, take)   take(k, the sum of term(interior, k, point) over the chunk)
+//   reduce_levels(begin, end, start, term, combine, take)   take(all term(k) combined, in any order)
+//   serially<Width>(body)                 body(point) once for each point of the chunk
+//   runs()                                false in a column that only keeps others company
+//   barrier()                             what was written before it can be read after it
+//   for_any(condition)                    whether it holds for any lane that shares this one's barriers
+#pragma once
+
+#include <type_traits>
+
+#include <fuse/kernel/tree.hpp>
+
+namespace fuse::detail {
+
+struct ColumnShape {
+  int centers;
+  int faces;
+  /// Within a loop over an extra axis: where the current chunk starts, and the length of the axis.
+  int first_point;
+  int points;
+
+  template <Place P>
+  [[nodiscard]] FUSE_HD int rows() const {
+    return P == Place::centers ? centers : (P == Place::faces ? faces : 1);
+  }
+};
+
+/// The properties of a stage that reads the leaves of a tree. Its output slots follow its input slots.
+template <class Leaves, int Outputs>
+struct StageOver {
+  static constexpr int inputs = Leaves::slots;
+  static constexpr int slots = inputs + Outputs;
+  static constexpr int bytes = Leaves::bytes;
+  static constexpr SlotSet surface_slots = Leaves::surface_slots;
+  static constexpr int width = Leaves::width;
+  /// Instructions for each level, and whether the levels must be taken in turn.
+  static constexpr int cost = Leaves::cost + Outputs;
+  static constexpr bool serial = false;
+  /// How many lanes it can use even so.
+  static constexpr int serial_lanes = 1;
+};
+
+/// Does nothing. Among a kernel's stages, it asks for the code of masks, loops and active levels.
+struct ControlSteps : StageOver<Pointwise<>, 1> {
+  template <class Frame>
+  FUSE_HD static void run(const Frame& /*frame*/) {}
+};
+
+/// The same for the step that writes one point of an extra axis.
+struct ScatterSteps : ControlSteps {};
+
+/// The same for the steps that read and write views.
+struct ViewSteps : ControlSteps {};
+
+/// The same for stages on a grid with other levels than the call's.
+struct LevelSteps : ControlSteps {};
+
+/// The same for tiles that are groups of columns.
+struct GroupSteps : ControlSteps {};
+
+template <int Width, class C, class V>
+FUSE_HD void write_value(C cursor, int first_slot, int k, const V& value) {
+  for_each_scalar(value, [&](auto scalar, int index) FUSE_DETAIL_FORCE_INLINE {
+    cursor.frame.template slot_of<Stored<decltype(scalar)>, false>(
+        first_slot + index)[index_in_slot<Width>(cursor, k)] = scalar;
+  });
+}
+
+/// Adds the upper half of the terms to the lower, until one is left.
+template <int Count, class Value>
+FUSE_HD Value sum_of_halves(Value* terms) {
+  if constexpr (Count == 1) {
+    return terms[0];
+  } else {
+    FUSE_DETAIL_UNROLL
+    for (int index = 0; index < Count / 2; ++index) terms[index] = terms[index] + terms[index + Count / 2];
+    return sum_of_halves<Count / 2>(terms);
+  }
+}
+
+/// Calls `body(cursor, k)` wherever `Tree` has a value.
+template <class Tree, class Frame, class Body>
+FUSE_HD void for_each_point(const Frame& frame, const Body& body) {
+  if constexpr (has_levels<Tree::place>) {
+    frame.template for_levels<Tree>(
+        frame.first() + Tree::undefined_bottom, frame.template end<Tree::place>() - Tree::undefined_top,
+        [&](auto interior, int k, int point)
+            FUSE_DETAIL_FORCE_INLINE { body(Cursor<Frame, decltype(interior)::value>{frame, point}, k); });
+  } else {
+    frame.template serially<Tree::width>(
+        [&](int point) FUSE_DETAIL_FORCE_INLINE { body(Cursor<Frame, false>{frame, point}, 0); });
+  }
+}
+
+/// Evaluates a tree wherever it is defined.
+template <class Tree>
+struct MapStage : StageOver<Tree, scalar_count<typename Tree::Value>> {
+  template <class Frame>
+  FUSE_HD static void run(const Frame& frame) {
+    for_each_point<Tree>(frame, [&](auto cursor, int k) FUSE_DETAIL_FORCE_INLINE {
+      write_value<Tree::width>(cursor, Tree::slots, k, Tree::at(cursor, k));
+    });
+  }
+};
+
+}  // namespace fuse::detail

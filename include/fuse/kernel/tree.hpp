@@ -1,0 +1,250 @@
+// Trees: the part of an expression that runs at a point.
+//
+// A tree is a type with no data. Its inputs arrive in numbered slots and its numbers in a block of bytes,
+// both in the order of its leaves, so one compiled tree serves every expression of the same form. A tree has:
+//
+//   Value, place                 what it gives, and where
+//   slots, bytes                 how many slots and bytes of constants its leaves take
+//   surface_slots                which slots hold one value for the column
+//   width                        1, or how many points of an extra axis are computed together
+//   cost                         roughly, instructions per point
+//   calls_user                   whether it holds a user's point function
+//   undefined_bottom, _top       end points at which it has no value, and is never evaluated
+//   margin_bottom, _top          end points that need the code for boundaries
+//   at(cursor, k)                its value at level k
+#pragma once
+
+#include <cstddef>
+#include <type_traits>
+#include <utility>
+
+#include <fuse/core/macros.hpp>
+#include <fuse/kernel/location.hpp>
+#include <fuse/values/conversion.hpp>
+
+namespace fuse::detail {
+
+template <class T, class... Rest>
+FUSE_HD constexpr T largest(T first, Rest... rest) {
+  ((first = rest > first ? rest : first), ...);
+  return first;
+}
+
+template <class... Counts>
+FUSE_HD constexpr int sum_of_first(std::size_t taken, Counts... counts) {
+  std::size_t index = 0;
+  int sum = 0;
+  ((sum += index++ < taken ? counts : 0), ...);
+  return sum;
+}
+
+/// Where a subtree's leaves start, and at which point of a chunk it is read. `Interior` promises that the
+/// level is clear of the tree's margins.
+template <class Frame, bool Interior>
+struct Cursor {
+  static constexpr bool interior = Interior;
+  /// The column may have any number of active levels, however many the tree needs.
+  static constexpr bool ranged = Frame::ranged;
+  const Frame& frame;
+  int point = 0;
+  int slot = 0;
+  int byte = 0;
+
+  /// The cursor of child `Index` among `Trees`.
+  template <std::size_t Index, class... Trees>
+  [[nodiscard]] FUSE_HD Cursor child() const {
+    constexpr int slots = sum_of_first(Index, Trees::slots...);
+    constexpr int bytes = sum_of_first(Index, Trees::bytes...);
+    return {frame, point, slot + slots, byte + bytes};
+  }
+
+  [[nodiscard]] FUSE_HD Cursor<Frame, false> anywhere() const { return {frame, point, slot, byte}; }
+
+  /// The lowest active level.
+  [[nodiscard]] FUSE_HD int first() const { return frame.first(); }
+
+  /// The highest active level, which lies below the first if there are none.
+  template <Place P>
+  [[nodiscard]] FUSE_HD int last() const {
+    return frame.template end<P>() - 1;
+  }
+
+  /// The level `row` points from an end.
+  template <Side S, Place P>
+  [[nodiscard]] FUSE_HD int from_end(int row) const {
+    return S == Side::bottom ? first() + row : last<P>() - row;
+  }
+
+  template <class Tree>
+  [[nodiscard]] FUSE_HD bool defines(int k) const {
+    return k >= first() + Tree::undefined_bottom && k <= last<Tree::place>() - Tree::undefined_top;
+  }
+};
+
+// Lighter than std::invocable, in compile time and in the length of error messages.
+template <class Function, class... Arguments>
+concept CallableWith =
+    requires(const Function& function, const Arguments&... arguments) { function(arguments...); };
+
+template <class Function, class... Arguments>
+using ResultOf =
+    std::remove_cvref_t<decltype(std::declval<const Function&>()(std::declval<const Arguments&>()...))>;
+
+/// One bit for each of the first 64 slots.
+using SlotSet = unsigned long long;
+
+template <class... Children>
+constexpr SlotSet join_surface_slots() {
+  SlotSet all = 0;
+  [[maybe_unused]] int first = 0;
+  ((all |= first < 64 ? Children::surface_slots << first : 0, first += Children::slots), ...);
+  return all;
+}
+
+/// The properties of a tree that reads all its children at its own level.
+template <class... Children>
+struct Pointwise {
+  static constexpr Place place = largest(Place::anywhere, Children::place...);
+  static constexpr int slots = (0 + ... + Children::slots);
+  static constexpr int bytes = (0 + ... + Children::bytes);
+  static constexpr SlotSet surface_slots = join_surface_slots<Children...>();
+  static constexpr int width = largest(1, Children::width...);
+  static constexpr int cost = (0 + ... + Children::cost);
+  static constexpr bool calls_user = (Children::calls_user || ...);
+  static constexpr int undefined_bottom = largest(0, Children::undefined_bottom...);
+  static constexpr int undefined_top = largest(0, Children::undefined_top...);
+  static constexpr int margin_bottom = largest(0, Children::margin_bottom...);
+  static constexpr int margin_top = largest(0, Children::margin_top...);
+};
+
+template <int Width, class C>
+FUSE_HD int index_in_slot(C cursor, int k) {
+  return Width == 1 ? k : k * Width + cursor.point;
+}
+
+/// A field or a `lazy` value, in one slot for each of its scalars.
+template <class V, Place P, int UndefinedBottom = 0, int UndefinedTop = 0, bool IsProfile = false,
+          int Width = 1>
+struct Read : Pointwise<> {
+  using Value = V;
+  static constexpr Place place = P;
+  static constexpr int slots = scalar_count<V>;
+  static constexpr SlotSet surface_slots =
+      P == Place::surface && !IsProfile && Width == 1 && slots < 64 ? (SlotSet{1} << slots) - 1 : 0;
+  static constexpr int width = Width;
+  static constexpr int cost = slots;
+  static constexpr int undefined_bottom = UndefinedBottom;
+  static constexpr int undefined_top = UndefinedTop;
+  static constexpr bool profile = IsProfile;
+
+  /// The same points, with another type of value.
+  template <class Other>
+  using Holding = Read<Other, P, UndefinedBottom, UndefinedTop, IsProfile, Width>;
+
+  template <class C>
+  FUSE_HD static V at(C cursor, int k) {
+    V value{};
+    for_each_scalar(value, [&](auto& scalar, int index) FUSE_DETAIL_FORCE_INLINE {
+      using T = std::remove_reference_t<decltype(scalar)>;
+      scalar = static_cast<T>(cursor.frame.template read<Stored<T>, IsProfile>(
+          cursor.slot + index, index_in_slot<Width>(cursor, P == Place::surface ? 0 : k)));
+    });
+    return value;
+  }
+};
+
+template <class Tree>
+inline constexpr bool is_read = false;
+template <class V, Place P, int Bottom, int Top, bool IsProfile, int Width>
+inline constexpr bool is_read<Read<V, P, Bottom, Top, IsProfile, Width>> = true;
+
+/// The tree that reads the values of `Tree` once a stage has computed them.
+template <class Tree, class V>
+Read<V, largest(Tree::place, Place::surface), Tree::undefined_bottom, Tree::undefined_top, false, Tree::width>
+read_of(V* /*value*/);
+
+inline constexpr int constant_alignment = 8;
+
+/// A number, a parameter struct or a function object, captured by value.
+template <class T>
+struct Constant : Pointwise<> {
+  using Value = T;
+  static constexpr int bytes =
+      std::is_empty_v<T> ? 0 : (sizeof(T) + constant_alignment - 1) / constant_alignment * constant_alignment;
+
+  template <class C>
+  FUSE_HD static decltype(auto) at(C cursor, int /*k*/) {
+    if constexpr (std::is_empty_v<T>) {
+      return T{};
+    } else {
+      return cursor.frame.template constant<T>(cursor.byte);
+    }
+  }
+};
+
+/// Zero at compile time, as a cross term of the metric is on a flat grid.
+template <class V, Place P, int Width = 1>
+struct ZeroTree : Pointwise<> {
+  using Value = V;
+  static constexpr int width = Width;
+  static constexpr Place place = P;
+
+  template <class C>
+  FUSE_HD static V at(C /*cursor*/, int /*k*/) {
+    return V{};
+  }
+};
+
+/// One with an extra axis is not dropped, since the axis would go with it.
+template <class Tree>
+inline constexpr bool is_zero_tree = false;
+template <class V, Place P>
+inline constexpr bool is_zero_tree<ZeroTree<V, P>> = true;
+
+/// `Child` at every point of a chunk.
+template <int Width, class Child>
+struct Widen : Pointwise<Child> {
+  using Value = typename Child::Value;
+  static constexpr int width = Width;
+
+  template <class C>
+  FUSE_HD static decltype(auto) at(C cursor, int k) {
+    return Child::at(cursor, k);
+  }
+};
+
+/// A number or a surface value, seen at every point of `P`.
+template <Place P, class Child>
+struct Broadcast : Pointwise<Child> {
+  using Value = typename Child::Value;
+  static constexpr Place place = P;
+
+  template <class C>
+  FUSE_HD static decltype(auto) at(C cursor, int k) {
+    return Child::at(cursor, k);
+  }
+};
+
+struct CallFunction;
+
+/// `Operation{}(children...)` at each point.
+template <class Operation, class... Children>
+struct Apply : Pointwise<Children...> {
+  using Value = ResultOf<Operation, typename Children::Value...>;
+  static constexpr int cost = Pointwise<Children...>::cost + Operation::cost;
+  static constexpr bool calls_user =
+      Pointwise<Children...>::calls_user || std::is_same_v<Operation, CallFunction>;
+
+  template <class C>
+  FUSE_HD static Value at(C cursor, int k) {
+    return expand(cursor, k, std::index_sequence_for<Children...>{});
+  }
+
+ private:
+  template <class C, std::size_t... I>
+  FUSE_HD static Value expand(C cursor, int k, std::index_sequence<I...> /*children*/) {
+    return Operation{}(Children::at(cursor.template child<I, Children...>(), k)...);
+  }
+};
+
+}  // namespace fuse::detail

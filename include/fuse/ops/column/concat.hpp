@@ -1,0 +1,198 @@
+// Slices and concatenations: views where the parts are fields, and otherwise expressions.
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+#include <fuse/field/parts.hpp>
+#include <fuse/ops/geometry/level.hpp>
+
+namespace fuse {
+namespace detail {
+
+template <Direction D>
+struct Along {};
+
+/// Level k is level k + offset of `Child`, which is a slot of a grid with other levels.
+template <class Child>
+struct LevelsFrom : Pointwise<Child, Constant<int>> {
+  using Value = typename Child::Value;
+
+  template <class C>
+  FUSE_HD static Value at(C cursor, int k) {
+    return Child::at(cursor, k + Constant<int>::at(cursor.template child<1, Child>(), k));
+  }
+};
+
+/// `Lower` up to the given level, and from the next on `Upper`, whose first face is not used.
+template <Place P, class Lower, class Upper>
+struct Stacked : Pointwise<Lower, Upper, Constant<int>> {
+  using Value = typename Lower::Value;
+  static constexpr Place place = P;
+
+  template <class C>
+  FUSE_HD static Value at(C cursor, int k) {
+    const int cells = Constant<int>::at(cursor.template child<2, Lower, Upper>(), k);
+    if (k < cells + (P == Place::faces ? 1 : 0)) return Lower::at(cursor, k);
+    return Upper::at(cursor.template child<1, Lower>(), k - cells);
+  }
+};
+
+/// `Child` at the levels that are active on its own grid. At the others nothing has computed it.
+template <class Child>
+struct WhereActive : Pointwise<Child, Read<CellRange, Place::surface>> {
+  using Value = typename Child::Value;
+
+  template <class C>
+  FUSE_HD static Value at(C cursor, int k) {
+    const CellRange rows =
+        rows_in(Read<CellRange, Place::surface>::at(cursor.template child<1, Child>(), 0), Child::place);
+    return k >= rows.begin && k < rows.end ? Child::at(cursor, k) : missing_value<Value>();
+  }
+};
+
+/// The scalars of all its operands, in order.
+template <class V>
+struct JoinScalars {
+  static constexpr int cost = 0;
+  template <class... Parts>
+  FUSE_HD V operator()(const Parts&... parts) const {
+    V value{};
+    int first = 0;
+    const auto put = [&](auto given, int from) FUSE_DETAIL_FORCE_INLINE {
+      for_each_scalar(value, [&](auto& scalar, int to) FUSE_DETAIL_FORCE_INLINE {
+        if (to == first + from) scalar = static_cast<std::remove_reference_t<decltype(scalar)>>(given);
+      });
+    };
+    ((for_each_scalar(parts, put), first += scalar_count<Parts>), ...);
+    return value;
+  }
+};
+
+/// `x` in slots, as it is on its own grid, for a tree on `grid` to read.
+template <class G, class X>
+auto slots_for(const G& grid, const X& x) {
+  static_assert(TreeOf<X>::width == 1, "fuse: a slice or a concatenation cannot have an extra axis");
+  static_assert(check_defined<TreeOf<X>>() && check_no_derivatives<typename X::Value>());
+  const auto stored = staged(in_each_column(lift(x)), StageReason::helper, "part of a column");
+  using Stored = decltype(stored);
+  using Stages =
+      Union<typename Stored::Stages, typename TraitsOf<typename X::Grid>::Stages, TypeSet<LevelSteps>>;
+  const Expr<G, typename Stored::Tree, Stages> slots(capture_on(Access::inside(grid), stored.capture));
+  if constexpr (has_range<typename X::Grid> && has_levels<place_of<X>> && !is_field<X>) {
+    const Expr<G, Read<CellRange, Place::surface>> range(
+        capture_on(Access::inside(grid), x.capture->grid->overlay.range));
+    return assemble<WhereActive<typename Stored::Tree>>(slots, range);
+  } else {
+    return slots;
+  }
+}
+
+template <Place P, class G, class First, class... Rest>
+auto stacked(const G& grid, const First& first, const Rest&... rest) {
+  const auto lower = slots_for(grid, first);
+  if constexpr (sizeof...(Rest) == 0) {
+    return placed<P, G>(lower);
+  } else {
+    const auto upper = stacked<P>(grid, rest...);
+    return assemble<Stacked<P, typename decltype(lower)::Tree, typename decltype(upper)::Tree>>(
+        lower, upper, constant<G>(first.grid().levels().count()));
+  }
+}
+
+template <class X>
+concept StoredPart = is_field<X> && X::layout != Layout::axis;
+
+template <class X, class G>
+concept PartOf = Expression<X> && std::same_as<typename X::Grid::Real, typename G::Real>;
+
+template <class V, Direction D, class G, class... Parts>
+auto concatenate(const G& grid, const Parts&... parts) {
+  static_assert(check_places<TreeOf<Parts>...>());
+  constexpr Place place =
+      largest(D == Direction::levels ? Place::centers : Place::surface, place_of<Parts>...);
+  if constexpr ((StoredPart<Parts> && ...)) {
+    return Access::make<FieldView<G, LocationAt<place>, V>>(
+        concat_data(Access::inside(grid), D, place, {Access::inside(parts)...}));
+  } else {
+    static_assert(D != Direction::columns,
+                  "fuse::concat along columns takes fields; concatenate the inputs of these expressions");
+    check_concat(*Access::inside(grid), D, place, {Access::inside(parts.grid()).get()...});
+    if constexpr (D == Direction::levels) {
+      return staged(stacked<place>(grid, parts...), StageReason::helper, "concat");
+    } else {
+      return apply_at_points<JoinScalars<V>>(slots_for(grid, parts)...);
+    }
+  }
+}
+
+template <class V, class... Parts>
+void check_components() {
+  static_assert(scalar_count<V> == (0 + ... + scalar_count<typename Parts::Value>),
+                "fuse::concat: the parts must have as many scalars in all as the result");
+  List<ScalarType> given;
+  for (const List<ScalarType>& types : {scalar_types<typename Parts::Value>()...})
+    given.append(types.begin(), types.size());
+  if (given != scalar_types<V>())
+    refuse({"concat: the parts must be real where the result is, and whole where it is"});
+}
+
+}  // namespace detail
+
+inline constexpr detail::Along<detail::Direction::levels> along_levels;
+inline constexpr detail::Along<detail::Direction::columns> along_columns;
+inline constexpr detail::Along<detail::Direction::components> along_components;
+
+/// Part of `x`, on the smaller grid `part`. Of a field it is a view, which can be written. Of any other
+/// expression it is a range of levels, in all the columns.
+template <AnyGrid G, detail::PartOf<G> X>
+[[nodiscard]] auto slice(const G& part, const X& x, std::int64_t first_column, int first_level = 0) {
+  using detail::Access;
+  constexpr detail::Place place = detail::place_of<X>;
+  if constexpr (detail::StoredPart<X>) {
+    return Access::make<FieldView<G, typename X::Location, typename X::Value>>(
+        detail::slice_data(Access::inside(part), Access::inside(x), first_column, first_level));
+  } else {
+    detail::check_slice(*Access::inside(part), *Access::inside(x.grid()), "the expression", place,
+                        first_column, first_level);
+    if (part.columns().count() != x.grid().columns().count())
+      detail::refuse(
+          {"slice: only a field can be sliced along columns; slice the inputs of this expression"});
+    const auto slots = detail::slots_for(part, x);
+    return detail::assemble<detail::LevelsFrom<typename decltype(slots)::Tree>>(
+        slots, detail::constant<G>(first_level));
+  }
+}
+
+/// The parts one above another or side by side, on the grid `whole`. Each covers its own grid, over which a
+/// profile or a surface value is broadcast. Of fields it is a view, which can be written unless a part is
+/// broadcast or used twice. The face between two parts is the lower one's. An expression is NaN at the levels
+/// that are not active on its own grid.
+template <AnyGrid G, detail::Direction D, detail::PartOf<G> First, detail::PartOf<G>... Rest>
+  requires(D != detail::Direction::components)
+[[nodiscard]] auto concat(const G& whole, detail::Along<D> /*direction*/, const First& first,
+                          const Rest&... rest) {
+  static_assert((std::same_as<typename First::Value, typename Rest::Value> && ...),
+                "fuse::concat: the parts must hold values of one type");
+  return detail::concatenate<typename First::Value, D>(whole, first, rest...);
+}
+
+/// A vector or a record of the scalars of all the parts, in order.
+template <detail::Storable V, AnyGrid G, detail::PartOf<G>... Parts>
+[[nodiscard]] auto concat(const G& whole, detail::Along<detail::Direction::components> /*direction*/,
+                          const Parts&... parts) {
+  detail::check_components<V, Parts...>();
+  return detail::concatenate<V, detail::Direction::components>(whole, parts...);
+}
+
+/// The same for `V<Real>`, as in `concat<Physical12>(grid, along_components, east, north)`.
+template <template <class> class V, AnyGrid G, detail::PartOf<G>... Parts>
+[[nodiscard]] auto concat(const G& whole, detail::Along<detail::Direction::components> direction,
+                          const Parts&... parts) {
+  return concat<V<typename G::Real>>(whole, direction, parts...);
+}
+
+}  // namespace fuse

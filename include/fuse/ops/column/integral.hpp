@@ -1,0 +1,77 @@
+// Integrals along a column.
+#pragma once
+
+#include <type_traits>
+
+#include <fuse/ops/vertical/boundary.hpp>
+#include <fuse/ops/column/scan.hpp>
+#include <fuse/values/nan_rules.hpp>
+
+namespace fuse {
+namespace detail {
+
+/// The horizontal area per unit of xi1 and xi2, at the ground.
+template <class G>
+auto ground_area(const G& grid) {
+  const auto metric = metric_at<Place::faces>(grid);
+  if constexpr (is_stored_as<G, PerPoint>) {
+    return at_bottom(metric.jacobian() / metric.thickness());
+  } else {
+    return metric.column(Term::jacobian) * metric.column(Term::inverse_thickness);
+  }
+}
+
+struct Weigh {
+  static constexpr int cost = 3;
+  template <class Weight, class V>
+  FUSE_HD auto operator()(const Weight& weight, const V& x) const -> decltype(weight * x) {
+    return times_weight(weight, x);
+  }
+};
+
+/// `x * weight`, in which a layer of no thickness counts for nothing, whatever it holds.
+template <class X, class Weight>
+auto weighed(const X& x, const Weight& weight) {
+  using G = typename X::Grid;
+  if constexpr (TraitsOf<G>::layered && !is_zero<X>) {
+    return apply_at_points<Weigh>(weight, lift_real<G>(x));
+  } else {
+    return x * weight;
+  }
+}
+
+/// x times each cell's volume per unit area of ground, which is its thickness unless the column widens.
+template <class X>
+auto per_cell(const X& x) {
+  using G = typename X::Grid;
+  const auto integrand = placed<Place::centers, G>(x);
+  if constexpr (is_stored_as<G, PerPoint>) {
+    return weighed(integrand, jacobian(x.grid(), centers) / ground_area(x.grid()));
+  } else {
+    return weighed(integrand, thickness(x.grid(), centers));
+  }
+}
+
+template <Place To, class D, class X, class Start>
+auto running_integral(const char* name, const X& x, const Start& start) {
+  const auto parts = per_cell(x);
+  return make_scan<To, D>(name, Add{}, parts,
+                          datum_as<typename decltype(parts)::Value, typename X::Grid>(start));
+}
+
+}  // namespace detail
+
+/// `start` plus the integral of `x`, on centres, over the column's height: a surface value.
+template <Expression X, Operand Start = Zero>
+[[nodiscard]] auto integrate_z(const X& x, const Start& start = {}) {
+  return detail::running_integral<detail::Place::surface, Upward>("integrate_z", x, start);
+}
+
+/// At each face, `start` plus the integral of `x` over the cells below it (`upward`) or above it
+/// (`downward`).
+template <detail::SweepDirection D, Expression X, Operand Start = Zero>
+[[nodiscard]] auto integrate_z(D /*direction*/, const X& x, const Start& start = {}) {
+  return detail::running_integral<detail::Place::faces, D>("integrate_z", x, start);
+}
+
+}  // namespace fuse

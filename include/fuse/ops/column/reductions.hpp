@@ -1,0 +1,282 @@
+// What `reduce` can be asked for. Each is a fold of every column in a fixed order, and then a tally of the
+// columns.
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <limits>
+#include <type_traits>
+
+#include <fuse/expr/functions.hpp>
+#include <fuse/ops/column/integral.hpp>
+#include <fuse/ops/column/search.hpp>
+#include <fuse/values/binary_scale.hpp>
+#include <fuse/values/tally.hpp>
+
+namespace fuse {
+namespace detail {
+
+/// `min` and `all` are the highest value of the operand in reversed order.
+enum class Total : std::uint8_t { sum, integral, norm, max, min, any, all };
+
+/// The volume that each point stands for, or the area for a surface value.
+template <Place P, class G>
+auto measure(const G& grid) {
+  const auto weight = metric_at<Place::faces>(grid).column(Term::weight);
+  if constexpr (P == Place::centers) {
+    return weight * jacobian(grid, centers);
+  } else if constexpr (P == Place::faces) {
+    return weight * jacobian(grid, faces) * set_boundary(broadcast(grid, faces, 1), set_value(0.5));
+  } else {
+    return weight * ground_area(grid);
+  }
+}
+
+/// The size of a number, or of a vector's largest component.
+struct SizeOfParts {
+  static constexpr int cost = 1;
+  template <class V>
+  FUSE_HD RealOf<V> operator()(const V& value) const {
+    RealOf<V> size = 0;
+    for_each_scalar(value, [&](auto part, int /*index*/)
+                               FUSE_DETAIL_FORCE_INLINE { size = fuse::max(size, fuse::abs(part)); });
+    return size;
+  }
+};
+
+/// The power of two that brings a size near 2^`Exponent`.
+template <int Exponent>
+struct ScaleToward {
+  static constexpr int cost = 6;
+  template <class Real>
+  FUSE_HD Real operator()(Real size) const {
+    return power_of_two<Real>(Exponent - exponent_of(size));
+  }
+};
+
+/// Records that each term of a sum was multiplied `Times` times by `scale`.
+template <int Times>
+struct WithScale {
+  static constexpr int cost = 4;
+  template <class Real>
+  FUSE_HD ScaledSum<Real> operator()(Real sum, Real scale) const {
+    return {sum, -Times * exponent_of(scale)};
+  }
+};
+
+struct OneWholeTerm {
+  static constexpr int cost = 2;
+  FUSE_HD WholeSum operator()(int term) const { return AddWhole{}({}, term); }
+};
+
+/// The mask of a reduction that has none.
+struct Everywhere {};
+
+template <Total T, class X, class Mask = Everywhere>
+class [[nodiscard("a reduction does nothing until it is passed to reduce")]] ReductionOf {
+  using Value = typename X::Value;
+  static constexpr Place place = X::Tree::place;
+  static constexpr bool masked = !std::is_same_v<Mask, Everywhere>;
+  static constexpr bool adds = T == Total::sum || T == Total::integral || T == Total::norm;
+  static constexpr bool reverses = T == Total::min || T == Total::all;
+
+ public:
+  using Grid = typename X::Grid;
+  static constexpr ColumnResult kind =
+      adds ? (T == Total::sum && std::integral<Value> ? ColumnResult::whole_sum : ColumnResult::scaled_sum)
+           : (std::same_as<Value, int> ? ColumnResult::whole_extreme : ColumnResult::real_extreme);
+
+  explicit ReductionOf(const X& x, const Mask& mask = {}) : x_(x), mask_(mask) {}
+
+  /// Leaves out the columns or points where `mask` is false, whatever they hold.
+  template <Expression Other>
+  auto where(const Other& mask) const {
+    static_assert(has_levels<place> || !has_levels<place_of<Other>>,
+                  "fuse: the mask of a reduction over surface values must be a surface value too");
+    static_assert(std::same_as<typename Other::Value, bool>,
+                  "fuse: the mask of a reduction must be a condition, such as x > 0");
+    if constexpr (masked) {
+      return ReductionOf<T, X, decltype(mask_ && mask)>(x_, mask_ && mask);
+    } else {
+      return ReductionOf<T, X, decltype(lift<Grid>(mask))>(x_, lift<Grid>(mask));
+    }
+  }
+
+  /// The `kind` of result that each column gives.
+  [[nodiscard]] auto per_column() const {
+    if constexpr (!has_levels<place> && has_range<Grid>) {
+      return where(find_first(upward, level_index(x_.grid(), centers) >= 0) >= 0).of_points_kept();
+    } else if constexpr (T == Total::integral && TraitsOf<Grid>::layered) {
+      // A layer of no thickness counts for nothing, whatever it holds.
+      return where(measure<place>(x_.grid()) != 0).of_points_kept();
+    } else {
+      return of_points_kept();
+    }
+  }
+
+  static auto result(const Tally& tally) {
+    if constexpr (adds) {
+      return T == Total::norm ? tally.root_of_sum() : tally.sum();
+    } else if constexpr (kind == ColumnResult::whole_extreme) {
+      return reverses ? -1 - tally.highest_whole() : tally.highest_whole();
+    } else if constexpr (T == Total::any || T == Total::all) {
+      const double highest = tally.highest<typename Grid::Real>();
+      return T == Total::any ? highest > 0 : highest < 0;
+    } else {
+      return (reverses ? -1 : 1) * tally.highest<typename Grid::Real>();
+    }
+  }
+
+ private:
+  template <Total, class, class>
+  friend class ReductionOf;
+
+  [[nodiscard]] auto of_points_kept() const {
+    if constexpr (kind == ColumnResult::scaled_sum) {
+      return scaled_sum();
+    } else if constexpr (kind == ColumnResult::whole_sum && has_levels<place>) {
+      return fold(upward, AddWhole{}, kept(converted<int>(x_), 0), WholeSum{});
+    } else if constexpr (kind == ColumnResult::whole_sum) {
+      return apply_at_points<OneWholeTerm>(kept(converted<int>(x_), 0));
+    } else if constexpr (kind == ColumnResult::whole_extreme) {
+      return make_record<WholeExtreme>(highest(kept(in_order_of_total(x_), lowest_value<int>)),
+                                       has_a_point());
+    } else {
+      return highest(kept(in_order_of_total(lift_real<Grid>(x_)), lowest_value<double>));
+    }
+  }
+
+  /// Each column is scaled by its largest value. Then nothing overflows, and only terms that lie far below
+  /// the sum's rounding can vanish. A square or a product with the measure needs room on both sides of 1; a
+  /// plain sum only needs room above for 2^16 terms.
+  [[nodiscard]] auto scaled_sum() const {
+    using Scale = ScaleToward<T == Total::sum ? BinaryFormat<typename Grid::Real>::widest_exponent - 18 : 0>;
+    const auto x = staged(kept(lift_real<Grid>(x_), zero), StageReason::helper, "operand of a sum");
+    const auto scale = staged(apply_at_points<Scale>(highest(apply_at_points<SizeOfParts>(x))), StageReason::helper,
+                              "scale of a sum");
+    const auto parts = terms(x * scale);
+    using Unscale = WithScale<T == Total::norm ? 2 : 1>;
+    if constexpr (has_levels<place>) {
+      return apply_at_points<Unscale>(fold(upward, Add{}, parts, zero), scale);
+    } else {
+      return apply_at_points<Unscale>(parts, scale);
+    }
+  }
+
+  template <class Scaled>
+  [[nodiscard]] auto terms(const Scaled& x) const {
+    if constexpr (T == Total::integral) {
+      return kept(x * measure<place>(x_.grid()), zero);
+    } else if constexpr (is_vector<Value>) {
+      return kept(magnitude_squared(x), zero);
+    } else if constexpr (T == Total::norm) {
+      return square(x);
+    } else {
+      return x;
+    }
+  }
+
+  /// Every int is a value, so none can stand for a column whose points are all left out.
+  [[nodiscard]] auto has_a_point() const {
+    if constexpr (has_levels<place>) {
+      return column_max(kept(level_index(x_.grid(), LocationAt<place>{}), -1)) >= 0;
+    } else if constexpr (masked) {
+      return mask_;
+    } else {
+      return true;
+    }
+  }
+
+  template <class Y, class Neutral>
+  [[nodiscard]] auto kept(const Y& y, [[maybe_unused]] const Neutral& neutral) const {
+    if constexpr (masked) {
+      return fuse::where(mask_, y, neutral);
+    } else {
+      return y;
+    }
+  }
+
+  template <class Y>
+  static auto in_order_of_total(const Y& y) {
+    if constexpr (reverses) {
+      return reversed(y);
+    } else {
+      return y;
+    }
+  }
+
+  template <class Y>
+  static auto highest(const Y& y) {
+    if constexpr (has_levels<place>) {
+      return column_max(y);
+    } else {
+      return y;
+    }
+  }
+
+  X x_;
+  Mask mask_;
+};
+
+template <class T>
+inline constexpr bool is_reduction = false;
+template <Total T, class X, class Mask>
+inline constexpr bool is_reduction<ReductionOf<T, X, Mask>> = true;
+
+template <Total T, class X>
+auto reduction_of(const X& x) {
+  static_assert(
+      Number<typename X::Value> || (T == Total::norm && is_vector<typename X::Value>),
+      "fuse: this reduction takes a scalar; take one with component<1>(u) or member(x, &Record::name)");
+  static_assert(TreeOf<X>::width == 1, "fuse: a reduction takes no extra axis; use axis_sum(x) first");
+  return ReductionOf<T, decltype(lift(x))>(lift(x));
+}
+
+template <class T>
+concept Reduction = detail::is_reduction<T>;
+}  // namespace detail
+
+/// The plain sum over all points. That of ints or conditions is exact up to 2^53.
+template <Expression X>
+auto sum(const X& x) {
+  return detail::reduction_of<detail::Total::sum>(x);
+}
+
+/// The integral over the grid's volume, or over its area for a surface value. An end face counts for half a
+/// cell.
+template <Expression X>
+auto integral(const X& x) {
+  return detail::reduction_of<detail::Total::integral>(x);
+}
+
+/// The square root of the plain sum of squares. A vector's square uses the metric.
+template <Expression X>
+auto norm(const X& x) {
+  return detail::reduction_of<detail::Total::norm>(x);
+}
+
+/// NaN if any value is, and infinity if there are none.
+template <Expression X>
+auto min(const X& x) {
+  return detail::reduction_of<detail::Total::min>(x);
+}
+
+/// NaN if any value is, and minus infinity if there are none.
+template <Expression X>
+auto max(const X& x) {
+  return detail::reduction_of<detail::Total::max>(x);
+}
+
+template <Expression X>
+auto any(const X& condition) {
+  static_assert(std::same_as<typename X::Value, bool>, "fuse::any takes a condition, such as x > 0");
+  return detail::reduction_of<detail::Total::any>(condition);
+}
+
+template <Expression X>
+auto all(const X& condition) {
+  static_assert(std::same_as<typename X::Value, bool>, "fuse::all takes a condition, such as x > 0");
+  return detail::reduction_of<detail::Total::all>(condition);
+}
+
+}  // namespace fuse

@@ -1,0 +1,153 @@
+// Grids whose active levels or thicknesses come from fields, and so follow the state.
+#pragma once
+
+#include <concepts>
+#include <type_traits>
+
+#include <fuse/expr/on_grid.hpp>
+#include <fuse/expr/records.hpp>
+#include <fuse/ops/geometry/geometry.hpp>
+#include <fuse/ops/column/scan.hpp>
+
+namespace fuse {
+namespace detail {
+
+template <class G, int MoreRanges, bool Layered, class... More>
+using DerivedGrid =
+    Grid<typename G::Real, Derived<typename TraitsOf<G>::Stored, TraitsOf<G>::ranges + MoreRanges, Layered,
+                                   Union<typename TraitsOf<G>::Stages, More...>>>;
+
+/// The cells from one level to another that are active already.
+template <class First, class Last>
+struct NarrowedRange : Pointwise<First, Last> {
+  using Value = CellRange;
+  static constexpr Place place = Place::surface;
+
+  template <class C>
+  FUSE_HD static CellRange at(C cursor, int k) {
+    const int first = fuse::max(First::at(cursor, k), cursor.first());
+    const int last =
+        fuse::min(Last::at(cursor.template child<1, First>(), k), cursor.template last<Place::centers>());
+    return first <= last ? CellRange{first, last + 1} : CellRange{0, 0};
+  }
+};
+
+template <class G>
+constexpr void check_has_ends() {
+  static_assert(!is_periodic<G>, "fuse: a periodic grid keeps all its levels and their thicknesses");
+}
+
+template <class Real>
+struct Checked {
+  Real value;
+  bool sound;
+};
+
+/// Thicknesses on centres that are not negative, or heights on faces that do not fall. Any other is NaN.
+template <class Child>
+struct SoundGeometry : Pointwise<Child> {
+  using Real = typename Child::Value;
+  using Value = Checked<Real>;
+  static constexpr bool heights = Child::place == Place::faces;
+  static constexpr int margin_bottom = Child::margin_bottom + (heights ? 1 : 0);
+  static constexpr int cost = Child::cost + 4;
+
+  template <class C>
+  FUSE_HD static Value at(C cursor, int k) {
+    const Real value = Child::at(cursor, k);
+    const Real least = heights ? Child::at(cursor, C::interior || k > cursor.first() ? k - 1 : k) : 0;
+    const bool sound = (value >= least) & is_finite(value);
+    return {fuse::where(sound, value, Real(NAN)), sound};
+  }
+};
+
+/// A checked real value at `P` that has a slot of its own in each column.
+template <Place P, class G, class X>
+auto stored_geometry(const X& x, const char* name, const char* failure) {
+  const auto value = placed<P, G>(lift_real<G>(x));
+  using Given = typename decltype(value)::Tree;
+  static_assert(std::floating_point<typename Given::Value> && Given::width == 1,
+                "fuse: a thickness or a height is a real scalar without an extra axis");
+  check_defined<Given>();
+  // Equal heights must be the same bits, which two evaluations of one formula need not give.
+  const auto operand = [&] {
+    if constexpr (P == Place::faces) {
+      return staged(value, StageReason::helper, name);
+    } else {
+      return value;
+    }
+  }();
+  using Tree = SoundGeometry<typename decltype(operand)::Tree>;
+  return part_at<typename G::Real>(add_stage<MapStage<Tree>, Read<typename Tree::Value, P>>(
+                                       assemble<Tree>(operand), StageReason::helper, name, failure),
+                                   0);
+}
+
+template <class Thickness, class Heights>
+auto layered_grid(const Thickness& cells, const Heights& face_heights) {
+  using G = typename Thickness::Grid;
+  check_has_ends<G>();
+  auto grid = derive_grid(cells.capture->grid);
+  grid->overlay.thickness = cells.capture;
+  grid->overlay.face_heights = face_heights.capture;
+  return Access::make<DerivedGrid<G, 0, true, typename Thickness::Stages, typename Heights::Stages>>(
+      GridPointer(std::move(grid)));
+}
+
+}  // namespace detail
+
+/// The same grid with only the cells `first` to `last` active, and their faces. Each is an int, or an int for
+/// each column that is read whenever a call runs. Operators find the ends of the column there.
+template <AnyGrid G, Operand First, Operand Last>
+[[nodiscard]] auto with_active_levels(const G& grid, const First& first, const Last& last) {
+  detail::check_has_ends<G>();
+  const auto lower = detail::lift<G>(first);
+  const auto upper = detail::lift<G>(last);
+  using Tree = detail::NarrowedRange<typename decltype(lower)::Tree, typename decltype(upper)::Tree>;
+  static_assert(std::same_as<typename decltype(lower)::Value, int> &&
+                    std::same_as<typename decltype(upper)::Value, int> &&
+                    !detail::has_levels<decltype(lower)::Tree::place> &&
+                    !detail::has_levels<decltype(upper)::Tree::place> && Tree::width == 1,
+                "fuse::with_active_levels takes two ints, or two ints for each column");
+  const auto here = detail::zero_on<int, detail::Place::surface, G>(detail::Access::inside(grid));
+  const auto range =
+      detail::staged(detail::assemble<Tree>(lower, upper, here), detail::StageReason::helper, "active levels");
+  auto derived = detail::derive_grid(detail::Access::inside(grid));
+  derived->overlay.range = range.capture;
+  using Result = detail::DerivedGrid<G, 1, detail::TraitsOf<G>::layered, typename decltype(range)::Stages,
+                                     detail::TypeSet<detail::ControlSteps>>;
+  return detail::Access::make<Result>(detail::GridPointer(std::move(derived)));
+}
+
+/// The grid of `cells`, with those as its thicknesses. Its lowest active face lies at the height `ground`, a
+/// number or a surface value. Both are read whenever a call runs. A thickness may be zero; one that is
+/// negative or not finite is reported as a `KernelError`.
+template <Expression Thickness, Operand Ground>
+[[nodiscard]] auto with_thickness(const Thickness& cells, const Ground& ground) {
+  using G = typename Thickness::Grid;
+  const auto stored = detail::stored_geometry<detail::Place::centers, G>(
+      cells, "thickness", "with_thickness: a thickness is negative or not finite");
+  return detail::layered_grid(stored, detail::make_scan<detail::Place::faces, Upward>(
+                                          "heights", detail::Add{}, stored, detail::lift_real<G>(ground)));
+}
+
+/// The same, with the lowest active face where it was.
+template <Expression Thickness>
+[[nodiscard]] auto with_thickness(const Thickness& cells) {
+  return with_thickness(cells, at_bottom(height(cells.grid(), faces)));
+}
+
+/// The grid of `face_heights`, with its faces there and each centre midway between two. A height that
+/// lies below the one under it, or is not finite, is reported as a `KernelError`.
+template <Expression Heights>
+[[nodiscard]] auto with_heights(const Heights& face_heights) {
+  const auto stored = detail::stored_geometry<detail::Place::faces, typename Heights::Grid>(
+      face_heights, "heights",
+      "with_heights: heights must be finite and rise with the level, which counts from the bottom; one does "
+      "not");
+  return detail::layered_grid(
+      detail::staged(detail::across_cells<detail::Subtract>(stored), detail::StageReason::helper, "thickness"),
+      stored);
+}
+
+}  // namespace fuse

@@ -1,0 +1,60 @@
+// What stages that read other columns have in common.
+//
+// Besides what any stage has, their frame has:
+//
+//   of_peer<T>(distance, slot)    a slot of the column so many places on in the same group
+//   group_barrier()               like barrier(), for all the group's columns
+//
+// Every thread must pass a group barrier before the first such read and after the last.
+#pragma once
+
+#include <memory>
+
+#include <fuse/expr/apply.hpp>
+#include <fuse/expr/lazy.hpp>
+#include <fuse/grid/mesh/connectivity.hpp>
+
+namespace fuse::detail {
+
+/// `x` in slots of its own column, where other columns can read it.
+template <class X>
+auto for_peers(const X& x, const char* name) {
+  static_assert(TreeOf<X>::width == 1, "fuse: a horizontal operator takes no extra axis");
+  static_assert(
+      !has_range<typename X::Grid>,
+      "fuse: a horizontal operator reads other columns, and so cannot run on active levels; apply it "
+      "on the whole grid, with a mask for the inactive points");
+  static_assert(!has_duals<typename X::Value>,
+                "fuse: a horizontal operator has no banded Jacobian; hold its operand fixed with frozen(x)");
+  return staged(in_each_column(lift_real<typename X::Grid>(x)), StageReason::helper, name);
+}
+
+/// One of the grid's own values for each column.
+template <class V, class G>
+Expr<G, Read<V, Place::surface>> column_value(const G& grid, const std::shared_ptr<const ScalarArray>& array) {
+  return Expr<G, Read<V, Place::surface>>(capture_array(Access::inside(grid), array.get()));
+}
+
+/// Runs `Stage` on `leaves` in kernels whose tiles are `groups`. It gives a `V` wherever the leaves have
+/// values.
+template <template <class> class Stage, class V, class G, class Leaves, class Stages>
+auto add_group_stage(const Expr<G, Leaves, Stages>& leaves, const ColumnGroups& groups, const char* name) {
+  const Expr<G, Leaves, Union<Stages, TypeSet<GroupSteps>>> marked(leaves.capture);
+  return add_stage<Stage<Leaves>, decltype(read_of<Leaves>(type_of<V>))>(marked, StageReason::helper, name, nullptr,
+                                                                         &groups);
+}
+
+/// The levels of `Leaves`, as `for_each_point` needs them. Unless `Repeatable`, each is visited just once.
+template <class Leaves, class Real, bool Repeatable = true>
+struct LevelsOf : Pointwise<Leaves> {
+  using Value = Real;
+  static constexpr bool calls_user = !Repeatable;
+};
+
+/// The pair of numbers in a slot, or one that is safe in a column past the end of the grid.
+template <class Frame>
+FUSE_HD int pair_in(const Frame& frame, int slot) {
+  return frame.runs() ? frame.template read<int, false>(slot, 0) : 0;
+}
+
+}  // namespace fuse::detail

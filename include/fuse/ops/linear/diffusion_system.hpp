@@ -1,0 +1,210 @@
+// The system that a step of implicit diffusion solves, as a mass in each cell and a link at each face:
+//
+//   mass[k] (y[k] - x[k]) = link[k+1] (y[k+1] - y[k]) - link[k] (y[k] - y[k-1])
+//
+// Both are per unit area of ground. Beyond an end, y is the value outside, and a closed end has no link. A
+// mass may be zero, and a link zero or infinite.
+#pragma once
+
+#include <cmath>
+#include <type_traits>
+
+#include <fuse/expr/records.hpp>
+#include <fuse/grid/number_text.hpp>
+#include <fuse/ops/vertical/boundary.hpp>
+#include <fuse/ops/linear/diffusion_conditions.hpp>
+#include <fuse/values/weighted_mean.hpp>
+
+namespace fuse::detail {
+
+/// Far enough below overflow that a column's sum of such numbers is finite, and that a link which does
+/// overflow has no resistance beside them.
+template <class T>
+inline constexpr T largest_weight = static_cast<T>(std::is_same_v<T, float> ? 1e31 : 1e292);
+
+template <class T>
+struct JudgedValue {
+  T value;
+  bool sound;
+};
+
+struct JudgeValue {
+  static constexpr int cost = 1;
+  template <class T>
+  FUSE_HD JudgedValue<T> operator()(T value, bool sound) const {
+    return {fuse::where(sound, value, T(NAN)), sound};
+  }
+};
+
+/// `value` as a stage. Where `sound` is false it is NaN, and `failure` is reported.
+template <class X, class Sound>
+auto value_or_failure(const X& value, const Sound& sound, const char* name, const char* failure) {
+  const auto judged = apply_at_points<JudgeValue>(value, sound);
+  using Tree = typename decltype(judged)::Tree;
+  return part_at<typename X::Value>(
+      add_stage<MapStage<Tree>, decltype(read_of<Tree>(type_of<typename Tree::Value>))>(judged, StageReason::helper,
+                                                                                        name, failure),
+      0);
+}
+
+/// A diffusivity, density, conductance or step as an expression on `grid`. A number is checked at once.
+template <bool MayBeInfinite, class G, class X>
+auto diffusion_coefficient(const G& grid, const X& x, [[maybe_unused]] const char* name) {
+  using Real = typename G::Real;
+  if constexpr (Number<X>) {
+    const HeldExceptions held;  // Comparing a NaN would trap.
+    const volatile auto number = static_cast<double>(x);
+    if (!(number >= 0) || !(MayBeInfinite || is_finite(static_cast<Real>(number)))) {
+      refuse({"diffuse_z: the ", name, " must be ", MayBeInfinite ? "" : "finite and ", "at least 0, but is ",
+              number_text(static_cast<double>(x))});
+    }
+  }
+  const auto lifted = lift_real<G>(x);
+  static_assert(std::is_same_v<typename decltype(lifted)::Value, Real>,
+                "fuse::diffuse_z: the diffusivity, the density, the step and a conductance are real scalars, "
+                "and cannot be differentiated");
+  // Joining it to the grid gives a number one, and refuses a field of another.
+  return assemble<typename decltype(lifted)::Tree>(lifted,
+                                                   zero_on<Real, Place::anywhere, G>(Access::inside(grid)));
+}
+
+template <class G, class Step>
+auto diffusion_step(const G& grid, const Step& step) {
+  const auto dt = diffusion_coefficient<false>(grid, step, "step");
+  static_assert(!has_levels<decltype(dt)::Tree::place>,
+                "fuse::diffuse_z: the step is a number, a parameter or a surface value");
+  if constexpr (Number<Step>) {
+    return dt;
+  } else {
+    return value_or_failure(dt, dt >= 0 && is_finite(dt), "step",
+                            "diffuse_z: the step is negative or not finite");
+  }
+}
+
+/// `term(metric)` with the thicknesses that the grid stores, which are never zero.
+template <Place P, class G, class Function>
+auto of_stored_metric(const G& grid, const Function& term) {
+  using Underlying = Grid<typename G::Real, typename TraitsOf<G>::Stored>;
+  const auto stored = term(metric_at<P>(Access::make<Underlying>(Access::inside(grid))));
+  return Expr<G, typename decltype(stored)::Tree>(stored.capture);
+}
+
+/// `x` times the column's horizontal area at `P`, over that at the ground.
+template <Place P, class G, class X>
+auto times_widening([[maybe_unused]] const G& grid, const X& x) {
+  if constexpr (is_stored_as<G, PerPoint>) {
+    const auto area = [](const auto& metric) { return metric.jacobian() / metric.thickness(); };
+    return x * (of_stored_metric<P>(grid, area) / at_bottom(of_stored_metric<Place::faces>(grid, area)));
+  } else {
+    return x;
+  }
+}
+
+/// `x` times g33 dz^2 at the faces, which is 1 plus the square of their slope.
+template <class G, class X>
+auto times_tilt([[maybe_unused]] const G& grid, const X& x) {
+  if constexpr (is_stored_as<G, Terrain> || is_stored_as<G, PerPoint>) {
+    return x * of_stored_metric<Place::faces>(grid, [](const auto& metric) {
+             return metric.template raising<3, 3>() * square(metric.thickness());
+           });
+  } else {
+    return x;
+  }
+}
+
+/// What turns a flux through an end into the amount that crosses it in a step.
+template <Side S, class G, class Step>
+auto exposure_at(const G& grid, const Step& dt) {
+  return at_end<S>(times_widening<Place::faces>(grid, dt));
+}
+
+template <class G, class Density>
+auto cell_masses(const G& grid, const Density& density) {
+  const auto rho = staged_if_costly<2>(
+      placed<Place::centers, G>(diffusion_coefficient<false>(grid, density, "density")), "density");
+  const auto mass = rho * times_widening<Place::centers>(grid, thickness(grid, centers));
+  return value_or_failure(mass, rho >= 0 && mass >= 0 && mass < largest_weight<typename G::Real>, "masses",
+                          "diffuse_z: a density or thickness is negative, NaN or too large");
+}
+
+struct WeighValue {
+  static constexpr int cost = 2;
+  template <class T>
+  FUSE_HD T operator()(T weight, T value) const {
+    return times_weight(weight, value);
+  }
+};
+
+struct JoinInSeries {
+  static constexpr int cost = 14;
+  template <class T>
+  FUSE_HD T operator()(T a, T b) const {
+    return in_series(a, b);
+  }
+};
+
+/// Cells with no distance between them are joined by any diffusivity but zero.
+struct LinkCells {
+  static constexpr int cost = 14;
+  template <class T>
+  FUSE_HD T operator()(T diffusivity, T exposure, T distance) const {
+    const bool touch = distance == 0;
+    const T reach = exposure / fuse::where(touch, T(1), distance);
+    const T factor = fuse::where(touch & (reach > 0), T(INFINITY), reach);
+    return times_weight(fuse::where(diffusivity == 0, T(0), factor), diffusivity);
+  }
+};
+
+/// Only an end that holds a value at its face reads the diffusivity there.
+template <Side S, class End, class X>
+auto unless_unused(const X& diffusivity) {
+  if constexpr (End::law == EndLaw::value || End::law == EndLaw::robin) {
+    return diffusivity;
+  } else {
+    return set_end<S>("diffuse_z", diffusivity, zero);
+  }
+}
+
+/// The link to the value outside. An end face lies half as far from its centre as `links` has it.
+template <Side S, class G, class Links, class Step, class End>
+auto end_link([[maybe_unused]] const G& grid, [[maybe_unused]] const Links& links,
+              [[maybe_unused]] const Step& dt, [[maybe_unused]] const End& end) {
+  if constexpr (!End::open) {
+    return zero;
+  } else if constexpr (End::law == EndLaw::value) {
+    return 2 * at_end<S>(links);
+  } else {
+    const auto conductance = staged_if_costly<2>(
+        at_end<S>(diffusion_coefficient<true>(grid, end.conductance, "conductance")), "conductance");
+    const auto outer =
+        value_or_failure(apply_at_points<WeighValue>(exposure_at<S>(grid, dt), conductance), conductance >= 0,
+                         "exchange", "diffuse_z: a conductance is negative or NaN");
+    if constexpr (End::law == EndLaw::exchange) {
+      return outer;
+    } else {
+      return apply_at_points<JoinInSeries>(outer, 2 * at_end<S>(links));
+    }
+  }
+}
+
+template <class G, class Diffusivity, class Step, class Bottom, class Top>
+auto face_links(const G& grid, const Diffusivity& diffusivity, const Step& dt, const Bottom& below,
+                const Top& above) {
+  const auto given = placed<Place::faces, G>(diffusion_coefficient<true>(grid, diffusivity, "diffusivity"));
+  const auto used = unless_unused<Side::top, Top>(unless_unused<Side::bottom, Bottom>(given));
+  check_defined<typename decltype(used)::Tree>();
+  const auto K = staged_if_costly<2>(used, "diffusivity");
+  const auto exposure = times_tilt(grid, times_widening<Place::faces>(grid, dt));
+  const auto links = value_or_failure(apply_at_points<LinkCells>(K, exposure, thickness(grid, faces)), K >= 0,
+                                      "links", "diffuse_z: a diffusivity is negative or NaN");
+  if constexpr (Bottom::open || Top::open) {
+    const auto lower =
+        set_end<Side::bottom>("diffuse_z", links, end_link<Side::bottom>(grid, links, dt, below));
+    return staged(set_end<Side::top>("diffuse_z", lower, end_link<Side::top>(grid, links, dt, above)),
+                  StageReason::helper, "links with ends");
+  } else {
+    return links;
+  }
+}
+
+}  // namespace fuse::detail

@@ -1,0 +1,169 @@
+// Solves a band matrix, or a few that couple several variables, as one stage.
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <type_traits>
+#include <utility>
+
+#include <fuse/core/pack.hpp>
+#include <fuse/expr/records.hpp>
+#include <fuse/ops/linear/band_matrix.hpp>
+#include <fuse/ops/column/search.hpp>
+#include <fuse/kernel/linear/solve_stage.hpp>
+#include <fuse/ops/geometry/vectors.hpp>
+
+namespace fuse {
+namespace detail {
+
+/// One block of a system, as rows at `P`.
+template <class G, Place P, class Block>
+auto rows_at(const Block& block) {
+  if constexpr (std::is_same_v<Block, Identity>) {
+    return identity_rows<G, P>(block);
+  } else if constexpr (Absent<Block>) {
+    return zero_on<BandRow<typename G::Real, 0, 0, LocationAt<P>>, Place::anywhere, G>(nullptr);
+  } else {
+    static_assert(place_of<Block> == P,
+                  "fuse::solve: a matrix has its rows on other points than its right-hand side");
+    static_assert(std::floating_point<typename Block::Value::Part>,
+                  "fuse::solve takes a matrix of real scalars");
+    check_defined<TreeOf<Block>>();
+    return lift(block);
+  }
+}
+
+/// The same, cheap enough to read twice in one lane.
+template <class G, Place P, class Block>
+auto system_rows(const Block& block) {
+  return staged_if_costly<4>(rows_at<G, P>(block), "matrix of a solve");
+}
+
+template <class Side>
+auto system_side(const Side& side) {
+  static_assert(
+      std::floating_point<typename Side::Value> && has_levels<place_of<Side>>,
+      "fuse::solve takes a real right-hand side on centres or faces, and cannot itself be differentiated");
+  check_defined<TreeOf<Side>>();
+  return staged_if_costly<4>(lift(side), "right-hand side of a solve");
+}
+
+template <std::size_t... I, class... Sides, std::size_t... T, class... TakenOff, class... Matrices>
+auto add_solve_stage(std::index_sequence<I...> /*variables*/, const Pack<Sides...>& sides,
+                     const PackItems<std::index_sequence<T...>, TakenOff...>& taken_off,
+                     const Matrices&... matrices) {
+  using G = GridOf<Sides...>;
+  static_assert(!is_periodic<G>, "fuse::solve needs a column with ends, and a periodic grid has none");
+  using Stage =
+      SolveStage<BandedSystem<TreeList<typename Sides::Tree...>, TreeList<typename Matrices::Tree...>,
+                              TreeList<typename TakenOff::Tree...>>>;
+  const auto all = add_stage<Stage, Read<typename G::Real, Sides::Tree::place, 0, 0, false, Stage::width>...,
+                             typename Stage::Work, typename Stage::Soundness>(
+      gather(get<I>(sides)..., matrices..., get<T>(taken_off)...), StageReason::helper, "solve",
+      unreliable_solution);
+  using Stages = typename decltype(all)::Stages;
+  return pack(Expr<G, Read<typename G::Real, Sides::Tree::place, 0, 0, false, Stage::width>, Stages>(
+      capture_some(all.capture, I, 1))...);
+}
+
+template <class Rows, class... Sides, std::size_t... I, std::size_t... Entry>
+auto solve_coupled(const Rows& rows, const Pack<Sides...>& sides, std::index_sequence<I...> variables,
+                   std::index_sequence<Entry...> /*blocks*/) {
+  constexpr std::size_t count = sizeof...(Sides);
+  constexpr Place places[] = {place_of<Sides>...};
+  return add_solve_stage(
+      variables, pack(system_side(get<I>(sides))...), Pack<>{},
+      system_rows<GridOf<Sides...>, places[Entry / count]>(get<Entry % count>(get<Entry / count>(rows)))...);
+}
+
+/// The solution for a pack of rows, each a pack of blocks.
+template <class Rows, class... Sides>
+auto solve_coupled(const Rows& rows, const Pack<Sides...>& sides) {
+  return solve_coupled(rows, sides, std::index_sequence_for<Sides...>{},
+                       std::make_index_sequence<sizeof...(Sides) * sizeof...(Sides)>{});
+}
+
+/// Solves a Schur complement. `taken_off` is, for each row, the summed magnitudes of the terms that were
+/// taken off it, whose rounding errors remain however little is left of the row.
+template <class M, class Side, class TakenOff>
+auto solve_complement(const M& matrix, const Side& side, const TakenOff& taken_off) {
+  return get<0>(add_solve_stage(std::index_sequence<0>{}, pack(system_side(side)), pack(taken_off), matrix));
+}
+
+/// A value, and whether there is nothing to report about it.
+template <class T>
+struct Judged {
+  T value;
+  bool sound;
+};
+
+/// The values of an expression of `Judged` numbers, from a stage that reports those that are not sound.
+template <class G, class Tree, class Stages>
+auto report_unsound(const Expr<G, Tree, Stages>& checked, const char* name) {
+  const auto stored = add_stage<MapStage<Tree>, decltype(read_of<Tree>(type_of<typename Tree::Value>))>(
+      checked, StageReason::helper, name, unreliable_solution);
+  return part_at<decltype(Tree::Value::value)>(stored, 0);
+}
+
+struct Invert {
+  static constexpr int cost = 14;
+  template <class Row>
+  FUSE_HD Judged<typename Row::Part> operator()(const Row& row) const {
+    const auto inverse = 1 / row[0];
+    const bool sound = is_finite(row[0]) & is_finite(inverse);
+    return {sound ? inverse : typename Row::Part(NAN), sound};
+  }
+};
+
+template <class T>
+inline constexpr bool is_diagonal = std::is_same_v<T, Identity>;
+template <BandMatrix T>
+inline constexpr bool is_diagonal<T> = T::Value::first == 0 && T::Value::last == 0;
+
+inline Identity diagonal_inverse(Identity multiple) {
+  if (multiple.factor == 0 || !is_finite(multiple.factor))
+    refuse({"solve: a multiple of the identity is zero or not finite"});
+  return {1 / multiple.factor};
+}
+
+template <BandMatrix M>
+auto diagonal_inverse(const M& matrix) {
+  check_defined<TreeOf<M>>();
+  const auto inverse = report_unsound(apply_at_points<Invert>(lift(matrix)), "inverse of a diagonal");
+  // Adding zero times the highest value takes a NaN at any level to all of them.
+  return diagonal(inverse + 0 * column_max(inverse));
+}
+
+template <class V, class M, class X, int... Index>
+auto solve_components(const M& matrix, const X& right, std::integer_sequence<int, Index...> /*components*/) {
+  return apply_at_points<MakeVector<V>>(
+      get<0>(solve_coupled(pack(pack(matrix)), pack(component<V::first + Index>(right))))...);
+}
+
+}  // namespace detail
+
+/// The x for which `matrix * x` is `right`, a scalar or a vector on the same points. Rows are not exchanged
+/// between levels, which suits a matrix that is diagonally dominant or definite. A column whose matrix is
+/// singular in this precision, or in which a small pivot may have cost half the digits, gets NaN and is
+/// reported as a `KernelError`. One whose right side is not finite gets NaN, and is not reported for that.
+template <class M, Expression X>
+  requires BandMatrix<M> || std::same_as<M, Identity>
+[[nodiscard]] auto solve(const M& matrix, const X& right) {
+  if constexpr (BandMatrix<M>) {
+    static_assert(M::Value::From::place == detail::place_of<M>,
+                  "fuse::solve takes a matrix whose rows and columns lie on the same points");
+  }
+  using V = typename X::Value;
+  if constexpr (detail::is_diagonal<M>) {
+    return detail::diagonal_inverse(matrix) * right;
+  } else if constexpr (detail::is_vector<V>) {
+    const auto rows = detail::staged_if_costly<4>(detail::lift(matrix), "matrix of a solve");
+    return detail::solve_components<V>(
+        rows, detail::staged_if_costly<V::size - 1>(detail::lift(right), "right-hand side of a solve"),
+        std::make_integer_sequence<int, V::size>{});
+  } else {
+    return detail::get<0>(detail::solve_coupled(detail::pack(detail::pack(matrix)), detail::pack(right)));
+  }
+}
+
+}  // namespace fuse

@@ -1,0 +1,116 @@
+// Spreads a kernel's loads over its steps, so that few inputs hold a slot at any time.
+#pragma once
+
+#include <utility>
+
+#include <fuse/plan/kernel.hpp>
+
+namespace fuse::detail {
+
+inline bool has_own_levels(const Load& load) {
+  return !load.array->shape.profile && load.array->shape.place != Place::surface;
+}
+
+/// Starts the inputs of each step that has new ones just before the previous such step, whose work hides the
+/// wait.
+FUSE_DETAIL_SETUP void stream_loads(const Program& program, Kernel& kernel) {
+  int next_load = 0;
+  int loading_steps = 0;
+  int start_after = none;
+  for (int index = 0; index < kernel.steps.size(); ++index) {
+    bool waits = false;
+    bool has_loads = false;
+    program.for_each_read(kernel.steps[index], [&](int value) {
+      if (next_load == kernel.loads.size() || kernel.loads[next_load].value != value) return;
+      Load& load = kernel.loads[next_load++];
+      // Small values are not worth a wait, and one that the kernel overwrites must be safe before it does.
+      if (!has_own_levels(load) || load.overwritten) return;
+      has_loads = true;
+      if (start_after == none) return;
+      load.after_step = start_after;
+      waits = true;
+    });
+    if (!has_loads) continue;
+    // The first two groups come with the column, since nothing could hide their wait.
+    if (++loading_steps >= 2) start_after = index - 1;
+    if (waits || loading_steps == 2) kernel.waits.add(index - 1);
+  }
+}
+
+/// Each load with levels goes ahead of the step that `places` gives for it, unless that is `none`. If
+/// `masked`, it takes that step's guard.
+FUSE_DETAIL_SETUP void turn_loads_into_fetches(Kernel& kernel, const List<int>& places, bool masked) {
+  const List<Load> loads = std::move(kernel.loads);
+  List<Step> steps = std::move(kernel.steps);
+  List<List<int>> ahead(steps.size());
+  for (int load = 0; load < loads.size(); ++load) {
+    if (places[load] != none && has_own_levels(loads[load])) {
+      ahead[places[load]].add(load);
+    } else {
+      kernel.loads.add(loads[load]);
+    }
+  }
+  for (int index = 0; index < steps.size(); ++index) {
+    for (const int load : ahead[index]) {
+      kernel.steps.add(move_step(StepKind::fetch, loads[load].array, loads[load].value,
+                                 masked ? steps[index].guard : none));
+    }
+    kernel.steps.add(std::move(steps[index]));
+  }
+}
+
+/// Moves under a mask the loads that only its steps read, so that the other columns skip them.
+FUSE_DETAIL_SETUP void load_under_masks(const Program& program, Kernel& kernel) {
+  if (program.guards.empty()) return;
+  // Only the outermost mask counts, and not one that a loop sets anew in each pass.
+  int loops = 0;
+  // By guard, array and value: the step at which a mask starts, the first that moves an array, and the one
+  // ahead of which a value can be fetched.
+  IndexMap starts, first_moves, fetches;
+  const int unmasked = kernel.steps.size();
+  for (int index = 0; index < kernel.steps.size(); ++index) {
+    const Step& step = kernel.steps[index];
+    int guard = step.guard;
+    while (guard != none && program.guards[guard].parent != none) guard = program.guards[guard].parent;
+    // Unfused, a kernel whose steps are all under an inner mask does not have the outer one.
+    if (loops == 0 && guard != none && guard == step.guard && !starts.has(guard)) starts[guard] = index;
+    const bool opens = step.kind == StepKind::loop_start || step.kind == StepKind::axis_start;
+    loops += opens ? 1 : (step.kind == StepKind::loop_end || step.kind == StepKind::axis_end ? -1 : 0);
+    if (step.array != nullptr && !first_moves.has(step.array)) first_moves[step.array] = index;
+    const int start = starts.has(guard) ? starts.find(guard) : unmasked;
+    for (const int input : step.inputs) {
+      int& fetch = fetches[input];
+      fetch = fetch == none || fetch == start ? start : unmasked;
+    }
+  }
+  List<int> places;
+  for (const Load& load : kernel.loads) {
+    const int fetch = fetches.find(load.value), move = first_moves.find(load.array);
+    places.add(fetch == unmasked || (move != none && move < fetch) ? none : fetch);
+  }
+  turn_loads_into_fetches(kernel, places, true);
+}
+
+/// Waits for each input just ahead of its first reader, or of a store that would overwrite it. That takes the
+/// least memory.
+FUSE_DETAIL_SETUP void load_when_needed(Kernel& kernel) {
+  IndexMap first_reads, first_moves;
+  for (int index = kernel.steps.size(); index-- > 0;) {
+    const Step& step = kernel.steps[index];
+    if (step.array != nullptr) first_moves[step.array] = index;
+    for (const int input : step.inputs) first_reads[input] = index;
+  }
+  List<int> places;
+  for (const Load& load : kernel.loads) {
+    const int read = first_reads.find(load.value), move = first_moves.find(load.array);
+    places.add(move != none && move < read ? move : read);
+  }
+  turn_loads_into_fetches(kernel, places, false);
+}
+
+FUSE_DETAIL_SETUP void load_everything_first(Kernel& kernel) {
+  for (Load& load : kernel.loads) load.after_step = none;
+  kernel.waits.truncate(0);
+}
+
+}  // namespace fuse::detail

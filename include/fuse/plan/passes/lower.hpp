@@ -1,0 +1,306 @@
+// Gives statements their meaning: which version of a field each one reads, and which lists are ambiguous.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <utility>
+
+#include <fuse/core/error.hpp>
+#include <fuse/core/list.hpp>
+#include <fuse/expr/statement_node.hpp>
+#include <fuse/plan/passes/step_builder.hpp>
+
+namespace fuse::detail {
+
+class Lowering {
+ public:
+  FUSE_DETAIL_SETUP static Program run(const StatementNode& root, bool check_finite) {
+    Lowering lowering(root.grid.get(), check_finite);
+    lowering.lower(root, none);
+    lowering.check_scatters();
+    return std::move(lowering.builder_.program);
+  }
+
+ private:
+  using Kind = StatementNode::Kind;
+
+  /// How a statement or group writes one array.
+  enum How : int { assigned = 1, assigned_under_mask = 2, incremented = 4, read_after_written = 8 };
+
+  struct Write {
+    int array;
+    /// `How` bits.
+    int how;
+    /// The array's latest value ahead of the statement.
+    int before;
+  };
+  /// One for each array.
+  using Writes = List<Write>;
+
+  Lowering(const GridData* grid, bool check_finite) : builder_(grid, check_finite) {}
+
+  /// Leaves the visible versions as they were. The group around it knows who may see its results.
+  FUSE_DETAIL_SETUP Writes lower(const StatementNode& node, int guard) {
+    if (node.kind == Kind::assign) return lower_assignment(node, guard);
+    if (node.kind == Kind::when) return lower_when(node, guard);
+    if (node.kind == Kind::loop) return lower_loop(node, guard);
+    if (node.kind == Kind::scatter) {
+      lower_scatter(node, guard);
+    } else if (node.kind == Kind::require) {
+      const int condition = builder_.evaluate(*node.value, guard)[0];
+      const List<int> range = range_of(node, guard);
+      builder_.add_check(condition, range, guard, builder_.new_unit(), node.message, node.undefined_bottom,
+                         node.undefined_top);
+    } else {
+      return node.children.size() == 1 ? lower(*node.children[0], guard) : lower_group(node, guard);
+    }
+    return {};
+  }
+
+  FUSE_DETAIL_SETUP List<int> range_of(const StatementNode& node, int guard) {
+    return node.range ? builder_.evaluate(*node.range, guard) : List<int>{};
+  }
+
+  /// A step that makes one value, shaped like its last input.
+  FUSE_DETAIL_SETUP int add_step(StepKind kind, int guard, int unit, List<int> inputs) {
+    List<PlanValue>& values = builder_.program.values;
+    const int result = builder_.add_value(values[inputs.back()].shape);
+    for (const int input : inputs) values[result].unassigned |= values[input].unassigned;
+    builder_.add_step(kind, guard, unit, std::move(inputs)).outputs = {result};
+    return result;
+  }
+
+  /// A loop stores its results once, when it has ended. Those with an extra axis do not fit in a slot, and
+  /// pass through memory instead.
+  FUSE_DETAIL_SETUP void store(const ScalarArray& target, int value, int guard, int unit) {
+    if (target.shape.local || (builder_.in_loop() && target.shape.points == 0)) return;
+    builder_.add_step(StepKind::store, guard, unit, {value}).array = &target;
+  }
+
+  FUSE_DETAIL_SETUP Writes lower_assignment(const StatementNode& node, int guard) {
+    Writes writes;
+    const List<int> values = builder_.evaluate(*node.value, guard);
+    const StageNode* stage = node.value->input_count == 0 ? nullptr : node.value->inputs()[0].stage;
+    const bool increment = stage != nullptr && stage->reason == StageReason::increment;
+    const List<int> range = range_of(node, guard);
+    const int unit = builder_.new_unit();
+    for (int scalar = 0; scalar < values.size(); ++scalar) {
+      const ScalarArray* target = node.target->arrays[scalar].get();
+      int value = node.range ? builder_.within(range[0], values[scalar]) : values[scalar];
+      if (node.target->checked)
+        builder_.add_finite_check(value, range, guard, unit,
+                                  text({"the statement into '", target->name, "'"}));
+      const int array = builder_.array_number(target), old = arrays_[array].latest;
+      if (node.range && target->shape.place != Place::surface) {
+        value = target->shape.local && node.target->own_range == node.range.object()
+                    ? builder_.merge_into_local(range, value, old, guard, unit)
+                    : add_step(StepKind::merge, guard, unit, {range[0], range[1], value, old});
+      }
+      store(*target, value, guard, unit);
+      arrays_[array].latest = value;
+      writes.add({array, increment ? incremented : assigned, old});
+    }
+    return writes;
+  }
+
+  /// It goes straight to memory, so its target has no versions.
+  FUSE_DETAIL_SETUP void lower_scatter(const StatementNode& node, int guard) {
+    const int point = builder_.evaluate(*node.point, guard)[0];
+    const List<int> values = builder_.evaluate(*node.value, guard);
+    const List<int> range = range_of(node, guard);
+    for (int scalar = 0; scalar < values.size(); ++scalar) {
+      Step& step = builder_.add_step(StepKind::scatter, guard, builder_.new_unit(), {point, values[scalar]});
+      step.array = node.target->arrays[scalar].get();
+      if (step.array->shape.place != Place::surface) step.inputs.append(range.begin(), range.size());
+      scattered_.insert(step.array);
+    }
+  }
+
+  FUSE_DETAIL_SETUP void check_scatters() const {
+    for (const ArrayState& state : arrays_) {
+      if (!scattered_.has(state.array)) continue;
+      refuse({"'", state.array->name,
+              "' takes saved states in this call, and cannot be read or written by it as well"});
+    }
+  }
+
+  FUSE_DETAIL_SETUP Writes lower_group(const StatementNode& node, int guard) {
+    Writes all;
+    IndexMap places;
+    // Each array just after the group first wrote it.
+    List<ArrayState> first_written;
+    const auto was_read_since = [&](int place) {
+      const bool read = arrays_[all[place].array].reads != first_written[place].reads;
+      if (read && node.kind == Kind::plain_list) refuse_ambiguous_read(all[place].array);
+      return read;
+    };
+    for (const StatementPointer& child : node.children) {
+      for (const Write& write : lower(*child, guard)) {
+        const int place = places.number(write.array);
+        if (place == all.size()) {
+          all.add(write);
+          first_written.add(arrays_[write.array]);
+          if (node.kind == Kind::plain_list) builder_.forget_readers(write.array);
+        } else {
+          was_read_since(place);
+          all[place].how |= write.how;
+          if (node.kind != Kind::in_order) check_second_write(all[place]);
+        }
+        if (node.kind == Kind::in_order) builder_.show_latest(write.array, guard);
+      }
+    }
+    for (int place = 0; place < all.size(); ++place) {
+      const bool read = was_read_since(place);
+      if (node.kind != Kind::in_order) continue;
+      if (read) all[place].how |= read_after_written;
+      builder_.show(all[place].array, first_written[place].visible);
+    }
+    return all;
+  }
+
+  FUSE_DETAIL_SETUP void refuse_ambiguous_read(int array) const {
+    refuse({"a statement reads '", arrays_[array].array->name,
+            "', which an earlier one in the same list writes; say which is meant: together(...), where all "
+            "read the old values, or in_order(...), where each sees the results before it"});
+  }
+
+  /// For an array that two statements of a plain list or of `together` write.
+  FUSE_DETAIL_SETUP void check_second_write(const Write& both) const {
+    if (both.how == incremented || both.how == assigned_under_mask) return;
+    refuse({"two statements write '", arrays_[both.array].array->name,
+            "' and neither comes first; put them in in_order(...), or make both += or -="});
+  }
+
+  FUSE_DETAIL_SETUP int choose(int condition, int taken, int otherwise, int guard) {
+    return add_step(StepKind::choose, guard, none, {condition, taken, otherwise});
+  }
+
+  FUSE_DETAIL_SETUP int guard_of(int condition, int parent) {
+    List<Guard>& guards = builder_.program.guards;
+    // Outside the parent's columns the condition was not computed, and the parent's own false stands in for
+    // it.
+    const int value =
+        parent == none ? condition : choose(guards[parent].value, condition, guards[parent].value, none);
+    int& known = guard_numbers_[{value, parent}];
+    if (known != none) return known;
+    guards.add({value, parent});
+    return known = guards.size() - 1;
+  }
+
+  FUSE_DETAIL_SETUP Writes lower_when(const StatementNode& node, int parent) {
+    const int condition = builder_.evaluate(*node.value, parent)[0];
+    Writes writes = lower(*node.children[0], guard_of(condition, parent));
+    for (Write& write : writes) {
+      if ((write.how & assigned) != 0) write.how = (write.how & ~assigned) | assigned_under_mask;
+      ArrayState& state = arrays_[write.array];
+      state.latest = choose(condition, state.latest, write.before, parent);
+      builder_.program.steps.back().array = state.array;
+    }
+    return writes;
+  }
+
+  FUSE_DETAIL_SETUP int copy(int value, int guard, int unit) {
+    return add_step(StepKind::copy, guard, unit, {value});
+  }
+
+  FUSE_DETAIL_SETUP void fetch_anew(const List<int>& arrays, int guard, int unit) {
+    for (const int array : arrays) {
+      ArrayState& state = arrays_[array];
+      state.latest = builder_.add_value(state.array->shape);
+      Step& step = builder_.add_step(StepKind::fetch, guard, unit, {});
+      step.array = state.array;
+      step.outputs = {state.latest};
+      builder_.show_latest(array, guard);
+    }
+  }
+
+  FUSE_DETAIL_SETUP void find_targets(const StatementNode& node, IndexMap& known, Writes& writes) {
+    for (const StatementPointer& child : node.children) find_targets(*child, known, writes);
+    if (node.kind != Kind::assign) return;
+    for (const auto& target : node.target->arrays) {
+      const int array = builder_.array_number(target.get());
+      if (known.insert(array)) writes.add({array, assigned, arrays_[array].latest});
+    }
+  }
+
+  /// An array that a loop writes, and the value whose slot takes it from one pass to the next.
+  struct Carried {
+    int array;
+    int value;
+    int next = none;
+  };
+
+  FUSE_DETAIL_SETUP Writes lower_loop(const StatementNode& node, int parent) {
+    Program& program = builder_.program;
+    Writes writes;
+    IndexMap targets;
+    find_targets(node, targets, writes);
+    const int count = builder_.evaluate(*node.value, parent)[0];
+    const int unit = builder_.new_unit();
+    const int counter = copy(count, parent, unit);
+    List<Carried> carried;
+    List<int> in_memory;
+    List<Version> outside;
+    for (const Write& write : writes) {
+      ArrayState& state = arrays_[write.array];
+      outside.add(state.visible);
+      if (state.array->shape.points != 0) {
+        in_memory.add(write.array);
+        // The loop starts from memory, where another statement of the same group may have stored its result.
+        if (state.latest != state.visible.value) store(*state.array, state.visible.value, parent, unit);
+        continue;
+      }
+      state.latest = carried.add({write.array, copy(state.visible.value, parent, unit)}).value;
+      ++program.values[state.latest].depth;
+      builder_.show_latest(write.array, parent);
+    }
+
+    builder_.open_loop(parent, unit);
+    fetch_anew(in_memory, parent, unit);
+    // Where there is no condition or no mask, the counter stands in for it.
+    const int proceed = node.proceed ? builder_.evaluate(*node.proceed, parent)[0] : counter;
+    const int active = builder_.add_value(program.values[counter].shape);
+    builder_
+        .add_step(StepKind::loop_test, none, unit,
+                  {counter, proceed, parent == none ? counter : program.guards[parent].value, count})
+        .outputs = {active, builder_.add_value(program.values[counter].shape)};
+    const int guard = program.guards.size();
+    program.guards.add({active, parent});
+    // Seen from outside, a loop assigns, so its increments read the array.
+    for (const Write& write : lower(*node.children[0], guard)) {
+      if ((write.how & incremented) != 0) ++arrays_[write.array].reads;
+    }
+    carry(carried, guard, unit);
+    builder_.close_loop();
+    fetch_anew(in_memory, parent, unit);
+
+    // A new value, so that nothing computed from the carried one in the last pass is taken to be current.
+    for (const Carried& variable : carried) {
+      ArrayState& state = arrays_[variable.array];
+      state.latest = copy(variable.value, parent, unit);
+      store(*state.array, state.latest, parent, unit);
+    }
+    for (int index = 0; index < writes.size(); ++index) builder_.show(writes[index].array, outside[index]);
+    return writes;
+  }
+
+  FUSE_DETAIL_SETUP void carry(List<Carried>& carried, int guard, int unit) {
+    // One variable may take another's old value, as in a swap, which must be saved before it is overwritten.
+    // The old values were made one after another.
+    for (Carried& variable : carried) {
+      variable.next = arrays_[variable.array].latest;
+      if (variable.next >= carried[0].value && variable.next <= carried.back().value)
+        variable.next = copy(variable.next, guard, unit);
+    }
+    for (const Carried& variable : carried)
+      builder_.add_step(StepKind::carry, guard, unit, {variable.next, variable.value});
+  }
+
+  StepBuilder builder_;
+  List<ArrayState>& arrays_ = builder_.arrays;
+  IndexMap guard_numbers_;
+  IndexMap scattered_;
+};
+
+}  // namespace fuse::detail

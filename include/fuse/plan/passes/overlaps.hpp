@@ -1,0 +1,91 @@
+// Refuses a call that writes memory through one array and uses it through another. Versions are kept for each
+// array, so such a write would be seen, or hidden, by chance.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include <fuse/core/error.hpp>
+#include <fuse/core/index_map.hpp>
+#include <fuse/grid/storage/footprint.hpp>
+#include <fuse/plan/program.hpp>
+
+namespace fuse::detail {
+
+/// Comparing all pairs would take too long, so the arrays are first sorted into heaps that lie clear of each
+/// other. Arrays that interleave, as the tracers of one blocked array do, come apart once their addresses are
+/// taken modulo their widest stride.
+class Overlaps {
+ public:
+  FUSE_DETAIL_SETUP static void refuse_in(const Program& program) {
+    bool any = false;
+    for (const PlanValue& value : program.values)
+      any = any || (value.origin != nullptr && value.origin->is_view);
+    if (!any) return;
+    IndexMap written;
+    for (const Step& step : program.steps) {
+      if (step.kind == StepKind::store) written.insert(step.array);
+    }
+    List<Region> regions;
+    for (const PlanValue& value : program.values) {
+      const ScalarArray* array = value.origin;
+      if (array == nullptr || array->shape.local || array->shape.points != 0 || array->columns == 0) continue;
+      for (const ViewPart& part : array->parts())
+        regions.add({footprint_of(part, size_of(array->shape.type)), array, written.has(array)});
+    }
+    split(regions, Footprint::rank);
+  }
+
+ private:
+  struct Region {
+    Footprint footprint;
+    const ScalarArray* array;
+    bool written;
+  };
+
+  FUSE_DETAIL_SETUP static void split(List<Region>& regions, int folds_left) {
+    std::sort(regions.begin(), regions.end(),
+              [](const Region& a, const Region& b) { return a.footprint.lowest < b.footprint.lowest; });
+    for (int next = 0; next < regions.size();) {
+      List<Region> heap;
+      for (std::int64_t end = 0;
+           next < regions.size() && (heap.empty() || regions[next].footprint.lowest < end); ++next) {
+        const Footprint& footprint = heap.add(regions[next]).footprint;
+        end = std::max(end, footprint.lowest + footprint.span());
+      }
+      if (heap.size() > 1) fold(heap, folds_left);
+    }
+  }
+
+  FUSE_DETAIL_SETUP static void fold(const List<Region>& heap, int folds_left) {
+    std::int64_t period = 0;
+    for (const Region& region : heap) {
+      for (const auto [stride, count] : region.footprint.dimensions)
+        period = count > 1 ? std::max(period, stride) : period;
+    }
+    if (period == 0 || folds_left == 0) return compare_pairs(heap);
+    List<Region> folded;
+    for (Region region : heap) {
+      Footprint& footprint = region.footprint;
+      for (auto& [stride, count] : footprint.dimensions) count = stride == period ? 1 : count;
+      footprint.lowest = (footprint.lowest % period + period) % period;
+      folded.add(region);
+      // What reaches past the period comes in again at its start.
+      if (footprint.lowest + footprint.span() > period) folded.add(region).footprint.lowest -= period;
+    }
+    split(folded, folds_left - 1);
+  }
+
+  FUSE_DETAIL_SETUP static void compare_pairs(const List<Region>& heap) {
+    for (const Region& target : heap) {
+      if (!target.written) continue;
+      for (const Region& other : heap) {
+        if (other.array == target.array || !may_overlap(*target.array, *other.array)) continue;
+        refuse({"this call writes '", target.array->name, "' and uses '", other.array->name,
+                "', and their memory may overlap; use one view for both, or two calls"});
+      }
+    }
+  }
+};
+
+}  // namespace fuse::detail

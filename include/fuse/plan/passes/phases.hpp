@@ -1,0 +1,219 @@
+// Splits work that needs different tiles.
+//
+// A derivative needs a tile of whole elements, and DSS one of whole nodes, so a program alternates between
+// two kinds of phase. It gets as few phases as its longest chain allows. The steps that suit either kind go
+// where the fewest bytes pass through memory, which is a minimum cut.
+#pragma once
+
+#include <cstdint>
+#include <utility>
+
+#include <fuse/core/index_map.hpp>
+#include <fuse/core/list.hpp>
+#include <fuse/kernel/tree.hpp>
+#include <fuse/plan/kernel.hpp>
+#include <fuse/plan/passes/min_cut.hpp>
+
+namespace fuse::detail {
+
+/// For each step, the first step of the run that must stay in one kernel with it: a loop, with the copies
+/// into and out of its variables.
+FUSE_DETAIL_SETUP List<int> find_runs(const List<Step>& steps) {
+  List<int> runs(steps.size());
+  for (int index = 0; index < steps.size(); ++index) {
+    runs[index] = index;
+    if (steps[index].kind != StepKind::copy) continue;
+    for (const int first = index; index + 1 < steps.size() && steps[index + 1].unit == steps[first].unit;)
+      runs[++index] = first;
+  }
+  return runs;
+}
+
+/// In proportion to the bytes that a value takes in memory.
+inline std::int64_t weight_in_memory(const ArrayShape& shape) {
+  return shape.profile ? 0 : std::int64_t{shape.place == Place::surface ? 1 : 64} * (shape.points + 1);
+}
+
+class Phases {
+ public:
+  FUSE_DETAIL_SETUP static List<Kernel> of(const Program& program, List<Step>& steps) {
+    Phases phases(program, steps);
+    const int with_elements = phases.count_back(Need::elements),
+              without = phases.count_back(Need::no_elements);
+    const Need last = with_elements < without ? Need::elements : Need::no_elements;
+    List<Kernel> kernels(phases.count_back(last));
+    for (int phase = 0; phase < kernels.size(); ++phase) {
+      const int left = kernels.size() - 1 - phase;
+      phases.fill(phase, left, left % 2 == 0 ? last : other(last));
+    }
+    for (int index = 0; index < steps.size(); ++index) {
+      // By the time of a later kernel, the array may no longer hold what a mask chose.
+      if (steps[index].kind == StepKind::choose && kernels.size() > 1) steps[index].array = nullptr;
+      kernels[phases.tasks_[phases.runs_[index]].phase].steps.add(std::move(steps[index]));
+    }
+    return kernels;
+  }
+
+ private:
+  enum class Need : std::uint8_t { any, elements, no_elements };
+
+  /// A run of steps, under the index of its first.
+  struct Task {
+    Need need = Need::any;
+    List<int> earlier;
+    List<int> later;
+    /// Indices into `uses_`: what it reads from outside itself, and what it makes.
+    List<int> reads;
+    List<int> makes;
+    /// How many phases must follow its own.
+    int before_end = 0;
+    /// How many of `earlier` have no phase, and are not candidates for the one being filled.
+    int waits_for = 0;
+    int phase = none;
+    int node = none;
+  };
+
+  struct Use {
+    std::int64_t weight = 0;
+    int maker = none;
+    int last_reader = none;
+    /// How many of its readers have no phase, and are not candidates for the one being filled.
+    int readers_left = 0;
+    /// The last phase whose cut has it, and its nodes there: on the sink's side if a later phase reads it,
+    /// and on the source's if this one does.
+    int cut = none;
+    int later = none;
+    int now = none;
+  };
+
+  static Need other(Need need) { return need == Need::elements ? Need::no_elements : Need::elements; }
+
+  FUSE_DETAIL_SETUP Phases(const Program& program, const List<Step>& steps)
+      : runs_(find_runs(steps)), tasks_(steps.size()) {
+    IndexMap arrays, values;
+    List<int> last_movers;
+    for (int index = 0; index < steps.size(); ++index) {
+      const Step& step = steps[index];
+      const int run = runs_[index];
+      Task& task = tasks_[run];
+      program.for_each_read(step, [&](int value) {
+        // An extra axis takes more threads than an element's columns can have.
+        if (program.points_of(value) != 0) task.need = Need::no_elements;
+        Use& use = values.item(uses_, value);
+        if (use.maker == run || std::exchange(use.last_reader, run) == run) return;
+        use.weight = weight_in_memory(program.values[value].shape);
+        ++use.readers_left;
+        task.reads.add(values.find(value));
+        if (use.maker != none) order(use.maker, run);
+      });
+      for (const int output : step.outputs) {
+        values.item(uses_, output).maker = run;
+        task.makes.add(values.find(output));
+      }
+      if (step.stage != nullptr && step.stage->tree->points != 0) task.need = Need::no_elements;
+      if (const ColumnGroups* groups = groups_of(step))
+        task.need = groups->are_elements() ? Need::elements : Need::no_elements;
+      if (step.array == nullptr || step.kind == StepKind::choose) continue;
+      if (step.array->shape.points != 0) task.need = Need::no_elements;
+      int& last_mover = arrays.item(last_movers, step.array);
+      if (last_mover != 0 && last_mover - 1 != run) order(last_mover - 1, run);
+      last_mover = run + 1;
+    }
+    for (int index = 0; index < tasks_.size(); ++index) {
+      if (runs_[index] == index && tasks_[index].waits_for == 0) ready_.add(index);
+    }
+  }
+
+  void order(int first, int second) {
+    tasks_[first].later.add(second);
+    tasks_[second].earlier.add(first);
+    ++tasks_[second].waits_for;
+  }
+
+  /// Puts each task as late as it can go, and returns how many phases that takes.
+  FUSE_DETAIL_SETUP int count_back(Need last) {
+    for (Task& task : tasks_) task.before_end = 0;
+    int count = 1;
+    for (int index = tasks_.size(); index-- > 0;) {
+      Task& task = tasks_[index];
+      if (task.need == (task.before_end % 2 == 0 ? other(last) : last)) ++task.before_end;
+      for (const int earlier : task.earlier)
+        tasks_[earlier].before_end = largest(tasks_[earlier].before_end, task.before_end);
+      count = largest(count, task.before_end + 1);
+    }
+    return count;
+  }
+
+  /// The tasks that can run in a phase of this kind, along with all before them that have no phase yet. A
+  /// long call has many phases, and no other task is looked at.
+  FUSE_DETAIL_SETUP List<int> take_candidates(Need kind) {
+    List<int> candidates, pending = std::move(ready_);
+    while (!pending.empty()) {
+      const int index = pending.take_last();
+      const Task& task = tasks_[index];
+      (task.need == other(kind) ? ready_ : candidates).add(index);
+      if (task.need == other(kind)) continue;
+      for (const int use : task.reads) --uses_[use].readers_left;
+      for (const int later : task.later) {
+        if (--tasks_[later].waits_for == 0) pending.add(later);
+      }
+    }
+    return candidates;
+  }
+
+  /// This phase is on the source's side of the cut, and all later ones on the sink's.
+  FUSE_DETAIL_SETUP void fill(int phase, int left, Need kind) {
+    const List<int> candidates = take_candidates(kind);
+    MinCut cut;
+    for (const int index : candidates) tasks_[index].node = cut.add_node();
+    for (const int index : candidates) {
+      const Task& task = tasks_[index];
+      if (task.before_end == left) cut.add_edge(MinCut::source, task.node, MinCut::never_cut);
+      for (const int earlier : task.earlier) {
+        if (tasks_[earlier].phase == none) cut.add_edge(task.node, tasks_[earlier].node, MinCut::never_cut);
+      }
+      for (const int made : task.makes) add_traffic(cut, uses_[made], phase);
+      for (const int read : task.reads) {
+        add_traffic(cut, uses_[read], phase);
+        cut.add_edge(uses_[read].later, task.node, MinCut::never_cut);
+        cut.add_edge(task.node, uses_[read].now, MinCut::never_cut);
+      }
+    }
+    cut.solve();
+
+    for (const int index : candidates) {
+      Task& task = tasks_[index];
+      if (cut.with_source(task.node)) {
+        task.phase = phase;
+        continue;
+      }
+      for (const int use : task.reads) ++uses_[use].readers_left;
+      for (const int later : task.later) ++tasks_[later].waits_for;
+    }
+    List<int> waiting = std::move(ready_);
+    waiting.append(candidates.begin(), candidates.size());
+    for (const int index : waiting) {
+      if (tasks_[index].phase == none && tasks_[index].waits_for == 0) ready_.add(index);
+    }
+  }
+
+  /// A value in memory is loaded on each side that reads it. A new one that crosses is stored and loaded.
+  FUSE_DETAIL_SETUP void add_traffic(MinCut& cut, Use& use, int phase) const {
+    if (std::exchange(use.cut, phase) == phase) return;
+    const bool in_memory = use.maker == none || tasks_[use.maker].phase != none;
+    use.later = cut.add_node();
+    use.now = cut.add_node();
+    cut.add_edge(in_memory ? MinCut::source : tasks_[use.maker].node, use.later,
+                 in_memory ? use.weight : 2 * use.weight);
+    if (in_memory) cut.add_edge(use.now, MinCut::sink, use.weight);
+    if (use.readers_left > 0) cut.add_edge(use.later, MinCut::sink, MinCut::never_cut);
+  }
+
+  List<int> runs_;
+  List<Task> tasks_;
+  List<Use> uses_;
+  /// The tasks without a phase whose earlier ones all have one.
+  List<int> ready_;
+};
+
+}  // namespace fuse::detail

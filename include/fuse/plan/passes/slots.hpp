@@ -1,0 +1,223 @@
+// Gives each value a slot, and reuses a slot after its last reader.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <string>
+#include <utility>
+
+#include <fuse/core/error.hpp>
+#include <fuse/core/list.hpp>
+#include <fuse/plan/kernel.hpp>
+#include <fuse/plan/passes/load_schedule.hpp>
+#include <fuse/plan/passes/loops.hpp>
+
+namespace fuse::detail {
+
+class SlotAllocator {
+ public:
+  FUSE_DETAIL_SETUP static void run(Plan& plan) {
+    SlotAllocator allocator(plan);
+    for (Kernel& kernel : plan.kernels) allocator.allocate(kernel);
+  }
+
+ private:
+  // Slots of one class are alike, whether they hold centres or faces. Each class of 8-byte scalars is
+  // followed by the same with 4 bytes.
+  enum SlotClass : std::uint8_t { chunk_rows = 0, chunk_surface = 2, rows = 4, single = 6, class_count };
+
+  struct ValueState {
+    int index = 0;  // within its class; for a profile, its offset
+    int load = none;
+    int last_reader = none;
+    bool holds_slot = false;
+  };
+
+  explicit SlotAllocator(const Plan& plan)
+      : program_(plan.program),
+        on_gpu_(plan.grid->device.is_gpu()),
+        tile_bytes_(plan.grid->runtime()->tile_bytes()),
+        values_(plan.program.values.size()) {
+    // A solve keeps eight values for each run of eight rows, or part of one.
+    const int levels = round_up(plan.grid->rows(Place::faces) + program_.extra_rows, 8);
+    const int width = chunk_width(plan.grid->real);
+    for (const int size : {8, 4}) {
+      // A CPU's cache copes badly with slots that lie a power of two apart.
+      sizes_[chunk_rows + 4 / size] = size * width * (on_gpu_ ? levels : levels + 1);
+      sizes_[chunk_surface + 4 / size] = size * width;
+      sizes_[rows + 4 / size] = size * levels;
+    }
+    sizes_[single] = 8;
+  }
+
+  [[nodiscard]] int class_of(int value) const {
+    const ArrayShape& shape = program_.values[value].shape;
+    const int narrow = 4 / size_of(shape.type);
+    if (shape.points != 0) return (shape.place == Place::surface ? chunk_surface : chunk_rows) + narrow;
+    return shape.place == Place::surface ? single : rows + narrow;
+  }
+
+  [[nodiscard]] bool is_profile(int value) const { return program_.values[value].shape.profile; }
+
+  FUSE_DETAIL_SETUP void take(int value) {
+    List<int>& free = free_[class_of(value)];
+    if (free.empty()) free.add(counts_[class_of(value)]++);
+    values_[value].index = free.take_last();
+    values_[value].holds_slot = true;
+  }
+
+  FUSE_DETAIL_SETUP void release_if_done(int value, int step) {
+    if (values_[value].last_reader != step || !values_[value].holds_slot) return;
+    values_[value].holds_slot = false;
+    free_[class_of(value)].add(values_[value].index);
+  }
+
+  /// A copy of a value that nothing else reads any more keeps its slot, and has nothing to do. A CPU's inputs
+  /// are not in their slots.
+  [[nodiscard]] bool takes_over(const Step& step, int index) const {
+    if (step.kind != StepKind::copy) return false;
+    const ValueState& source = values_[step.inputs[0]];
+    return source.last_reader == index && (on_gpu_ || program_.values[step.inputs[0]].origin == nullptr) &&
+           (on_gpu_ || source.load == none);
+  }
+
+  FUSE_DETAIL_SETUP static int checked_bytes(std::int64_t bytes) {
+    if (bytes <= std::numeric_limits<int>::max() / 2) return static_cast<int>(bytes);
+    refuse({"one column of this call needs ", bytes,
+            " bytes of working memory, and the limit is 1 GiB; materialize it in several calls"});
+  }
+
+  FUSE_DETAIL_SETUP void allocate(Kernel& kernel) {
+    link_loops(program_, kernel);
+    find_last_readers(kernel);
+    mark_overwritten_loads(kernel);
+    const std::int64_t bytes_at_once = deal_slots(kernel);
+    if (on_gpu_ && !kernel.branches && kernel.loads.size() > 2) schedule_loads(kernel, bytes_at_once);
+    write_offsets(kernel);
+    for (const Step& step : kernel.steps) kernel.checks += step.kind == StepKind::check ? 1 : 0;
+  }
+
+  /// With everything loaded first, a column waits for memory once. That is given up only for smaller columns,
+  /// which let a GPU keep more of them at hand.
+  FUSE_DETAIL_SETUP void schedule_loads(Kernel& kernel, std::int64_t bytes_at_once) {
+    // A long kernel hides its waits, and so settles for a small gain.
+    constexpr int many_steps = 48;
+    // An element's threads leave registers for two blocks at most.
+    const bool elements = kernel.groups.size > 1 && kernel.groups.are_elements();
+    const auto blocks = [&](std::int64_t bytes) {
+      return (bytes * kernel.groups.size <= tile_bytes_ ? 1 : 0) +
+             (2 * bytes * kernel.groups.size <= tile_bytes_ ? 1 : 0);
+    };
+    stream_loads(program_, kernel);
+    const std::int64_t streamed = deal_slots(kernel);
+    const bool gains = elements
+                           ? blocks(streamed) > blocks(bytes_at_once)
+                           : streamed * (kernel.steps.size() < many_steps ? 15 : 11) <= 10 * bytes_at_once;
+    if (elements && blocks(streamed) < 2) {
+      Kernel late = kernel;
+      load_everything_first(late);
+      load_when_needed(late);
+      find_last_readers(late);
+      if (blocks(deal_slots(late)) > blocks(streamed)) {
+        kernel = std::move(late);
+        return;
+      }
+      find_last_readers(kernel);
+    }
+    if (!gains) load_everything_first(kernel);
+    if (!gains || elements) deal_slots(kernel);
+  }
+
+  FUSE_DETAIL_SETUP void find_last_readers(const Kernel& kernel) {
+    for (int index = 0; index < kernel.steps.size(); ++index) {
+      const Step& step = kernel.steps[index];
+      program_.for_each_read(step, [&](int value) { values_[value].last_reader = index; });
+      for (const int output : step.outputs) values_[output] = {.last_reader = index};
+    }
+  }
+
+  /// Returns the bytes that one column takes.
+  FUSE_DETAIL_SETUP std::int64_t deal_slots(Kernel& kernel) {
+    for (int kind = 0; kind < class_count; ++kind) {
+      counts_[kind] = 0;
+      free_[kind].truncate(0);
+    }
+    kernel.profile_bytes = 0;
+    for (int index = 0; index < kernel.loads.size(); ++index) {
+      const Load& load = kernel.loads[index];
+      values_[load.value].load = index;
+      if (is_profile(load.value)) {
+        values_[load.value].index = kernel.profile_bytes;
+        kernel.profile_bytes = checked_bytes(std::int64_t{kernel.profile_bytes} + load.array->column_bytes);
+      } else if (load.after_step == none) {
+        take(load.value);
+      }
+    }
+    int next_load = 0;
+    for (int index = 0; index < kernel.steps.size(); ++index) {
+      const Step& step = kernel.steps[index];
+      if (takes_over(step, index)) {
+        values_[step.inputs[0]].holds_slot = false;
+        values_[step.outputs[0]].index = values_[step.inputs[0]].index;
+        values_[step.outputs[0]].holds_slot = true;
+        if (step.guard != none) release_if_done(program_.guards[step.guard].value, index);
+        continue;
+      }
+      // Outputs first: a stencil still reads its neighbours' inputs while others write.
+      for (const int output : step.outputs) take(output);
+      program_.for_each_read(step, [&](int value) { release_if_done(value, index); });
+      for (const int output : step.outputs) release_if_done(output, index);
+      for (; next_load < kernel.loads.size() && kernel.loads[next_load].after_step <= index; ++next_load) {
+        if (kernel.loads[next_load].after_step != none) take(kernel.loads[next_load].value);
+      }
+    }
+    std::int64_t bytes = 0;
+    for (int kind = 0; kind < class_count; ++kind) bytes += std::int64_t{counts_[kind]} * sizes_[kind];
+    return bytes;
+  }
+
+  FUSE_DETAIL_SETUP void mark_overwritten_loads(Kernel& kernel) const {
+    IndexMap first_stores;
+    for (int index = kernel.steps.size(); index-- > 0;) {
+      if (kernel.steps[index].kind == StepKind::store) first_stores[kernel.steps[index].array] = index;
+    }
+    for (Load& load : kernel.loads) {
+      const int store = first_stores.find(load.array);
+      load.overwritten = store != none && values_[load.value].last_reader >= store;
+    }
+  }
+
+  FUSE_DETAIL_SETUP void write_offsets(Kernel& kernel) const {
+    int starts[class_count] = {};
+    for (int kind = 0; kind < class_count; ++kind) {
+      starts[kind] = kernel.column_bytes;
+      kernel.column_bytes = checked_bytes(kernel.column_bytes + std::int64_t{counts_[kind]} * sizes_[kind]);
+    }
+    kernel.column_bytes = round_up(kernel.column_bytes, column_alignment);
+    const auto slot_of = [&](int value) {
+      const ValueState& state = values_[value];
+      const int kind = class_of(value);
+      return Slot{is_profile(value) ? state.index : starts[kind] + state.index * sizes_[kind], state.load};
+    };
+    for (Load& load : kernel.loads) load.offset = slot_of(load.value).offset;
+    kernel.slots.reserve(kernel.steps.size());
+    for (const Step& step : kernel.steps) {
+      List<Slot>& slots = kernel.slots.add();
+      slots.reserve(step.inputs.size() + step.outputs.size() + 1);
+      for (const int input : step.inputs) slots.add(slot_of(input));
+      for (const int output : step.outputs) slots.add(slot_of(output));
+      if (step.guard != none) slots.add(slot_of(program_.guards[step.guard].value));
+    }
+  }
+
+  const Program& program_;
+  bool on_gpu_;
+  int tile_bytes_;
+  List<ValueState> values_;
+  int sizes_[class_count] = {};
+  int counts_[class_count] = {};
+  List<int> free_[class_count];
+};
+
+}  // namespace fuse::detail

@@ -1,0 +1,39 @@
+// The steps that read and write views.
+#pragma once
+
+#include <utility>
+
+#include <fuse/plan/kernel.hpp>
+
+namespace fuse::detail {
+
+/// Views are read by steps of their own, ahead of all others.
+FUSE_DETAIL_SETUP void fetch_views(Kernel& kernel) {
+  bool any = false;
+  for (const Load& load : kernel.loads) any = any || load.array->is_view;
+  if (!any) return;
+  const List<Load> loads = std::move(kernel.loads);
+  List<Step> steps = std::move(kernel.steps);
+  for (const Load& load : loads) {
+    if (!load.array->is_view) {
+      kernel.loads.add(load);
+      continue;
+    }
+    kernel.steps.add(move_step(StepKind::fetch, load.array, load.value));
+  }
+  for (Step& step : steps) kernel.steps.add(std::move(step));
+}
+
+/// A GPU's block stops to write views together, so it writes them all at the end.
+FUSE_DETAIL_SETUP void store_views_last(const Program& program, Kernel& kernel) {
+  const auto waits = [](const Step& step) { return step.kind == StepKind::store && step.array->is_view; };
+  bool any = false;
+  for (const Step& step : kernel.steps)
+    any = any || (waits(step) && !step.array->view.empty() && step.array->view[0].runs_across());
+  if (!any || !program.guards.empty()) return;
+  List<Step> steps = std::move(kernel.steps), stores;
+  for (Step& step : steps) (waits(step) ? stores : kernel.steps).add(std::move(step));
+  for (Step& store : stores) kernel.steps.add(std::move(store));
+}
+
+}  // namespace fuse::detail
