@@ -65,7 +65,8 @@ Job copy_job(const Scene& scene) {
   const GridData& grid = *scene.grid;
   const auto arrays = std::ssize(scene.inputs) + std::ssize(scene.outputs);
   const auto make_block = [&] {
-    const auto block = std::make_shared<ScalarArray>(grid.describe_array(scene.outputs.front()->shape, "copy"));
+    const auto block =
+        std::make_shared<ScalarArray>(grid.describe_array(scene.outputs.front()->shape, "copy"));
     block->columns = block->columns * arrays / 2;
     block->buffer = fuse::detail::Buffer(grid.runtime(), block->bytes());
     return block;

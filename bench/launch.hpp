@@ -35,7 +35,7 @@ inline Job prepared_job(const Scene& scene) {
 inline Job never_repeated_job(const Scene& scene) {
   Job job = fused_job(scene);
   job.run = [run = job.run] {
-    fuse::detail::RecentCalls::of_thread()->forget();
+    fuse::detail::forget_recent_calls();
     run();
   };
   return on_host_clock(job);

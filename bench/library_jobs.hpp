@@ -24,11 +24,7 @@ void set_work(Scene& scene, const Build& build) {
   scene.materialize = [=] { fuse::materialize(build()); };
   scene.prepare = [=] { return [call = fuse::prepare(build())] { call.run(); }; };
   scene.planned_bytes = [=] {
-    const auto statement = build();
-    const auto plan = fuse::detail::make_plan(*statement.node, fuse::detail::thread_options());
-    std::int64_t bytes = 0;
-    for (const auto& kernel : plan.kernels) bytes += kernel.bytes_moved();
-    return bytes;
+    return fuse::detail::planned_bytes(*build().node, fuse::detail::thread_options());
   };
 }
 

@@ -33,7 +33,8 @@ std::vector<double> read_sample_as(const GridData& grid, const ScalarArray& plan
 }
 
 template <std::floating_point Real>
-void fill_repeating_as(const GridData& grid, const ScalarArray& plane, const std::function<double(int)>& value) {
+void fill_repeating_as(const GridData& grid, const ScalarArray& plane,
+                       const std::function<double(int)>& value) {
   const std::size_t pitch = plane.column_bytes / sizeof(Real);
   std::vector<Real> pattern(std::min(period, plane.columns) * pitch);
   for (std::size_t start = 0; start < pattern.size(); start += pitch) {

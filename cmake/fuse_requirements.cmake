@@ -29,6 +29,31 @@ function(fuse_check_compilers)
   endforeach()
 endfunction()
 
+# Compiles the parts of fuse that have no templates, from the sources in one folder. This happens in the user's own
+# build, so that they have the user's compiler and flags.
+function(fuse_add_compiled_library target source_dir)
+  file(GLOB sources CONFIGURE_DEPENDS "${source_dir}/*.cpp")
+  add_library(${target} STATIC EXCLUDE_FROM_ALL ${sources})
+  target_link_libraries(${target} PUBLIC ${ARGN})
+  target_compile_definitions(${target} PUBLIC FUSE_COMPILED_LIBRARY)
+  # A debug build should not slow the planner down, and a shared library must be able to link it.
+  target_compile_options(${target} PRIVATE -O2 -fno-semantic-interposition)
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_SCAN_FOR_MODULES OFF)
+endfunction()
+
+# Defines fuse::fuse and fuse::header_only. They are imported targets, so a project can export its own targets
+# that link them.
+function(fuse_add_targets include_dir source_dir)
+  add_library(fuse_headers INTERFACE)
+  fuse_add_requirements(fuse_headers "${include_dir}")
+  add_library(fuse::header_only INTERFACE IMPORTED GLOBAL)
+  target_link_libraries(fuse::header_only INTERFACE fuse_headers)
+  fuse_add_compiled_library(fuse_compiled "${source_dir}" fuse_headers)
+  set_target_properties(fuse_compiled PROPERTIES FUSE_SOURCE_DIR "${source_dir}")
+  add_library(fuse::fuse INTERFACE IMPORTED GLOBAL)
+  target_link_libraries(fuse::fuse INTERFACE fuse_compiled)
+endfunction()
+
 function(fuse_add_requirements target include_dir)
   fuse_check_compilers()
   target_include_directories(${target} INTERFACE "${include_dir}")

@@ -1,10 +1,8 @@
-# The header-only targets.
+# The targets that users link.
 
 include("${CMAKE_CURRENT_LIST_DIR}/fuse_requirements.cmake")
 
-add_library(fuse INTERFACE)
-add_library(fuse::fuse ALIAS fuse)
-fuse_add_requirements(fuse "${PROJECT_SOURCE_DIR}/include")
+fuse_add_targets("${PROJECT_SOURCE_DIR}/include" "${PROJECT_SOURCE_DIR}/src")
 
 include("${CMAKE_CURRENT_LIST_DIR}/fuse_optional_parts.cmake")
 option(FUSE_NETCDF "Define fuse::netcdf if netCDF-C is found" ON)

@@ -13,7 +13,6 @@ foreach(language CXX CUDA)
 endforeach()
 
 add_library(fuse_program_options INTERFACE)
-target_link_libraries(fuse_program_options INTERFACE fuse::fuse)
 target_include_directories(fuse_program_options INTERFACE "${PROJECT_SOURCE_DIR}/examples")
 
 set(FUSE_HOST_ARCH native CACHE STRING "The value of -march; change it to run the programs on another CPU")
@@ -38,6 +37,14 @@ if(FUSE_SANITIZE)
   target_link_options(fuse_program_options INTERFACE -fsanitize=address,undefined)
 endif()
 
+# The library's own sources get the same warnings, instruction set and sanitizers as the programs.
+foreach(target fuse_compiled fuse_compiled_netcdf)
+  if(TARGET ${target})
+    target_link_libraries(${target} PRIVATE fuse_program_options)
+    set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF CXX_COMPILER_LAUNCHER "${CMAKE_CXX_COMPILER_LAUNCHER}")
+  endif()
+endforeach()
+
 # Sets `result` to the comment lines that open a source file, each after a newline.
 function(fuse_opening_comment result source)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${source}")
@@ -52,7 +59,7 @@ endfunction()
 # With FUSE_CUDA, every source is compiled as CUDA unless it opens with the line "// Host only".
 function(fuse_add_sources target)
   target_sources(${target} PRIVATE ${ARGN})
-  target_link_libraries(${target} PRIVATE fuse_program_options)
+  target_link_libraries(${target} PRIVATE fuse::fuse fuse_program_options)
   foreach(source IN LISTS ARGN)
     fuse_opening_comment(comment "${source}")
     if(FUSE_CUDA AND NOT comment MATCHES "\n// Host only\n")

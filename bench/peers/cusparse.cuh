@@ -56,7 +56,8 @@ inline Array copy_in(const GridData& grid, const ScalarArray& input, const Order
   return {grid, values};
 }
 
-inline void copy_out(const GridData& grid, const Array& array, const ScalarArray& output, const Order& order) {
+inline void copy_out(const GridData& grid, const Array& array, const ScalarArray& output,
+                     const Order& order) {
   const std::vector<double> values = array.to_host();
   fuse::detail::HostArray plane(output);
   for (int column = 0; column < order.columns; ++column) {

@@ -32,9 +32,7 @@ struct Traffic {
 };
 
 FUSE_DETAIL_SETUP Traffic traffic_of(const StatementNode& statements, const Options& options) {
-  const Plan plan = make_plan(statements, options);
-  Traffic traffic{.grid = plan.grid};
-  for (const Kernel& kernel : plan.kernels) traffic.bytes += kernel.bytes_moved();
+  Traffic traffic{statements.grid, planned_bytes(statements, options)};
   if (traffic.bytes == 0) refuse({"these statements read and write no memory, so there is nothing to time"});
   return traffic;
 }

@@ -1,4 +1,6 @@
 // Problems of awkward sizes, values that must never reach a result, and running out of memory.
+#include <fuse/run/ready_plan.hpp>
+
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>

@@ -3,9 +3,9 @@
 
 #include <cstdint>
 
+#include <fuse/core/held_exceptions.hpp>
 #include <fuse/device/cpu_runtime.hpp>
 #include <fuse/device/device.hpp>
-#include <fuse/core/held_exceptions.hpp>
 #include <fuse/kernel/strided.hpp>
 
 namespace fuse::detail {

@@ -7,11 +7,9 @@
 
 #include <fuse/core/list.hpp>
 #include <fuse/core/macros.hpp>
+#include <fuse/core/none.hpp>
 
 namespace fuse::detail {
-
-/// Stands for an index that does not exist.
-inline constexpr int none = -1;
 
 /// One table takes only one kind of key. Indices may be `none`, and an address is never null.
 struct Key {
@@ -36,10 +34,10 @@ struct Key {
 class IndexMap {
  public:
   /// `none` for a new key. The reference holds until the next new key.
-  FUSE_DETAIL_HOT int& operator[](Key key) {
-    if (2 * count_ >= entries_.size()) {
+  int& operator[](Key key) {
+    if (2 * count_ >= length(entries_)) {
       const List<Entry> old = std::move(entries_);
-      entries_ = List<Entry>(old.empty() ? 16 : 4 * old.size());
+      entries_ = List<Entry>(old.empty() ? 16 : 4 * length(old));
       for (const Entry& entry : old) {
         if (entry.key != 0) entries_[place_of(entry.key)] = entry;
       }
@@ -51,7 +49,7 @@ class IndexMap {
   }
 
   /// The same, without adding the key.
-  [[nodiscard]] FUSE_DETAIL_HOT int find(Key key) const {
+  [[nodiscard]] int find(Key key) const {
     return entries_.empty() ? none : entries_[place_of(key.bits)].index;
   }
   [[nodiscard]] bool has(Key key) const { return find(key) != none; }
@@ -72,7 +70,7 @@ class IndexMap {
   template <class Item>
   Item& item(List<Item>& items, Key key) {
     const int index = number(key);
-    if (index == items.size()) items.add();
+    if (index == length(items)) items.emplace_back();
     return items[index];
   }
 
@@ -92,9 +90,9 @@ class IndexMap {
   };
 
   [[nodiscard]] int place_of(std::uint64_t key) const {
-    int place = static_cast<int>(key * Key::spreading >> (64 - __builtin_ctz(entries_.size())));
+    int place = static_cast<int>(key * Key::spreading >> (64 - __builtin_ctz(length(entries_))));
     while (entries_[place].key != 0 && entries_[place].key != key)
-      place = (place + 1) & (entries_.size() - 1);
+      place = (place + 1) & (length(entries_) - 1);
     return place;
   }
 

@@ -59,11 +59,19 @@ static_assert(OptionsProbe{.first = 1, .given = 1}.given == 1,
 #define FUSE_DETAIL_UNROLL
 #endif
 
-// Bookkeeping that runs once per call. Kept out of line and small, it costs little to compile.
+// Code without templates is declared in a header, and defined in the .ipp file beside it with
+// FUSE_DETAIL_ONCE. The CMake target compiles those files once, and defines FUSE_COMPILED_LIBRARY. Without
+// that macro each header includes its own .ipp file, so that fuse needs no build of its own.
+//
+// FUSE_DETAIL_SETUP marks the other functions that run once for each call, and not for each column. Where
+// they are compiled in every file, they are kept small and out of line so that this takes little time.
+#ifdef FUSE_COMPILED_LIBRARY
+#define FUSE_DETAIL_ONCE
+#define FUSE_DETAIL_SETUP inline
+#else
+#define FUSE_DETAIL_ONCE __attribute__((noinline)) inline
 #define FUSE_DETAIL_SETUP __attribute__((noinline, cold)) inline
-
-// The little of it that runs even when a call is repeated.
-#define FUSE_DETAIL_HOT __attribute__((noinline)) inline
+#endif
 
 #define FUSE_DETAIL_PRAGMA(text) _Pragma(#text)
 #ifdef _OPENMP

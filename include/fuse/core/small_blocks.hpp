@@ -97,4 +97,22 @@ class SmallBlocks {
   FUSE_DETAIL_CATCH_NO_MEMORY
 };
 
+template <class T>
+struct SmallBlockAllocator {
+  using value_type = T;  // NOLINT(readability-identifier-naming): the standard's name
+
+  SmallBlockAllocator() = default;
+  template <class Other>
+  SmallBlockAllocator(SmallBlockAllocator<Other> /*other*/) {}  // NOLINT(google-explicit-constructor)
+
+  // NOLINTBEGIN(bugprone-sizeof-expression): T may be a pointer
+  T* allocate(std::size_t count) { return static_cast<T*>(SmallBlocks::take(count * sizeof(T))); }
+  void deallocate(T* items, std::size_t count) noexcept {
+    SmallBlocks::give_back(static_cast<void*>(items), count * sizeof(T));
+  }
+  // NOLINTEND(bugprone-sizeof-expression)
+
+  bool operator==(const SmallBlockAllocator&) const = default;
+};
+
 }  // namespace fuse::detail

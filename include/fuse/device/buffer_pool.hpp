@@ -22,13 +22,13 @@ class BufferPool {
   FUSE_DETAIL_SETUP Buffer take(std::size_t bytes) {
     const std::lock_guard lock(mutex_);
     List<Buffer>& free = free_of(bytes);
-    return free.empty() ? Buffer(runtime_, bytes) : free.take_last();
+    return free.empty() ? Buffer(runtime_, bytes) : take_last(free);
   }
 
   FUSE_DETAIL_SETUP void give_back(Buffer buffer) noexcept try {
     const std::lock_guard lock(mutex_);
     List<Buffer>& free = free_of(buffer.bytes());
-    free.add(std::move(buffer));
+    free.push_back(std::move(buffer));
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): without memory to list it, the buffer is freed
   }
 

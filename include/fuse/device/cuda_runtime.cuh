@@ -5,10 +5,10 @@
 
 #include <string>
 
-#include <fuse/device/cuda_disposals.cuh>
-#include <fuse/device/cuda_queue.cuh>
 #include <fuse/core/error.hpp>
 #include <fuse/core/macros.hpp>
+#include <fuse/device/cuda_disposals.cuh>
+#include <fuse/device/cuda_queue.cuh>
 #include <fuse/device/runtime.hpp>
 
 namespace fuse::detail {

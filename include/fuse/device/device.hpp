@@ -5,9 +5,9 @@
 #include <string>
 #include <utility>
 
-#include <fuse/device/cpu_runtime.hpp>
 #include <fuse/core/error.hpp>
 #include <fuse/core/macros.hpp>
+#include <fuse/device/cpu_runtime.hpp>
 #include <fuse/device/runtime.hpp>
 
 #ifdef __CUDACC__

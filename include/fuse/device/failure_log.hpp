@@ -11,9 +11,9 @@
 #include <string>
 #include <utility>
 
-#include <fuse/device/failure_watch.hpp>
 #include <fuse/core/list.hpp>
 #include <fuse/core/macros.hpp>
+#include <fuse/device/failure_watch.hpp>
 #include <fuse/device/runtime.hpp>
 
 namespace fuse::detail {
@@ -45,7 +45,7 @@ class FailureLog {
     {
       const std::lock_guard lock(everything().mutex);
       for (const Watch& watch : root()->active) {
-        if (watch->thread == thread || watch->thread == FailureWatch::any_thread) watches.add(watch);
+        if (watch->thread == thread || watch->thread == FailureWatch::any_thread) watches.push_back(watch);
       }
     }
     Failures failures;
@@ -131,13 +131,11 @@ class FailureLog {
     {
       const std::lock_guard lock(everything().mutex);
       for (Watches* log : everything().logs) {
-        for (int index = log->active.size(); index-- > 0;) {
-          if (of_all_threads) {
-            watches.add(log->active[index]);
-          } else if (log->active[index]->thread == thread) {
-            watches.add(log->active.take(index));
-          }
+        for (const Watch& watch : log->active) {
+          if (of_all_threads || watch->thread == thread) watches.push_back(watch);
         }
+        if (!of_all_threads)
+          std::erase_if(log->active, [&](const Watch& watch) { return watch->thread == thread; });
       }
     }
     for (const Watch& watch : watches) watch->print();
@@ -155,8 +153,8 @@ class FailureLog {
     if (a == b) return;
     const std::shared_ptr<Watches>& older = a->number < b->number ? a : b;
     Watches& younger = a == older ? *b : *a;
-    older->active.append(younger.active.begin(), younger.active.size());
-    younger.active.truncate(0);
+    append(older->active, younger.active);
+    younger.active.clear();
     younger.merged_into = older;
   }
 
@@ -165,7 +163,7 @@ class FailureLog {
     for (const Watch& watch : root()->active) {
       if (watch->thread == thread) return watch;
     }
-    if (thread == FailureWatch::any_thread) return root()->active.add(for_graphs_);
+    if (thread == FailureWatch::any_thread) return root()->active.emplace_back(for_graphs_);
     Watch watch = std::exchange(unused_, nullptr);
     if (!watch) {
       lock.unlock();
@@ -173,7 +171,7 @@ class FailureLog {
       lock.lock();
     }
     watch->thread = thread;
-    return root()->active.add(std::move(watch));
+    return root()->active.emplace_back(std::move(watch));
   }
 
   std::shared_ptr<Runtime> runtime_;

@@ -10,16 +10,16 @@
 #include <utility>
 
 #include <fuse/core/error.hpp>
-#include <fuse/kernel/failure_record.hpp>
 #include <fuse/core/list.hpp>
 #include <fuse/core/macros.hpp>
 #include <fuse/device/runtime.hpp>
+#include <fuse/kernel/failure_record.hpp>
 
 namespace fuse::detail {
 
 struct Failure {
   /// Earlier calls have lower numbers.
-  FailureRecord::Word call = 0;
+  FailureRecord::Bits call = 0;
   std::string cause;
   std::int64_t column = 0;
   int level = 0;
@@ -31,12 +31,12 @@ class Failures {
   [[nodiscard]] bool empty() const { return earliest_.empty(); }
 
   FUSE_DETAIL_SETUP void add(const Failure& failure, bool followed_by_more) {
-    earliest_.add(failure);
-    for (int index = earliest_.size() - 1; index > 0 && earliest_[index].call < earliest_[index - 1].call;
+    earliest_.push_back(failure);
+    for (int index = length(earliest_) - 1; index > 0 && earliest_[index].call < earliest_[index - 1].call;
          --index)
       std::swap(earliest_[index], earliest_[index - 1]);
-    more_ = more_ || followed_by_more || earliest_.size() > most_kept;
-    earliest_.truncate(most_kept);
+    more_ = more_ || followed_by_more || length(earliest_) > most_kept;
+    if (length(earliest_) > most_kept) earliest_.pop_back();
   }
 
   FUSE_DETAIL_SETUP void add_all(const Failures& others) {
@@ -46,7 +46,7 @@ class Failures {
   /// The error of the first, whose message goes on to name the others.
   [[nodiscard]] FUSE_DETAIL_SETUP KernelError error() const {
     std::string sequel;
-    for (int index = 1; index < earliest_.size(); ++index) {
+    for (int index = 1; index < length(earliest_); ++index) {
       const Failure& later = earliest_[index];
       sequel += text({"; a later call failed too: ", later.cause, place_in_words(later.column, later.level)});
     }
@@ -70,15 +70,15 @@ class FailureWatch {
 
   /// For a call whose checks fail with `messages`.
   FUSE_DETAIL_SETUP FailureTicket issue(const List<std::string>& messages) {
-    static std::atomic<FailureRecord::Word> calls{0};
+    static std::atomic<FailureRecord::Bits> calls{0};
     const std::lock_guard lock(mutex_);
     // A time loop makes the same calls again and again, so equal tables are kept once.
-    int table = tables_.size() - 1;
+    int table = length(tables_) - 1;
     while (table >= 0 && tables_[table] != messages) --table;
     if (table < 0) {
-      if (tables_.size() >= most_tables && thread != any_thread) read_records();
-      table = tables_.size();
-      tables_.add(messages);
+      if (length(tables_) >= most_tables && thread != any_thread) read_records();
+      table = length(tables_);
+      tables_.push_back(messages);
     }
     // Only the calls in graphs can have more tables than there are records.
     return {reinterpret_cast<FailureRecord*>(records_.data()) + table % most_tables,
@@ -110,20 +110,20 @@ class FailureWatch {
   /// Messages that differ from call to call would otherwise pile up until the next wait.
   static constexpr int most_tables = 256;
 
-  static FailureRecord::Word low_bits(FailureRecord::Word word, int count) {
-    return word & ((FailureRecord::Word{1} << count) - 1);
+  static FailureRecord::Bits low_bits(FailureRecord::Bits word, int count) {
+    return word & ((FailureRecord::Bits{1} << count) - 1);
   }
 
   FUSE_DETAIL_SETUP void read_records() {
     if (tables_.empty()) return;
-    List<FailureRecord> records(tables_.size() < most_tables ? tables_.size() : most_tables);
+    List<FailureRecord> records(length(tables_) < most_tables ? length(tables_) : most_tables);
     const std::size_t bytes = records.size() * sizeof(FailureRecord);
-    runtime_->download(records.begin(), records_.data(), bytes);
+    runtime_->download(records.data(), records_.data(), bytes);
     bool any = false;
     for (FailureRecord& record : records) {
       if (record.call == 0) continue;
-      const FailureRecord::Word place = ~record.rank;
-      const FailureRecord::Word column = place >> FailureRecord::level_bits;
+      const FailureRecord::Bits place = ~record.rank;
+      const FailureRecord::Bits column = place >> FailureRecord::level_bits;
       const List<std::string>& messages = tables_[static_cast<int>(low_bits(record.call, table_bits))];
       found_.add({record.call, messages[static_cast<int>(column >> FailureRecord::column_bits)],
                   static_cast<std::int64_t>(low_bits(column, FailureRecord::column_bits)),
@@ -132,9 +132,9 @@ class FailureWatch {
       record = {};
       any = true;
     }
-    if (any) runtime_->upload(records_.data(), records.begin(), bytes);
+    if (any) runtime_->upload(records_.data(), records.data(), bytes);
     // A graph may run its kernels at any time, so their messages must stay.
-    if (thread != any_thread) tables_.truncate(0);
+    if (thread != any_thread) tables_.clear();
   }
 
   std::shared_ptr<Runtime> runtime_;

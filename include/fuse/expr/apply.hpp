@@ -4,17 +4,9 @@
 #include <type_traits>
 
 #include <fuse/expr/expression.hpp>
+#include <fuse/kernel/points/conversions.hpp>
 
 namespace fuse::detail {
-
-template <class To>
-struct ConvertTo {
-  static constexpr int cost = 0;
-  template <class From>
-  FUSE_HD To operator()(const From& value) const {
-    return convert_value<To>(value);
-  }
-};
 
 template <class To, class G, class Tree, class Stages>
 auto converted(const Expr<G, Tree, Stages>& x) {

@@ -5,31 +5,10 @@
 
 #include <fuse/expr/apply.hpp>
 #include <fuse/expr/precise.hpp>
+#include <fuse/kernel/points/arithmetic.hpp>
 
 namespace fuse {
 namespace detail {
-
-#define FUSE_DETAIL_OPERATION(Name, symbol, instructions)                           \
-  struct Name {                                                                     \
-    static constexpr int cost = instructions;                                       \
-    template <class A, class B>                                                     \
-    FUSE_HD auto operator()(const A& a, const B& b) const -> decltype(a symbol b) { \
-      return a symbol b;                                                            \
-    }                                                                               \
-  };
-FUSE_DETAIL_OPERATION(Add, +, 1)
-FUSE_DETAIL_OPERATION(Subtract, -, 1)
-FUSE_DETAIL_OPERATION(Multiply, *, 1)
-FUSE_DETAIL_OPERATION(Divide, /, 12)
-#undef FUSE_DETAIL_OPERATION
-
-struct Negate {
-  static constexpr int cost = 0;
-  template <class A>
-  FUSE_HD auto operator()(const A& a) const -> decltype(-a) {
-    return -a;
-  }
-};
 
 template <class... Operands>
 concept AnySymbol = ((Expression<Operands> || Absent<Operands>) || ...);
@@ -136,30 +115,20 @@ template <Operand A, Operand B>
   }
 }
 
-// Both sides of && and || are evaluated, which keeps a loop free of branches.
-#define FUSE_DETAIL_RELATION(Name, symbol, at_point, Concept)  \
-  namespace detail {                                           \
-  struct Name {                                                \
-    static constexpr int cost = 1;                             \
-    template <Concept A, Concept B>                            \
-    FUSE_HD bool operator()(A a, B b) const {                  \
-      return at_point;                                         \
-    }                                                          \
-  };                                                           \
-  }                                                            \
+#define FUSE_DETAIL_RELATION(Name, symbol)                     \
   template <Operand A, Operand B>                              \
     requires detail::AnyExpression<A, B>                       \
   [[nodiscard]] auto operator symbol(const A& a, const B& b) { \
     return detail::apply_to_pair<detail::Name>(a, b);          \
   }
-FUSE_DETAIL_RELATION(Less, <, a < b, RealScalar)
-FUSE_DETAIL_RELATION(LessOrEqual, <=, a <= b, RealScalar)
-FUSE_DETAIL_RELATION(Greater, >, a > b, RealScalar)
-FUSE_DETAIL_RELATION(GreaterOrEqual, >=, a >= b, RealScalar)
-FUSE_DETAIL_RELATION(Equal, ==, a == b, RealScalar)
-FUSE_DETAIL_RELATION(NotEqual, !=, a != b, RealScalar)
-FUSE_DETAIL_RELATION(And, &&, (int(a != 0) & int(b != 0)) != 0, Number)
-FUSE_DETAIL_RELATION(Or, ||, (int(a != 0) | int(b != 0)) != 0, Number)
+FUSE_DETAIL_RELATION(Less, <)
+FUSE_DETAIL_RELATION(LessOrEqual, <=)
+FUSE_DETAIL_RELATION(Greater, >)
+FUSE_DETAIL_RELATION(GreaterOrEqual, >=)
+FUSE_DETAIL_RELATION(Equal, ==)
+FUSE_DETAIL_RELATION(NotEqual, !=)
+FUSE_DETAIL_RELATION(And, &&)
+FUSE_DETAIL_RELATION(Or, ||)
 #undef FUSE_DETAIL_RELATION
 
 template <Expression A>

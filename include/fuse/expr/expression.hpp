@@ -7,10 +7,10 @@
 #include <fuse/core/held_exceptions.hpp>
 #include <fuse/core/type_set.hpp>
 #include <fuse/expr/graph.hpp>
-#include <fuse/kernel/stage.hpp>
 #include <fuse/field/field.hpp>
 #include <fuse/field/table.hpp>
 #include <fuse/grid/grid.hpp>
+#include <fuse/kernel/stage.hpp>
 
 namespace fuse {
 
@@ -133,7 +133,8 @@ auto lift(const X& x) {
   } else if constexpr (is_field<X>) {
     using Tree = Read<typename X::Value, X::Location::place, 0, 0, X::layout == Layout::profile,
                       X::layout == Layout::axis ? axis_width<G> : 1>;
-    return Expr<G, Tree, std::conditional_t<X::layout == Layout::view, TypeSet<ViewSteps>, TypeSet<>>>(
+    return Expr<G, Tree,
+                std::conditional_t<X::layout == Layout::view, TypeSet<Needs<Feature::views>>, TypeSet<>>>(
         capture_field(Access::inside(x)));
   } else if constexpr (is_table<X>) {
     const auto& [data, view] = Access::inside(x);
@@ -176,12 +177,6 @@ auto assemble(const Expr<G, Trees, Stages>&... parts) {
   return make_expr(type_of<G>, type_of<Tree>, Union<Stages...>{},
                    capture_parts({&parts.capture...}, Tree::cost));
 }
-
-/// The leaves of a stage that is not one tree.
-template <class... Trees>
-struct Gathered : Pointwise<Trees...> {
-  using Value = void;
-};
 
 template <class G, class... Trees, class... Stages>
 auto gather(const Expr<G, Trees, Stages>&... parts) {

@@ -6,24 +6,13 @@
 
 #include <fuse/expr/apply.hpp>
 #include <fuse/expr/precise.hpp>
+#include <fuse/kernel/points/functions.hpp>
+#include <fuse/kernel/points/where.hpp>
 #include <fuse/values/dual_math.hpp>
 
 namespace fuse {
 
-// Declares the operation that calls `name` at a point.
-#define FUSE_DETAIL_POINT_CALL(name, instructions)                               \
-  namespace detail {                                                             \
-  struct Call_##name { /* NOLINT(readability-identifier-naming) */               \
-    static constexpr int cost = instructions;                                    \
-    template <class... T>                                                        \
-    FUSE_HD auto operator()(const T&... x) const -> decltype(fuse::name(x...)) { \
-      return fuse::name(x...);                                                   \
-    }                                                                            \
-  };                                                                             \
-  }
-
-#define FUSE_DETAIL_REAL_FUNCTION(name, instructions, transcendental)                              \
-  FUSE_DETAIL_POINT_CALL(name, instructions)                                                       \
+#define FUSE_DETAIL_REAL_FUNCTION(name, transcendental)                                            \
   template <Expression X>                                                                          \
   [[nodiscard]] auto name(const X& x) {                                                            \
     if constexpr (detail::is_precise<X>) {                                                         \
@@ -32,21 +21,20 @@ namespace fuse {
       return detail::apply_at_points<detail::Call_##name>(detail::lift_real<typename X::Grid>(x)); \
     }                                                                                              \
   }
-#define FUSE_DETAIL_DEFINE(name, version) FUSE_DETAIL_REAL_FUNCTION(name, 30, true)
+#define FUSE_DETAIL_DEFINE(name, version) FUSE_DETAIL_REAL_FUNCTION(name, true)
 FUSE_DETAIL_UNARY_FUNCTIONS(FUSE_DETAIL_DEFINE)
 #undef FUSE_DETAIL_DEFINE
-FUSE_DETAIL_REAL_FUNCTION(sqrt, 12, false)
-FUSE_DETAIL_REAL_FUNCTION(floor, 1, false)
-FUSE_DETAIL_REAL_FUNCTION(ceil, 1, false)
-FUSE_DETAIL_REAL_FUNCTION(is_finite, 1, false)
-FUSE_DETAIL_REAL_FUNCTION(to_int, 4, false)
-FUSE_DETAIL_REAL_FUNCTION(real, 0, false)
-FUSE_DETAIL_REAL_FUNCTION(imag, 0, false)
-FUSE_DETAIL_REAL_FUNCTION(conj, 0, false)
+FUSE_DETAIL_REAL_FUNCTION(sqrt, false)
+FUSE_DETAIL_REAL_FUNCTION(floor, false)
+FUSE_DETAIL_REAL_FUNCTION(ceil, false)
+FUSE_DETAIL_REAL_FUNCTION(is_finite, false)
+FUSE_DETAIL_REAL_FUNCTION(to_int, false)
+FUSE_DETAIL_REAL_FUNCTION(real, false)
+FUSE_DETAIL_REAL_FUNCTION(imag, false)
+FUSE_DETAIL_REAL_FUNCTION(conj, false)
 #undef FUSE_DETAIL_REAL_FUNCTION
 
 #define FUSE_DETAIL_DEFINE(name, version)                                                                    \
-  FUSE_DETAIL_POINT_CALL(name, 60)                                                                           \
   template <Operand A, Operand B>                                                                            \
     requires detail::AnyExpression<A, B>                                                                     \
   [[nodiscard]] auto name(const A& a, const B& b) {                                                          \
@@ -62,8 +50,7 @@ FUSE_DETAIL_DEFINE(pow, 22)
 #undef FUSE_DETAIL_DEFINE
 
 // These keep integers whole.
-#define FUSE_DETAIL_DEFINE(name, count, instructions)                \
-  FUSE_DETAIL_POINT_CALL(name, instructions)                         \
+#define FUSE_DETAIL_DEFINE(name, count)                              \
   template <Operand... X>                                            \
     requires(sizeof...(X) == (count) && detail::AnyExpression<X...>) \
   [[nodiscard]] auto name(const X&... x) {                           \
@@ -74,52 +61,15 @@ FUSE_DETAIL_DEFINE(pow, 22)
           detail::lift_among<detail::GridOf<X...>, X...>(x)...);     \
     }                                                                \
   }
-FUSE_DETAIL_DEFINE(abs, 1, 0)
-FUSE_DETAIL_DEFINE(square, 1, 1)
-FUSE_DETAIL_DEFINE(sign, 1, 4)
-FUSE_DETAIL_DEFINE(min, 2, 2)
-FUSE_DETAIL_DEFINE(max, 2, 2)
-FUSE_DETAIL_DEFINE(clamp, 3, 4)
+FUSE_DETAIL_DEFINE(abs, 1)
+FUSE_DETAIL_DEFINE(square, 1)
+FUSE_DETAIL_DEFINE(sign, 1)
+FUSE_DETAIL_DEFINE(min, 2)
+FUSE_DETAIL_DEFINE(max, 2)
+FUSE_DETAIL_DEFINE(clamp, 3)
 #undef FUSE_DETAIL_DEFINE
-#undef FUSE_DETAIL_POINT_CALL
 
 namespace detail {
-
-template <class Condition, class Then, class Else>
-struct Where : Pointwise<Condition, Then, Else> {
-  using Value = typename Then::Value;
-  static constexpr int cost = Pointwise<Condition, Then, Else>::cost + 2;
-
-  template <class C>
-  FUSE_HD static Value at(C cursor, int k) {
-    const bool condition = Condition::at(cursor, k);
-    const C then_leaves = cursor.template child<1, Condition, Then>();
-    const C else_leaves = cursor.template child<2, Condition, Then>();
-    if constexpr (C::interior) {
-      // The CPU's vector loop cannot branch.
-      return select(condition, Then::at(then_leaves, k), Else::at(else_leaves, k));
-    } else {
-      // A lone point, or a warp whose lanes agree, skips the other side.
-      if (condition) return Then::at(then_leaves, k);
-      return Else::at(else_leaves, k);
-    }
-  }
-
- private:
-  FUSE_HD static Value select(bool condition, const Value& taken, const Value& otherwise) {
-    if constexpr (std::is_floating_point_v<Value> || is_dual<Value>) {
-      return fuse::where(condition, taken, otherwise);
-    } else if constexpr (is_complex<Value>) {
-      return {fuse::where(condition, taken.re, otherwise.re), fuse::where(condition, taken.im, otherwise.im)};
-    } else if constexpr (is_vector<Value>) {
-      return vector_from<Value>([&](int axis) FUSE_DETAIL_FORCE_INLINE {
-        return fuse::where(condition, taken.along(axis), otherwise.along(axis));
-      });
-    } else {
-      return condition ? taken : otherwise;
-    }
-  }
-};
 
 /// What the two sides of a `where` become, if one is complex or has derivatives.
 template <class A, class B>

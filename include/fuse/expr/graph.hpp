@@ -46,18 +46,7 @@ struct StageNode {
   StageNode& operator=(const StageNode&) = delete;
 
   // A long chain of stages is let go in a loop, where recursion would overflow the stack.
-  FUSE_DETAIL_SETUP ~StageNode() {
-    static thread_local List<Capture>* pending = nullptr;
-    List<Capture> queue;
-    try {
-      (pending != nullptr ? *pending : queue).add(std::move(tree));
-    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): without memory to queue it, it has gone at once
-    }
-    if (pending != nullptr) return;
-    pending = &queue;
-    while (!queue.empty()) queue.take_last();
-    pending = nullptr;
-  }
+  ~StageNode();
 
   StageKind kind{};
   StageReason reason = StageReason::helper;
@@ -71,22 +60,10 @@ struct StageNode {
 };
 
 /// Makes a stage of `tree`, and gives the capture that reads its result.
-FUSE_DETAIL_SETUP Capture capture_stage(const Capture& tree, const StageKind& kind, StageReason reason,
-                                        const char* name) try {
-  auto stage = std::make_shared<StageNode>();
-  stage->kind = kind;
-  stage->reason = reason;
-  stage->name = name;
-  stage->tree = tree;
-  tree->gather(stage->inputs, stage->constants);
-  if (stage->ranged()) tree->grid->overlay.range->gather(stage->inputs, stage->constants);
-  CaptureNode& piece = CaptureNode::make(tree->grid, kind.outputs->size(), 0, 0);
-  piece.points = (*kind.outputs)[0].points == 0 ? 0 : tree->points;
-  for (int scalar = 0; scalar < piece.input_count; ++scalar)
-    piece.inputs()[scalar] = {.stage = stage.get(), .scalar = scalar};
-  piece.owner = std::move(stage);
-  return Capture(&piece);
-}
-FUSE_DETAIL_CATCH_NO_MEMORY
+Capture capture_stage(const Capture& tree, const StageKind& kind, StageReason reason, const char* name);
 
 }  // namespace fuse::detail
+
+#ifndef FUSE_COMPILED_LIBRARY
+#include <fuse/expr/graph.ipp>
+#endif

@@ -4,8 +4,8 @@
 #include <string>
 #include <typeinfo>
 
-#include <fuse/kernel/active_range.hpp>
 #include <fuse/expr/expression.hpp>
+#include <fuse/kernel/active_range.hpp>
 
 namespace fuse {
 namespace detail {
@@ -15,7 +15,7 @@ const List<ArrayShape>& output_shapes() {
   static const List<ArrayShape> shapes = [] {
     List<ArrayShape> found;
     const auto add = [&](const List<ScalarType>& types, Place place, int points) {
-      for (const ScalarType type : types) found.add({.type = type, .place = place, .points = points});
+      for (const ScalarType type : types) found.push_back({.type = type, .place = place, .points = points});
     };
     (add(scalar_types<typename Results::Value>(), Results::place, Results::width - 1), ...);
     return found;

@@ -29,7 +29,7 @@ auto make_loop(const Count& count, const Capture* proceed, const S&... statement
   const auto passes = pass_count(count);
   const auto body = group(StatementNode::Kind::plain_list, statements...);
   return StatementOf<Union<typename decltype(passes)::Stages, ExtraStages, typename decltype(body)::Stages,
-                           TypeSet<ControlSteps>>>(
+                           TypeSet<Needs<Feature::control>>>>(
       make_group(StatementNode::Kind::loop, {body.node}, &passes.capture, proceed));
 }
 

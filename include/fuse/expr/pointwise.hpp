@@ -7,18 +7,10 @@
 #include <fuse/expr/apply.hpp>
 #include <fuse/expr/lazy.hpp>
 #include <fuse/expr/precise.hpp>
+#include <fuse/kernel/points/user_function.hpp>
 
 namespace fuse {
 namespace detail {
-
-struct CallFunction {
-  static constexpr int cost = 20;  // a guess: enough that a stencil does not evaluate it twice
-  template <class Function, class... Arguments>
-  FUSE_HD auto operator()(const Function& function, const Arguments&... arguments) const
-      -> decltype(function(arguments...)) {
-    return function(arguments...);
-  }
-};
 
 template <class G, class Value>
 constexpr void check_precision() {
@@ -66,32 +58,6 @@ auto call_in_one_type(const Function& function, const Arguments&... arguments) {
     return call_at_points<G>(function, arguments...);
   }
 }
-
-/// A scalar with or without derivatives, or a value that is made of such, in the precision `T`.
-template <class T, class V>
-struct Reprecision {
-  using Type = typename MadeOf<V>::template With<T>;
-};
-template <class T, class V>
-  requires has_duals<V>
-struct Reprecision<T, V> {
-  using D = ScalarOf<V>;
-  using Type = Promoted<V, Dual<T, D::first, D::last, D::anchor>>;
-};
-
-template <class T>
-struct ToPrecision {
-  static constexpr int cost = 0;
-  template <class V>
-  FUSE_HD auto operator()(const V& value) const {
-    using To = typename Reprecision<T, V>::Type;
-    if constexpr (has_duals<V>) {
-      return relabel<To>(value);
-    } else {
-      return convert_value<To>(value);
-    }
-  }
-};
 
 /// An argument in double, if it is a real number, or with `Records` if it is made of them.
 template <class G, bool Records, class X>

@@ -48,15 +48,6 @@ auto all_parts(const X& x, MemberTypes<Members...> /*types*/) {
   return std::tuple{part_at<Members>(x, std::exchange(next, next + scalar_count<Members>))...};
 }
 
-template <class Record>
-struct MakeRecord {
-  static constexpr int cost = 0;
-  template <class... Members>
-  FUSE_HD Record operator()(const Members&... members) const {
-    return {members...};
-  }
-};
-
 /// An operand as a value of the type `V`.
 template <class V, class G, class X>
 auto lift_as(const X& x) {

@@ -65,7 +65,7 @@ void collect(List<StatementPointer>& nodes, const T& statement) {
   if constexpr (is_list<T>) {
     for (const auto& item : statement) collect(nodes, item);
   } else {
-    nodes.add(statement.node);
+    nodes.push_back(statement.node);
   }
 }
 
@@ -107,7 +107,7 @@ auto when(const Mask& mask, const S&... statements) {
   const auto body = detail::group(detail::StatementNode::Kind::plain_list, statements...);
   return detail::StatementOf<
       detail::Union<typename decltype(condition)::Stages, typename decltype(body)::Stages,
-                    detail::TypeSet<detail::ControlSteps>>>{
+                    detail::TypeSet<detail::Needs<detail::Feature::control>>>>{
       detail::make_group(detail::StatementNode::Kind::when, {body.node}, &condition.capture)};
 }
 
@@ -118,8 +118,8 @@ auto require(const Condition& condition, std::string message) {
   static_assert(std::same_as<typename Condition::Value, bool>,
                 "fuse::require: the first argument must be a condition, such as rho > 0");
   using Tree = detail::TreeOf<Condition>;
-  const auto test =
-      detail::staged(detail::in_each_column(detail::lift(condition)), detail::StageReason::helper, "requirement");
+  const auto test = detail::staged(detail::in_each_column(detail::lift(condition)),
+                                   detail::StageReason::helper, "requirement");
   return detail::StatementFrom<decltype(test)>{detail::make_requirement(
       test.capture, std::move(message), Tree::undefined_bottom, Tree::undefined_top)};
 }

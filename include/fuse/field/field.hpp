@@ -15,6 +15,7 @@
 #include <fuse/core/held_exceptions.hpp>
 #include <fuse/core/type_set.hpp>
 #include <fuse/field/field_data.hpp>
+#include <fuse/field/scalar_types.hpp>
 #include <fuse/grid/extra_axis.hpp>
 #include <fuse/grid/grid.hpp>
 #include <fuse/values/conversion.hpp>

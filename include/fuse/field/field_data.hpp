@@ -9,8 +9,8 @@
 
 #include <fuse/core/list.hpp>
 #include <fuse/core/macros.hpp>
-#include <fuse/grid/storage/host_array.hpp>
 #include <fuse/grid/point_geometry.hpp>
+#include <fuse/grid/storage/host_array.hpp>
 
 namespace fuse {
 
@@ -64,7 +64,7 @@ FUSE_DETAIL_SETUP std::shared_ptr<FieldData> make_field_data(const GridPointer& 
   }
   for (const ScalarType type : types) {
     shape.type = type;
-    data->arrays.add(grid->make_array(shape, name));
+    data->arrays.push_back(grid->make_array(shape, name));
   }
   return data;
 }
@@ -75,7 +75,7 @@ FUSE_DETAIL_SETUP FieldPointer part_of(const FieldData& whole, int first, int co
   auto part = std::make_shared<FieldData>();
   part->grid = whole.grid;
   part->own_range = whole.own_range;
-  part->arrays.append(whole.arrays.begin() + first, count);
+  part->arrays.assign(whole.arrays.begin() + first, whole.arrays.begin() + first + count);
   return part;
 }
 FUSE_DETAIL_CATCH_NO_MEMORY
@@ -88,7 +88,7 @@ class HostField {
       refuse({"'", field.front().name,
               "' is a local variable, which has values only within a call; use make_field"});
     }
-    for (const auto& array : field.arrays) arrays_.add(HostArray(*array));
+    for (const auto& array : field.arrays) arrays_.push_back(HostArray(*array));
   }
 
   FUSE_DETAIL_SETUP void download() {
@@ -124,7 +124,7 @@ class Positions {
   const List<Position>& in_column(std::int64_t column) {
     const Site site = profile_ ? Site{} : grid_.columns.site(column);
     const PointGeometry factors = profile_ ? PointGeometry{} : column_factors(grid_, column);
-    for (int k = 0; k < column_.size(); ++k) {
+    for (int k = 0; k < length(column_); ++k) {
       const double z = stored_heights_ ? stored_heights_->get(column, k)
                                        : expand_factors(factors, reference_level(grid_, place_, k)).height;
       column_[k] = {z, site.latitude, site.longitude, column, k, 0, site.x, site.y};

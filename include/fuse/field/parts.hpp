@@ -12,11 +12,11 @@ namespace fuse::detail {
 
 /// Adds to `view` what `source` has in the given rectangle, which lands at `to_column` and `to_row`. A
 /// source that lacks columns or levels is broadcast.
-FUSE_DETAIL_SETUP void add_parts(ScalarArray& view, const ScalarArray& source, const ViewPart& wanted, unsigned to_column,
-                                 int to_row) {
+FUSE_DETAIL_SETUP void add_parts(ScalarArray& view, const ScalarArray& source, const ViewPart& wanted,
+                                 unsigned to_column, int to_row) {
   if (source.shape.local) refuse({"the local variable '", source.name, "' has no memory to view"});
   if (source.read_only != nullptr && view.read_only != given_read_only) view.read_only = source.read_only;
-  view.sources.add(&source);
+  view.sources.push_back(&source);
   const unsigned last_column = wanted.first_column + wanted.columns;
   const int last_row = wanted.first_row + wanted.rows;
   for (ViewPart part : source.parts()) {
@@ -39,14 +39,15 @@ FUSE_DETAIL_SETUP void add_parts(ScalarArray& view, const ScalarArray& source, c
     memory.start = part.column_start(column) + (row - part.first_row) * memory.level;
     if (memory.block_columns != one_block)
       memory.skipped = (memory.skipped + column - part.first_column) % memory.block_columns;
-    view.view.add({memory, to_column + column - wanted.first_column, column_end - column,
-                   to_row + row - wanted.first_row, row_end - row});
+    view.view.push_back({memory, to_column + column - wanted.first_column, column_end - column,
+                         to_row + row - wanted.first_row, row_end - row});
   }
 }
 
 /// A view with no parts yet.
 FUSE_DETAIL_SETUP std::shared_ptr<ScalarArray> empty_view(const GridData& grid, ScalarType type, Place place,
-                                                    std::string name, std::shared_ptr<const void> owner) {
+                                                          std::string name,
+                                                          std::shared_ptr<const void> owner) {
   auto array = std::make_shared<ScalarArray>(grid.describe_array({type, place}, std::move(name)));
   array->is_view = true;
   array->owner = std::move(owner);
@@ -57,7 +58,7 @@ FUSE_DETAIL_SETUP std::shared_ptr<ScalarArray> empty_view(const GridData& grid, 
 FUSE_DETAIL_SETUP FieldPointer finish_view(const GridPointer& grid,
                                            const List<std::shared_ptr<ScalarArray>>& arrays) {
   const char* read_only = nullptr;
-  for (int index = 0; index < arrays.size(); ++index) {
+  for (int index = 0; index < length(arrays); ++index) {
     const ScalarArray& array = *arrays[index];
     bool shares = false;
     for (const ViewPart& part : array.view) shares = shares || part.shares_columns() || part.shares_rows();
@@ -69,7 +70,7 @@ FUSE_DETAIL_SETUP FieldPointer finish_view(const GridPointer& grid,
   field->grid = grid;
   for (const auto& array : arrays) {
     array->read_only = read_only;
-    field->arrays.add(array);
+    field->arrays.push_back(array);
   }
   return field;
 }
@@ -103,8 +104,8 @@ FUSE_DETAIL_SETUP FieldPointer slice_data(const GridPointer& part, const FieldPo
                         part->rows(place)};
   List<std::shared_ptr<ScalarArray>> arrays;
   for (const auto& source : whole->arrays)
-    add_parts(*arrays.add(empty_view(*part, source->shape.type, place, source->name, source)), *source,
-              wanted, 0, 0);
+    add_parts(*arrays.emplace_back(empty_view(*part, source->shape.type, place, source->name, source)),
+              *source, wanted, 0, 0);
   return finish_view(part, arrays);
 }
 FUSE_DETAIL_CATCH_NO_MEMORY
@@ -115,7 +116,7 @@ enum class Direction : std::uint8_t { levels, columns, components };
 FUSE_DETAIL_SETUP void check_concat(const GridData& whole, Direction along, Place place,
                                     const List<const GridData*>& parts) {
   std::int64_t total = 0;
-  for (int index = 0; index < parts.size(); ++index) {
+  for (int index = 0; index < length(parts); ++index) {
     const GridData& part = *parts[index];
     connect_grids("concat", whole, part);
     const bool fits_columns = along == Direction::columns || part.columns.count() == whole.columns.count();
@@ -140,7 +141,7 @@ FUSE_DETAIL_SETUP FieldPointer concat_data(const GridPointer& whole, Direction a
   List<const GridData*> grids;
   std::string name;
   for (const FieldPointer& part : parts) {
-    grids.add(part->grid.get());
+    grids.push_back(part->grid.get());
     name = text({name, name.empty() ? "" : "+", part->front().name});
   }
   check_concat(*whole, along, place, grids);
@@ -155,11 +156,11 @@ FUSE_DETAIL_SETUP FieldPointer concat_data(const GridPointer& whole, Direction a
                           static_cast<unsigned>(part->grid->columns.count()),
                           shared_face,
                           part->grid->rows(place) - shared_face};
-    const int first = along == Direction::components ? arrays.size() : 0;
-    for (int scalar = 0; scalar < part->arrays.size(); ++scalar) {
+    const int first = along == Direction::components ? length(arrays) : 0;
+    for (int scalar = 0; scalar < length(part->arrays); ++scalar) {
       const ScalarArray& source = *part->arrays[scalar];
-      if (first + scalar == arrays.size())
-        arrays.add(empty_view(*whole, source.shape.type, place, name, owner));
+      if (first + scalar == length(arrays))
+        arrays.push_back(empty_view(*whole, source.shape.type, place, name, owner));
       add_parts(*arrays[first + scalar], source, wanted, column, row);
     }
     column += along == Direction::columns ? wanted.columns : 0;

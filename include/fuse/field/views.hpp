@@ -84,8 +84,8 @@ FUSE_DETAIL_SETUP FieldPointer view_data(const GridPointer& grid, ArrayShape sha
     const Strided memory{static_cast<std::byte*>(const_cast<void*>(data)) + lowest * size,
                          (strides.top_down ? -size : size) * strides.level, strides.column * size,
                          blocked ? strides.block * size : 0, blocked ? strides.block_columns : one_block};
-    const ViewPart& whole =
-        array->view.add({memory, 0, static_cast<unsigned>(array->columns), 0, array->rows});
+    const ViewPart whole{memory, 0, static_cast<unsigned>(array->columns), 0, array->rows};
+    array->view.push_back(whole);
     if (whole.shares_columns() || whole.shares_rows()) array->read_only = shares_values;
     if (read_only) array->read_only = given_read_only;
     if (array->columns > 0 && !footprint_of(whole, size).nests())

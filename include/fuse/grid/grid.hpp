@@ -8,14 +8,14 @@
 #include <utility>
 #include <vector>
 
-#include <fuse/device/device.hpp>
 #include <fuse/core/type_set.hpp>
+#include <fuse/device/device.hpp>
 #include <fuse/grid/columns.hpp>
 #include <fuse/grid/grid_data.hpp>
 #include <fuse/grid/levels.hpp>
-#include <fuse/kernel/location.hpp>
 #include <fuse/grid/point_geometry.hpp>
 #include <fuse/grid/storage/store_geometry.hpp>
+#include <fuse/kernel/location.hpp>
 
 namespace fuse {
 

@@ -9,14 +9,14 @@
 #include <utility>
 #include <vector>
 
-#include <fuse/device/buffer_pool.hpp>
 #include <fuse/core/counted.hpp>
+#include <fuse/device/buffer_pool.hpp>
 #include <fuse/device/device.hpp>
 #include <fuse/device/failure_log.hpp>
 #include <fuse/grid/columns.hpp>
 #include <fuse/grid/levels.hpp>
-#include <fuse/kernel/location.hpp>
 #include <fuse/grid/storage/scalar_array.hpp>
+#include <fuse/kernel/location.hpp>
 
 namespace fuse::detail {
 
@@ -115,7 +115,7 @@ class GridData {
 
   /// An array without memory, which may have room for more levels than the grid has.
   [[nodiscard]] FUSE_DETAIL_SETUP ScalarArray describe_array(ArrayShape shape, std::string name,
-                                                       int extra_rows = 0) const {
+                                                             int extra_rows = 0) const {
     if (shape.place == Place::surface) extra_rows = 0;
     const int bytes = value_bytes(shape) + extra_rows * width(shape) * size_of(shape.type);
     const int chunks = shape.points == 0 ? 1 : (shape.points - 1) / width(shape) + 1;
@@ -137,7 +137,7 @@ class GridData {
 
   /// An array of zeros.
   [[nodiscard]] FUSE_DETAIL_SETUP std::shared_ptr<const ScalarArray> make_array(ArrayShape shape,
-                                                                          std::string name) const {
+                                                                                std::string name) const {
     auto array = std::make_shared<ScalarArray>(describe_array(shape, std::move(name)));
     if (!shape.local) array->buffer = Buffer(runtime(), array->bytes(), Purpose::field);
     return array;

@@ -11,29 +11,29 @@ namespace fuse::detail {
 /// that call the first check wins, then the lowest column and level, so the report does not depend on the
 /// order in which threads ran.
 struct FailureRecord {
-  using Word = unsigned long long;  // what CUDA's atomics take
-  Word call;                        // 0 while nothing has failed
-  Word rank;                        // the highest wins
-  Word again;                       // 1 if a later call has failed as well
+  using Bits = unsigned long long;  // what CUDA's atomics take
+  Bits call;                        // 0 while nothing has failed
+  Bits rank;                        // the highest wins
+  Bits again;                       // 1 if a later call has failed as well
 
   static constexpr int level_bits = 17;
   static constexpr int column_bits = 31;
   static constexpr int max_checks = 1 << (64 - level_bits - column_bits);
 
-  FUSE_HD static Word rank_of(int check, std::int64_t column, int level) {
-    return ~((Word(check) << (column_bits + level_bits)) | (Word(column) << level_bits) | Word(level + 1));
+  FUSE_HD static Bits rank_of(int check, std::int64_t column, int level) {
+    return ~((Bits(check) << (column_bits + level_bits)) | (Bits(column) << level_bits) | Bits(level + 1));
   }
 
-  FUSE_HD void report(Word failed_call, Word failed_rank) {
+  FUSE_HD void report(Bits failed_call, Bits failed_rank) {
 #ifdef __CUDA_ARCH__
-    const Word claimed = atomicCAS(&call, Word{0}, failed_call);
+    const Bits claimed = atomicCAS(&call, Bits{0}, failed_call);
     if (claimed == 0 || claimed == failed_call) atomicMax(&rank, failed_rank);
     if (claimed != 0 && claimed != failed_call) again = 1;
 #else
-    Word claimed = 0;
+    Bits claimed = 0;
     __atomic_compare_exchange_n(&call, &claimed, failed_call, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
     if (claimed != 0 && claimed != failed_call) return __atomic_store_n(&again, 1, __ATOMIC_RELAXED);
-    Word seen = 0;
+    Bits seen = 0;
     while (seen < failed_rank && !__atomic_compare_exchange_n(&rank, &seen, failed_rank, false,
                                                               __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
     }
@@ -44,7 +44,7 @@ struct FailureRecord {
 /// What a kernel needs in order to report.
 struct FailureTicket {
   FailureRecord* record = nullptr;
-  FailureRecord::Word call = 0;
+  FailureRecord::Bits call = 0;
   /// Unless null, the grid's column for each of the kernel's, or -1 where another rank reports.
   const int* columns = nullptr;
 

@@ -17,6 +17,7 @@
 
 #include <type_traits>
 
+#include <fuse/kernel/features.hpp>
 #include <fuse/kernel/tree.hpp>
 
 namespace fuse::detail {
@@ -48,24 +49,6 @@ struct StageOver {
   /// How many lanes it can use even so.
   static constexpr int serial_lanes = 1;
 };
-
-/// Does nothing. Among a kernel's stages, it asks for the code of masks, loops and active levels.
-struct ControlSteps : StageOver<Pointwise<>, 1> {
-  template <class Frame>
-  FUSE_HD static void run(const Frame& /*frame*/) {}
-};
-
-/// The same for the step that writes one point of an extra axis.
-struct ScatterSteps : ControlSteps {};
-
-/// The same for the steps that read and write views.
-struct ViewSteps : ControlSteps {};
-
-/// The same for stages on a grid with other levels than the call's.
-struct LevelSteps : ControlSteps {};
-
-/// The same for tiles that are groups of columns.
-struct GroupSteps : ControlSteps {};
 
 template <int Width, class C, class V>
 FUSE_HD void write_value(C cursor, int first_slot, int k, const V& value) {

@@ -225,6 +225,12 @@ struct Broadcast : Pointwise<Child> {
   }
 };
 
+/// The leaves of a stage that is not one tree.
+template <class... Trees>
+struct Gathered : Pointwise<Trees...> {
+  using Value = void;
+};
+
 struct CallFunction;
 
 /// `Operation{}(children...)` at each point.

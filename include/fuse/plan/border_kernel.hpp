@@ -6,33 +6,13 @@
 #include <memory>
 #include <utility>
 
-#include <fuse/kernel/failure_record.hpp>
 #include <fuse/core/list.hpp>
 #include <fuse/grid/shares/border.hpp>
+#include <fuse/kernel/column_move.hpp>
+#include <fuse/kernel/failure_record.hpp>
 #include <fuse/plan/kernel.hpp>
 
 namespace fuse::detail {
-
-/// Copies some columns of an array to or from packed ones, which lie `pitch` apart.
-struct ColumnMove {
-  ViewPart array;
-  int value_bytes;
-  /// On the device. Null for the first `count`.
-  const int* columns;
-  int count;
-  std::byte* packed;
-  std::int64_t pitch;
-  bool packs;
-
-  /// Null if the array lacks that column.
-  [[nodiscard]] FUSE_HD std::byte* in_array(int index) const {
-    const unsigned column = columns == nullptr ? index : columns[index];
-    return array.has(column) ? array.column_start(column) : nullptr;
-  }
-  [[nodiscard]] FUSE_HD std::byte* in_packed(int index) const {
-    return packed + index * pitch + std::int64_t{array.first_row} * value_bytes;
-  }
-};
 
 class BorderKernel {
  public:
@@ -53,8 +33,8 @@ class BorderKernel {
     ticket.columns = reinterpret_cast<const int*>(border_.columns.data());
     return ticket;
   }
-  [[nodiscard]] std::size_t bytes_out() const { return border_.share.sent.size() * record_bytes; }
-  [[nodiscard]] std::size_t bytes_in() const { return border_.share.ghosts.size() * record_bytes; }
+  [[nodiscard]] std::size_t bytes_out() const { return length(border_.share.sent) * record_bytes; }
+  [[nodiscard]] std::size_t bytes_in() const { return length(border_.share.ghosts) * record_bytes; }
 
   Kernel kernel;
   /// What is sent of one column.
@@ -85,14 +65,15 @@ class BorderKernel {
         {start, word_bytes, column_bytes}, 0, static_cast<unsigned>(columns), 0, column_bytes / word_bytes};
   }
 
-  FUSE_DETAIL_SETUP static void add_moves(List<ColumnMove>& moves, const ScalarArray& array, const Buffer& columns,
-                                          int count, std::byte* packed, int pitch, bool packs) {
+  FUSE_DETAIL_SETUP static void add_moves(List<ColumnMove>& moves, const ScalarArray& array,
+                                          const Buffer& columns, int count, std::byte* packed, int pitch,
+                                          bool packs) {
     const auto* list = reinterpret_cast<const int*>(columns.data());
     if (!array.is_view)
-      moves.add({words(array.buffer.data(), bytes_of(array), array.columns), word_bytes, list, count, packed,
-                 pitch, packs});
+      moves.push_back({words(array.buffer.data(), bytes_of(array), array.columns), word_bytes, list, count,
+                       packed, pitch, packs});
     for (const ViewPart& part : array.view)
-      moves.add({part, size_of(array.shape.type), list, count, packed, pitch, packs});
+      moves.push_back({part, size_of(array.shape.type), list, count, packed, pitch, packs});
   }
 
   FUSE_DETAIL_SETUP void find_mailbox() {
@@ -107,8 +88,8 @@ class BorderKernel {
   }
 
   FUSE_DETAIL_SETUP void list_moves() {
-    const auto sent = static_cast<int>(border_.share.sent.size()),
-               ghosts = static_cast<int>(border_.share.ghosts.size());
+    const auto sent = static_cast<int>(length(border_.share.sent)),
+               ghosts = static_cast<int>(length(border_.share.ghosts));
     int offset = 0;
     for (const Twin& twin : twins_) {
       const int bytes = bytes_of(*twin.small);
@@ -118,8 +99,8 @@ class BorderKernel {
       if (twin.written) add_moves(storing, *twin.array, border_.columns, border_.own, small, bytes, false);
       if (!twin.read) continue;
       add_moves(packing, *twin.array, border_.sent, sent, mailbox->out.data() + offset, record_bytes, true);
-      unpacking.add({words(small + std::int64_t{border_.own} * bytes, bytes, ghosts), word_bytes, nullptr,
-                     ghosts, mailbox->in.data() + offset, record_bytes, false});
+      unpacking.push_back({words(small + std::int64_t{border_.own} * bytes, bytes, ghosts), word_bytes,
+                           nullptr, ghosts, mailbox->in.data() + offset, record_bytes, false});
       offset += bytes;
     }
   }
@@ -135,15 +116,16 @@ class BorderKernel {
   /// One that this kernel does not use yet.
   FUSE_DETAIL_SETUP const ScalarArray* small_like(const ScalarArray& array) {
     int& last = last_taken_[key_of(array.shape)];
-    while (std::cmp_less(++last, border_.arrays.size())) {
+    while (std::cmp_less(++last, length(border_.arrays))) {
       const ScalarArray& small = *border_.arrays[last];
       if (small.shape == array.shape && small.rows == array.rows && small.column_bytes == array.column_bytes)
         return &small;
     }
-    ScalarArray small{array.shape,        array.rows,
-                array.column_bytes, array.width,
-                array.chunks,       border_.own + static_cast<std::int64_t>(border_.share.ghosts.size()),
-                "the border",       {}};
+    ScalarArray small{
+        array.shape,        array.rows,
+        array.column_bytes, array.width,
+        array.chunks,       border_.own + static_cast<std::int64_t>(length(border_.share.ghosts)),
+        "the border",       {}};
     small.buffer = Buffer(grid_.runtime(), small.bytes());
     return border_.arrays.emplace_back(std::make_unique<const ScalarArray>(std::move(small))).get();
   }

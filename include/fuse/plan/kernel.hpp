@@ -8,6 +8,7 @@
 #include <fuse/core/list.hpp>
 #include <fuse/grid/storage/scalar_array.hpp>
 #include <fuse/plan/program.hpp>
+#include <fuse/plan/tuning.hpp>
 
 namespace fuse::detail {
 
@@ -33,7 +34,7 @@ struct Kernel {
   /// In the order of their first readers.
   List<Load> loads;
   List<Step> steps;
-  /// For each step: its inputs, its outputs, and last its guard if it has one.
+  /// For each step: its inputs, its outputs, and last its mask if it has one.
   List<List<Slot>> slots;
   int column_bytes = 0;
   int profile_bytes = 0;
@@ -74,6 +75,7 @@ struct Kernel {
 
 struct Plan {
   GridPointer grid;
+  PlanTuning tuning;
   /// Its steps have moved into the kernels.
   Program program;
   List<Kernel> kernels;

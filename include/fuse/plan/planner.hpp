@@ -1,49 +1,17 @@
 // From statements to kernels.
 #pragma once
 
-#include <string>
-
-#include <fuse/kernel/failure_record.hpp>
-#include <fuse/core/list.hpp>
 #include <fuse/core/options.hpp>
-#include <fuse/plan/passes/axis_loops.hpp>
-#include <fuse/plan/passes/first_pass.hpp>
+#include <fuse/expr/statement_node.hpp>
 #include <fuse/plan/kernel.hpp>
-#include <fuse/plan/passes/loops.hpp>
-#include <fuse/plan/passes/lower.hpp>
-#include <fuse/plan/passes/overlaps.hpp>
-#include <fuse/plan/passes/partition.hpp>
-#include <fuse/plan/passes/simplify.hpp>
-#include <fuse/plan/passes/slots.hpp>
-#include <fuse/plan/passes/views.hpp>
 
 namespace fuse::detail {
 
 /// Touches no device. The plan refers to the statements' stages and fields, so they must outlive it.
-FUSE_DETAIL_SETUP Plan make_plan(const StatementNode& statements, const Options& options) {
-  Plan plan;
-  plan.grid = statements.grid;
-  plan.unfused = options.unfused;
-  plan.poisoned = poisons_scratch();
-  plan.program = Lowering::run(statements, options.check_finite);
-  if (plan.program.messages.size() > FailureRecord::max_checks) {
-    refuse({"one call can make ", FailureRecord::max_checks, " checks, and this one makes ",
-            plan.program.messages.size(), "; materialize it in several calls"});
-  }
-  Overlaps::refuse_in(plan.program);
-  hoist_steps(plan.program);
-  remove_dead_steps(plan.program, options.unfused);
-  if (plan.program.steps.empty()) return plan;
-  FirstPasses::spare(plan.program);
-  Partition::run(plan);
-  for (Kernel& kernel : plan.kernels) {
-    AxisLoops::run(plan.program, kernel);
-    load_under_masks(plan.program, kernel);
-    fetch_views(kernel);
-    store_views_last(plan.program, kernel);
-  }
-  SlotAllocator::run(plan);
-  return plan;
-}
+Plan make_plan(const StatementNode& statements, const Options& options, const PlanTuning& tuning);
 
 }  // namespace fuse::detail
+
+#ifndef FUSE_COMPILED_LIBRARY
+#include <fuse/plan/planner.ipp>
+#endif

@@ -27,8 +27,8 @@ class NameList {
     for (const char letter : name) hash.mix(letter);
     int& known = numbers_.entry_that(hash, [&](int index) { return names_[index] == name; });
     if (known != none) return;
-    known = names_.size();
-    names_.add(name);
+    known = length(names_);
+    names_.push_back(name);
   }
 
   [[nodiscard]] const List<std::string>& names() const { return names_; }
@@ -47,15 +47,16 @@ class NameList {
 class PlanPrinter {
  public:
   FUSE_DETAIL_SETUP explicit PlanPrinter(const Plan& plan)
-      : plan_(plan), names_(plan.program.values.size()), nodes_(names_.size()) {
-    for (int value = 0; value < names_.size(); ++value) {
+      : plan_(plan), names_(length(plan.program.values)), nodes_(length(names_)) {
+    for (int value = 0; value < length(names_); ++value) {
       const ScalarArray* origin = plan.program.values[value].origin;
       if (origin == nullptr) continue;
       names_[value] = origin->name;
       nodes_[value] = quoted(origin->name);
     }
     for_each_step([&](const Step& step, int number) {
-      const bool named = step.stage != nullptr && step.stage->reason == StageReason::lazy && !step.stage->name.empty();
+      const bool named =
+          step.stage != nullptr && step.stage->reason == StageReason::lazy && !step.stage->name.empty();
       for (const int output : step.outputs) {
         names_[output] = named ? step.stage->name
                                : (step.kind == StepKind::fetch ? step.array->name : text({"#", number}));
@@ -69,7 +70,7 @@ class PlanPrinter {
     if (plan_.kernels.empty()) return "nothing to run\n";
     std::int64_t bytes = 0;
     for (const Kernel& kernel : plan_.kernels) bytes += kernel.bytes_moved();
-    const int count = plan_.kernels.size();
+    const int count = length(plan_.kernels);
     std::string out = text({count, count == 1 ? " kernel for " : " kernels for ", plan_.grid->describe(),
                             ", moving ", bytes_text(bytes), "\n"});
     if (count > 1 && plan_.unfused)
@@ -112,8 +113,8 @@ class PlanPrinter {
  private:
   [[nodiscard]] FUSE_DETAIL_SETUP std::string halo_text(const Kernel& kernel) const {
     const Share& share = *share_of(plan_.grid->columns);
-    const auto columns = static_cast<std::int64_t>(share.ghosts.size());
-    return text({"halo: ", columns, " columns from ", share.neighbours.size(), " ranks, ",
+    const auto columns = static_cast<std::int64_t>(length(share.ghosts));
+    return text({"halo: ", columns, " columns from ", length(share.neighbours), " ranks, ",
                  bytes_text(columns * kernel.column_bytes_read()), "\n  "});
   }
 
@@ -137,7 +138,7 @@ class PlanPrinter {
 
   [[nodiscard]] FUSE_DETAIL_SETUP std::string title(const Step& step, int number) const {
     const std::string mask =
-        step.guard == none ? "" : text({" when ", names_[plan_.program.guards[step.guard].value]});
+        step.mask == none ? "" : text({" when ", names_[plan_.program.masks[step.mask].value]});
     if (step.kind == StepKind::store) return text({"write ", step.array->name, mask});
     if (step.kind == StepKind::scatter) return text({"write one point of ", step.array->name, mask});
     if (step.kind == StepKind::loop_start) return "start of a loop";
@@ -171,17 +172,17 @@ class PlanPrinter {
   };
 
   /// Counts the parts of a tree. One that is met again is reported whole, and not its own parts as well.
-  FUSE_DETAIL_SETUP static void find_shared(const CaptureNode& piece, const StageNode& stage, IndexMap& table,
-                                            List<Sighting>& sightings, NameList& found) {
-    if (piece.cost <= worth_a_mention) return;
-    Sighting& sighting = table.item(sightings, &piece);
+  FUSE_DETAIL_SETUP static void find_shared(const CaptureNode& capture, const StageNode& stage,
+                                            IndexMap& table, List<Sighting>& sightings, NameList& found) {
+    if (capture.cost <= worth_a_mention) return;
+    Sighting& sighting = table.item(sightings, &capture);
     if (sighting.count++ > 0) {
       return found.add(text({"an expression that is not lazy, in ", describe_stage(*sighting.first),
                              " and again in ", describe_stage(stage)}));
     }
     sighting.first = &stage;
-    for (int part = 0; part < piece.part_count; ++part)
-      find_shared(*piece.parts()[part], stage, table, sightings, found);
+    for (int part = 0; part < capture.part_count; ++part)
+      find_shared(*capture.parts()[part], stage, table, sightings, found);
   }
 
   [[nodiscard]] FUSE_DETAIL_SETUP NameList repeated_work() const {

@@ -30,7 +30,7 @@ inline Key key_of(const ArrayShape& shape) {
 }
 
 /// A set of columns: those where `value` is true. It lies within its parent's.
-struct Guard {
+struct Mask {
   int value = none;
   int parent = none;
 };
@@ -59,9 +59,9 @@ enum class StepKind : std::uint8_t {
 struct Step {
   StepKind kind = StepKind::compute;
   /// The columns in which it runs; `none` for all.
-  int guard = none;
+  int mask = none;
   /// The kernel that it has when unfused; `none` if it goes with its first reader.
-  int unit = none;
+  int unfused_kernel = none;
   List<int> inputs;
   List<int> outputs;
   const StageNode* stage = nullptr;
@@ -85,12 +85,12 @@ inline const ColumnGroups* groups_of(const Step& step) {
 }
 
 /// A fetch or a store.
-FUSE_DETAIL_SETUP Step move_step(StepKind kind, const ScalarArray* array, int value, int guard = none) {
+FUSE_DETAIL_SETUP Step move_step(StepKind kind, const ScalarArray* array, int value, int mask = none) {
   Step step;
   step.kind = kind;
-  step.guard = guard;
+  step.mask = mask;
   step.array = array;
-  (kind == StepKind::fetch ? step.outputs : step.inputs).add(value);
+  (kind == StepKind::fetch ? step.outputs : step.inputs).push_back(value);
   return step;
 }
 
@@ -105,7 +105,7 @@ FUSE_DETAIL_SETUP int& step_that_computes(IndexMap& known, const List<Step>& ste
 
 struct Program {
   List<PlanValue> values;
-  List<Guard> guards;
+  List<Mask> masks;
   List<Step> steps;
   List<std::string> messages;
   /// A slice or a concatenation brings in stages from grids with other levels, and values that may be taller
@@ -119,27 +119,27 @@ struct Program {
 
   /// Whether every column of `inner` is one of `outer`.
   [[nodiscard]] bool encloses(int outer, int inner) const {
-    while (inner != outer && inner != none) inner = guards[inner].parent;
+    while (inner != outer && inner != none) inner = masks[inner].parent;
     return inner == outer;
   }
 
-  /// The smallest guard around both.
-  [[nodiscard]] int around(int guard, int other) const {
-    while (!encloses(guard, other)) guard = guards[guard].parent;
-    return guard;
+  /// The smallest mask around both.
+  [[nodiscard]] int around(int mask, int other) const {
+    while (!encloses(mask, other)) mask = masks[mask].parent;
+    return mask;
   }
 
-  /// Whether the set of pairs holds `index` with `guard`, or with a guard around that.
-  [[nodiscard]] FUSE_DETAIL_SETUP bool covers(const IndexMap& pairs, int index, int guard) const {
-    while (guard != none && !pairs.has({index, guard})) guard = guards[guard].parent;
-    return pairs.has({index, guard});
+  /// Whether the set of pairs holds `index` with `mask`, or with a mask around that.
+  [[nodiscard]] FUSE_DETAIL_SETUP bool covers(const IndexMap& pairs, int index, int mask) const {
+    while (mask != none && !pairs.has({index, mask})) mask = masks[mask].parent;
+    return pairs.has({index, mask});
   }
 
   [[nodiscard]] int points_of(int value) const { return values[value].shape.points; }
 
   template <class Visit>
   void for_each_read(const Step& step, const Visit& visit) const {
-    if (step.guard != none) visit(guards[step.guard].value);
+    if (step.mask != none) visit(masks[step.mask].value);
     for (const int input : step.inputs) visit(input);
   }
 };
@@ -148,8 +148,8 @@ FUSE_DETAIL_SETUP std::string describe_stage(const StageNode& stage) {
   if (stage.reason == StageReason::lazy)
     return stage.name.empty() ? text({"an unnamed lazy value"}) : text({"lazy '", stage.name, "'"});
   if (stage.reason == StageReason::helper) return stage.name;
-  return text(
-      {stage.reason == StageReason::increment ? "the increment to '" : "the statement into '", stage.name, "'"});
+  return text({stage.reason == StageReason::increment ? "the increment to '" : "the statement into '",
+               stage.name, "'"});
 }
 
 }  // namespace fuse::detail

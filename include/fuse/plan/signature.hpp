@@ -10,19 +10,19 @@
 
 namespace fuse::detail {
 
-/// Calls with equal words have the same plan, but for the constants of their stages. Arrays and stages are
+/// Calls with equal entries have the same plan, but for the constants of their stages. Arrays and stages are
 /// numbered as they are met, since their addresses say nothing once they are gone.
 class Signature {
  public:
-  using Word = std::uint64_t;
+  using Entry = std::uint64_t;
 
   FUSE_DETAIL_SETUP Signature(const StatementNode& root, const void* stage_table) {
-    words.reserve(256);
+    entries.reserve(256);
     add(stage_table);
     add_grid(*root.grid);
     add_statement(root);
     // Each stage may bring in more.
-    for (int index = 0; index < stages.size(); ++index) {
+    for (int index = 0; index < length(stages); ++index) {
       const StageNode& stage = *stages[index];
       add(stage.kind.type);
       add(stage.kind.outputs);
@@ -32,26 +32,26 @@ class Signature {
         add(groups->size, static_cast<unsigned>(groups->places));
       }
       if (stage.tree->grid && stage.tree->grid != root.grid) add_grid(*stage.tree->grid);
-      add_inputs(stage.inputs.begin(), stage.inputs.size());
+      add_inputs(stage.inputs.data(), length(stage.inputs));
     }
   }
 
   [[nodiscard]] int number_of(const StageNode* stage) { return stage_numbers_.number(stage); }
 
-  List<Word> words;
+  List<Entry> entries;
   List<const StageNode*> stages;
 
  private:
-  void add(Word word) { words.add(word); }
-  void add(const void* address) { add(Word{reinterpret_cast<std::uintptr_t>(address)}); }
-  void add(unsigned high, unsigned low) { add(Word{high} << 32 | low); }
+  void add(Entry entry) { entries.push_back(entry); }
+  void add(const void* address) { add(Entry{reinterpret_cast<std::uintptr_t>(address)}); }
+  void add(unsigned high, unsigned low) { add(Entry{high} << 32 | low); }
 
   void add_grid(const GridData& grid) {
     add(static_cast<unsigned>(grid.columns.count()), grid.levels.count());
     add(grid.rows(Place::faces), static_cast<unsigned>(grid.real));
   }
 
-  FUSE_DETAIL_HOT void add_array(const ScalarArray& array) {
+  void add_array(const ScalarArray& array) {
     const int known = array_numbers_.count();
     const int number = array_numbers_.number(&array);
     add(~0U, number);
@@ -62,15 +62,15 @@ class Signature {
             int{shape.profile} << 1 | int{shape.local},
         shape.points);
     if (!array.is_view) return;
-    add(~1U, array.view.size());
+    add(~1U, length(array.view));
     for (const ViewPart& part : array.view) {
-      Word fields[sizeof part / sizeof(Word)];
+      Entry fields[sizeof part / sizeof(Entry)];
       std::memcpy(fields, &part, sizeof part);
-      for (const Word field : fields) add(field);
+      for (const Entry field : fields) add(field);
     }
   }
 
-  FUSE_DETAIL_HOT void add_inputs(const Input* inputs, int count) {
+  void add_inputs(const Input* inputs, int count) {
     add(~2U, count);
     for (const Input* input = inputs; input != inputs + count; ++input) {
       if (input->array != nullptr) {
@@ -78,30 +78,30 @@ class Signature {
         continue;
       }
       const int number = number_of(input->stage);
-      if (number == stages.size()) stages.add(input->stage);
+      if (number == length(stages)) stages.push_back(input->stage);
       add(number, input->scalar);
     }
   }
 
-  FUSE_DETAIL_SETUP void add_piece(const CaptureNode& piece) {
-    add_inputs(piece.inputs(), piece.input_count);
-    add(~3U, piece.part_count);
-    for (int part = 0; part < piece.part_count; ++part) add_piece(*piece.parts()[part]);
+  FUSE_DETAIL_SETUP void add_capture(const CaptureNode& capture) {
+    add_inputs(capture.inputs(), capture.input_count);
+    add(~3U, capture.part_count);
+    for (int part = 0; part < capture.part_count; ++part) add_capture(*capture.parts()[part]);
   }
 
   FUSE_DETAIL_SETUP void add_statement(const StatementNode& node) {
     const bool own_range = node.target && node.target->own_range == node.range.object();
     add(static_cast<unsigned>(node.kind) << 4 | (node.proceed ? 4 : 0) | (node.range ? 2 : 0) |
             (own_range ? 1 : 0),
-        node.children.size());
-    for (const Capture* piece : {&node.value, &node.proceed, &node.point, &node.range}) {
-      if (*piece) add_piece(**piece);
+        length(node.children));
+    for (const Capture* capture : {&node.value, &node.proceed, &node.point, &node.range}) {
+      if (*capture) add_capture(**capture);
     }
     if (node.target) {
       for (const auto& array : node.target->arrays) add_array(*array);
       // A profiler shows it.
-      Word name = 0;
-      for (const char letter : node.target->front().name) name = name * 131 + static_cast<Word>(letter);
+      Entry name = 0;
+      for (const char letter : node.target->front().name) name = name * 131 + static_cast<Entry>(letter);
       add(name);
     }
     for (const StatementPointer& child : node.children) add_statement(*child);

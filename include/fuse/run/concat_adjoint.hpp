@@ -55,7 +55,7 @@ void concat_adjoint(const FieldView<G, L, V>& joined, const X& gradient) {
   const auto stored = make_field<V>(joined.grid(), L{}, "gradient");
   materialize(stored, gradient);
   if (!joined.grid().device().is_gpu() && view.front().is_exposed()) synchronize(joined.grid());
-  for (int scalar = 0; scalar < view.arrays.size(); ++scalar) {
+  for (int scalar = 0; scalar < detail::length(view.arrays); ++scalar) {
     for (const detail::ViewPart& part : view.arrays[scalar]->view)
       detail::add_to_part<typename G::Real>(*view.grid, *detail::Access::inside(stored)->arrays[scalar],
                                             part);

@@ -3,40 +3,15 @@
 
 #include <string>
 
-#include <fuse/plan/print.hpp>
 #include <fuse/run/materialize.hpp>
 
 namespace fuse {
 namespace detail {
-inline namespace FUSE_DETAIL_COMPILER {
 
-FUSE_DETAIL_SETUP std::string describe_resources(const Plan& plan, const Kernel& kernel,
-                                                 [[maybe_unused]] const StageTable& table) {
-  check_reachable(*plan.grid);
-#ifdef __CUDACC__
-  if (plan.grid->device.is_gpu()) {
-    const CudaLaunch launch(plan, kernel, table);
-    const TileShape& tile = launch.tile;
-    return text({tile.columns, " columns x ", tile.lanes, " threads per block, ", launch.registers,
-                 " registers, ", bytes_text(launch.block_bytes()),
-                 tile.on_chip ? text({" of shared memory"})
-                              : text({" of scratch in device memory, since one ",
-                                      kernel.groups.size > 1 ? "group" : "column",
-                                      " does not fit in shared memory"})});
-  }
-#endif
-  return text({bytes_text(std::int64_t{kernel.column_bytes} * kernel.groups.size), " of scratch per thread"});
-}
+std::string explain_plan(const StatementNode& statements, const StageTable& table);
 
-FUSE_DETAIL_SETUP std::string explain_plan(const StatementNode& statements, const StageTable& table) try {
-  const Plan plan = make_plan(statements, thread_options());
-  List<std::string> resources;
-  for (const Kernel& kernel : plan.kernels) resources.add(describe_resources(plan, kernel, table));
-  return PlanPrinter(plan).words(resources);
-}
-FUSE_DETAIL_CATCH_NO_MEMORY
+std::string plan_as_graphviz(const StatementNode& statements);
 
-}  // namespace FUSE_DETAIL_COMPILER
 }  // namespace detail
 
 inline namespace FUSE_DETAIL_COMPILER {
@@ -55,10 +30,12 @@ template <class... Arguments>
 /// The flow of values from stage to stage, in Graphviz's dot language.
 template <class... Arguments>
   requires detail::Runnable<Arguments...>
-[[nodiscard]] std::string explain_graphviz(const Arguments&... arguments) try {
-  const auto all = detail::as_statements(arguments...);
-  return detail::PlanPrinter(detail::make_plan(*all.node, detail::thread_options())).graphviz();
+[[nodiscard]] std::string explain_graphviz(const Arguments&... arguments) {
+  return detail::plan_as_graphviz(*detail::as_statements(arguments...).node);
 }
-FUSE_DETAIL_CATCH_NO_MEMORY
 
 }  // namespace fuse
+
+#ifndef FUSE_COMPILED_LIBRARY
+#include <fuse/run/explain.ipp>
+#endif

@@ -5,6 +5,7 @@
 #include <type_traits>
 
 #include <fuse/expr/into.hpp>
+#include <fuse/run/compile_stages.hpp>
 #include <fuse/run/execute.hpp>
 
 namespace fuse {

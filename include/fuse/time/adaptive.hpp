@@ -77,11 +77,12 @@ auto save_state(const Saved& saved, const S& state, const Point& point, std::siz
         if (std::cmp_not_equal(field.axis().count(), count))
           refuse({"save_at: '", field.name(), "' has room for ", field.axis().count(), " times, but ", count,
                   " were given"});
-        writes.add(make_scatter(Access::inside(field), lift(point).capture, lift(member).capture));
+        writes.push_back(make_scatter(Access::inside(field), lift(point).capture, lift(member).capture));
         return field;
       },
       state));
-  return StatementOf<TypeSet<ScatterSteps>>(make_group(StatementNode::Kind::together, std::move(writes)));
+  return StatementOf<TypeSet<Needs<Feature::scatters>>>(
+      make_group(StatementNode::Kind::together, std::move(writes)));
 }
 
 /// dt times the sum of the slopes whose weights are not zero, of which there are `Terms`.
@@ -160,7 +161,9 @@ auto error_norm(const Change& change, const S& state, const S& next, const S& no
   };
   return either(
       is_automatic(tolerance),
-      [&] { return staged(worst_member(state, automatic, next, noise, change), StageReason::helper, "error"); },
+      [&] {
+        return staged(worst_member(state, automatic, next, noise, change), StageReason::helper, "error");
+      },
       [&] { return staged(worst_member(next, given, change), StageReason::helper, "error"); });
 }
 

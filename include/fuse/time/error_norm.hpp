@@ -184,8 +184,8 @@ auto worst_member(const S& state, const Measure& measure, const Others&... other
       return worst_member(state[index], measure, item_of_state(others, index, state.size())...);
     };
     const auto first = staged(item(0), StageReason::helper, "error");
-    decltype(staged(worst_of(staged(worst_of(first, item(0)), StageReason::helper, ""), item(0)), StageReason::helper,
-                    "")) worst = first;
+    decltype(staged(worst_of(staged(worst_of(first, item(0)), StageReason::helper, ""), item(0)),
+                    StageReason::helper, "")) worst = first;
     for (std::size_t index = 1; index < state.size(); ++index)
       worst = staged(worst_of(worst, item(index)), StageReason::helper, "error");
     return worst;

@@ -6,7 +6,6 @@
 #include <type_traits>
 #include <utility>
 
-#include <fuse/core/list.hpp>
 #include <fuse/core/macros.hpp>
 #include <fuse/values/members.hpp>
 #include <fuse/values/vector.hpp>
@@ -106,17 +105,6 @@ struct VisitScalars {
     ((for_each_scalar(members, visit, next), next += scalar_count<std::remove_const_t<Members>>), ...);
   }
 };
-
-template <Storable Value>
-const List<ScalarType>& scalar_types() {
-  static const List<ScalarType> types = [] {
-    List<ScalarType> found(scalar_count<Value>);
-    const Value value{};
-    for_each_scalar(value, [&](auto scalar, int index) { found[index] = scalar_type<decltype(scalar)>; });
-    return found;
-  }();
-  return types;
-}
 
 /// The index of a member's first scalar among those of its record.
 template <class Record, class Member>

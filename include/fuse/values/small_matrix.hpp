@@ -1,8 +1,8 @@
 // The small dense blocks of a block-tridiagonal system. A block of size 1 costs what a scalar does.
 #pragma once
 
-#include <cfloat>
 #include <cstdint>
+#include <limits>
 #include <type_traits>
 
 #include <fuse/core/unrolled.hpp>
@@ -53,7 +53,8 @@ FUSE_HD SmallMatrix<T, Size, Columns> operator*(const SmallMatrix<T, Size>& a,
 }
 
 template <class T>
-inline constexpr T rounding = std::is_same_v<T, float> ? T(FLT_EPSILON) : T(DBL_EPSILON);
+inline constexpr T rounding = std::is_same_v<T, float> ? T(std::numeric_limits<float>::epsilon())
+                                                       : T(std::numeric_limits<double>::epsilon());
 
 template <class T, int Rows, int Columns>
 FUSE_HD SmallMatrix<T, Rows, Columns> magnitudes(const SmallMatrix<T, Rows, Columns>& matrix) {

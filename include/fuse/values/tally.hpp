@@ -57,27 +57,29 @@ FUSE_HD NumberParts take_whole_apart(long long value) {
 
 /// All zeros when empty. It has room for 2^31 numbers, each a double times the square of a normal double.
 struct Tally {
-  using Word = unsigned long long;  // what CUDA's atomics take; limbs hold signed sums, in two's complement
+  using Amount = unsigned long long;  // what CUDA's atomics take; limbs hold signed sums, in two's complement
   static constexpr int limb_bits = 32;
   static constexpr int limb_count = 196;
   /// That of the lowest bit of the lowest limb.
   static constexpr int least_exponent = -1074 - 2 * 1022;
   enum Counter : std::uint8_t { nans = limb_count, positive_infinities, negative_infinities, counter_count };
 
-  Word counters[counter_count];
-  Word highest_key;
+  Amount counters[counter_count];
+  Amount highest_key;
 
   /// Calls `add(counter, amount)` for each counter that a number adds to.
   FUSE_DETAIL_ANY_CALLABLE
   template <class Add>
   FUSE_HD static void spread(const NumberParts& number, const Add& add) {
     if (number.nan || number.infinite) {
-      return add(number.nan ? nans : (number.negative ? negative_infinities : positive_infinities), Word{1});
+      return add(number.nan ? nans : (number.negative ? negative_infinities : positive_infinities),
+                 Amount{1});
     }
     const int position = number.exponent - least_exponent;
     const int shift = position % limb_bits;
-    const Word upper = number.mantissa >> (limb_bits - shift);
-    const Word pieces[] = {(number.mantissa << shift) & 0xFFFFFFFFU, upper & 0xFFFFFFFFU, upper >> limb_bits};
+    const Amount upper = number.mantissa >> (limb_bits - shift);
+    const Amount pieces[] = {(number.mantissa << shift) & 0xFFFFFFFFU, upper & 0xFFFFFFFFU,
+                             upper >> limb_bits};
     for (int piece = 0; piece < 3; ++piece) {
       if (pieces[piece] != 0)
         add(position / limb_bits + piece, number.negative ? -pieces[piece] : pieces[piece]);
@@ -101,7 +103,7 @@ struct Tally {
   [[nodiscard]] double highest() const {
     if (highest_key == 0) return -std::numeric_limits<double>::infinity();
     using Bits = std::conditional_t<std::is_same_v<Real, double>, std::uint64_t, std::uint32_t>;
-    constexpr Word sign_bit = Word{1} << (8 * sizeof(Real) - 1);
+    constexpr Amount sign_bit = Amount{1} << (8 * sizeof(Real) - 1);
     const auto bits = static_cast<Bits>(highest_key >= sign_bit ? highest_key - sign_bit : ~highest_key);
     Real value = 0;
     __builtin_memcpy(&value, &bits, sizeof value);

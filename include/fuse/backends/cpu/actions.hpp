@@ -5,9 +5,8 @@
 #include <cstdint>
 #include <utility>
 
-#include <fuse/backends/cpu/built_in_steps.hpp>
 #include <fuse/backends/cpu/views.hpp>
-#include <fuse/backends/stage_table.hpp>
+#include <fuse/backends/step_arguments.hpp>
 #include <fuse/core/list.hpp>
 #include <fuse/plan/kernel.hpp>
 
@@ -18,10 +17,9 @@ struct Action {
   /// The next action that has something to do.
   int next = 0;
   int first_slot = 0;
-  int guard_slot = none;
+  int mask_slot = none;
   CpuStage stage = nullptr;
   ColumnShape shape{};
-  ValueLayout value{};
   /// Where its view lies in the buffer of a batch, or `none`.
   int batch_offset = none;
   bool streaming = false;
@@ -30,6 +28,7 @@ struct Action {
   int prefetch_until = 0;
   /// For a fetch, the slots that read its array in place; none if it must copy.
   List<int> readers{};
+  ControlArguments control{};
 
   [[nodiscard]] bool lies_in_columns() const { return !step->array->is_view || batch_offset != none; }
 };
@@ -47,40 +46,41 @@ class CpuActions {
       : batches(kernel, kernel.bytes_moved() > cached_bytes), kernel_(kernel) {
     const GridData& grid = *plan.grid;
     const bool from_memory = kernel.bytes_moved() > cached_bytes;
+    actions.reserve(kernel.steps.size());
     std::int64_t total_weight = 0;
     IndexMap loaded;
     for (const Load& load : kernel.loads) loaded.insert(load.array);
     for (const Step& step : kernel.steps) {
       if (step.kind == StepKind::fetch) loaded.insert(step.array);
     }
-    for (int index = 0; index < kernel.steps.size(); ++index) {
+    for (int index = 0; index < length(kernel.steps); ++index) {
       const Step& step = kernel.steps[index];
-      Action action{.step = &step, .first_slot = slot_offsets.size()};
+      Action action{.step = &step, .first_slot = length(slot_offsets)};
       for (const Slot& slot : kernel.slots[index]) add_slot(slot);
-      require_steps(table, step, grid);
+      require_features(table, step, grid);
       if (step.array != nullptr) action.batch_offset = batches.offset_of(step.array);
-      if (step.guard != none) action.guard_slot = slot_offsets.size() - 1;
+      if (step.mask != none) action.mask_slot = length(slot_offsets) - 1;
       if (step.kind == StepKind::compute) {
-        action.stage = table.entries[table.index_of(*step.stage->kind.type)].run_on_cpu;
+        action.stage = table.entries[index_of(table, *step.stage)].run_on_cpu;
         action.shape = shape_of(*step.stage, grid);
         total_weight += weight_of(*step.stage);
-      } else if (!step.inputs.empty()) {
-        const ArrayShape shape = plan.program.values[step.inputs.back()].shape;
-        action.value = {shape.type, shape.place, grid.rows(shape.place), grid.width(shape)};
-        action.streaming = from_memory && step.kind == StepKind::store && !step.array->is_view &&
+      } else if (step.kind == StepKind::store) {
+        action.streaming = from_memory && !step.array->is_view &&
                            step.array->column_bytes % cache_line == 0 && !loaded.has(step.array);
+      } else {
+        action.control = control_arguments(plan, step, [](int slot) { return slot; });
       }
-      actions.add(action);
+      actions.push_back(std::move(action));
     }
     link_fetches();
-    for (int index = actions.size(), next = index; index-- > 0;) {
+    for (int index = length(actions), next = index; index-- > 0;) {
       actions[index].next = next;
       if (!is_idle(index)) next = index;
     }
     for (const Load& load : kernel.loads) {
       const bool has_columns = !load.array->shape.profile && load.array->shape.place != Place::surface;
-      if (from_memory && has_columns) prefetched.add(stream_of(*load.array, 0));
-      if (load.overwritten) copied.add(stream_of(*load.array, load.offset));
+      if (from_memory && has_columns) prefetched.push_back(stream_of(*load.array, 0));
+      if (load.overwritten) copied.push_back(stream_of(*load.array, load.offset));
     }
     // The next column is fetched a few arrays before each stage, more before a longer one, so that memory and
     // arithmetic overlap.
@@ -91,13 +91,13 @@ class CpuActions {
       action.prefetch_from = asked;
       weight += weight_of(*action.step->stage);
       action.prefetch_until = asked =
-          static_cast<int>((prefetched.size() * weight + total_weight - 1) / total_weight);
+          static_cast<int>((length(prefetched) * weight + total_weight - 1) / total_weight);
     }
-    for (int index = 1; index < kernel.steps.size(); ++index) {
+    for (int index = 1; index < length(kernel.steps); ++index) {
       if (groups_of(kernel.steps[index - 1]) != nullptr || groups_of(kernel.steps[index]) != nullptr)
-        stops.add(index);
+        stops.push_back(index);
     }
-    stops.add(kernel.steps.size());
+    stops.push_back(length(kernel.steps));
   }
 
   ViewBatches batches;
@@ -123,9 +123,9 @@ class CpuActions {
   // Inputs are read where they lie, unless the kernel overwrites them.
   FUSE_DETAIL_SETUP void add_slot(const Slot& slot) {
     if (slot.load != none && !kernel_.loads[slot.load].overwritten) {
-      in_place.add(stream_of(*kernel_.loads[slot.load].array, slot_offsets.size()));
+      in_place.push_back(stream_of(*kernel_.loads[slot.load].array, length(slot_offsets)));
     }
-    slot_offsets.add(slot.offset);
+    slot_offsets.push_back(slot.offset);
   }
 
   [[nodiscard]] bool is_idle(int index) const {
@@ -139,18 +139,18 @@ class CpuActions {
   FUSE_DETAIL_SETUP void link_fetches() {
     const List<Step>& steps = kernel_.steps;
     IndexMap fetches, last_stores;
-    for (int index = 0; index < steps.size(); ++index) {
+    for (int index = 0; index < length(steps); ++index) {
       const Step& step = steps[index];
       if (step.kind == StepKind::fetch && actions[index].lies_in_columns()) fetches[step.outputs[0]] = index;
       if (fetches.count() == 0) continue;
       if (step.kind == StepKind::store) last_stores[step.array] = index;
-      for (int input = 0; input < step.inputs.size(); ++input) {
+      for (int input = 0; input < length(step.inputs); ++input) {
         const int fetch = fetches.find(step.inputs[input]);
         if (fetch == none) continue;
-        actions[fetch].readers.add(actions[index].first_slot + input);
+        actions[fetch].readers.push_back(actions[index].first_slot + input);
         // An idle copy counts on finding the values in the slot.
         if (last_stores.find(steps[fetch].array) < fetch && !is_idle(index)) continue;
-        actions[fetch].readers.truncate(0);
+        actions[fetch].readers.clear();
         fetches[step.inputs[input]] = none;
       }
     }

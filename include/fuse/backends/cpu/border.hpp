@@ -6,6 +6,7 @@
 #include <cstring>
 #include <memory>
 
+#include <fuse/backends/border_work.hpp>
 #include <fuse/backends/cpu/executor.hpp>
 #include <fuse/plan/border_kernel.hpp>
 

@@ -5,11 +5,13 @@
 #include <cstdint>
 #include <cstring>
 #include <exception>
+#include <variant>
 
 #include <fuse/backends/cpu/actions.hpp>
+#include <fuse/backends/cpu/control_frame.hpp>
 #include <fuse/backends/cpu/memory_hints.hpp>
-#include <fuse/device/cpu_runtime.hpp>
 #include <fuse/core/held_exceptions.hpp>
+#include <fuse/device/cpu_runtime.hpp>
 
 namespace fuse::detail {
 
@@ -26,9 +28,9 @@ class CpuExecutor {
         poisoned_(plan.poisoned) {
     if (groups_.size == 1) groups_.places = grid_.columns.count();
     const std::int64_t count = groups_.places / groups_.size;
-    if (groups_.places * shape_.faces * work_.actions.size() >= least_parallel_work)
+    if (groups_.places * shape_.faces * length(work_.actions) >= least_parallel_work)
       threads_ = static_cast<int>(count < cpu_threads() ? count : cpu_threads());
-    const std::size_t tables = sizeof(void*) * groups_.size * work_.slot_offsets.size();
+    const std::size_t tables = sizeof(void*) * groups_.size * length(work_.slot_offsets);
     memory_ = Buffer(
         grid_.runtime(),
         threads_ * round_up<std::size_t>(scratch_bytes() + work_.batches.bytes() + tables, 2 * cache_line));
@@ -71,7 +73,7 @@ class CpuExecutor {
 
   [[nodiscard]] std::size_t scratch_bytes() const { return std::size_t{1} * column_bytes_ * groups_.size; }
 
-  FUSE_DETAIL_SETUP void run_range(std::int64_t begin, std::int64_t end, std::byte* scratch) const {
+  void run_range(std::int64_t begin, std::int64_t end, std::byte* scratch) const {
     std::byte* buffer = scratch + scratch_bytes();
     auto** slots = reinterpret_cast<std::byte**>(buffer + work_.batches.bytes());
     std::byte** slot = slots;
@@ -87,7 +89,7 @@ class CpuExecutor {
   }
 
   __attribute__((noinline)) void run_groups(const Batch& batch, std::byte* scratch, std::byte** slots) const {
-    const std::int64_t size = groups_.size, table = work_.slot_offsets.size();
+    const std::int64_t size = groups_.size, table = length(work_.slot_offsets);
     for (std::int64_t first = batch.begin; first < batch.end; first += size) {
       for (std::int64_t member = 0; member < size; ++member) {
         const std::int64_t column = groups_.column_at(first + member);
@@ -118,8 +120,8 @@ class CpuExecutor {
   FUSE_DETAIL_SETUP void poison_outputs(const Step& step, std::byte* const* slots) const {
     // Another column of the group may have written this one's outputs already.
     if (step.stage->kind.groups != nullptr) return;
-    for (int output = 0; output < step.outputs.size(); ++output) {
-      std::memset(slots[step.inputs.size() + output], missing_bits(grid_.real),
+    for (int output = 0; output < length(step.outputs); ++output) {
+      std::memset(slots[length(step.inputs) + output], missing_bits(grid_.real),
                   grid_.value_bytes(program_.values[step.outputs[output]].shape));
     }
   }
@@ -131,7 +133,7 @@ class CpuExecutor {
     while (index < end) {
       const Action& action = work_.actions[index];
       index = action.next;
-      if (action.guard_slot != none && int_in(slots[action.guard_slot]) == 0) continue;
+      if (!passes_mask(CpuControlFrame{slots, column}, action.mask_slot)) continue;
       if (action.stage == nullptr) {
         if (run_built_in(action, slots, batch, column, shape)) index = action.step->jump;
         continue;
@@ -143,8 +145,8 @@ class CpuExecutor {
       if (poisoned_) poison_outputs(*action.step, slots + action.first_slot);
       shape.centers = action.shape.centers;
       shape.faces = action.shape.faces;
-      action.stage(slots + action.first_slot, action.step->stage->constants.begin(), shape,
-                   work_.slot_offsets.size());
+      action.stage(slots + action.first_slot, action.step->stage->constants.data(), shape,
+                   length(work_.slot_offsets));
     }
   }
 
@@ -162,6 +164,7 @@ class CpuExecutor {
                                              std::int64_t column, ColumnShape& shape) const {
     const Step& step = *action.step;
     std::byte* const* slots = all_slots + action.first_slot;
+    const CpuControlFrame frame{slots, column};
     switch (step.kind) {
       case StepKind::store:
         if (!action.lies_in_columns()) {
@@ -183,26 +186,25 @@ class CpuExecutor {
         return false;
       }
       case StepKind::scatter:
-        run_scatter(step, slots, column);
+        run_scatter(frame, std::get<ScatterArguments>(action.control));
         return false;
       case StepKind::check:
-        run_check(step, action.value, slots, ticket_, column);
+        run_check(frame, std::get<CheckArguments>(action.control), ticket_);
+        return false;
+      case StepKind::merge:
+        run_merge(frame, std::get<MergeArguments>(action.control));
         return false;
       case StepKind::loop_start:
         return false;
       case StepKind::loop_test:
-        return !passes_loop_test(slots);
+        return !makes_another_pass(frame, std::get<LoopArguments>(action.control));
       case StepKind::loop_end:
         return true;
       case StepKind::axis_start:
-        shape.first_point = 0;
-        shape.points = step.points;
-        return false;
       case StepKind::axis_end:
-        shape.first_point += chunk_width(grid_.real);
-        return shape.first_point < shape.points;
+        return advance_chunk(shape, chunk_width(grid_.real), std::get<AxisArguments>(action.control)) != none;
       default:
-        run_copy(step, action.value, slots);
+        run_choice(frame, std::get<ChooseArguments>(action.control));
         return false;
     }
   }

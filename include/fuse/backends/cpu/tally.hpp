@@ -13,7 +13,7 @@ Tally tally_on_cpu(const TallyJob<Real>& job, std::int64_t columns) {
   for (std::int64_t column = 0; column < columns; ++column) {
     const NumberParts number = job.number(column);
     if (job.adds()) {
-      Tally::spread(number, [&](int counter, Tally::Word amount) { tally.counters[counter] += amount; });
+      Tally::spread(number, [&](int counter, Tally::Amount amount) { tally.counters[counter] += amount; });
     } else if (number.key > tally.highest_key) {
       tally.highest_key = number.key;
     }

@@ -5,16 +5,17 @@
 #include <cstdint>
 #include <cstring>
 
-#include <fuse/backends/check.hpp>
 #include <fuse/backends/cpu/memory_hints.hpp>
 #include <fuse/core/list.hpp>
+#include <fuse/kernel/control/value_bits.hpp>
 #include <fuse/plan/kernel.hpp>
 
 namespace fuse::detail {
 
 /// `count` values, which lie a stride apart on either side.
-FUSE_DETAIL_HOT void copy_values(std::byte* to, std::int64_t to_stride, const std::byte* from,
-                                 std::int64_t from_stride, int count, int size) {
+__attribute__((noinline)) inline void copy_values(std::byte* to, std::int64_t to_stride,
+                                                  const std::byte* from, std::int64_t from_stride, int count,
+                                                  int size) {
   if (to_stride == size && from_stride == size)
     return void(std::memcpy(to, from, std::size_t{1} * count * size));
   for (int index = 0; index < count; ++index, to += to_stride, from += from_stride)
@@ -37,10 +38,10 @@ template <int Size, bool ToView, bool Streaming = false>
 __attribute__((noinline)) void transpose(std::byte* view, std::int64_t level_stride, std::byte* columns,
                                          std::int64_t pitch, int rows, int count) {
   constexpr int side = 16 / Size;
-  const auto copy = [&](std::int64_t k, std::int64_t column, int length) {
+  const auto copy = [&](std::int64_t k, std::int64_t column, int values) {
     std::byte *there = view + k * level_stride + column * Size, *here = columns + column * pitch + k * Size;
-    ToView ? copy_values(there, Size, here, pitch, length, Size)
-           : copy_values(here, pitch, there, Size, length, Size);
+    ToView ? copy_values(there, Size, here, pitch, values, Size)
+           : copy_values(here, pitch, there, Size, values, Size);
   };
   const int whole = count / side * side;
   int k = 0;
@@ -73,7 +74,7 @@ class ViewBatches {
       if (!moves(step)) continue;
       Batched& view = numbers.item(all, step.array);
       view.array = step.array;
-      view.masked = view.masked || step.guard != none;
+      view.masked = view.masked || step.mask != none;
       (step.kind == StepKind::fetch ? view.read : view.written) = true;
     }
     for (Batched& view : all) {
@@ -82,7 +83,7 @@ class ViewBatches {
       // A mask must leave the other columns untouched.
       if (!worthwhile || view.masked || bytes_ > most_bytes) continue;
       view.offset = offsets_[view.array] = bytes_;
-      views_.add(view);
+      views_.push_back(view);
       bytes_ += columns * pitch_of(*view.array);
     }
   }
@@ -95,7 +96,9 @@ class ViewBatches {
   [[nodiscard]] int offset_of(const ScalarArray* array) const { return offsets_.find(array); }
 
   /// An odd number of cache lines, which spreads a level over the cache's sets.
-  static int pitch_of(const ScalarArray& array) { return round_up(array.column_bytes, cache_line) | cache_line; }
+  static int pitch_of(const ScalarArray& array) {
+    return round_up(array.column_bytes, cache_line) | cache_line;
+  }
 
   FUSE_DETAIL_SETUP void move(std::byte* buffer, unsigned begin, unsigned end, bool to_views) const {
     for (const Batched& view : views_) {

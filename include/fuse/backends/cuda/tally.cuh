@@ -21,27 +21,28 @@ struct TallyJobs {
 };
 
 struct HigherKey {
-  __device__ Tally::Word operator()(Tally::Word a, Tally::Word b) const { return a < b ? b : a; }
+  __device__ Tally::Amount operator()(Tally::Amount a, Tally::Amount b) const { return a < b ? b : a; }
 };
 
 /// Each row of blocks does one job.
 template <class Real, int Count>
 __global__ void __launch_bounds__(tally_threads)
     tally_kernel(const __grid_constant__ TallyJobs<Real, Count> all, std::int64_t columns, Tally* tallies) {
-  using BlockReduce = cub::BlockReduce<Tally::Word, tally_threads>;
+  using BlockReduce = cub::BlockReduce<Tally::Amount, tally_threads>;
   __shared__ typename BlockReduce::TempStorage storage;
-  __shared__ Tally::Word counters[Tally::counter_count];
+  __shared__ Tally::Amount counters[Tally::counter_count];
   const TallyJob<Real> job = all.jobs[blockIdx.y];
   Tally& tally = tallies[blockIdx.y];
 
   if (threadIdx.x < Tally::counter_count) counters[threadIdx.x] = 0;
   __syncthreads();
-  Tally::Word highest = 0;
+  Tally::Amount highest = 0;
   for (std::int64_t column = blockIdx.x * tally_threads + threadIdx.x; column < columns;
        column += gridDim.x * tally_threads) {
     const NumberParts number = job.number(column);
     if (job.adds()) {
-      Tally::spread(number, [&](int counter, Tally::Word amount) { atomicAdd(&counters[counter], amount); });
+      Tally::spread(number,
+                    [&](int counter, Tally::Amount amount) { atomicAdd(&counters[counter], amount); });
     } else {
       highest = HigherKey{}(highest, number.key);
     }

@@ -3,25 +3,13 @@
 
 #include <cstdint>
 
+#include <fuse/backends/cuda/launcher.hpp>
 #include <fuse/core/macros.hpp>
 #include <fuse/device/runtime.hpp>
 #include <fuse/kernel/tree.hpp>
 #include <fuse/plan/kernel.hpp>
 
 namespace fuse::detail {
-
-inline constexpr int warp_size = 32;
-inline constexpr int max_block_threads = 256;
-/// In a kernel that was compiled for groups of columns.
-inline constexpr int max_group_threads = 512;
-
-/// What a GPU offers one kernel.
-struct GpuLimits {
-  int shared_per_block;
-  int shared_per_processor;
-  /// Given the kernel's registers.
-  int threads_per_processor;
-};
 
 /// A tile is the columns that one block works on at a time.
 struct TileShape {
@@ -79,7 +67,7 @@ inline TileShape tile_of(int lanes, int threads, int group) {
 /// Fewer lanes spread the cost of entering each stage over more points, but leave fewer warps to hide waits.
 /// `profile_bytes` is all that a block needs besides its columns, and `real_size` the size of the grid's
 /// scalars.
-FUSE_DETAIL_SETUP TileShape choose_tile(const GpuLimits& limits, const ColumnWork& work, int column_bytes,
+FUSE_DETAIL_SETUP TileShape choose_tile(const KernelLimits& limits, const ColumnWork& work, int column_bytes,
                                         int profile_bytes, int real_size) {
   constexpr int bank_bytes = 128;
   constexpr int reserved_per_block = 1024;

@@ -7,10 +7,10 @@
 #include <string>
 #include <vector>
 
-#include <fuse/grid/shares/border.hpp>
-#include <fuse/kernel/column_groups.hpp>
-#include <fuse/grid/storage/host_array.hpp>
 #include <fuse/grid/mesh/topology.hpp>
+#include <fuse/grid/shares/border.hpp>
+#include <fuse/grid/storage/host_array.hpp>
+#include <fuse/kernel/column_groups.hpp>
 
 namespace fuse::detail {
 
@@ -78,8 +78,8 @@ class Connectivity {
 
  private:
   template <class Value>
-  static std::shared_ptr<const ScalarArray> column_array(const GridData& grid, ScalarType type, const char* name,
-                                                   const Value& value) {
+  static std::shared_ptr<const ScalarArray> column_array(const GridData& grid, ScalarType type,
+                                                         const char* name, const Value& value) {
     auto array = grid.make_array({type, Place::surface}, name);
     HostArray host(*array);
     for (int column = 0; column < array->columns; ++column) host.set(column, 0, value(column));

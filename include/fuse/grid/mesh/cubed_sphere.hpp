@@ -8,9 +8,9 @@
 #include <utility>
 #include <vector>
 
-#include <fuse/device/cpu_runtime.hpp>
 #include <fuse/core/error.hpp>
 #include <fuse/core/held_exceptions.hpp>
+#include <fuse/device/cpu_runtime.hpp>
 #include <fuse/grid/columns.hpp>
 #include <fuse/grid/mesh/gauss_lobatto.hpp>
 #include <fuse/grid/number_text.hpp>

@@ -10,9 +10,9 @@
 #include <memory>
 #include <vector>
 
-#include <fuse/kernel/column_groups.hpp>
 #include <fuse/grid/grid_data.hpp>
 #include <fuse/grid/mesh/topology.hpp>
+#include <fuse/kernel/column_groups.hpp>
 
 namespace fuse::detail {
 

@@ -44,7 +44,8 @@ FUSE_DETAIL_SETUP void find_neighbours(const Columns& whole, Share& share) {
     }
   }
   for (const auto& [rank, with] : traffic) {
-    share.neighbours.add({rank, static_cast<int>(with.sent.size()), static_cast<int>(with.ghosts.size())});
+    share.neighbours.push_back(
+        {rank, static_cast<int>(with.sent.size()), static_cast<int>(with.ghosts.size())});
     share.sent.insert(share.sent.end(), with.sent.begin(), with.sent.end());
     share.ghosts.insert(share.ghosts.end(), with.ghosts.begin(), with.ghosts.end());
   }

@@ -90,8 +90,8 @@ FUSE_DETAIL_SETUP bool may_overlap(const Footprint& a, const Footprint& b) {
 /// Of an array with itself: whether two of its parts may overlap.
 FUSE_DETAIL_SETUP bool may_overlap(const ScalarArray& first, const ScalarArray& second) {
   const List<ViewPart> ours = first.parts(), theirs = second.parts();
-  for (int a = 0; a < ours.size(); ++a) {
-    for (int b = &first == &second ? a + 1 : 0; b < theirs.size(); ++b) {
+  for (int a = 0; a < length(ours); ++a) {
+    for (int b = &first == &second ? a + 1 : 0; b < length(theirs); ++b) {
       if (ours[a].columns != 0 && theirs[b].columns != 0 &&
           may_overlap(footprint_of(ours[a], size_of(first.shape.type)),
                       footprint_of(theirs[b], size_of(second.shape.type))))

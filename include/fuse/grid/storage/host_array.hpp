@@ -11,7 +11,8 @@ namespace fuse::detail {
 
 class HostArray {
  public:
-  explicit HostArray(const ScalarArray& array) : array_(&array), bytes_(Access::inside(cpu()), array.bytes()) {}
+  explicit HostArray(const ScalarArray& array)
+      : array_(&array), bytes_(Access::inside(cpu()), array.bytes()) {}
 
   FUSE_DETAIL_SETUP void download(const GridData& grid) {
     if (array_->is_view) return copy_view(grid, false);

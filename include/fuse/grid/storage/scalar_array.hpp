@@ -67,7 +67,7 @@ struct ScalarArray {
   void expose() const { __atomic_store_n(&exposed, true, __ATOMIC_RELAXED); }
 
   /// Whether the user can read what is written to it without asking the library.
-  [[nodiscard]] FUSE_DETAIL_HOT bool is_exposed() const {
+  [[nodiscard]] bool is_exposed() const {
     for (const ScalarArray* source : sources) {
       if (source->is_exposed()) return true;
     }

@@ -11,8 +11,8 @@
 #include <fuse/core/error.hpp>
 #include <fuse/core/held_exceptions.hpp>
 #include <fuse/core/macros.hpp>
-#include <fuse/grid/storage/host_array.hpp>
 #include <fuse/grid/point_geometry.hpp>
+#include <fuse/grid/storage/host_array.hpp>
 
 namespace fuse::detail {
 

@@ -40,9 +40,11 @@ inline std::size_t packed_column_bytes(const ScalarArray& array) {
 
 /// Copies between a view and its packed values. Floats travel as ints, since `HostArray` widens them, which
 /// would change a signalling NaN.
-inline void copy_packed_view(const GridData& grid, const ScalarArray& array, std::byte* packed, bool to_array) {
+inline void copy_packed_view(const GridData& grid, const ScalarArray& array, std::byte* packed,
+                             bool to_array) {
   const bool wide = array.shape.type == ScalarType::float64;
-  ScalarArray bits = grid.describe_array({wide ? ScalarType::float64 : ScalarType::int32, array.shape.place}, {});
+  ScalarArray bits =
+      grid.describe_array({wide ? ScalarType::float64 : ScalarType::int32, array.shape.place}, {});
   bits.is_view = true;
   bits.view = array.view;
   HostArray host(bits);
@@ -126,13 +128,13 @@ inline void add_state_parts(std::vector<CheckpointPart>& parts, const std::strin
   for (std::size_t index = 0; index < fields.size(); ++index) {
     const auto& [data, kind] = fields[index];
     const std::string label = text({"field ", index, " of '", name, "' ('", data->front().name, "')"});
-    for (int scalar = 0; scalar < data->arrays.size(); ++scalar) {
+    for (int scalar = 0; scalar < length(data->arrays); ++scalar) {
       const ScalarArray& array = *data->arrays[scalar];
       const ArrayShape& shape = array.shape;
       if (shape.local) refuse({label, " is a local variable, which has no values to keep; use make_field"});
       const std::string form = text({checkpoint_word(shape.type), " ", checkpoint_word(shape.place),
                                      shape.profile ? " profile " : " columns ", kind,
-                                     " scalars=", data->arrays.size(), " points=", shape.points});
+                                     " scalars=", length(data->arrays), " points=", shape.points});
       parts.push_back(
           array_part(*data->grid, array, text({"data/", name, "/", index, "/", scalar}), form, label));
     }

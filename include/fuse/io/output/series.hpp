@@ -147,10 +147,10 @@ class OutputSeries {
       field = source.evaluate();
       grid_->failures.wait_and_throw();
     });
-    for (int first = 0; first < field->arrays.size(); first += 2) {
+    for (int first = 0; first < length(field->arrays); first += 2) {
       OutputGroup group{source.shape, {}, {}};
       on_all_ranks(grid_->columns, [&] {
-        for (int scalar = first; scalar < std::min(first + 2, field->arrays.size()); ++scalar) {
+        for (int scalar = first; scalar < std::min(first + 2, length(field->arrays)); ++scalar) {
           group.arrays.push_back(layout_.find(source.quantities[scalar].name));
           group.readers.push_back(array_reader(*grid_, *field->arrays[scalar]));
         }

@@ -5,8 +5,8 @@
 #include <cstddef>
 #include <utility>
 
-#include <fuse/kernel/stage.hpp>
 #include <fuse/kernel/linear/solve_accuracy.hpp>
+#include <fuse/kernel/stage.hpp>
 
 namespace fuse::detail {
 

@@ -79,8 +79,8 @@ auto slots_for(const G& grid, const X& x) {
   static_assert(check_defined<TreeOf<X>>() && check_no_derivatives<typename X::Value>());
   const auto stored = staged(in_each_column(lift(x)), StageReason::helper, "part of a column");
   using Stored = decltype(stored);
-  using Stages =
-      Union<typename Stored::Stages, typename TraitsOf<typename X::Grid>::Stages, TypeSet<LevelSteps>>;
+  using Stages = Union<typename Stored::Stages, typename TraitsOf<typename X::Grid>::Stages,
+                       TypeSet<Needs<Feature::other_levels>>>;
   const Expr<G, typename Stored::Tree, Stages> slots(capture_on(Access::inside(grid), stored.capture));
   if constexpr (has_range<typename X::Grid> && has_levels<place_of<X>> && !is_field<X>) {
     const Expr<G, Read<CellRange, Place::surface>> range(
@@ -134,8 +134,7 @@ void check_components() {
   static_assert(scalar_count<V> == (0 + ... + scalar_count<typename Parts::Value>),
                 "fuse::concat: the parts must have as many scalars in all as the result");
   List<ScalarType> given;
-  for (const List<ScalarType>& types : {scalar_types<typename Parts::Value>()...})
-    given.append(types.begin(), types.size());
+  for (const List<ScalarType>& types : {scalar_types<typename Parts::Value>()...}) append(given, types);
   if (given != scalar_types<V>())
     refuse({"concat: the parts must be real where the result is, and whole where it is"});
 }

@@ -157,7 +157,8 @@ struct OutputTrees<TypeSet<Found...>, OutputArgument<Result, Initial>, Rest...>
 template <class Stage, class Leaves, class... Results>
 auto add_loop_stage(const Leaves& leaves, TypeSet<Results...> /*results*/) {
   return add_stage<Stage, Results..., Read<bool, Place::surface, 0, 0, false, Stage::width>>(
-      leaves, StageReason::helper, "for_each_column", "for_each_column: an index lies outside its ColumnView");
+      leaves, StageReason::helper, "for_each_column",
+      "for_each_column: an index lies outside its ColumnView");
 }
 
 template <class G, class Function, class... Arguments>
@@ -194,8 +195,9 @@ auto for_each_column(const Function& function, const Arguments&... arguments) {
   detail::List<detail::StatementPointer> assignments;
   const auto assign = [&]<class X>([[maybe_unused]] const X& argument) {
     if constexpr (detail::is_intent<X>) {
-      assignments.add(detail::make_assignment(detail::Access::inside(argument.field),
-                                              detail::capture_some(outputs.capture, assignments.size(), 1)));
+      assignments.push_back(
+          detail::make_assignment(detail::Access::inside(argument.field),
+                                  detail::capture_some(outputs.capture, detail::length(assignments), 1)));
     }
   };
   (assign(arguments), ...);

@@ -3,8 +3,8 @@
 
 #include <type_traits>
 
-#include <fuse/ops/vertical/boundary.hpp>
 #include <fuse/ops/column/scan.hpp>
+#include <fuse/ops/vertical/boundary.hpp>
 #include <fuse/values/nan_rules.hpp>
 
 namespace fuse {

@@ -86,8 +86,8 @@ template <SharedMatrix M, Expression X>
 [[nodiscard]] auto operator*(const M& matrix, const X& x) {
   detail::check_defined<detail::TreeOf<X>>();
   detail::check_no_derivatives<typename X::Value>();
-  return detail::times(matrix, detail::staged(detail::lift_real<typename X::Grid>(x), detail::StageReason::helper,
-                                              "operand of a matrix"));
+  return detail::times(matrix, detail::staged(detail::lift_real<typename X::Grid>(x),
+                                              detail::StageReason::helper, "operand of a matrix"));
 }
 
 template <SharedMatrix M, SharedMatrix N>

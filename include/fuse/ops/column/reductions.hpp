@@ -152,8 +152,8 @@ class [[nodiscard("a reduction does nothing until it is passed to reduce")]] Red
   [[nodiscard]] auto scaled_sum() const {
     using Scale = ScaleToward<T == Total::sum ? BinaryFormat<typename Grid::Real>::widest_exponent - 18 : 0>;
     const auto x = staged(kept(lift_real<Grid>(x_), zero), StageReason::helper, "operand of a sum");
-    const auto scale = staged(apply_at_points<Scale>(highest(apply_at_points<SizeOfParts>(x))), StageReason::helper,
-                              "scale of a sum");
+    const auto scale = staged(apply_at_points<Scale>(highest(apply_at_points<SizeOfParts>(x))),
+                              StageReason::helper, "scale of a sum");
     const auto parts = terms(x * scale);
     using Unscale = WithScale<T == Total::norm ? 2 : 1>;
     if constexpr (has_levels<place>) {

@@ -5,8 +5,8 @@
 #include <type_traits>
 
 #include <fuse/expr/pointwise.hpp>
-#include <fuse/ops/geometry/level.hpp>
 #include <fuse/kernel/column/scan_stage.hpp>
+#include <fuse/ops/geometry/level.hpp>
 
 namespace fuse {
 

@@ -7,8 +7,8 @@
 
 #include <fuse/expr/functions.hpp>
 #include <fuse/expr/records.hpp>
-#include <fuse/ops/geometry/geometry.hpp>
 #include <fuse/ops/column/scan.hpp>
+#include <fuse/ops/geometry/geometry.hpp>
 #include <fuse/ops/vertical/stencil.hpp>
 #include <fuse/values/nan_rules.hpp>
 #include <fuse/values/whole_sum.hpp>
@@ -146,8 +146,8 @@ template <Expression X>
     // A CPU's loop over the operand vectorises only in a stage of its own.
     const auto operand = detail::staged_if_costly<1>(detail::lift(x), "operand of column_max");
     return detail::add_stage<detail::ColumnMaxStage<typename decltype(operand)::Tree>,
-                             detail::Read<Value, detail::Place::surface>>(operand, detail::StageReason::helper,
-                                                                          "column_max");
+                             detail::Read<Value, detail::Place::surface>>(
+        operand, detail::StageReason::helper, "column_max");
   } else {
     return detail::make_scan<detail::Place::surface, Upward>("column_max", detail::HighestOrNan{}, x,
                                                              detail::lowest_value<Value>);
@@ -184,7 +184,8 @@ template <Expression X>
 template <Expression X>
 [[nodiscard]] auto column_argmax(const X& x) {
   // Both sides read one stored value, so that rounding cannot make them differ.
-  const auto stored = detail::staged(detail::lift(x), detail::StageReason::helper, "operand of column_argmax");
+  const auto stored =
+      detail::staged(detail::lift(x), detail::StageReason::helper, "operand of column_argmax");
   return find_first(upward, stored == column_max(stored));
 }
 

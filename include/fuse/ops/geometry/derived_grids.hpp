@@ -6,8 +6,8 @@
 
 #include <fuse/expr/on_grid.hpp>
 #include <fuse/expr/records.hpp>
-#include <fuse/ops/geometry/geometry.hpp>
 #include <fuse/ops/column/scan.hpp>
+#include <fuse/ops/geometry/geometry.hpp>
 
 namespace fuse {
 namespace detail {
@@ -110,12 +110,12 @@ template <AnyGrid G, Operand First, Operand Last>
                     !detail::has_levels<decltype(upper)::Tree::place> && Tree::width == 1,
                 "fuse::with_active_levels takes two ints, or two ints for each column");
   const auto here = detail::zero_on<int, detail::Place::surface, G>(detail::Access::inside(grid));
-  const auto range =
-      detail::staged(detail::assemble<Tree>(lower, upper, here), detail::StageReason::helper, "active levels");
+  const auto range = detail::staged(detail::assemble<Tree>(lower, upper, here), detail::StageReason::helper,
+                                    "active levels");
   auto derived = detail::derive_grid(detail::Access::inside(grid));
   derived->overlay.range = range.capture;
   using Result = detail::DerivedGrid<G, 1, detail::TraitsOf<G>::layered, typename decltype(range)::Stages,
-                                     detail::TypeSet<detail::ControlSteps>>;
+                                     detail::TypeSet<detail::Needs<detail::Feature::control>>>;
   return detail::Access::make<Result>(detail::GridPointer(std::move(derived)));
 }
 
@@ -145,9 +145,9 @@ template <Expression Heights>
       face_heights, "heights",
       "with_heights: heights must be finite and rise with the level, which counts from the bottom; one does "
       "not");
-  return detail::layered_grid(
-      detail::staged(detail::across_cells<detail::Subtract>(stored), detail::StageReason::helper, "thickness"),
-      stored);
+  return detail::layered_grid(detail::staged(detail::across_cells<detail::Subtract>(stored),
+                                             detail::StageReason::helper, "thickness"),
+                              stored);
 }
 
 }  // namespace fuse

@@ -129,8 +129,8 @@ template <Expression X>
   const auto source = detail::lift(x);
   detail::check_level<Tree>("at_level", *source.capture->grid, level);
   return detail::staged_if_costly<2>(detail::assemble<detail::AtLevel<Tree, detail::Constant<int>>>(
-                                       source, detail::constant<typename X::Grid>(level)),
-                                   "at_level");
+                                         source, detail::constant<typename X::Grid>(level)),
+                                     "at_level");
 }
 
 template <Expression X, std::floating_point Real>

@@ -4,8 +4,8 @@
 #include <type_traits>
 
 #include <fuse/field/state.hpp>
-#include <fuse/ops/horizontal/group_stage.hpp>
 #include <fuse/ops/geometry/vectors.hpp>
+#include <fuse/ops/horizontal/group_stage.hpp>
 
 namespace fuse {
 namespace detail {

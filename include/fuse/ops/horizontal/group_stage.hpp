@@ -31,7 +31,8 @@ auto for_peers(const X& x, const char* name) {
 
 /// One of the grid's own values for each column.
 template <class V, class G>
-Expr<G, Read<V, Place::surface>> column_value(const G& grid, const std::shared_ptr<const ScalarArray>& array) {
+Expr<G, Read<V, Place::surface>> column_value(const G& grid,
+                                              const std::shared_ptr<const ScalarArray>& array) {
   return Expr<G, Read<V, Place::surface>>(capture_array(Access::inside(grid), array.get()));
 }
 
@@ -39,9 +40,9 @@ Expr<G, Read<V, Place::surface>> column_value(const G& grid, const std::shared_p
 /// values.
 template <template <class> class Stage, class V, class G, class Leaves, class Stages>
 auto add_group_stage(const Expr<G, Leaves, Stages>& leaves, const ColumnGroups& groups, const char* name) {
-  const Expr<G, Leaves, Union<Stages, TypeSet<GroupSteps>>> marked(leaves.capture);
-  return add_stage<Stage<Leaves>, decltype(read_of<Leaves>(type_of<V>))>(marked, StageReason::helper, name, nullptr,
-                                                                         &groups);
+  const Expr<G, Leaves, Union<Stages, TypeSet<Needs<Feature::groups>>>> marked(leaves.capture);
+  return add_stage<Stage<Leaves>, decltype(read_of<Leaves>(type_of<V>))>(marked, StageReason::helper, name,
+                                                                         nullptr, &groups);
 }
 
 /// The levels of `Leaves`, as `for_each_point` needs them. Unless `Repeatable`, each is visited just once.

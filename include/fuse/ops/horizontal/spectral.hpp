@@ -2,9 +2,9 @@
 #pragma once
 
 #include <fuse/expr/records.hpp>
-#include <fuse/ops/horizontal/element_derivative.hpp>
 #include <fuse/ops/column/integral.hpp>
 #include <fuse/ops/geometry/vectors.hpp>
+#include <fuse/ops/horizontal/element_derivative.hpp>
 
 namespace fuse {
 

@@ -10,8 +10,8 @@
 #include <type_traits>
 #include <utility>
 
-#include <fuse/ops/linear/block_judgement.hpp>
 #include <fuse/kernel/linear/cancellation_stage.hpp>
+#include <fuse/ops/linear/block_judgement.hpp>
 
 namespace fuse::detail {
 

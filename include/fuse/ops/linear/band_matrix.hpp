@@ -114,7 +114,8 @@ template <class M, class X>
                 "other on faces");
   detail::check_defined<detail::TreeOf<X>>();
   const auto rows = detail::lift(matrix);
-  const auto operand = detail::staged_if_costly<Row::size - 1>(detail::lift_real<G>(x), "operand of a matrix");
+  const auto operand =
+      detail::staged_if_costly<Row::size - 1>(detail::lift_real<G>(x), "operand of a matrix");
   using Tree = detail::BandProduct<detail::is_periodic<G>, typename decltype(rows)::Tree,
                                    typename decltype(operand)::Tree>;
   return detail::zero_if < detail::is_zero<M> ||

@@ -8,9 +8,9 @@
 #include <cstddef>
 #include <type_traits>
 
-#include <fuse/ops/linear/block_elimination.hpp>
-#include <fuse/ops/geometry/level.hpp>
 #include <fuse/ops/column/search.hpp>
+#include <fuse/ops/geometry/level.hpp>
+#include <fuse/ops/linear/block_elimination.hpp>
 
 namespace fuse::detail {
 

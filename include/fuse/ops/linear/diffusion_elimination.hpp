@@ -6,9 +6,9 @@
 // above it, weighted by the body and the link. The weights serve all fields, whose own sweeps never divide.
 #pragma once
 
-#include <fuse/ops/linear/diffusion_system.hpp>
 #include <fuse/ops/column/scan.hpp>
 #include <fuse/ops/column/search.hpp>
+#include <fuse/ops/linear/diffusion_system.hpp>
 
 namespace fuse::detail {
 

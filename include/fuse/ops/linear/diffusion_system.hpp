@@ -11,8 +11,8 @@
 
 #include <fuse/expr/records.hpp>
 #include <fuse/grid/number_text.hpp>
-#include <fuse/ops/vertical/boundary.hpp>
 #include <fuse/ops/linear/diffusion_conditions.hpp>
+#include <fuse/ops/vertical/boundary.hpp>
 #include <fuse/values/weighted_mean.hpp>
 
 namespace fuse::detail {
@@ -42,8 +42,8 @@ auto value_or_failure(const X& value, const Sound& sound, const char* name, cons
   const auto judged = apply_at_points<JudgeValue>(value, sound);
   using Tree = typename decltype(judged)::Tree;
   return part_at<typename X::Value>(
-      add_stage<MapStage<Tree>, decltype(read_of<Tree>(type_of<typename Tree::Value>))>(judged, StageReason::helper,
-                                                                                        name, failure),
+      add_stage<MapStage<Tree>, decltype(read_of<Tree>(type_of<typename Tree::Value>))>(
+          judged, StageReason::helper, name, failure),
       0);
 }
 

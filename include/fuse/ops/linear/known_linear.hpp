@@ -7,11 +7,11 @@
 #include <type_traits>
 
 #include <fuse/expr/functions.hpp>
+#include <fuse/ops/linear/linearize.hpp>
+#include <fuse/ops/transport/upwind.hpp>
 #include <fuse/ops/vertical/biased.hpp>
 #include <fuse/ops/vertical/difference.hpp>
 #include <fuse/ops/vertical/interpolate.hpp>
-#include <fuse/ops/linear/linearize.hpp>
-#include <fuse/ops/transport/upwind.hpp>
 
 namespace fuse::detail {
 

@@ -8,10 +8,10 @@
 
 #include <fuse/core/pack.hpp>
 #include <fuse/expr/records.hpp>
-#include <fuse/ops/linear/band_matrix.hpp>
-#include <fuse/ops/column/search.hpp>
 #include <fuse/kernel/linear/solve_stage.hpp>
+#include <fuse/ops/column/search.hpp>
 #include <fuse/ops/geometry/vectors.hpp>
+#include <fuse/ops/linear/band_matrix.hpp>
 
 namespace fuse {
 namespace detail {

@@ -7,8 +7,8 @@
 #include <fuse/core/error.hpp>
 #include <fuse/expr/lazy.hpp>
 #include <fuse/expr/pointwise.hpp>
-#include <fuse/ops/geometry/level.hpp>
 #include <fuse/kernel/vertical/stencil_tree.hpp>
+#include <fuse/ops/geometry/level.hpp>
 
 namespace fuse {
 namespace detail {

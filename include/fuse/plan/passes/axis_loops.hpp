@@ -10,8 +10,8 @@
 
 #include <fuse/core/error.hpp>
 #include <fuse/core/list.hpp>
-#include <fuse/plan/passes/axis_placement.hpp>
 #include <fuse/plan/kernel.hpp>
+#include <fuse/plan/passes/stored_values.hpp>
 
 namespace fuse::detail {
 
@@ -23,19 +23,19 @@ class AxisLoops {
 
  private:
   /// What a loop must fetch and compute.
-  struct Needs {
-    List<Home> homes;
+  struct LoopInputs {
+    List<StoredValue> stored;
     /// Indices into `recipes_`, in no order.
     List<int> recipes;
     /// Whether it reads a sum that is not finished.
     bool waits = false;
     const ScalarArray* lost = nullptr;
-    /// Whether it counts on a home that holds in some columns only.
-    bool only_under_guard = false;
+    /// Whether it counts on a source that holds in some columns only.
+    bool only_under_mask = false;
   };
 
-  /// Stands for a guard in the keys of `ready_`.
-  static constexpr int any_guard = none;
+  /// Stands for a mask in the keys of `ready_`.
+  static constexpr int any_mask = none;
 
   AxisLoops(Program& program, Kernel& kernel) : program_(program), kernel_(kernel) {}
 
@@ -43,13 +43,13 @@ class AxisLoops {
     const List<Load> loads = std::move(kernel_.loads);
     for (const Load& load : loads) {
       if (load.array->shape.points == 0) {
-        kernel_.loads.add(load);
+        kernel_.loads.push_back(load);
       } else {
         settle(load.value, load.array, none);
       }
     }
     const List<Step> steps = std::move(kernel_.steps);
-    for (int index = 0; index < steps.size(); ++index) {
+    for (int index = 0; index < length(steps); ++index) {
       const Step& step = steps[index];
       if (is_loop_step(step.kind) || step.kind == StepKind::fetch) finish_stores();
       if (step.kind == StepKind::loop_start) forget_targets(steps, index);
@@ -67,8 +67,8 @@ class AxisLoops {
     return step.inputs.empty() ? 0 : program_.points_of(step.inputs.back());
   }
 
-  FUSE_DETAIL_SETUP void settle(int value, const ScalarArray* array, int guard) {
-    homes_.add({value, array, guard});
+  FUSE_DETAIL_SETUP void settle(int value, const ScalarArray* array, int mask) {
+    stored_.add({value, array, mask});
     source_numbers_.item(sources_, value) = array;
   }
 
@@ -77,30 +77,30 @@ class AxisLoops {
     for (int index = start + 1, depth = 1; depth > 0; ++index) {
       if (steps[index].kind == StepKind::loop_start) ++depth;
       if (steps[index].kind == StepKind::loop_end) --depth;
-      if (steps[index].kind == StepKind::store) homes_.forget(steps[index].array);
+      if (steps[index].kind == StepKind::store) stored_.forget(steps[index].array);
     }
     ready_ = {};
   }
 
   FUSE_DETAIL_SETUP void place(const Step& step) {
     if (points_of(step) == 0) return place_plain(step);
-    if (step.kind == StepKind::fetch) return settle(step.outputs[0], step.array, step.guard);
+    if (step.kind == StepKind::fetch) return settle(step.outputs[0], step.array, step.mask);
     if (step.kind == StepKind::store) {
-      stores_.add(step);
+      stores_.push_back(step);
       awaiting_store_.insert(step.array);
       promised_.forget(step.array);
-      promised_.add({step.inputs[0], step.array, step.guard});
+      promised_.add({step.inputs[0], step.array, step.mask});
     } else if (step.outputs.empty() || program_.points_of(step.outputs[0]) == 0) {
       if (obstacles_of(step).lost != nullptr) finish_stores();
       if (!pending_.empty() && (points_of(pending_[0]) != points_of(step) || obstacles_of(step).waits))
         close_loop();
-      pending_.add(step);
+      pending_.push_back(step);
       for (const int output : step.outputs) unfinished_.insert(output);
     } else {
-      for (const int output : step.outputs) recipe_of_[output] = recipes_.size();
-      recipes_.add(step);
+      for (const int output : step.outputs) recipe_of_[output] = length(recipes_);
+      recipes_.push_back(step);
       if (step.array == nullptr) return;
-      (awaiting_store_.has(step.array) ? promised_ : homes_).add({step.outputs[0], step.array, step.guard});
+      (awaiting_store_.has(step.array) ? promised_ : stored_).add({step.outputs[0], step.array, step.mask});
     }
   }
 
@@ -108,7 +108,7 @@ class AxisLoops {
   FUSE_DETAIL_SETUP void place_plain(const Step& step) {
     bool waits = step.kind == StepKind::store && !after_.empty();
     program_.for_each_read(step, [&](int value) { waits = waits || unfinished_.has(value); });
-    (waits ? after_ : kernel_.steps).add(step);
+    (waits ? after_ : kernel_.steps).push_back(step);
     if (!waits) return;
     for (const int output : step.outputs) unfinished_.insert(output);
   }
@@ -122,54 +122,54 @@ class AxisLoops {
       const int points = points_of(stores_[0]);
       if (!pending_.empty() && points_of(pending_[0]) != points) close_loop();
       const List<Step> stores = std::move(stores_);
-      for (const Step& store : stores) (points_of(store) == points ? pending_ : stores_).add(store);
+      for (const Step& store : stores) (points_of(store) == points ? pending_ : stores_).push_back(store);
     }
     close_loop();
-    homes_.add_all(std::exchange(promised_, {}));
+    stored_.add_all(std::exchange(promised_, {}));
     awaiting_store_ = {};
   }
 
   /// The walk stops at the values in `known`.
-  [[nodiscard]] FUSE_DETAIL_SETUP Needs needs_of(const List<Step>& steps, int guard,
-                                                 const IndexMap& known = {}) const {
-    Needs needs;
+  [[nodiscard]] FUSE_DETAIL_SETUP LoopInputs needs_of(const List<Step>& steps, int mask,
+                                                      const IndexMap& known = {}) const {
+    LoopInputs needs;
     IndexMap wanted, recipes;
     const auto want = [&](int value) {
       needs.waits = needs.waits || unfinished_.has(value);
-      if (program_.points_of(value) == 0 || known.has({value, any_guard}) || !wanted.insert(value)) return;
-      if (known.has({value, guard})) {
-        needs.only_under_guard = true;
-      } else if (const Home* home = homes_.find(program_, value, guard)) {
-        needs.homes.add(*home);
-        needs.only_under_guard = needs.only_under_guard || home->guard != none;
+      if (program_.points_of(value) == 0 || known.has({value, any_mask}) || !wanted.insert(value)) return;
+      if (known.has({value, mask})) {
+        needs.only_under_mask = true;
+      } else if (const StoredValue* source = stored_.find(program_, value, mask)) {
+        needs.stored.push_back(*source);
+        needs.only_under_mask = needs.only_under_mask || source->mask != none;
       } else if (source_numbers_.has(value)) {
         needs.lost = sources_[source_numbers_.find(value)];
       } else if (recipes.insert(recipe_of_.find(value))) {
-        needs.recipes.add(recipe_of_.find(value));
+        needs.recipes.push_back(recipe_of_.find(value));
       }
     };
     for (const Step& step : steps) program_.for_each_read(step, want);
-    for (int next = 0; next < needs.recipes.size(); ++next)
+    for (int next = 0; next < length(needs.recipes); ++next)
       program_.for_each_read(recipes_[needs.recipes[next]], want);
     return needs;
   }
 
   /// Only `waits` and `lost` are complete. Steps that share a long chain of values walk it once.
-  FUSE_DETAIL_SETUP Needs obstacles_of(const Step& step) {
-    Needs needs = needs_of({step}, step.guard, ready_);
+  FUSE_DETAIL_SETUP LoopInputs obstacles_of(const Step& step) {
+    LoopInputs needs = needs_of({step}, step.mask, ready_);
     if (needs.waits || needs.lost != nullptr) return needs;
     for (const int recipe : needs.recipes) {
       for (const int value : recipes_[recipe].outputs)
-        ready_.insert({value, needs.only_under_guard ? step.guard : any_guard});
+        ready_.insert({value, needs.only_under_mask ? step.mask : any_mask});
     }
     return needs;
   }
 
   FUSE_DETAIL_SETUP void close_loop() {
     if (pending_.empty()) return;
-    int guard = pending_[0].guard;
-    for (const Step& step : pending_) guard = program_.around(guard, step.guard);
-    Needs needs = needs_of(pending_, guard);
+    int mask = pending_[0].mask;
+    for (const Step& step : pending_) mask = program_.around(mask, step.mask);
+    LoopInputs needs = needs_of(pending_, mask);
     std::sort(needs.recipes.begin(), needs.recipes.end());
     if (needs.lost != nullptr) {
       refuse({"this call needs the old values of '", needs.lost->name,
@@ -179,43 +179,44 @@ class AxisLoops {
     }
     Step start;
     start.kind = StepKind::axis_start;
-    start.guard = guard;
+    start.mask = mask;
     start.points = points_of(pending_[0]);
-    for (const Step& step : pending_) start.outputs.append(step.outputs.begin(), step.outputs.size());
-    kernel_.steps.add(start);
-    emit_body(needs, guard);
+    for (const Step& step : pending_) append(start.outputs, step.outputs);
+    kernel_.steps.push_back(start);
+    emit_body(needs, mask);
     start.kind = StepKind::axis_end;
-    start.outputs.truncate(0);
-    kernel_.steps.add(start);
+    start.outputs.clear();
+    kernel_.steps.push_back(start);
 
     for (const Step& step : pending_) {
-      if (step.kind == StepKind::store) homes_.forget(step.array);
+      if (step.kind == StepKind::store) stored_.forget(step.array);
     }
-    for (Step& step : after_) kernel_.steps.add(std::move(step));
+    for (Step& step : after_) kernel_.steps.push_back(std::move(step));
     unfinished_ = {};
     ready_ = {};
-    pending_.truncate(0);
-    after_.truncate(0);
+    pending_.clear();
+    after_.clear();
   }
 
-  FUSE_DETAIL_SETUP void emit_body(const Needs& needs, int guard) {
+  FUSE_DETAIL_SETUP void emit_body(const LoopInputs& needs, int mask) {
     // Each loop has values of its own, since a value is set by one step.
     IndexMap renamed;
     const auto emit = [&](Step step, bool makes_chunks) {
       for (int& input : step.inputs) input = program_.points_of(input) == 0 ? input : renamed[input];
-      if (program_.encloses(step.guard, guard)) step.guard = guard;
+      if (program_.encloses(step.mask, mask)) step.mask = mask;
       for (int& output : step.outputs) {
         if (!makes_chunks) {
-          step.inputs.add(output);
+          step.inputs.push_back(output);
           continue;
         }
-        program_.values.add(program_.values[output]);
-        output = renamed[output] = program_.values.size() - 1;
+        program_.values.push_back(program_.values[output]);
+        output = renamed[output] = length(program_.values) - 1;
       }
-      if (!makes_chunks) step.outputs.truncate(0);
-      kernel_.steps.add(std::move(step));
+      if (!makes_chunks) step.outputs.clear();
+      kernel_.steps.push_back(std::move(step));
     };
-    for (const Home& home : needs.homes) emit(move_step(StepKind::fetch, home.array, home.value), true);
+    for (const StoredValue& source : needs.stored)
+      emit(move_step(StepKind::fetch, source.array, source.value), true);
     for (const int recipe : needs.recipes) emit(recipes_[recipe], true);
     for (const Step& step : pending_) emit(step, false);
   }
@@ -224,7 +225,7 @@ class AxisLoops {
   Kernel& kernel_;
   /// The values that come from, or after, the pending loop.
   IndexMap unfinished_;
-  /// Pairs of a value and a guard under which the pending loop can surely compute it.
+  /// Pairs of a value and a mask under which the pending loop can surely compute it.
   IndexMap ready_;
   /// For each value that nothing computes, the array that it is read from.
   IndexMap source_numbers_;
@@ -238,9 +239,9 @@ class AxisLoops {
   List<Step> stores_;
   /// The arrays of `stores_`.
   IndexMap awaiting_store_;
-  Homes homes_;
-  /// The homes that hold once `stores_` are done.
-  Homes promised_;
+  StoredValues stored_;
+  /// The stored that hold once `stores_` are done.
+  StoredValues promised_;
 };
 
 }  // namespace fuse::detail

@@ -14,11 +14,11 @@ class FirstPasses {
  public:
   /// For the outermost loops alone: within another, the variables that feed a step change from pass to pass.
   FUSE_DETAIL_SETUP static void spare(Program& program) {
-    // A copy has the rows of the call's own grid, and every loop has a guard.
-    if (program.other_levels || program.guards.empty()) return;
+    // A copy has the rows of the call's own grid, and every loop has a mask.
+    if (program.other_levels || program.masks.empty()) return;
     FirstPasses passes(program);
     int depth = 0;
-    for (int index = 0; index < passes.later_.size(); ++index) {
+    for (int index = 0; index < length(passes.later_); ++index) {
       const StepKind kind = passes.later_[index].kind;
       if (kind == StepKind::loop_end) --depth;
       if (kind == StepKind::loop_start && depth++ == 0) passes.spare_loop(index);
@@ -36,12 +36,12 @@ class FirstPasses {
   }
 
   FUSE_DETAIL_SETUP void keep(Step next) {
-    const Step& step = program_.steps.add(std::move(next));
+    const Step& step = program_.steps.emplace_back(std::move(next));
     if (step.kind == StepKind::copy &&
         program_.values[step.outputs[0]].depth > program_.values[step.inputs[0]].depth)
       initial_[step.outputs[0]] = step.inputs[0];
     if (is_worth_sparing(step))
-      step_that_computes(earlier_, program_.steps, step.stage, step.inputs) = program_.steps.size() - 1;
+      step_that_computes(earlier_, program_.steps, step.stage, step.inputs) = length(program_.steps) - 1;
   }
 
   /// The step ahead of the loop that computes what `step` does in the first pass, or `none`.
@@ -50,7 +50,7 @@ class FirstPasses {
     List<int> inputs = step.inputs;
     for (int& input : inputs) input = initial_.has(input) ? initial_.find(input) : input;
     const int twin = step_that_computes(earlier_, program_.steps, step.stage, inputs);
-    return twin != none && program_.encloses(program_.steps[twin].guard, step.guard) ? twin : none;
+    return twin != none && program_.encloses(program_.steps[twin].mask, step.mask) ? twin : none;
   }
 
   FUSE_DETAIL_SETUP void spare_loop(int start) {
@@ -59,22 +59,22 @@ class FirstPasses {
     const List<int>& flags = later_[test].outputs;
     for (int index = test + 1; later_[index].kind < StepKind::loop_start; ++index) {
       Step& step = later_[index];
-      if (step.guard == none || program_.guards[step.guard].value != flags[0]) continue;
+      if (step.mask == none || program_.masks[step.mask].value != flags[0]) continue;
       const int twin = twin_of(step);
       if (twin == none) continue;
       // From now on the step overwrites a copy of its twin's result, and only in later passes.
-      for (int scalar = 0; scalar < step.outputs.size(); ++scalar) {
-        Step& copy = program_.steps.add();
+      for (int scalar = 0; scalar < length(step.outputs); ++scalar) {
+        Step& copy = program_.steps.emplace_back();
         copy.kind = StepKind::copy;
-        copy.guard = program_.guards[step.guard].parent;
-        copy.unit = step.unit;
+        copy.mask = program_.masks[step.mask].parent;
+        copy.unfused_kernel = step.unfused_kernel;
         copy.inputs = {program_.steps[twin].outputs[scalar]};
         copy.outputs = {step.outputs[scalar]};
-        step.inputs.add(step.outputs[scalar]);
+        step.inputs.push_back(step.outputs[scalar]);
       }
-      step.outputs.truncate(0);
-      program_.guards.add({flags[1], step.guard});
-      step.guard = program_.guards.size() - 1;
+      step.outputs.clear();
+      program_.masks.push_back({flags[1], step.mask});
+      step.mask = length(program_.masks) - 1;
     }
   }
 

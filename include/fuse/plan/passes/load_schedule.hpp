@@ -17,11 +17,11 @@ FUSE_DETAIL_SETUP void stream_loads(const Program& program, Kernel& kernel) {
   int next_load = 0;
   int loading_steps = 0;
   int start_after = none;
-  for (int index = 0; index < kernel.steps.size(); ++index) {
+  for (int index = 0; index < length(kernel.steps); ++index) {
     bool waits = false;
     bool has_loads = false;
     program.for_each_read(kernel.steps[index], [&](int value) {
-      if (next_load == kernel.loads.size() || kernel.loads[next_load].value != value) return;
+      if (next_load == length(kernel.loads) || kernel.loads[next_load].value != value) return;
       Load& load = kernel.loads[next_load++];
       // Small values are not worth a wait, and one that the kernel overwrites must be safe before it does.
       if (!has_own_levels(load) || load.overwritten) return;
@@ -33,51 +33,51 @@ FUSE_DETAIL_SETUP void stream_loads(const Program& program, Kernel& kernel) {
     if (!has_loads) continue;
     // The first two groups come with the column, since nothing could hide their wait.
     if (++loading_steps >= 2) start_after = index - 1;
-    if (waits || loading_steps == 2) kernel.waits.add(index - 1);
+    if (waits || loading_steps == 2) kernel.waits.push_back(index - 1);
   }
 }
 
 /// Each load with levels goes ahead of the step that `places` gives for it, unless that is `none`. If
-/// `masked`, it takes that step's guard.
+/// `masked`, it takes that step's mask.
 FUSE_DETAIL_SETUP void turn_loads_into_fetches(Kernel& kernel, const List<int>& places, bool masked) {
   const List<Load> loads = std::move(kernel.loads);
   List<Step> steps = std::move(kernel.steps);
-  List<List<int>> ahead(steps.size());
-  for (int load = 0; load < loads.size(); ++load) {
+  List<List<int>> ahead(length(steps));
+  for (int load = 0; load < length(loads); ++load) {
     if (places[load] != none && has_own_levels(loads[load])) {
-      ahead[places[load]].add(load);
+      ahead[places[load]].push_back(load);
     } else {
-      kernel.loads.add(loads[load]);
+      kernel.loads.push_back(loads[load]);
     }
   }
-  for (int index = 0; index < steps.size(); ++index) {
+  for (int index = 0; index < length(steps); ++index) {
     for (const int load : ahead[index]) {
-      kernel.steps.add(move_step(StepKind::fetch, loads[load].array, loads[load].value,
-                                 masked ? steps[index].guard : none));
+      kernel.steps.push_back(move_step(StepKind::fetch, loads[load].array, loads[load].value,
+                                       masked ? steps[index].mask : none));
     }
-    kernel.steps.add(std::move(steps[index]));
+    kernel.steps.push_back(std::move(steps[index]));
   }
 }
 
 /// Moves under a mask the loads that only its steps read, so that the other columns skip them.
 FUSE_DETAIL_SETUP void load_under_masks(const Program& program, Kernel& kernel) {
-  if (program.guards.empty()) return;
+  if (program.masks.empty()) return;
   // Only the outermost mask counts, and not one that a loop sets anew in each pass.
   int loops = 0;
-  // By guard, array and value: the step at which a mask starts, the first that moves an array, and the one
+  // By mask, array and value: the step at which a mask starts, the first that moves an array, and the one
   // ahead of which a value can be fetched.
   IndexMap starts, first_moves, fetches;
-  const int unmasked = kernel.steps.size();
-  for (int index = 0; index < kernel.steps.size(); ++index) {
+  const int unmasked = length(kernel.steps);
+  for (int index = 0; index < length(kernel.steps); ++index) {
     const Step& step = kernel.steps[index];
-    int guard = step.guard;
-    while (guard != none && program.guards[guard].parent != none) guard = program.guards[guard].parent;
+    int mask = step.mask;
+    while (mask != none && program.masks[mask].parent != none) mask = program.masks[mask].parent;
     // Unfused, a kernel whose steps are all under an inner mask does not have the outer one.
-    if (loops == 0 && guard != none && guard == step.guard && !starts.has(guard)) starts[guard] = index;
+    if (loops == 0 && mask != none && mask == step.mask && !starts.has(mask)) starts[mask] = index;
     const bool opens = step.kind == StepKind::loop_start || step.kind == StepKind::axis_start;
     loops += opens ? 1 : (step.kind == StepKind::loop_end || step.kind == StepKind::axis_end ? -1 : 0);
     if (step.array != nullptr && !first_moves.has(step.array)) first_moves[step.array] = index;
-    const int start = starts.has(guard) ? starts.find(guard) : unmasked;
+    const int start = starts.has(mask) ? starts.find(mask) : unmasked;
     for (const int input : step.inputs) {
       int& fetch = fetches[input];
       fetch = fetch == none || fetch == start ? start : unmasked;
@@ -86,7 +86,7 @@ FUSE_DETAIL_SETUP void load_under_masks(const Program& program, Kernel& kernel) 
   List<int> places;
   for (const Load& load : kernel.loads) {
     const int fetch = fetches.find(load.value), move = first_moves.find(load.array);
-    places.add(fetch == unmasked || (move != none && move < fetch) ? none : fetch);
+    places.push_back(fetch == unmasked || (move != none && move < fetch) ? none : fetch);
   }
   turn_loads_into_fetches(kernel, places, true);
 }
@@ -95,7 +95,7 @@ FUSE_DETAIL_SETUP void load_under_masks(const Program& program, Kernel& kernel) 
 /// least memory.
 FUSE_DETAIL_SETUP void load_when_needed(Kernel& kernel) {
   IndexMap first_reads, first_moves;
-  for (int index = kernel.steps.size(); index-- > 0;) {
+  for (int index = length(kernel.steps); index-- > 0;) {
     const Step& step = kernel.steps[index];
     if (step.array != nullptr) first_moves[step.array] = index;
     for (const int input : step.inputs) first_reads[input] = index;
@@ -103,14 +103,14 @@ FUSE_DETAIL_SETUP void load_when_needed(Kernel& kernel) {
   List<int> places;
   for (const Load& load : kernel.loads) {
     const int read = first_reads.find(load.value), move = first_moves.find(load.array);
-    places.add(move != none && move < read ? move : read);
+    places.push_back(move != none && move < read ? move : read);
   }
   turn_loads_into_fetches(kernel, places, false);
 }
 
 FUSE_DETAIL_SETUP void load_everything_first(Kernel& kernel) {
   for (Load& load : kernel.loads) load.after_step = none;
-  kernel.waits.truncate(0);
+  kernel.waits.clear();
 }
 
 }  // namespace fuse::detail

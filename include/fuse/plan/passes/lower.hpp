@@ -41,78 +41,79 @@ class Lowering {
   Lowering(const GridData* grid, bool check_finite) : builder_(grid, check_finite) {}
 
   /// Leaves the visible versions as they were. The group around it knows who may see its results.
-  FUSE_DETAIL_SETUP Writes lower(const StatementNode& node, int guard) {
-    if (node.kind == Kind::assign) return lower_assignment(node, guard);
-    if (node.kind == Kind::when) return lower_when(node, guard);
-    if (node.kind == Kind::loop) return lower_loop(node, guard);
+  FUSE_DETAIL_SETUP Writes lower(const StatementNode& node, int mask) {
+    if (node.kind == Kind::assign) return lower_assignment(node, mask);
+    if (node.kind == Kind::when) return lower_when(node, mask);
+    if (node.kind == Kind::loop) return lower_loop(node, mask);
     if (node.kind == Kind::scatter) {
-      lower_scatter(node, guard);
+      lower_scatter(node, mask);
     } else if (node.kind == Kind::require) {
-      const int condition = builder_.evaluate(*node.value, guard)[0];
-      const List<int> range = range_of(node, guard);
-      builder_.add_check(condition, range, guard, builder_.new_unit(), node.message, node.undefined_bottom,
-                         node.undefined_top);
+      const int condition = builder_.evaluate(*node.value, mask)[0];
+      const List<int> range = range_of(node, mask);
+      builder_.add_check(condition, range, mask, builder_.new_unfused_kernel(), node.message,
+                         node.undefined_bottom, node.undefined_top);
     } else {
-      return node.children.size() == 1 ? lower(*node.children[0], guard) : lower_group(node, guard);
+      return length(node.children) == 1 ? lower(*node.children[0], mask) : lower_group(node, mask);
     }
     return {};
   }
 
-  FUSE_DETAIL_SETUP List<int> range_of(const StatementNode& node, int guard) {
-    return node.range ? builder_.evaluate(*node.range, guard) : List<int>{};
+  FUSE_DETAIL_SETUP List<int> range_of(const StatementNode& node, int mask) {
+    return node.range ? builder_.evaluate(*node.range, mask) : List<int>{};
   }
 
   /// A step that makes one value, shaped like its last input.
-  FUSE_DETAIL_SETUP int add_step(StepKind kind, int guard, int unit, List<int> inputs) {
+  FUSE_DETAIL_SETUP int add_step(StepKind kind, int mask, int unfused_kernel, List<int> inputs) {
     List<PlanValue>& values = builder_.program.values;
     const int result = builder_.add_value(values[inputs.back()].shape);
     for (const int input : inputs) values[result].unassigned |= values[input].unassigned;
-    builder_.add_step(kind, guard, unit, std::move(inputs)).outputs = {result};
+    builder_.add_step(kind, mask, unfused_kernel, std::move(inputs)).outputs = {result};
     return result;
   }
 
   /// A loop stores its results once, when it has ended. Those with an extra axis do not fit in a slot, and
   /// pass through memory instead.
-  FUSE_DETAIL_SETUP void store(const ScalarArray& target, int value, int guard, int unit) {
+  FUSE_DETAIL_SETUP void store(const ScalarArray& target, int value, int mask, int unfused_kernel) {
     if (target.shape.local || (builder_.in_loop() && target.shape.points == 0)) return;
-    builder_.add_step(StepKind::store, guard, unit, {value}).array = &target;
+    builder_.add_step(StepKind::store, mask, unfused_kernel, {value}).array = &target;
   }
 
-  FUSE_DETAIL_SETUP Writes lower_assignment(const StatementNode& node, int guard) {
+  FUSE_DETAIL_SETUP Writes lower_assignment(const StatementNode& node, int mask) {
     Writes writes;
-    const List<int> values = builder_.evaluate(*node.value, guard);
+    const List<int> values = builder_.evaluate(*node.value, mask);
     const StageNode* stage = node.value->input_count == 0 ? nullptr : node.value->inputs()[0].stage;
     const bool increment = stage != nullptr && stage->reason == StageReason::increment;
-    const List<int> range = range_of(node, guard);
-    const int unit = builder_.new_unit();
-    for (int scalar = 0; scalar < values.size(); ++scalar) {
+    const List<int> range = range_of(node, mask);
+    const int unfused_kernel = builder_.new_unfused_kernel();
+    for (int scalar = 0; scalar < length(values); ++scalar) {
       const ScalarArray* target = node.target->arrays[scalar].get();
       int value = node.range ? builder_.within(range[0], values[scalar]) : values[scalar];
       if (node.target->checked)
-        builder_.add_finite_check(value, range, guard, unit,
+        builder_.add_finite_check(value, range, mask, unfused_kernel,
                                   text({"the statement into '", target->name, "'"}));
       const int array = builder_.array_number(target), old = arrays_[array].latest;
       if (node.range && target->shape.place != Place::surface) {
         value = target->shape.local && node.target->own_range == node.range.object()
-                    ? builder_.merge_into_local(range, value, old, guard, unit)
-                    : add_step(StepKind::merge, guard, unit, {range[0], range[1], value, old});
+                    ? builder_.merge_into_local(range, value, old, mask, unfused_kernel)
+                    : add_step(StepKind::merge, mask, unfused_kernel, {range[0], range[1], value, old});
       }
-      store(*target, value, guard, unit);
+      store(*target, value, mask, unfused_kernel);
       arrays_[array].latest = value;
-      writes.add({array, increment ? incremented : assigned, old});
+      writes.push_back({array, increment ? incremented : assigned, old});
     }
     return writes;
   }
 
   /// It goes straight to memory, so its target has no versions.
-  FUSE_DETAIL_SETUP void lower_scatter(const StatementNode& node, int guard) {
-    const int point = builder_.evaluate(*node.point, guard)[0];
-    const List<int> values = builder_.evaluate(*node.value, guard);
-    const List<int> range = range_of(node, guard);
-    for (int scalar = 0; scalar < values.size(); ++scalar) {
-      Step& step = builder_.add_step(StepKind::scatter, guard, builder_.new_unit(), {point, values[scalar]});
+  FUSE_DETAIL_SETUP void lower_scatter(const StatementNode& node, int mask) {
+    const int point = builder_.evaluate(*node.point, mask)[0];
+    const List<int> values = builder_.evaluate(*node.value, mask);
+    const List<int> range = range_of(node, mask);
+    for (int scalar = 0; scalar < length(values); ++scalar) {
+      Step& step =
+          builder_.add_step(StepKind::scatter, mask, builder_.new_unfused_kernel(), {point, values[scalar]});
       step.array = node.target->arrays[scalar].get();
-      if (step.array->shape.place != Place::surface) step.inputs.append(range.begin(), range.size());
+      if (step.array->shape.place != Place::surface) append(step.inputs, range);
       scattered_.insert(step.array);
     }
   }
@@ -125,7 +126,7 @@ class Lowering {
     }
   }
 
-  FUSE_DETAIL_SETUP Writes lower_group(const StatementNode& node, int guard) {
+  FUSE_DETAIL_SETUP Writes lower_group(const StatementNode& node, int mask) {
     Writes all;
     IndexMap places;
     // Each array just after the group first wrote it.
@@ -136,21 +137,21 @@ class Lowering {
       return read;
     };
     for (const StatementPointer& child : node.children) {
-      for (const Write& write : lower(*child, guard)) {
+      for (const Write& write : lower(*child, mask)) {
         const int place = places.number(write.array);
-        if (place == all.size()) {
-          all.add(write);
-          first_written.add(arrays_[write.array]);
+        if (place == length(all)) {
+          all.push_back(write);
+          first_written.push_back(arrays_[write.array]);
           if (node.kind == Kind::plain_list) builder_.forget_readers(write.array);
         } else {
           was_read_since(place);
           all[place].how |= write.how;
           if (node.kind != Kind::in_order) check_second_write(all[place]);
         }
-        if (node.kind == Kind::in_order) builder_.show_latest(write.array, guard);
+        if (node.kind == Kind::in_order) builder_.show_latest(write.array, mask);
       }
     }
-    for (int place = 0; place < all.size(); ++place) {
+    for (int place = 0; place < length(all); ++place) {
       const bool read = was_read_since(place);
       if (node.kind != Kind::in_order) continue;
       if (read) all[place].how |= read_after_written;
@@ -172,25 +173,25 @@ class Lowering {
             "' and neither comes first; put them in in_order(...), or make both += or -="});
   }
 
-  FUSE_DETAIL_SETUP int choose(int condition, int taken, int otherwise, int guard) {
-    return add_step(StepKind::choose, guard, none, {condition, taken, otherwise});
+  FUSE_DETAIL_SETUP int choose(int condition, int taken, int otherwise, int mask) {
+    return add_step(StepKind::choose, mask, none, {condition, taken, otherwise});
   }
 
-  FUSE_DETAIL_SETUP int guard_of(int condition, int parent) {
-    List<Guard>& guards = builder_.program.guards;
+  FUSE_DETAIL_SETUP int mask_of(int condition, int parent) {
+    List<Mask>& masks = builder_.program.masks;
     // Outside the parent's columns the condition was not computed, and the parent's own false stands in for
     // it.
     const int value =
-        parent == none ? condition : choose(guards[parent].value, condition, guards[parent].value, none);
-    int& known = guard_numbers_[{value, parent}];
+        parent == none ? condition : choose(masks[parent].value, condition, masks[parent].value, none);
+    int& known = mask_numbers_[{value, parent}];
     if (known != none) return known;
-    guards.add({value, parent});
-    return known = guards.size() - 1;
+    masks.push_back({value, parent});
+    return known = length(masks) - 1;
   }
 
   FUSE_DETAIL_SETUP Writes lower_when(const StatementNode& node, int parent) {
     const int condition = builder_.evaluate(*node.value, parent)[0];
-    Writes writes = lower(*node.children[0], guard_of(condition, parent));
+    Writes writes = lower(*node.children[0], mask_of(condition, parent));
     for (Write& write : writes) {
       if ((write.how & assigned) != 0) write.how = (write.how & ~assigned) | assigned_under_mask;
       ArrayState& state = arrays_[write.array];
@@ -200,18 +201,18 @@ class Lowering {
     return writes;
   }
 
-  FUSE_DETAIL_SETUP int copy(int value, int guard, int unit) {
-    return add_step(StepKind::copy, guard, unit, {value});
+  FUSE_DETAIL_SETUP int copy(int value, int mask, int unfused_kernel) {
+    return add_step(StepKind::copy, mask, unfused_kernel, {value});
   }
 
-  FUSE_DETAIL_SETUP void fetch_anew(const List<int>& arrays, int guard, int unit) {
+  FUSE_DETAIL_SETUP void fetch_anew(const List<int>& arrays, int mask, int unfused_kernel) {
     for (const int array : arrays) {
       ArrayState& state = arrays_[array];
       state.latest = builder_.add_value(state.array->shape);
-      Step& step = builder_.add_step(StepKind::fetch, guard, unit, {});
+      Step& step = builder_.add_step(StepKind::fetch, mask, unfused_kernel, {});
       step.array = state.array;
       step.outputs = {state.latest};
-      builder_.show_latest(array, guard);
+      builder_.show_latest(array, mask);
     }
   }
 
@@ -220,7 +221,7 @@ class Lowering {
     if (node.kind != Kind::assign) return;
     for (const auto& target : node.target->arrays) {
       const int array = builder_.array_number(target.get());
-      if (known.insert(array)) writes.add({array, assigned, arrays_[array].latest});
+      if (known.insert(array)) writes.push_back({array, assigned, arrays_[array].latest});
     }
   }
 
@@ -237,69 +238,71 @@ class Lowering {
     IndexMap targets;
     find_targets(node, targets, writes);
     const int count = builder_.evaluate(*node.value, parent)[0];
-    const int unit = builder_.new_unit();
-    const int counter = copy(count, parent, unit);
+    const int unfused_kernel = builder_.new_unfused_kernel();
+    const int counter = copy(count, parent, unfused_kernel);
     List<Carried> carried;
     List<int> in_memory;
     List<Version> outside;
     for (const Write& write : writes) {
       ArrayState& state = arrays_[write.array];
-      outside.add(state.visible);
+      outside.push_back(state.visible);
       if (state.array->shape.points != 0) {
-        in_memory.add(write.array);
+        in_memory.push_back(write.array);
         // The loop starts from memory, where another statement of the same group may have stored its result.
-        if (state.latest != state.visible.value) store(*state.array, state.visible.value, parent, unit);
+        if (state.latest != state.visible.value)
+          store(*state.array, state.visible.value, parent, unfused_kernel);
         continue;
       }
-      state.latest = carried.add({write.array, copy(state.visible.value, parent, unit)}).value;
+      state.latest = copy(state.visible.value, parent, unfused_kernel);
+      carried.push_back({write.array, state.latest});
       ++program.values[state.latest].depth;
       builder_.show_latest(write.array, parent);
     }
 
-    builder_.open_loop(parent, unit);
-    fetch_anew(in_memory, parent, unit);
+    builder_.open_loop(parent, unfused_kernel);
+    fetch_anew(in_memory, parent, unfused_kernel);
     // Where there is no condition or no mask, the counter stands in for it.
     const int proceed = node.proceed ? builder_.evaluate(*node.proceed, parent)[0] : counter;
     const int active = builder_.add_value(program.values[counter].shape);
     builder_
-        .add_step(StepKind::loop_test, none, unit,
-                  {counter, proceed, parent == none ? counter : program.guards[parent].value, count})
+        .add_step(StepKind::loop_test, none, unfused_kernel,
+                  {counter, proceed, parent == none ? counter : program.masks[parent].value, count})
         .outputs = {active, builder_.add_value(program.values[counter].shape)};
-    const int guard = program.guards.size();
-    program.guards.add({active, parent});
+    const int mask = length(program.masks);
+    program.masks.push_back({active, parent});
     // Seen from outside, a loop assigns, so its increments read the array.
-    for (const Write& write : lower(*node.children[0], guard)) {
+    for (const Write& write : lower(*node.children[0], mask)) {
       if ((write.how & incremented) != 0) ++arrays_[write.array].reads;
     }
-    carry(carried, guard, unit);
+    carry(carried, mask, unfused_kernel);
     builder_.close_loop();
-    fetch_anew(in_memory, parent, unit);
+    fetch_anew(in_memory, parent, unfused_kernel);
 
     // A new value, so that nothing computed from the carried one in the last pass is taken to be current.
     for (const Carried& variable : carried) {
       ArrayState& state = arrays_[variable.array];
-      state.latest = copy(variable.value, parent, unit);
-      store(*state.array, state.latest, parent, unit);
+      state.latest = copy(variable.value, parent, unfused_kernel);
+      store(*state.array, state.latest, parent, unfused_kernel);
     }
-    for (int index = 0; index < writes.size(); ++index) builder_.show(writes[index].array, outside[index]);
+    for (int index = 0; index < length(writes); ++index) builder_.show(writes[index].array, outside[index]);
     return writes;
   }
 
-  FUSE_DETAIL_SETUP void carry(List<Carried>& carried, int guard, int unit) {
+  FUSE_DETAIL_SETUP void carry(List<Carried>& carried, int mask, int unfused_kernel) {
     // One variable may take another's old value, as in a swap, which must be saved before it is overwritten.
     // The old values were made one after another.
     for (Carried& variable : carried) {
       variable.next = arrays_[variable.array].latest;
       if (variable.next >= carried[0].value && variable.next <= carried.back().value)
-        variable.next = copy(variable.next, guard, unit);
+        variable.next = copy(variable.next, mask, unfused_kernel);
     }
     for (const Carried& variable : carried)
-      builder_.add_step(StepKind::carry, guard, unit, {variable.next, variable.value});
+      builder_.add_step(StepKind::carry, mask, unfused_kernel, {variable.next, variable.value});
   }
 
   StepBuilder builder_;
   List<ArrayState>& arrays_ = builder_.arrays;
-  IndexMap guard_numbers_;
+  IndexMap mask_numbers_;
   IndexMap scattered_;
 };
 

@@ -16,16 +16,16 @@ class MinCut {
   static constexpr std::int64_t never_cut = std::int64_t{1} << 60;
 
   int add_node() {
-    last_edge_.add(none);
-    return last_edge_.size() - 1;
+    last_edge_.push_back(none);
+    return length(last_edge_) - 1;
   }
 
   /// It costs `weight` to have `from` on the source's side and `to` on the sink's.
   FUSE_DETAIL_SETUP void add_edge(int from, int to, std::int64_t weight) {
-    edges_.add({to, last_edge_[from], weight});
-    last_edge_[from] = edges_.size() - 1;
-    edges_.add({from, last_edge_[to], 0});
-    last_edge_[to] = edges_.size() - 1;
+    edges_.push_back({to, last_edge_[from], weight});
+    last_edge_[from] = length(edges_) - 1;
+    edges_.push_back({from, last_edge_[to], 0});
+    last_edge_[to] = length(edges_) - 1;
   }
 
   /// Of equally cheap cuts, it takes the one with the fewest nodes on the sink's side.
@@ -45,17 +45,17 @@ class MinCut {
   /// Finds how many edges with room lead from each node to the sink, and returns whether any do from the
   /// source.
   FUSE_DETAIL_SETUP bool find_distances() {
-    distances_.resize(last_edge_.size());
+    distances_.resize(length(last_edge_));
     for (int& distance : distances_) distance = none;
     distances_[sink] = 0;
     List<int> queue{sink};
-    for (int next = 0; next < queue.size(); ++next) {
+    for (int next = 0; next < length(queue); ++next) {
       for (int edge = last_edge_[queue[next]]; edge != none; edge = edges_[edge].earlier) {
         const int node = edges_[edge].to;
         if (distances_[node] != none || edges_[edge ^ 1].room == 0) continue;
         distances_[node] = distances_[queue[next]] + 1;
         if (node == source) return true;
-        queue.add(node);
+        queue.push_back(node);
       }
     }
     return false;
@@ -69,12 +69,12 @@ class MinCut {
       int& edge = untried[node];
       if (node == sink) {
         fill(way);
-        way.truncate(0);
+        way.clear();
       } else if (edge == none) {
         distances_[node] = none;
-        way.take_last();
+        take_last(way);
       } else if (edges_[edge].room > 0 && distances_[edges_[edge].to] == distances_[node] - 1) {
-        way.add(edge);
+        way.push_back(edge);
       } else {
         edge = edges_[edge].earlier;
       }

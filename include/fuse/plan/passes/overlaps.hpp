@@ -31,7 +31,7 @@ class Overlaps {
       const ScalarArray* array = value.origin;
       if (array == nullptr || array->shape.local || array->shape.points != 0 || array->columns == 0) continue;
       for (const ViewPart& part : array->parts())
-        regions.add({footprint_of(part, size_of(array->shape.type)), array, written.has(array)});
+        regions.push_back({footprint_of(part, size_of(array->shape.type)), array, written.has(array)});
     }
     split(regions, Footprint::rank);
   }
@@ -46,14 +46,14 @@ class Overlaps {
   FUSE_DETAIL_SETUP static void split(List<Region>& regions, int folds_left) {
     std::sort(regions.begin(), regions.end(),
               [](const Region& a, const Region& b) { return a.footprint.lowest < b.footprint.lowest; });
-    for (int next = 0; next < regions.size();) {
+    for (int next = 0; next < length(regions);) {
       List<Region> heap;
       for (std::int64_t end = 0;
-           next < regions.size() && (heap.empty() || regions[next].footprint.lowest < end); ++next) {
-        const Footprint& footprint = heap.add(regions[next]).footprint;
+           next < length(regions) && (heap.empty() || regions[next].footprint.lowest < end); ++next) {
+        const Footprint& footprint = heap.emplace_back(regions[next]).footprint;
         end = std::max(end, footprint.lowest + footprint.span());
       }
-      if (heap.size() > 1) fold(heap, folds_left);
+      if (length(heap) > 1) fold(heap, folds_left);
     }
   }
 
@@ -69,9 +69,10 @@ class Overlaps {
       Footprint& footprint = region.footprint;
       for (auto& [stride, count] : footprint.dimensions) count = stride == period ? 1 : count;
       footprint.lowest = (footprint.lowest % period + period) % period;
-      folded.add(region);
+      folded.push_back(region);
       // What reaches past the period comes in again at its start.
-      if (footprint.lowest + footprint.span() > period) folded.add(region).footprint.lowest -= period;
+      if (footprint.lowest + footprint.span() > period)
+        folded.emplace_back(region).footprint.lowest -= period;
     }
     split(folded, folds_left - 1);
   }

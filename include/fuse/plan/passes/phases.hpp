@@ -19,11 +19,12 @@ namespace fuse::detail {
 /// For each step, the first step of the run that must stay in one kernel with it: a loop, with the copies
 /// into and out of its variables.
 FUSE_DETAIL_SETUP List<int> find_runs(const List<Step>& steps) {
-  List<int> runs(steps.size());
-  for (int index = 0; index < steps.size(); ++index) {
+  List<int> runs(length(steps));
+  for (int index = 0; index < length(steps); ++index) {
     runs[index] = index;
     if (steps[index].kind != StepKind::copy) continue;
-    for (const int first = index; index + 1 < steps.size() && steps[index + 1].unit == steps[first].unit;)
+    for (const int first = index;
+         index + 1 < length(steps) && steps[index + 1].unfused_kernel == steps[first].unfused_kernel;)
       runs[++index] = first;
   }
   return runs;
@@ -42,14 +43,14 @@ class Phases {
               without = phases.count_back(Need::no_elements);
     const Need last = with_elements < without ? Need::elements : Need::no_elements;
     List<Kernel> kernels(phases.count_back(last));
-    for (int phase = 0; phase < kernels.size(); ++phase) {
-      const int left = kernels.size() - 1 - phase;
+    for (int phase = 0; phase < length(kernels); ++phase) {
+      const int left = length(kernels) - 1 - phase;
       phases.fill(phase, left, left % 2 == 0 ? last : other(last));
     }
-    for (int index = 0; index < steps.size(); ++index) {
+    for (int index = 0; index < length(steps); ++index) {
       // By the time of a later kernel, the array may no longer hold what a mask chose.
-      if (steps[index].kind == StepKind::choose && kernels.size() > 1) steps[index].array = nullptr;
-      kernels[phases.tasks_[phases.runs_[index]].phase].steps.add(std::move(steps[index]));
+      if (steps[index].kind == StepKind::choose && length(kernels) > 1) steps[index].array = nullptr;
+      kernels[phases.tasks_[phases.runs_[index]].phase].steps.push_back(std::move(steps[index]));
     }
     return kernels;
   }
@@ -89,10 +90,10 @@ class Phases {
   static Need other(Need need) { return need == Need::elements ? Need::no_elements : Need::elements; }
 
   FUSE_DETAIL_SETUP Phases(const Program& program, const List<Step>& steps)
-      : runs_(find_runs(steps)), tasks_(steps.size()) {
+      : runs_(find_runs(steps)), tasks_(length(steps)) {
     IndexMap arrays, values;
     List<int> last_movers;
-    for (int index = 0; index < steps.size(); ++index) {
+    for (int index = 0; index < length(steps); ++index) {
       const Step& step = steps[index];
       const int run = runs_[index];
       Task& task = tasks_[run];
@@ -103,12 +104,12 @@ class Phases {
         if (use.maker == run || std::exchange(use.last_reader, run) == run) return;
         use.weight = weight_in_memory(program.values[value].shape);
         ++use.readers_left;
-        task.reads.add(values.find(value));
+        task.reads.push_back(values.find(value));
         if (use.maker != none) order(use.maker, run);
       });
       for (const int output : step.outputs) {
         values.item(uses_, output).maker = run;
-        task.makes.add(values.find(output));
+        task.makes.push_back(values.find(output));
       }
       if (step.stage != nullptr && step.stage->tree->points != 0) task.need = Need::no_elements;
       if (const ColumnGroups* groups = groups_of(step))
@@ -119,14 +120,14 @@ class Phases {
       if (last_mover != 0 && last_mover - 1 != run) order(last_mover - 1, run);
       last_mover = run + 1;
     }
-    for (int index = 0; index < tasks_.size(); ++index) {
-      if (runs_[index] == index && tasks_[index].waits_for == 0) ready_.add(index);
+    for (int index = 0; index < length(tasks_); ++index) {
+      if (runs_[index] == index && tasks_[index].waits_for == 0) ready_.push_back(index);
     }
   }
 
   void order(int first, int second) {
-    tasks_[first].later.add(second);
-    tasks_[second].earlier.add(first);
+    tasks_[first].later.push_back(second);
+    tasks_[second].earlier.push_back(first);
     ++tasks_[second].waits_for;
   }
 
@@ -134,7 +135,7 @@ class Phases {
   FUSE_DETAIL_SETUP int count_back(Need last) {
     for (Task& task : tasks_) task.before_end = 0;
     int count = 1;
-    for (int index = tasks_.size(); index-- > 0;) {
+    for (int index = length(tasks_); index-- > 0;) {
       Task& task = tasks_[index];
       if (task.need == (task.before_end % 2 == 0 ? other(last) : last)) ++task.before_end;
       for (const int earlier : task.earlier)
@@ -149,13 +150,13 @@ class Phases {
   FUSE_DETAIL_SETUP List<int> take_candidates(Need kind) {
     List<int> candidates, pending = std::move(ready_);
     while (!pending.empty()) {
-      const int index = pending.take_last();
+      const int index = take_last(pending);
       const Task& task = tasks_[index];
-      (task.need == other(kind) ? ready_ : candidates).add(index);
+      (task.need == other(kind) ? ready_ : candidates).push_back(index);
       if (task.need == other(kind)) continue;
       for (const int use : task.reads) --uses_[use].readers_left;
       for (const int later : task.later) {
-        if (--tasks_[later].waits_for == 0) pending.add(later);
+        if (--tasks_[later].waits_for == 0) pending.push_back(later);
       }
     }
     return candidates;
@@ -191,9 +192,9 @@ class Phases {
       for (const int later : task.later) ++tasks_[later].waits_for;
     }
     List<int> waiting = std::move(ready_);
-    waiting.append(candidates.begin(), candidates.size());
+    append(waiting, candidates);
     for (const int index : waiting) {
-      if (tasks_[index].phase == none && tasks_[index].waits_for == 0) ready_.add(index);
+      if (tasks_[index].phase == none && tasks_[index].waits_for == 0) ready_.push_back(index);
     }
   }
 

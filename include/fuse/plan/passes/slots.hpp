@@ -35,16 +35,12 @@ class SlotAllocator {
   };
 
   explicit SlotAllocator(const Plan& plan)
-      : program_(plan.program),
-        on_gpu_(plan.grid->device.is_gpu()),
-        tile_bytes_(plan.grid->runtime()->tile_bytes()),
-        values_(plan.program.values.size()) {
+      : program_(plan.program), tuning_(plan.tuning), values_(length(plan.program.values)) {
     // A solve keeps eight values for each run of eight rows, or part of one.
     const int levels = round_up(plan.grid->rows(Place::faces) + program_.extra_rows, 8);
     const int width = chunk_width(plan.grid->real);
     for (const int size : {8, 4}) {
-      // A CPU's cache copes badly with slots that lie a power of two apart.
-      sizes_[chunk_rows + 4 / size] = size * width * (on_gpu_ ? levels : levels + 1);
+      sizes_[chunk_rows + 4 / size] = size * width * (levels + tuning_.chunk_padding_rows);
       sizes_[chunk_surface + 4 / size] = size * width;
       sizes_[rows + 4 / size] = size * levels;
     }
@@ -62,24 +58,24 @@ class SlotAllocator {
 
   FUSE_DETAIL_SETUP void take(int value) {
     List<int>& free = free_[class_of(value)];
-    if (free.empty()) free.add(counts_[class_of(value)]++);
-    values_[value].index = free.take_last();
+    if (free.empty()) free.push_back(counts_[class_of(value)]++);
+    values_[value].index = take_last(free);
     values_[value].holds_slot = true;
   }
 
   FUSE_DETAIL_SETUP void release_if_done(int value, int step) {
     if (values_[value].last_reader != step || !values_[value].holds_slot) return;
     values_[value].holds_slot = false;
-    free_[class_of(value)].add(values_[value].index);
+    free_[class_of(value)].push_back(values_[value].index);
   }
 
-  /// A copy of a value that nothing else reads any more keeps its slot, and has nothing to do. A CPU's inputs
-  /// are not in their slots.
+  /// A copy of a value that nothing else reads any more keeps its slot, and has nothing to do. That cannot be
+  /// an input which is read where it lies, since its slot does not hold it.
   [[nodiscard]] bool takes_over(const Step& step, int index) const {
     if (step.kind != StepKind::copy) return false;
     const ValueState& source = values_[step.inputs[0]];
-    return source.last_reader == index && (on_gpu_ || program_.values[step.inputs[0]].origin == nullptr) &&
-           (on_gpu_ || source.load == none);
+    const bool in_place = program_.values[step.inputs[0]].origin != nullptr || source.load != none;
+    return source.last_reader == index && (tuning_.inputs_in_slots || !in_place);
   }
 
   FUSE_DETAIL_SETUP static int checked_bytes(std::int64_t bytes) {
@@ -93,7 +89,8 @@ class SlotAllocator {
     find_last_readers(kernel);
     mark_overwritten_loads(kernel);
     const std::int64_t bytes_at_once = deal_slots(kernel);
-    if (on_gpu_ && !kernel.branches && kernel.loads.size() > 2) schedule_loads(kernel, bytes_at_once);
+    if (tuning_.late_loads.allowed && !kernel.branches && length(kernel.loads) > 2)
+      schedule_loads(kernel, bytes_at_once);
     write_offsets(kernel);
     for (const Step& step : kernel.steps) kernel.checks += step.kind == StepKind::check ? 1 : 0;
   }
@@ -101,19 +98,19 @@ class SlotAllocator {
   /// With everything loaded first, a column waits for memory once. That is given up only for smaller columns,
   /// which let a GPU keep more of them at hand.
   FUSE_DETAIL_SETUP void schedule_loads(Kernel& kernel, std::int64_t bytes_at_once) {
-    // A long kernel hides its waits, and so settles for a small gain.
-    constexpr int many_steps = 48;
+    const LateLoads& rule = tuning_.late_loads;
+    const int least_gain =
+        length(kernel.steps) < rule.long_kernel_steps ? rule.least_gain_if_short : rule.least_gain_if_long;
     // An element's threads leave registers for two blocks at most.
     const bool elements = kernel.groups.size > 1 && kernel.groups.are_elements();
     const auto blocks = [&](std::int64_t bytes) {
-      return (bytes * kernel.groups.size <= tile_bytes_ ? 1 : 0) +
-             (2 * bytes * kernel.groups.size <= tile_bytes_ ? 1 : 0);
+      return (bytes * kernel.groups.size <= tuning_.tile_bytes ? 1 : 0) +
+             (2 * bytes * kernel.groups.size <= tuning_.tile_bytes ? 1 : 0);
     };
     stream_loads(program_, kernel);
     const std::int64_t streamed = deal_slots(kernel);
-    const bool gains = elements
-                           ? blocks(streamed) > blocks(bytes_at_once)
-                           : streamed * (kernel.steps.size() < many_steps ? 15 : 11) <= 10 * bytes_at_once;
+    const bool gains =
+        elements ? blocks(streamed) > blocks(bytes_at_once) : streamed * least_gain <= 100 * bytes_at_once;
     if (elements && blocks(streamed) < 2) {
       Kernel late = kernel;
       load_everything_first(late);
@@ -130,7 +127,7 @@ class SlotAllocator {
   }
 
   FUSE_DETAIL_SETUP void find_last_readers(const Kernel& kernel) {
-    for (int index = 0; index < kernel.steps.size(); ++index) {
+    for (int index = 0; index < length(kernel.steps); ++index) {
       const Step& step = kernel.steps[index];
       program_.for_each_read(step, [&](int value) { values_[value].last_reader = index; });
       for (const int output : step.outputs) values_[output] = {.last_reader = index};
@@ -141,10 +138,10 @@ class SlotAllocator {
   FUSE_DETAIL_SETUP std::int64_t deal_slots(Kernel& kernel) {
     for (int kind = 0; kind < class_count; ++kind) {
       counts_[kind] = 0;
-      free_[kind].truncate(0);
+      free_[kind].clear();
     }
     kernel.profile_bytes = 0;
-    for (int index = 0; index < kernel.loads.size(); ++index) {
+    for (int index = 0; index < length(kernel.loads); ++index) {
       const Load& load = kernel.loads[index];
       values_[load.value].load = index;
       if (is_profile(load.value)) {
@@ -155,20 +152,20 @@ class SlotAllocator {
       }
     }
     int next_load = 0;
-    for (int index = 0; index < kernel.steps.size(); ++index) {
+    for (int index = 0; index < length(kernel.steps); ++index) {
       const Step& step = kernel.steps[index];
       if (takes_over(step, index)) {
         values_[step.inputs[0]].holds_slot = false;
         values_[step.outputs[0]].index = values_[step.inputs[0]].index;
         values_[step.outputs[0]].holds_slot = true;
-        if (step.guard != none) release_if_done(program_.guards[step.guard].value, index);
+        if (step.mask != none) release_if_done(program_.masks[step.mask].value, index);
         continue;
       }
       // Outputs first: a stencil still reads its neighbours' inputs while others write.
       for (const int output : step.outputs) take(output);
       program_.for_each_read(step, [&](int value) { release_if_done(value, index); });
       for (const int output : step.outputs) release_if_done(output, index);
-      for (; next_load < kernel.loads.size() && kernel.loads[next_load].after_step <= index; ++next_load) {
+      for (; next_load < length(kernel.loads) && kernel.loads[next_load].after_step <= index; ++next_load) {
         if (kernel.loads[next_load].after_step != none) take(kernel.loads[next_load].value);
       }
     }
@@ -179,7 +176,7 @@ class SlotAllocator {
 
   FUSE_DETAIL_SETUP void mark_overwritten_loads(Kernel& kernel) const {
     IndexMap first_stores;
-    for (int index = kernel.steps.size(); index-- > 0;) {
+    for (int index = length(kernel.steps); index-- > 0;) {
       if (kernel.steps[index].kind == StepKind::store) first_stores[kernel.steps[index].array] = index;
     }
     for (Load& load : kernel.loads) {
@@ -201,19 +198,18 @@ class SlotAllocator {
       return Slot{is_profile(value) ? state.index : starts[kind] + state.index * sizes_[kind], state.load};
     };
     for (Load& load : kernel.loads) load.offset = slot_of(load.value).offset;
-    kernel.slots.reserve(kernel.steps.size());
+    kernel.slots.reserve(length(kernel.steps));
     for (const Step& step : kernel.steps) {
-      List<Slot>& slots = kernel.slots.add();
-      slots.reserve(step.inputs.size() + step.outputs.size() + 1);
-      for (const int input : step.inputs) slots.add(slot_of(input));
-      for (const int output : step.outputs) slots.add(slot_of(output));
-      if (step.guard != none) slots.add(slot_of(program_.guards[step.guard].value));
+      List<Slot>& slots = kernel.slots.emplace_back();
+      slots.reserve(length(step.inputs) + length(step.outputs) + 1);
+      for (const int input : step.inputs) slots.push_back(slot_of(input));
+      for (const int output : step.outputs) slots.push_back(slot_of(output));
+      if (step.mask != none) slots.push_back(slot_of(program_.masks[step.mask].value));
     }
   }
 
   const Program& program_;
-  bool on_gpu_;
-  int tile_bytes_;
+  const PlanTuning& tuning_;
   List<ValueState> values_;
   int sizes_[class_count] = {};
   int counts_[class_count] = {};

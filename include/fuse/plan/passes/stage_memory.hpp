@@ -19,7 +19,7 @@ struct StageResult {
   /// The step that computes the stage from the arrays as they are now, or `none`.
   int step = none;
   /// In these columns it and all that it reads are computed and checked.
-  int guard = none;
+  int mask = none;
   /// The nearest stages that lead to all its checks: itself, a few of those behind it, or none.
   List<const StageNode*> checked;
   /// An array that it depends on, and that was written under the current mask; or `none`.
@@ -33,8 +33,8 @@ class StageMemory {
   StageResult& of(const StageNode* stage) { return numbers_.item(results_, stage); }
 
   void add_reader(Readers& readers, const StageNode* stage) {
-    links_.add({numbers_.find(stage), readers.last_link});
-    readers.last_link = links_.size() - 1;
+    links_.push_back({numbers_.find(stage), readers.last_link});
+    readers.last_link = length(links_) - 1;
   }
 
   /// Forgets the results of these readers, of their readers, and so on.
@@ -42,10 +42,10 @@ class StageMemory {
     if (readers.last_link == none) return;
     List<int> pending{std::exchange(readers.last_link, none)};
     while (!pending.empty()) {
-      for (int link = pending.take_last(); link != none; link = links_[link].earlier) {
+      for (int link = take_last(pending); link != none; link = links_[link].earlier) {
         StageResult& result = results_[links_[link].reader];
         result.step = none;
-        pending.add(std::exchange(result.readers.last_link, none));
+        pending.push_back(std::exchange(result.readers.last_link, none));
       }
     }
   }

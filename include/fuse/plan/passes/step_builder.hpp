@@ -9,8 +9,8 @@
 #include <fuse/core/index_map.hpp>
 #include <fuse/core/list.hpp>
 #include <fuse/expr/graph.hpp>
-#include <fuse/plan/program.hpp>
 #include <fuse/plan/passes/stage_memory.hpp>
+#include <fuse/plan/program.hpp>
 
 namespace fuse::detail {
 
@@ -42,9 +42,9 @@ class StepBuilder {
 
   FUSE_DETAIL_SETUP int array_number(const ScalarArray* array) {
     const int number = array_numbers_.number(array);
-    if (number < arrays.size()) return number;
+    if (number < length(arrays)) return number;
     const int value = add_value(array->shape, array);
-    arrays.add({array, {value, value}, value});
+    arrays.push_back({array, {value, value}, value});
     make_room(array->rows - grid_->rows(array->shape.place));
     return number;
   }
@@ -56,97 +56,99 @@ class StepBuilder {
     forget_readers(array);
   }
 
-  /// Lets the statements that follow under `guard` read the latest value.
-  void show_latest(int array, int guard) {
+  /// Lets the statements that follow under `mask` read the latest value.
+  void show_latest(int array, int mask) {
     const ArrayState& state = arrays[array];
-    show(array, {state.latest, guard == none ? state.latest : state.visible.unmasked});
+    show(array, {state.latest, mask == none ? state.latest : state.visible.unmasked});
   }
 
   FUSE_DETAIL_SETUP int add_value(ArrayShape shape, const ScalarArray* origin = nullptr) {
     const bool unassigned = std::exchange(shape.local, false) && origin != nullptr;
     program.has_axis = program.has_axis || shape.points != 0;
-    program.values.add({shape, origin, origin == nullptr ? loops_.size() : 0, unassigned});
-    return program.values.size() - 1;
+    program.values.push_back({shape, origin, origin == nullptr ? length(loops_) : 0, unassigned});
+    return length(program.values) - 1;
   }
 
-  FUSE_DETAIL_SETUP Step& add_step(StepKind kind, int guard, int unit, List<int> inputs) {
-    Step& step = program.steps.add();
+  FUSE_DETAIL_SETUP Step& add_step(StepKind kind, int mask, int unfused_kernel, List<int> inputs) {
+    Step& step = program.steps.emplace_back();
     step.kind = kind;
-    step.guard = guard;
-    step.unit = loops_.empty() ? unit : loop_unit_;
+    step.mask = mask;
+    step.unfused_kernel = loops_.empty() ? unfused_kernel : loop_kernel_;
     step.inputs = std::move(inputs);
     return step;
   }
 
   /// `range` is empty, or the two values that bound the active cells.
-  FUSE_DETAIL_SETUP void add_check(int value, const List<int>& range, int guard, int unit,
+  FUSE_DETAIL_SETUP void add_check(int value, const List<int>& range, int mask, int unfused_kernel,
                                    const std::string& message, int undefined_bottom, int undefined_top) {
-    Step& step = add_step(StepKind::check, guard, unit, range);
-    step.inputs.add(value);
-    step.message = program.messages.size();
+    Step& step = add_step(StepKind::check, mask, unfused_kernel, range);
+    step.inputs.push_back(value);
+    step.message = length(program.messages);
     step.undefined_bottom = undefined_bottom;
     step.undefined_top = undefined_top;
-    program.messages.add(message);
+    program.messages.push_back(message);
   }
 
-  FUSE_DETAIL_SETUP void add_finite_check(int value, const List<int>& range, int guard, int unit,
+  FUSE_DETAIL_SETUP void add_finite_check(int value, const List<int>& range, int mask, int unfused_kernel,
                                           const std::string& what, int undefined_bottom = 0,
                                           int undefined_top = 0) {
     if (!check_finite_ || program.values[value].shape.type == ScalarType::int32) return;
-    add_check(value, range, guard, unit, text({what, " gave a NaN or infinity"}), undefined_bottom,
+    add_check(value, range, mask, unfused_kernel, text({what, " gave a NaN or infinity"}), undefined_bottom,
               undefined_top);
   }
 
-  int new_unit() { return units_++; }
+  int new_unfused_kernel() { return unfused_kernels_++; }
 
   /// Unfused, a loop is one kernel with all that it holds.
-  FUSE_DETAIL_SETUP void open_loop(int guard, int unit) {
-    if (loops_.empty()) loop_unit_ = unit;
-    loops_.add({program.steps.size(), guard});
+  FUSE_DETAIL_SETUP void open_loop(int mask, int unfused_kernel) {
+    if (loops_.empty()) loop_kernel_ = unfused_kernel;
+    loops_.push_back({length(program.steps), mask});
     add_step(StepKind::loop_start, none, none, {});
   }
 
   FUSE_DETAIL_SETUP void close_loop() {
     add_step(StepKind::loop_end, none, none, {});
-    loops_.take_last();
+    take_last(loops_);
   }
 
   [[nodiscard]] bool in_loop() const { return !loops_.empty(); }
 
-  /// The values of a piece that only reads. Arrays are read as they are visible, except the target of an
+  /// The values of a capture that only reads. Arrays are read as they are visible, except the target of an
   /// increment, which is read at its latest.
-  FUSE_DETAIL_SETUP List<int> evaluate(const CaptureNode& piece, int guard) {
-    const List<Input> roots = piece.all_inputs();
+  FUSE_DETAIL_SETUP List<int> evaluate(const CaptureNode& capture, int mask) {
+    const List<Input> roots = capture.all_inputs();
     for (const Input& root : roots) {
-      if (root.stage != nullptr && root.stage->reason == StageReason::increment) memory_.of(root.stage).step = none;
+      if (root.stage != nullptr && root.stage->reason == StageReason::increment)
+        memory_.of(root.stage).step = none;
     }
     // Depth first, on a stack of its own: a chain of stages can be far longer than the call stack allows.
     struct Visit {
       const StageNode* stage;
-      int guard;
+      int mask;
       int next;
     };
-    List<Visit> stack{{nullptr, guard, 0}};
+    List<Visit> stack{{nullptr, mask, 0}};
     while (true) {
       Visit& visit = stack.back();
       const List<Input>& inputs = visit.stage == nullptr ? roots : visit.stage->inputs;
-      if (visit.next < inputs.size()) {
+      if (visit.next < length(inputs)) {
         const StageNode* child = inputs[visit.next++].stage;
         if (child == nullptr) continue;
         // A stage that reads other columns runs in all of them, whatever the mask, and so do those before it.
-        const int wanted = child->kind.groups != nullptr && !in_loop() ? none : visit.guard;
+        const int wanted = child->kind.groups != nullptr && !in_loop() ? none : visit.mask;
         const StageResult& known = memory_.of(child);
-        if (known.step == none || !program.encloses(program.steps[known.step].guard, wanted)) {
-          stack.add({child, wanted, 0});
-        } else if (!program.encloses(known.guard, wanted)) {
+        if (known.step == none || !program.encloses(program.steps[known.step].mask, wanted)) {
+          stack.push_back({child, wanted, 0});
+        } else if (!program.encloses(known.mask, wanted)) {
           // It is computed in these columns already, and only its checks are missing there.
-          for (int index = known.checked.size(); index-- > 0;) stack.add({known.checked[index], wanted, 0});
+          for (int index = length(known.checked); index-- > 0;)
+            stack.push_back({known.checked[index], wanted, 0});
         }
       } else if (visit.stage == nullptr) {
         return values_of(roots, 0);
       } else {
-        compute(*visit.stage, visit.guard);
-        stack.take_last();
+        compute(*visit.stage, visit.mask);
+        take_last(stack);
       }
     }
   }
@@ -154,14 +156,15 @@ class StepBuilder {
   /// `value` in the range of cells, and `old` elsewhere. It is for a local variable that was made for this
   /// range, and so need not have been assigned elsewhere. Most of its readers keep to the range and pass the
   /// merge by, which then costs nothing.
-  FUSE_DETAIL_SETUP int merge_into_local(const List<int>& range, int value, int old, int guard, int unit) {
+  FUSE_DETAIL_SETUP int merge_into_local(const List<int>& range, int value, int old, int mask,
+                                         int unfused_kernel) {
     if (const Step* earlier = local_merge(old, range[0]))
-      old = earlier->inputs.size() == 4 ? earlier->inputs[3] : none;
+      old = length(earlier->inputs) == 4 ? earlier->inputs[3] : none;
     List<int> inputs{range[0], range[1], value};
-    if (old != none && !program.values[old].unassigned) inputs.add(old);
+    if (old != none && !program.values[old].unassigned) inputs.push_back(old);
     const int result = add_value(program.values[value].shape);
-    local_merges_[result] = program.steps.size();
-    add_step(StepKind::merge, guard, unit, std::move(inputs)).outputs = {result};
+    local_merges_[result] = length(program.steps);
+    add_step(StepKind::merge, mask, unfused_kernel, std::move(inputs)).outputs = {result};
     return result;
   }
 
@@ -177,7 +180,7 @@ class StepBuilder {
 
   struct OpenLoop {
     int start;
-    int guard;
+    int mask;
   };
 
   [[nodiscard]] FUSE_DETAIL_SETUP const Step* local_merge(int value, int range) const {
@@ -196,54 +199,54 @@ class StepBuilder {
 
   FUSE_DETAIL_SETUP List<int> values_of(const List<Input>& inputs, int targets) {
     List<int> values;
-    values.reserve(inputs.size());
+    values.reserve(length(inputs));
     for (const Input& input : inputs) {
       if (input.stage != nullptr) {
-        values.add(program.steps[memory_.of(input.stage).step].outputs[input.scalar]);
+        values.push_back(program.steps[memory_.of(input.stage).step].outputs[input.scalar]);
         continue;
       }
       const int array = array_number(input.array);
-      if (values.size() < targets) {
-        values.add(arrays[array].latest);
+      if (length(values) < targets) {
+        values.push_back(arrays[array].latest);
       } else {
         ++arrays[array].reads;
-        values.add(arrays[array].visible.value);
+        values.push_back(arrays[array].visible.value);
       }
     }
     return values;
   }
 
-  FUSE_DETAIL_SETUP void compute(const StageNode& stage, int guard) {
+  FUSE_DETAIL_SETUP void compute(const StageNode& stage, int mask) {
     List<int> inputs =
-        values_of(stage.inputs, stage.reason == StageReason::increment ? stage.kind.outputs->size() : 0);
+        values_of(stage.inputs, stage.reason == StageReason::increment ? length(*stage.kind.outputs) : 0);
     if (stage.ranged()) {
-      for (int& input : inputs) input = within(inputs[inputs.size() - 2], input);
+      for (int& input : inputs) input = within(inputs[length(inputs) - 2], input);
     }
     int& step = step_that_computes(computed_, program.steps, &stage, inputs);
     if (step == none) {
-      step = program.steps.size();
-      add_computation(stage, std::move(inputs), guard);
+      step = length(program.steps);
+      add_computation(stage, std::move(inputs), mask);
     } else {
       // Computed once, for the columns of all its readers.
-      program.steps[step].guard = program.around(program.steps[step].guard, guard);
-      check_stage(stage, step, guard, none);
+      program.steps[step].mask = program.around(program.steps[step].mask, mask);
+      check_stage(stage, step, mask, none);
     }
-    remember(stage, step, guard);
+    remember(stage, step, mask);
   }
 
-  FUSE_DETAIL_SETUP void remember(const StageNode& stage, int step, int guard) {
+  FUSE_DETAIL_SETUP void remember(const StageNode& stage, int step, int mask) {
     StageResult& result = memory_.of(&stage);
     result.step = step;
-    result.checked.truncate(0);
+    result.checked.clear();
     result.masked_array = none;
     for (const Input& input : stage.inputs) {
       if (input.stage != nullptr) {
         StageResult& source = memory_.of(input.stage);
         memory_.add_reader(source.readers, &stage);
         for (const StageNode* checked : source.checked) {
-          if (result.checked.size() <= most_checked &&
+          if (length(result.checked) <= most_checked &&
               std::find(result.checked.begin(), result.checked.end(), checked) == result.checked.end())
-            result.checked.add(checked);
+            result.checked.push_back(checked);
         }
         if (source.masked_array != none) result.masked_array = source.masked_array;
       } else {
@@ -252,15 +255,15 @@ class StepBuilder {
         if (arrays[array].visible.value != arrays[array].visible.unmasked) result.masked_array = array;
       }
     }
-    if (is_checked(stage) || result.checked.size() > most_checked) result.checked = {&stage};
-    result.guard = result.checked.empty() ? program.steps[step].guard : guard;
+    if (is_checked(stage) || length(result.checked) > most_checked) result.checked = {&stage};
+    result.mask = result.checked.empty() ? program.steps[step].mask : mask;
     if (stage.kind.groups != nullptr && result.masked_array != none && !in_loop()) {
       refuse({stage.name, " reads '", arrays[result.masked_array].array->name,
               "' in other columns, after it was written under the same mask; end the when(...) before it"});
     }
   }
 
-  FUSE_DETAIL_SETUP void add_computation(const StageNode& stage, List<int> inputs, int guard) {
+  FUSE_DETAIL_SETUP void add_computation(const StageNode& stage, List<int> inputs, int mask) {
     const StageKind& kind = stage.kind;
     if (kind.groups != nullptr && in_loop()) {
       refuse(
@@ -270,8 +273,8 @@ class StepBuilder {
     }
     program.has_groups = program.has_groups || kind.groups != nullptr;
     program.has_axis = program.has_axis || stage.tree->points != 0;
-    const int unit = stage.reason == StageReason::lazy ? new_unit() : none;
-    Step& step = add_step(StepKind::compute, guard, unit, std::move(inputs));
+    const int unfused_kernel = stage.reason == StageReason::lazy ? new_unfused_kernel() : none;
+    Step& step = add_step(StepKind::compute, mask, unfused_kernel, std::move(inputs));
     step.stage = &stage;
     for (const Place place : {Place::centers, Place::faces}) {
       program.other_levels = program.other_levels || extra_rows(stage, place) != 0;
@@ -279,10 +282,10 @@ class StepBuilder {
     }
     for (ArrayShape shape : *kind.outputs) {
       if (shape.points != 0) shape.points = stage.tree->points;
-      step.outputs.add(add_value(shape));
+      step.outputs.push_back(add_value(shape));
     }
     hoist(step);
-    check_stage(stage, program.steps.size() - 1, guard, unit);
+    check_stage(stage, length(program.steps) - 1, mask, unfused_kernel);
   }
 
   /// Marks a step to go ahead of the loops that change none of its inputs.
@@ -290,9 +293,9 @@ class StepBuilder {
     int depth = 0;
     for (const int input : step.inputs)
       depth = program.values[input].depth > depth ? program.values[input].depth : depth;
-    if (depth >= loops_.size()) return;
+    if (depth >= length(loops_)) return;
     step.ahead_of = loops_[depth].start;
-    step.guard = loops_[depth].guard;
+    step.mask = loops_[depth].mask;
     for (const int output : step.outputs) program.values[output].depth = depth;
   }
 
@@ -301,13 +304,13 @@ class StepBuilder {
   }
 
   /// A value is checked in the columns of each reader, and not in others that it happens to be computed for.
-  FUSE_DETAIL_SETUP void check_stage(const StageNode& stage, int step, int guard, int unit) {
-    if (!is_checked(stage) || program.covers(checked_, step, guard)) return;
-    checked_.insert({step, guard});
-    if (unit == none) unit = new_unit();
+  FUSE_DETAIL_SETUP void check_stage(const StageNode& stage, int step, int mask, int unfused_kernel) {
+    if (!is_checked(stage) || program.covers(checked_, step, mask)) return;
+    checked_.insert({step, mask});
+    if (unfused_kernel == none) unfused_kernel = new_unfused_kernel();
     const List<int>& inputs = program.steps[step].inputs;
     List<int> range;
-    if (stage.ranged()) range.append(inputs.end() - 2, 2);
+    if (stage.ranged()) range.assign(inputs.end() - 2, inputs.end());
     // A check counts the rows of the call's own grid, unless it has a range.
     const auto beyond = [&](int value) {
       return stage.ranged() ? 0 : extra_rows(stage, program.values[value].shape.place);
@@ -315,13 +318,13 @@ class StepBuilder {
     if (stage.kind.failure != nullptr) {
       const int condition = program.steps[step].outputs.back();
       const bool has_levels = program.values[condition].shape.place != Place::surface;
-      return add_check(condition, range, guard, unit, stage.kind.failure,
+      return add_check(condition, range, mask, unfused_kernel, stage.kind.failure,
                        has_levels ? stage.kind.undefined_bottom : 0,
                        has_levels ? stage.kind.undefined_top - beyond(condition) : 0);
     }
     for (const int output : List<int>(program.steps[step].outputs)) {
-      add_finite_check(output, range, guard, unit, describe_stage(stage), stage.kind.undefined_bottom,
-                       stage.kind.undefined_top - beyond(output));
+      add_finite_check(output, range, mask, unfused_kernel, describe_stage(stage),
+                       stage.kind.undefined_bottom, stage.kind.undefined_top - beyond(output));
     }
   }
 
@@ -331,13 +334,13 @@ class StepBuilder {
   StageMemory memory_;
   /// The steps, by their stage and inputs.
   IndexMap computed_;
-  /// The pairs of a step and a guard under which it is checked.
+  /// The pairs of a step and a mask under which it is checked.
   IndexMap checked_;
   /// The steps of `merge_into_local`, by their result.
   IndexMap local_merges_;
   List<OpenLoop> loops_;
-  int loop_unit_ = none;
-  int units_ = 0;
+  int loop_kernel_ = none;
+  int unfused_kernels_ = 0;
 };
 
 }  // namespace fuse::detail

@@ -28,8 +28,6 @@ class Tiles {
  private:
   /// Room for the values with one level.
   static constexpr int spare_slots = 1;
-  /// With fewer, the parts would be so small that running from device memory is better.
-  static constexpr int least_slots = 8;
 
   explicit Tiles(Plan& plan) : plan_(plan), program_(plan.program) {}
 
@@ -91,19 +89,19 @@ class Tiles {
         if (const int last = phase.last_touches.find(value); last < end) --passing[last + 1 - begin];
       });
     }
-    for (int index = 1; index < passing.size(); ++index) passing[index] += passing[index - 1];
+    for (int index = 1; index < length(passing); ++index) passing[index] += passing[index - 1];
     return passing;
   }
 
   /// Where the kernel that starts at `begin` ends: in the later half of what fits, where least passes on.
   [[nodiscard]] FUSE_DETAIL_SETUP int end_of_part(const Phase& phase, int begin) const {
-    const int count = phase.steps.size();
+    const int count = length(phase.steps);
     if (phase.last_grouped < begin) return count;
     const ColumnGroups& groups = *groups_of(phase.steps[phase.last_grouped]);
     const GridData& grid = *plan_.grid;
     const int slot_bytes = round_up(grid.rows(Place::faces) + program_.extra_rows, 8) * size_of(grid.real);
-    const int slots = grid.runtime()->tile_bytes() / slot_bytes / groups.size - spare_slots;
-    if (!groups.are_elements() || slots < least_slots) return count;
+    const int slots = plan_.tuning.tile_bytes / slot_bytes / groups.size - spare_slots;
+    if (!groups.are_elements() || slots < plan_.tuning.least_tile_slots) return count;
     // Strides that double and then halve find the end without looking far beyond it.
     int end = begin + 1, stride = 16;
     const auto advance = [&] {
@@ -125,18 +123,18 @@ class Tiles {
   }
 
   FUSE_DETAIL_SETUP void add_in_parts(const List<Step>& steps, const char* reason) {
-    groups_in(steps, 0, steps.size());
+    groups_in(steps, 0, length(steps));
     Phase phase{steps, find_runs(steps)};
-    for (int index = 0; index < steps.size(); ++index) {
+    for (int index = 0; index < length(steps); ++index) {
       if (groups_of(steps[index]) != nullptr) phase.last_grouped = index;
       for_each_touch(steps[index], [&](int value) { phase.last_touches[value] = index; });
     }
-    for (int begin = 0, end = 0; begin < steps.size(); begin = end) {
+    for (int begin = 0, end = 0; begin < length(steps); begin = end) {
       end = end_of_part(phase, begin);
-      Kernel& kernel = plan_.kernels.add();
+      Kernel& kernel = plan_.kernels.emplace_back();
       kernel.split_reason = begin == 0 ? reason : "an element's values would not fit in the kernel before it";
       if (const ColumnGroups* groups = groups_in(steps, begin, end)) kernel.groups = *groups;
-      for (int index = begin; index < end; ++index) kernel.steps.add(steps[index]);
+      for (int index = begin; index < end; ++index) kernel.steps.push_back(steps[index]);
     }
   }
 

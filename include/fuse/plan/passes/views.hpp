@@ -16,12 +16,12 @@ FUSE_DETAIL_SETUP void fetch_views(Kernel& kernel) {
   List<Step> steps = std::move(kernel.steps);
   for (const Load& load : loads) {
     if (!load.array->is_view) {
-      kernel.loads.add(load);
+      kernel.loads.push_back(load);
       continue;
     }
-    kernel.steps.add(move_step(StepKind::fetch, load.array, load.value));
+    kernel.steps.push_back(move_step(StepKind::fetch, load.array, load.value));
   }
-  for (Step& step : steps) kernel.steps.add(std::move(step));
+  for (Step& step : steps) kernel.steps.push_back(std::move(step));
 }
 
 /// A GPU's block stops to write views together, so it writes them all at the end.
@@ -30,10 +30,10 @@ FUSE_DETAIL_SETUP void store_views_last(const Program& program, Kernel& kernel) 
   bool any = false;
   for (const Step& step : kernel.steps)
     any = any || (waits(step) && !step.array->view.empty() && step.array->view[0].runs_across());
-  if (!any || !program.guards.empty()) return;
+  if (!any || !program.masks.empty()) return;
   List<Step> steps = std::move(kernel.steps), stores;
-  for (Step& step : steps) (waits(step) ? stores : kernel.steps).add(std::move(step));
-  for (Step& store : stores) kernel.steps.add(std::move(store));
+  for (Step& step : steps) (waits(step) ? stores : kernel.steps).push_back(std::move(step));
+  for (Step& store : stores) kernel.steps.push_back(std::move(store));
 }
 
 }  // namespace fuse::detail

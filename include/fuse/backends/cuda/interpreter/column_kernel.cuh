@@ -9,7 +9,6 @@
 #include <fuse/backends/cuda/interpreter/built_in_steps.cuh>
 #include <fuse/backends/cuda/interpreter/frame.cuh>
 #include <fuse/backends/cuda/interpreter/plan_format.hpp>
-#include <fuse/backends/cuda/tile_shape.hpp>
 #include <fuse/backends/cuda/interpreter/transfers.cuh>
 #include <fuse/core/pack.hpp>
 
@@ -53,12 +52,12 @@ __device__ __forceinline__ void follow_earlier_kernel() {
 
 /// On chip, shared memory holds the plan, the profiles and the columns. Otherwise they are all in device
 /// memory.
-template <bool OnChip, class... Stages>
-__global__ void __launch_bounds__(KernelForm<OnChip, Stages...>::most_threads,
-                                  KernelForm<OnChip, Stages...>::least_blocks)
+template <bool OnChip, unsigned FeatureBits, class... Stages>
+__global__ void __launch_bounds__(KernelForm<OnChip, FeatureBits, Stages...>::most_threads,
+                                  KernelForm<OnChip, FeatureBits, Stages...>::least_blocks)
     column_kernel(const __grid_constant__ KernelArgument argument) {
   extern __shared__ __align__(16) std::byte shared_memory[];
-  using Form = KernelForm<OnChip, Stages...>;
+  using Form = KernelForm<OnChip, FeatureBits, Stages...>;
   const LaunchHeader& header = argument.header;
   const std::byte* plan = argument.bytes;
   // nvcc 12.0 crashes if it can trace the plan's loads back to the argument.
@@ -97,14 +96,13 @@ __global__ void __launch_bounds__(KernelForm<OnChip, Stages...>::most_threads,
     }
     column.lane = column.start = exists ? threadIdx.x : CudaColumn::idle;
     if (header.poisoned_bytes != 0) {
-      set_words(column, 0, header.poisoned_bytes,
-                [](int /*byte*/) { return missing_bits(ScalarType::float64); });
+      CudaControlFrame{column}.fill(0, missing_bits(ScalarType::float64), 0, header.poisoned_bytes);
       column.barrier();
     }
     load_column<OnChip>(plan, header, column);
     column.barrier();
     int position = header.steps;
-    StepHeader coming = unit_at<StepHeader>(plan, position);
+    StepHeader coming = read_plan<StepHeader>(plan, position);
 #pragma unroll 1
     do {
       const StepHeader step = coming;
@@ -117,7 +115,7 @@ __global__ void __launch_bounds__(KernelForm<OnChip, Stages...>::most_threads,
         position = target;
       }
       // The barrier hides the wait for the next header.
-      coming = unit_at<StepHeader>(plan, position);
+      coming = read_plan<StepHeader>(plan, position);
       column.barrier();
       if (step.stores == step.next && step.loads == none) continue;
       store_column(plan, step.stores, step.loads == none ? step.next : step.loads, column.index, column);

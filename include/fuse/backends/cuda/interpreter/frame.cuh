@@ -7,8 +7,8 @@
 #include <cstddef>
 #include <type_traits>
 
-#include <fuse/backends/check.hpp>
-#include <fuse/backends/stage_table.hpp>
+#include <fuse/kernel/control/value_bits.hpp>
+#include <fuse/kernel/stage.hpp>
 #include <fuse/kernel/tree.hpp>
 
 namespace fuse::detail {
@@ -51,8 +51,11 @@ struct CudaColumn {
   }
 
   /// Whether it holds for any thread that shares a barrier with this one.
-  [[nodiscard]] __device__ __forceinline__ bool for_any(bool condition) const {
-    return (lanes > 32 ? __syncthreads_or(condition) : __any_sync(~0U, condition)) != 0;
+  [[nodiscard]] FUSE_HD bool for_any(bool condition) const {
+#ifdef __CUDA_ARCH__
+    condition = (lanes > 32 ? __syncthreads_or(condition) : __any_sync(~0U, condition)) != 0;
+#endif
+    return condition;
   }
 };
 
@@ -61,24 +64,24 @@ struct CudaColumn {
 /// they are few. Its functions are host-device only because the stages that call them are.
 template <class Stage>
 struct CudaFrame {
-  using Word = unsigned long long;
+  using Bits = unsigned long long;
   static constexpr bool ranged = false;
   static constexpr bool points_in_turn = false;
   static constexpr int most_kept = 12;
-  static constexpr int slot_units = (Stage::slots + 3) / 4;
+  static constexpr int offset_loads = (Stage::slots + 3) / 4;
   static constexpr SlotSet kept_slots =
       std::popcount(Stage::surface_slots) <= most_kept ? Stage::surface_slots : 0;
-  static constexpr int kept_units = Stage::bytes <= most_kept * 8 ? (Stage::bytes + 15) / 16 : 0;
+  static constexpr int number_loads = Stage::bytes <= most_kept * 8 ? (Stage::bytes + 15) / 16 : 0;
 
   __device__ __forceinline__ CudaFrame(const CudaColumn& of_column, const std::byte* arguments)
-      : column(of_column), constants(arguments + 16 * slot_units) {
+      : column(of_column), constants(arguments + 16 * offset_loads) {
 #pragma unroll
-    for (int unit = 0; unit < slot_units; ++unit) {
-      const int4 four = reinterpret_cast<const int4*>(arguments)[unit];
-      offsets[4 * unit] = four.x;
-      offsets[4 * unit + 1] = four.y;
-      offsets[4 * unit + 2] = four.z;
-      offsets[4 * unit + 3] = four.w;
+    for (int load = 0; load < offset_loads; ++load) {
+      const int4 four = reinterpret_cast<const int4*>(arguments)[load];
+      offsets[4 * load] = four.x;
+      offsets[4 * load + 1] = four.y;
+      offsets[4 * load + 2] = four.z;
+      offsets[4 * load + 3] = four.w;
     }
 #pragma unroll
     for (int slot = 0; slot < Stage::slots; ++slot) {
@@ -86,28 +89,28 @@ struct CudaFrame {
       if (is_kept(slot)) surface_values[slot] = *slot_of<AnyWord64, false>(slot);
     }
 #pragma unroll
-    for (int unit = 0; unit != kept_units; ++unit) {
-      const ulonglong2 two = reinterpret_cast<const ulonglong2*>(constants)[unit];
-      numbers[2 * unit] = two.x;
-      numbers[2 * unit + 1] = two.y;
+    for (int load = 0; load != number_loads; ++load) {
+      const ulonglong2 two = reinterpret_cast<const ulonglong2*>(constants)[load];
+      numbers[2 * load] = two.x;
+      numbers[2 * load + 1] = two.y;
     }
   }
 
   const CudaColumn& column;
   const std::byte* constants;
-  int offsets[4 * slot_units];
+  int offsets[4 * offset_loads];
   std::byte* starts[Stage::slots];
-  Word surface_values[Stage::slots];
-  Word numbers[2 * kept_units + 1];
+  Bits surface_values[Stage::slots];
+  Bits numbers[2 * number_loads + 1];
 
   FUSE_HD static bool is_kept(int slot) { return slot < 64 && (kept_slots >> slot & 1) != 0; }
 
   template <class T>
-  FUSE_HD static T start_of(Word word) {
-    if constexpr (sizeof(T) == sizeof(Word)) {
-      return __builtin_bit_cast(T, word);
+  FUSE_HD static T start_of(Bits bits) {
+    if constexpr (sizeof(T) == sizeof(Bits)) {
+      return __builtin_bit_cast(T, bits);
     } else {
-      return __builtin_bit_cast(T, static_cast<unsigned>(word));
+      return __builtin_bit_cast(T, static_cast<unsigned>(bits));
     }
   }
 
@@ -133,7 +136,7 @@ struct CudaFrame {
 
   template <class T>
   [[nodiscard]] FUSE_HD decltype(auto) constant(int byte) const {
-    if constexpr (kept_units > 0 && std::is_floating_point_v<T>) {
+    if constexpr (number_loads > 0 && std::is_floating_point_v<T>) {
       return start_of<T>(numbers[byte / 8]);
     } else {
       return *reinterpret_cast<const T*>(constants + byte);
@@ -148,12 +151,7 @@ struct CudaFrame {
   [[nodiscard]] FUSE_HD const ColumnShape& shape() const { return column.shape; }
   [[nodiscard]] FUSE_HD bool runs() const { return column.start != CudaColumn::idle; }
   FUSE_HD void barrier() const { column.barrier(); }
-  [[nodiscard]] FUSE_HD bool for_any(bool condition) const {
-#ifdef __CUDA_ARCH__
-    condition = column.for_any(condition);
-#endif
-    return condition;
-  }
+  [[nodiscard]] FUSE_HD bool for_any(bool condition) const { return column.for_any(condition); }
   FUSE_HD static void group_barrier() {
 #ifdef __CUDA_ARCH__
     __syncthreads();

@@ -3,9 +3,11 @@
 
 #include <cstddef>
 #include <cstring>
+#include <variant>
 
 #include <fuse/backends/cuda/interpreter/plan_format.hpp>
 #include <fuse/backends/cuda/interpreter/view_groups.hpp>
+#include <fuse/backends/step_arguments.hpp>
 #include <fuse/core/list.hpp>
 #include <fuse/plan/kernel.hpp>
 
@@ -30,32 +32,32 @@ class PackedPlan {
     header.surface_loads = position();
     add_loads(kernel, false, true);
     header.steps = position();
-    int guard = none;
-    List<int> starts(kernel.steps.size() + 1);
+    int mask = none;
+    List<int> starts(length(kernel.steps) + 1);
     int next_wait = 0;
     int next_load = 0;
-    for (int index = 0; index < kernel.steps.size(); ++index) {
+    for (int index = 0; index < length(kernel.steps); ++index) {
       const Step& step = kernel.steps[index];
       const List<Slot>& slots = kernel.slots[index];
       // A jump arrives with the mask of the step before its target, or at a step that sets one.
       starts[index] = position();
-      require_steps(table, step, *plan.grid);
-      if (step.guard != guard) {
-        guard = step.guard;
-        add_guard(plan.program, kernel, index);
+      require_features(table, step, *plan.grid);
+      if (step.mask != mask) {
+        mask = step.mask;
+        add_mask(plan.program, kernel, index);
       }
-      const bool waits = next_wait < kernel.waits.size() && kernel.waits[next_wait] == index;
+      const bool waits = next_wait < length(kernel.waits) && kernel.waits[next_wait] == index;
       if (step.kind == StepKind::fetch ||
           (step.kind == StepKind::store && (step.array->shape.points != 0 || step.array->is_view))) {
         add_move(step, slots[0].offset,
-                 waits || index + 1 == kernel.steps.size() || !share_a_step(&step, kernel.steps[index + 1]));
+                 waits || index + 1 == length(kernel.steps) || !share_a_step(&step, kernel.steps[index + 1]));
       } else {
         add_step(plan, step, slots, table);
       }
       if (!waits) continue;
       ++next_wait;
       step_.loads = position();
-      for (; next_load < kernel.loads.size() && kernel.loads[next_load].after_step <= index; ++next_load) {
+      for (; next_load < length(kernel.loads) && kernel.loads[next_load].after_step <= index; ++next_load) {
         const Load& load = kernel.loads[next_load];
         if (load.after_step != none) add_transfer(*load.array, load.offset);
       }
@@ -86,11 +88,12 @@ class PackedPlan {
   List<Constants> constants;
 
  private:
-  [[nodiscard]] int position() const { return bytes.size(); }
+  [[nodiscard]] int position() const { return length(bytes); }
 
   FUSE_DETAIL_SETUP void append(const void* data, int size, bool pad = true) {
-    bytes.append(static_cast<const std::byte*>(data), size);
-    if (pad) bytes.resize(round_up(bytes.size(), 16));
+    const auto* start = static_cast<const std::byte*>(data);
+    bytes.insert(bytes.end(), start, start + size);
+    if (pad) bytes.resize(round_up(length(bytes), 16));
   }
 
   void add_transfer(const ScalarArray& array, int slot) {
@@ -130,22 +133,22 @@ class PackedPlan {
   }
 
   /// The first argument of the next step is a step's index, which becomes a position.
-  void expect_jump() { jumps_.add(position() + static_cast<int>(sizeof(StepHeader))); }
+  void expect_jump() { jumps_.push_back(position() + static_cast<int>(sizeof(StepHeader))); }
 
-  FUSE_DETAIL_SETUP void add_guard(const Program& program, const Kernel& kernel, int index) {
-    const int guard = kernel.steps[index].guard;
-    if (guard == none) return add_built_in(set_guard, GuardArguments{none, none});
+  FUSE_DETAIL_SETUP void add_mask(const Program& program, const Kernel& kernel, int index) {
+    const int mask = kernel.steps[index].mask;
+    if (mask == none) return add_built_in(set_mask, MaskArguments{none, none});
     // A mask is set again after each that lies within it, and then ends where it did before.
-    int& after = guard_ends_[guard];
+    int& after = mask_ends_[mask];
     if (after < index) after = index;
-    while (after < kernel.steps.size() && program.encloses(guard, kernel.steps[after].guard)) ++after;
+    while (after < length(kernel.steps) && program.encloses(mask, kernel.steps[after].mask)) ++after;
     expect_jump();
-    add_built_in(set_guard, GuardArguments{after, kernel.slots[index].back().offset});
+    add_built_in(set_mask, MaskArguments{after, kernel.slots[index].back().offset});
   }
 
   /// Neighbouring fetches share a step, and so a wait; likewise stores of chunks and of views.
   static bool share_a_step(const Step* move, const Step& next) {
-    return move != nullptr && move->kind == next.kind && move->guard == next.guard &&
+    return move != nullptr && move->kind == next.kind && move->mask == next.mask &&
            move->array->shape.points == next.array->shape.points &&
            move->array->is_view == next.array->is_view;
   }
@@ -161,7 +164,7 @@ class PackedPlan {
     }
     moves_ = &step;
     if (view) {
-      if (views_.add(*step.array, slot, step.guard == none && !grouped_)) moves_across = true;
+      if (views_.add(*step.array, slot, step.mask == none && !grouped_)) moves_across = true;
       if (!last) return;
       moves_ = nullptr;
       bytes.resize(step_start_ + static_cast<int>(sizeof(StepHeader)));
@@ -177,79 +180,43 @@ class PackedPlan {
     if (step.kind == StepKind::compute) {
       const bool other_levels = has_other_levels(*step.stage, *plan.grid);
       if (other_levels) add_built_in(set_levels, shape_of(*step.stage, *plan.grid));
-      open_step(table.index_of(*step.stage->kind.type));
-      const int count = step.inputs.size() + step.outputs.size();
+      open_step(index_of(table, *step.stage));
+      const int count = length(step.inputs) + length(step.outputs);
       for (int slot = 0; slot < count; ++slot) append(&slots[slot].offset, sizeof(int), slot + 1 == count);
-      if (!step.stage->constants.empty()) constants.add({step.stage, position()});
-      append(step.stage->constants.begin(), step.stage->constants.size());
+      if (!step.stage->constants.empty()) constants.push_back({step.stage, position()});
+      append(step.stage->constants.data(), length(step.stage->constants));
       extend_step(true);
       if (other_levels) add_built_in(set_levels, header.shape);
       return;
     }
     if (step.kind == StepKind::store) {
       moves_ = nullptr;
-      if (step_start_ == none) add_built_in(store_only, GuardArguments{none, none});
+      if (step_start_ == none) add_built_in(store_only, MaskArguments{none, none});
       add_transfer(*step.array, slots[0].offset);
       return extend_step(false);
     }
-    if (step.jump != none || step.kind == StepKind::loop_start || step.kind == StepKind::axis_start)
-      return add_loop_step(step, slots);
-    if (step.kind == StepKind::scatter) {
-      const ScalarArray& array = *step.array;
-      const bool whole = step.inputs.size() == 2;
-      const RangeArguments rows{whole ? none : slots[2].offset,
-                                whole ? none : slots[3].offset,
-                                array.rows,
-                                1,
-                                array.shape.type,
-                                array.shape.place};
-      return add_built_in(scatter_rows,
-                          ScatterArguments{axis_memory(array), rows, slots[0].offset, slots[1].offset});
-    }
-    const ArrayShape shape = plan.program.values[step.inputs.back()].shape;
-    const int value_bytes = plan.grid->value_bytes(shape);
     if (step.kind == StepKind::copy && slots[0].offset == slots[1].offset) return;
-    if (step.kind == StepKind::copy || step.kind == StepKind::carry) {
-      return add_built_in(choose_value,
-                          ChooseArguments{none, slots[0].offset, none, slots[1].offset, value_bytes});
-    }
-    if (step.kind == StepKind::choose) {
-      return add_built_in(choose_value, ChooseArguments{slots[0].offset, slots[1].offset, slots[2].offset,
-                                                        slots[3].offset, value_bytes});
-    }
-    const int last = step.inputs.size() - 1;
-    const RangeArguments range{last == 0 ? none : slots[0].offset,
-                               last == 0 ? none : slots[1].offset,
-                               plan.grid->rows(shape.place),
-                               plan.grid->width(shape),
-                               shape.type,
-                               shape.place};
-    if (step.kind == StepKind::merge) {
-      return add_built_in(
-          merge_rows,
-          MergeArguments{range, slots[2].offset, last == 3 ? slots[3].offset : none, slots[last + 1].offset});
-    }
-    add_built_in(check_value, CheckArguments{range, slots[last].offset, step.undefined_bottom,
-                                             step.undefined_top, step.message});
+    if (step.jump != none) expect_jump();
+    std::visit([&](const auto& arguments) { add_control(arguments); },
+               control_arguments(plan, step, [&](int slot) { return slots[slot].offset; }));
+    if (step.kind < StepKind::loop_start) return;
+    // No store may be attached to a step that jumps, or be moved across the start of a loop.
+    moves_ = nullptr;
+    step_start_ = none;
   }
 
-  FUSE_DETAIL_SETUP void add_loop_step(const Step& step, const List<Slot>& slots) {
-    if (step.jump != none) expect_jump();
-    if (step.kind == StepKind::loop_test) {
-      add_built_in(test_loop, LoopArguments{step.jump, slots[0].offset, slots[1].offset, slots[2].offset,
-                                            slots[3].offset, slots[4].offset, slots[5].offset});
-    } else if (step.kind == StepKind::loop_end) {
-      add_built_in(repeat_loop, LoopArguments{step.jump, none, none, none, none, none, none});
-    } else if (step.kind != StepKind::loop_start) {
-      add_built_in(next_chunk, AxisArguments{step.jump, step.points});
-    }
-    moves_ = nullptr;
-    step_start_ = none;  // no store may ride on a step that jumps
-  }
+  void add_control(std::monostate /*start_of_a_loop*/) {}
+  void add_control(const ChooseArguments& arguments) { add_built_in(choose_value, arguments); }
+  void add_control(const LoopArguments& arguments) { add_built_in(test_loop, arguments); }
+  void add_control(const JumpArguments& arguments) { add_built_in(repeat_loop, arguments); }
+  void add_control(const AxisArguments& arguments) { add_built_in(next_chunk, arguments); }
+  void add_control(const MergeArguments& arguments) { add_built_in(merge_rows, arguments); }
+  void add_control(const CheckArguments& arguments) { add_built_in(check_value, arguments); }
+  void add_control(const ScatterArguments& arguments) { add_built_in(scatter_rows, arguments); }
 
   /// The places that hold a step's index until all steps have their positions.
   List<int> jumps_;
-  IndexMap guard_ends_;
+  IndexMap mask_ends_;
   int step_start_ = none;
   /// The last step, if it was one of those that `add_move` takes.
   const Step* moves_ = nullptr;

@@ -8,14 +8,16 @@
 #include <cstddef>
 #include <cstdint>
 
-#include <fuse/backends/axis_memory.hpp>
-#include <fuse/backends/check.hpp>
-#include <fuse/backends/stage_table.hpp>
+#include <fuse/kernel/control/steps.hpp>
 #include <fuse/kernel/failure_record.hpp>
-#include <fuse/kernel/active_range.hpp>
-#include <fuse/plan/program.hpp>
+#include <fuse/kernel/strided.hpp>
 
 namespace fuse::detail {
+
+inline constexpr int warp_size = 32;
+inline constexpr int max_block_threads = 256;
+/// In a kernel that was compiled for groups of columns.
+inline constexpr int max_group_threads = 512;
 
 /// One array's column, to or from a slot.
 struct alignas(16) Transfer {
@@ -27,7 +29,7 @@ struct alignas(16) Transfer {
 /// Codes from 0 up are indices into the kernel's stage types.
 enum BuiltInStep : int {
   store_only = -1,
-  set_guard = -2,
+  set_mask = -2,
   choose_value = -3,
   check_value = -4,
   test_loop = -5,
@@ -51,63 +53,6 @@ struct alignas(16) StepHeader {
   int next;
 };
 
-struct GuardArguments {
-  /// Where to go if the mask leaves out every column that shares a barrier, or `none`.
-  int target;
-  int slot;  // `none` for all columns
-};
-
-struct ChooseArguments {
-  int condition;  // `none` to take `taken` always
-  int taken;
-  int otherwise;
-  int result;
-  int bytes;
-};
-
-struct LoopArguments {
-  /// Where to go when no column makes another pass or, at a loop's end, to start one.
-  int target;
-  int counter;
-  int proceed;
-  int enclosing;
-  int count;
-  int active;
-  int again;
-};
-
-/// The slots that bound the active cells, or `none`, and the shape of the value that they apply to.
-struct RangeArguments {
-  int begin;
-  int end;
-  int rows;
-  int width;
-  ScalarType type;
-  Place place;
-};
-
-struct MergeArguments {
-  RangeArguments range;
-  int inside;
-  int outside;  // `none` for missing values
-  int result;
-};
-
-struct CheckArguments {
-  RangeArguments range;
-  int slot;
-  int undefined_bottom;
-  int undefined_top;
-  int message;
-};
-
-struct ScatterArguments {
-  AxisMemory target;
-  RangeArguments range;
-  int point;
-  int value;
-};
-
 /// Its transfers follow it.
 struct alignas(16) MoveArguments {
   /// Whether they are of the current chunk.
@@ -124,12 +69,6 @@ struct alignas(16) ViewGroup {
   int count;
   short word_bytes;
   short across;
-};
-
-struct AxisArguments {
-  /// Where a pass starts, or `none` to start the first.
-  int target;
-  int points;
 };
 
 struct LaunchHeader {

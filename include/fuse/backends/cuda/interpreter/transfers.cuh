@@ -43,9 +43,9 @@ __device__ __forceinline__ void finish_copies() {
 }
 
 /// A transfer or a step's header, in one load.
-template <class Unit>
-__device__ __forceinline__ Unit unit_at(const std::byte* plan, int position) {
-  return __builtin_bit_cast(Unit, *reinterpret_cast<const int4*>(plan + position));
+template <class Entry>
+__device__ __forceinline__ Entry read_plan(const std::byte* plan, int position) {
+  return __builtin_bit_cast(Entry, *reinterpret_cast<const int4*>(plan + position));
 }
 
 __device__ __forceinline__ std::byte* column_in_memory(const Transfer& transfer, unsigned column) {
@@ -69,7 +69,7 @@ __device__ __forceinline__ void load_profiles(const std::byte* plan, const Launc
   const int thread = threadIdx.y * blockDim.x + threadIdx.x;
 #pragma unroll 1
   for (int position = 0; position < header.level_loads; position += sizeof(Transfer)) {
-    const Transfer transfer = unit_at<Transfer>(plan, position);
+    const Transfer transfer = read_plan<Transfer>(plan, position);
 #pragma unroll 1
     for (unsigned byte = 16 * thread; byte < transfer.column_bytes; byte += 16 * blockDim.x * blockDim.y) {
       start_copy<OnChip, int4>(profiles + transfer.slot + byte, transfer.memory + byte);
@@ -90,7 +90,7 @@ __device__ __forceinline__ void start_loads(const std::byte* plan, int begin, in
 #pragma unroll
     for (int i = 0; i < Batch; ++i) {
       batch[i] =
-          i == 0 || position + i * size < end ? unit_at<Transfer>(plan, position + i * size) : Transfer{};
+          i == 0 || position + i * size < end ? read_plan<Transfer>(plan, position + i * size) : Transfer{};
       batch[i].memory = column_in_memory(batch[i], column.index);
     }
 #pragma unroll 1
@@ -115,7 +115,7 @@ __device__ __forceinline__ void load_column(const std::byte* plan, const LaunchH
 #pragma unroll 1
   for (int position = header.surface_loads + size * column.lane; position < header.steps;
        position += size * column.lanes) {
-    const Transfer transfer = unit_at<Transfer>(plan, position);
+    const Transfer transfer = read_plan<Transfer>(plan, position);
     if (transfer.column_bytes == 8) {
       start_copy<OnChip, int2>(column.scratch + transfer.slot, column_in_memory(transfer, column.index));
     } else {
@@ -132,7 +132,7 @@ __device__ __forceinline__ void fetch_column(const std::byte* plan, int begin, i
                                              const CudaColumn& column) {
 #pragma unroll 1
   for (int position = begin; position < end; position += sizeof(Transfer)) {
-    const Transfer transfer = unit_at<Transfer>(plan, position);
+    const Transfer transfer = read_plan<Transfer>(plan, position);
     const std::byte* from = column_in_memory(transfer, index);
 #pragma unroll 1
     for (unsigned byte = 16 * column.start; byte < transfer.column_bytes; byte += 16 * column.lanes)
@@ -146,7 +146,7 @@ __device__ __forceinline__ void store_column(const std::byte* plan, int begin, i
                                              const CudaColumn& column) {
 #pragma unroll 1
   for (int position = begin; position < end; position += sizeof(Transfer)) {
-    const Transfer transfer = unit_at<Transfer>(plan, position);
+    const Transfer transfer = read_plan<Transfer>(plan, position);
     std::byte* to = column_in_memory(transfer, index);
     __builtin_assume(__isGlobal(to));
     const std::byte* from = column.scratch + transfer.slot;

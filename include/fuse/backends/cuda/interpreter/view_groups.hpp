@@ -6,6 +6,7 @@
 
 #include <fuse/backends/cuda/interpreter/plan_format.hpp>
 #include <fuse/core/list.hpp>
+#include <fuse/grid/storage/scalar_array.hpp>
 
 namespace fuse::detail {
 
@@ -36,13 +37,14 @@ class ViewGroups {
 
   FUSE_DETAIL_SETUP void write_to(List<std::byte>& bytes) const {
     const auto append = [&](const auto* items, int count) {
-      bytes.append(reinterpret_cast<const std::byte*>(items), count * static_cast<int>(sizeof *items));
+      bytes.insert(bytes.end(), reinterpret_cast<const std::byte*>(items),
+                   reinterpret_cast<const std::byte*>(items + count));
     };
     const MoveArguments arguments{0, across_ ? 1 : 0};
     append(&arguments, 1);
     for (const Group& group : groups_) {
       append(&group.head, 1);
-      append(group.arrays.begin(), group.arrays.size());
+      append(group.arrays.data(), length(group.arrays));
     }
   }
 
@@ -57,10 +59,10 @@ class ViewGroups {
     across_ = across_ || across;
     ViewGroup head{{part.memory, part.first_column, part.columns}, 0, static_cast<short>(word_bytes), across};
     head.part.memory.start = nullptr;
-    Group* group = groups_.begin();
+    auto group = groups_.begin();
     while (group != groups_.end() && !same_layout(group->head, head)) ++group;
-    if (group == groups_.end()) group = &groups_.add({head, {}});
-    group->arrays.add({part.memory.start, slot, static_cast<unsigned>(part.rows)});
+    if (group == groups_.end()) group = groups_.insert(group, {head, {}});
+    group->arrays.push_back({part.memory.start, slot, static_cast<unsigned>(part.rows)});
     ++group->head.count;
     if (part.rows > group->head.part.rows) group->head.part.rows = part.rows;
   }

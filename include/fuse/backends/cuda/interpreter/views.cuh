@@ -21,7 +21,7 @@ __device__ __forceinline__ void move_words(const std::byte* plan, int begin, int
     std::byte* in_slot = scratch + row * static_cast<int>(sizeof(Word));
 #pragma unroll 2
     for (int position = begin; position < end; position += sizeof(Transfer)) {
-      const Transfer array = unit_at<Transfer>(plan, position);
+      const Transfer array = read_plan<Transfer>(plan, position);
       std::byte *there = array.memory + to_row, *here = in_slot + array.slot;
       __builtin_assume(__isGlobal(there));
 #pragma unroll

@@ -4,8 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include <fuse/backends/check.hpp>
-#include <fuse/grid/storage/scalar_array.hpp>
+#include <fuse/kernel/control/value_bits.hpp>
 
 namespace fuse::detail {
 
@@ -31,9 +30,5 @@ struct AxisMemory {
     }
   }
 };
-
-inline AxisMemory axis_memory(const ScalarArray& array) {
-  return {array.buffer.data(), array.column_bytes, array.width, array.points(), size_of(array.shape.type)};
-}
 
 }  // namespace fuse::detail

@@ -5,8 +5,7 @@
 #include <string>
 #include <utility>
 
-#include <fuse/backends/cuda/launch.cuh>
-#include <fuse/backends/cuda/profile_range.cuh>
+#include <fuse/backends/cuda/launch.hpp>
 #include <fuse/plan/signature.hpp>
 
 namespace fuse::detail {
@@ -27,41 +26,39 @@ class RecentCalls {
   ~RecentCalls() { ended_ = true; }
 
   /// Returns whether the call was known.
-  FUSE_DETAIL_HOT bool repeat(const Signature& signature, CudaRuntime& runtime) {
-    const List<Signature::Word>& words = signature.words;
+  bool repeat(const Signature& signature, const GpuLauncher& launcher, Runtime& runtime) {
+    const int ordinal = launcher.ordinal_of(runtime);
     // The call after the last one is the likeliest.
-    for (int tried = 0; tried < calls_.size(); ++tried) {
-      last_ = last_ + 1 < calls_.size() ? last_ + 1 : 0;
+    for (int tried = 0; tried < length(calls_); ++tried) {
+      last_ = last_ + 1 < length(calls_) ? last_ + 1 : 0;
       Call& call = calls_[last_];
-      if (call.ordinal != runtime.ordinal() || call.words.size() != words.size() ||
-          std::memcmp(call.words.begin(), words.begin(), words.size() * sizeof(Signature::Word)) != 0)
-        continue;
+      if (call.ordinal != ordinal || call.entries != signature.entries) continue;
       for (const auto [stage, position] : call.constants) {
         const List<std::byte>& constants = signature.stages[stage]->constants;
-        std::memcpy(call.kernel.argument.bytes + position, constants.begin(), constants.size());
+        std::memcpy(call.kernel.argument.bytes + position, constants.data(), length(constants));
       }
-      const ProfileRange range(call.name);
-      call.kernel.launch(runtime);
+      const ProfileRange range(launcher, call.name);
+      launcher.launch(runtime, call.kernel);
       ++runtime.kernels_launched;
       return true;
     }
     return false;
   }
 
-  FUSE_DETAIL_SETUP void remember(Signature& signature, const CudaRuntime& runtime, const CudaLaunch& launch,
+  FUSE_DETAIL_SETUP void remember(Signature& signature, int ordinal, const CudaLaunch& launch,
                                   const std::string& name) {
     const KernelArgument& argument = launch.call().argument;
     if (argument.plan_in_memory != nullptr || argument.scratch_in_memory != nullptr) return;
     // Once all places are taken, one is given up at random: in turn, a longer cycle would never find a call.
     seed_ = seed_ * 1664525U + 1013904223U;
-    Call& call =
-        calls_.size() < most_calls ? calls_.add() : calls_[static_cast<int>((seed_ >> 16) % most_calls)];
-    call = {std::move(signature.words), runtime.ordinal(), name, {}, launch.call()};
+    Call& call = length(calls_) < most_calls ? calls_.emplace_back()
+                                             : calls_[static_cast<int>((seed_ >> 16) % most_calls)];
+    call = {std::move(signature.entries), ordinal, name, {}, launch.call()};
     for (const auto [stage, position] : launch.constants())
-      call.constants.add({signature.number_of(stage), position});
+      call.constants.push_back({signature.number_of(stage), position});
   }
 
-  void forget() { calls_.truncate(0); }
+  void forget() { calls_.clear(); }
 
  private:
   static constexpr int most_calls = 64;
@@ -72,7 +69,7 @@ class RecentCalls {
   };
 
   struct Call {
-    List<Signature::Word> words;
+    List<Signature::Entry> entries;
     int ordinal;
     std::string name;
     List<Constants> constants;

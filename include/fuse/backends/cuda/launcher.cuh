@@ -1,0 +1,118 @@
+// The CUDA calls behind launcher.hpp.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <algorithm>
+#include <memory>
+#include <span>
+
+#include <fuse/backends/cuda/launcher.hpp>
+#include <fuse/device/cuda_runtime.cuh>
+
+#if __has_include(<nvtx3/nvToolsExt.h>)
+#include <nvtx3/nvToolsExt.h>
+#define FUSE_DETAIL_NVTX(call) call
+#else
+#define FUSE_DETAIL_NVTX(call)
+#endif
+
+namespace fuse::detail {
+
+inline const CudaRuntime& as_cuda(const Runtime& gpu) { return static_cast<const CudaRuntime&>(gpu); }
+
+class CudaLaunchGraph final : public LaunchGraph {
+ public:
+  CudaLaunchGraph(const Runtime& gpu, std::span<const KernelCall* const> calls) {
+    const CurrentGpu current(as_cuda(gpu).ordinal());
+    cudaGraph_t graph = nullptr;
+    FUSE_DETAIL_CUDA(cudaGraphCreate(&graph, 0));
+    const std::unique_ptr<CUgraph_st, decltype(&cudaGraphDestroy)> owner(graph, &cudaGraphDestroy);
+    cudaGraphNode_t last = nullptr;
+    for (const KernelCall* call : calls) {
+      void* arguments[] = {const_cast<KernelArgument*>(&call->argument)};
+      const cudaKernelNodeParams kernel{
+          const_cast<void*>(call->function),         call->blocks, dim3(call->lanes, call->columns),
+          static_cast<unsigned>(call->shared_bytes), arguments,    nullptr};
+      const cudaGraphNode_t before = last;
+      FUSE_DETAIL_CUDA(cudaGraphAddKernelNode(&last, graph, &before, before == nullptr ? 0 : 1, &kernel));
+    }
+    cudaGraphExec_t ready = nullptr;
+    FUSE_DETAIL_CUDA(cudaGraphInstantiateWithFlags(&ready, graph, 0));
+    ready_.reset(ready);
+  }
+
+  void launch(const Runtime& gpu) const override {
+    as_cuda(gpu).queue().add(
+        [&](cudaStream_t stream) { FUSE_DETAIL_CUDA(cudaGraphLaunch(ready_.get(), stream)); });
+  }
+
+ private:
+  // CUDA lets a launch that is still queued finish. A destructor has nobody to tell of a failure.
+  std::unique_ptr<CUgraphExec_st, decltype(&cudaGraphExecDestroy)> ready_{nullptr, &cudaGraphExecDestroy};
+};
+
+class CudaLauncher final : public GpuLauncher {
+ public:
+  [[nodiscard]] int ordinal_of(const Runtime& gpu) const override { return as_cuda(gpu).ordinal(); }
+
+  [[nodiscard]] KernelLimits limits_of(const Runtime& gpu, const void* kernel) const override {
+    const CurrentGpu current(ordinal_of(gpu));
+    const cudaDeviceProp& card = as_cuda(gpu).properties();
+    const cudaFuncAttributes attributes = attributes_of(kernel);
+    const int most_shared = static_cast<int>(card.sharedMemPerBlockOptin - attributes.sharedSizeBytes);
+    // It is always set to the most, so that two threads that launch one kernel cannot undo each other's
+    // setting.
+    if (attributes.maxDynamicSharedSizeBytes < most_shared)
+      FUSE_DETAIL_CUDA(
+          cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, most_shared));
+    // Registers are dealt out to warps in eights, from each of a processor's four partitions.
+    const int by_registers =
+        card.regsPerMultiprocessor / 4 / (round_up(attributes.numRegs, 8) * warp_size) * 4 * warp_size;
+    return {.shared_per_block = most_shared,
+            .shared_per_processor = static_cast<int>(card.sharedMemPerMultiprocessor),
+            .threads_per_processor = std::min(by_registers, card.maxThreadsPerMultiProcessor),
+            .processors = card.multiProcessorCount,
+            .registers = attributes.numRegs,
+            // Before CUDA 12.3 such a launch could not be captured into a graph.
+            .starts_early = CUDART_VERSION >= 12030 && attributes.ptxVersion >= 90};
+  }
+
+  [[nodiscard]] int registers_of(const Runtime& gpu, const void* kernel) const override {
+    const CurrentGpu current(ordinal_of(gpu));
+    return attributes_of(kernel).numRegs;
+  }
+
+  void launch(const Runtime& gpu, const KernelCall& call) const override {
+    void* arguments[] = {const_cast<KernelArgument*>(&call.argument)};
+    cudaLaunchAttribute overlap{};
+    overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    overlap.val.programmaticStreamSerializationAllowed = 1;
+    as_cuda(gpu).queue().add([&](cudaStream_t stream) {
+      const cudaLaunchConfig_t shape{call.blocks, dim3(call.lanes, call.columns), call.shared_bytes, stream,
+                                     &overlap,    call.starts_early ? 1U : 0U};
+      FUSE_DETAIL_CUDA(cudaLaunchKernelExC(&shape, call.function, arguments));
+    });
+  }
+
+  [[nodiscard]] std::unique_ptr<LaunchGraph> make_graph(
+      const Runtime& gpu, std::span<const KernelCall* const> calls) const override {
+    return std::make_unique<CudaLaunchGraph>(gpu, calls);
+  }
+
+  void begin_profile_range([[maybe_unused]] const char* name) const override {
+    FUSE_DETAIL_NVTX(nvtxRangePushA(name));
+  }
+  void end_profile_range() const override { FUSE_DETAIL_NVTX(nvtxRangePop()); }
+
+ private:
+  static cudaFuncAttributes attributes_of(const void* kernel) {
+    cudaFuncAttributes found{};
+    FUSE_DETAIL_CUDA(cudaFuncGetAttributes(&found, kernel));
+    return found;
+  }
+};
+
+inline constexpr CudaLauncher cuda_launcher;
+
+}  // namespace fuse::detail

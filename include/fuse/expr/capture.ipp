@@ -1,0 +1,117 @@
+// The definitions of capture.hpp.
+#pragma once
+
+#include <cstring>
+#include <memory>
+#include <new>
+#include <utility>
+
+#include <fuse/expr/capture.hpp>
+
+namespace fuse::detail {
+
+FUSE_DETAIL_ONCE CaptureNode& CaptureNode::make(const GridPointer& grid, int inputs, int parts, int constants,
+                                                bool owns_grid) {
+  return *new (SmallBlocks::take(bytes(inputs, parts, constants)))
+      CaptureNode(grid, inputs, parts, constants, owns_grid);
+}
+
+FUSE_DETAIL_ONCE void CaptureNode::gather(List<Input>& all_inputs, List<std::byte>& all_constants) const {
+  for (int input = 0; input < input_count; ++input) all_inputs.push_back(inputs()[input]);
+  all_constants.insert(all_constants.end(), constants(), constants() + constant_bytes);
+  for (int part = 0; part < part_count; ++part) parts()[part]->gather(all_inputs, all_constants);
+}
+
+FUSE_DETAIL_ONCE List<Input> CaptureNode::all_inputs() const {
+  List<Input> found;
+  List<std::byte> unused;
+  gather(found, unused);
+  return found;
+}
+
+FUSE_DETAIL_ONCE void CaptureNode::release(const Counted* counted) noexcept {
+  auto* node = const_cast<CaptureNode*>(static_cast<const CaptureNode*>(counted));
+  const std::size_t size = bytes(node->input_count, node->part_count, node->constant_bytes);
+  for (int part = 0; part < node->part_count; ++part) node->parts()[part].~Capture();
+  node->~CaptureNode();
+  SmallBlocks::give_back(node, size);
+}
+
+FUSE_DETAIL_ONCE Capture capture_nothing(const GridPointer& grid, int points) {
+  CaptureNode& node = CaptureNode::make(grid, 0, 0, 0, true);
+  node.points = points;
+  return Capture(&node);
+}
+
+FUSE_DETAIL_ONCE Capture capture_constant(const void* value, std::size_t size, int padded_size,
+                                          const GridPointer& grid, std::shared_ptr<const void> owner) {
+  CaptureNode& node = CaptureNode::make(grid, 0, 0, padded_size);
+  node.owner = std::move(owner);
+  if (padded_size != 0) {
+    std::memset(node.constants() + padded_size - 8, 0, 8);
+    std::memcpy(node.constants(), value, size);
+  }
+  return Capture(&node);
+}
+
+FUSE_DETAIL_ONCE Capture capture_constant(const void* value, std::size_t size, int padded_size) {
+  return capture_constant(value, size, padded_size, no_grid, nullptr);
+}
+
+FUSE_DETAIL_ONCE Capture capture_field(const FieldPointer& field) {
+  CaptureNode& node = CaptureNode::make(field->grid, length(field->arrays), 0, 0);
+  node.owner = field;
+  node.points = field->front().shape.points;
+  for (int scalar = 0; scalar < node.input_count; ++scalar)
+    node.inputs()[scalar] = {.array = field->arrays[scalar].get()};
+  return Capture(&node);
+}
+
+FUSE_DETAIL_ONCE Capture capture_array(const GridPointer& grid, const ScalarArray* array) {
+  CaptureNode& node = CaptureNode::make(grid, 1, 0, 0, true);
+  node.inputs()[0] = {.array = array};
+  return Capture(&node);
+}
+
+FUSE_DETAIL_ONCE Capture capture_term(const GridPointer& grid, Place place, Term term) {
+  return capture_array(grid, grid->term(place, term).get());
+}
+
+FUSE_DETAIL_ONCE Capture capture_parts(std::initializer_list<const Capture*> parts, int cost) {
+  // Most nodes with one child only change how it is seen, and need no node of their own.
+  if (length(parts) == 1 && cost <= (**parts.begin())->cost + 2) return **parts.begin();
+  const GridPointer* grid = &no_grid;
+  int points = 0;
+  for (const Capture* part : parts) {
+    const CaptureNode& next = **part;
+    if (next.grid && next.grid != *grid) grid = *grid ? &common_grid(*grid, next.grid) : &next.grid;
+    if (next.points != 0) points = common_points(points, next.points);
+  }
+  CaptureNode& node = CaptureNode::make(*grid, 0, static_cast<int>(length(parts)), 0);
+  node.cost = cost;
+  node.points = points;
+  Capture* next = node.parts();
+  for (const Capture* part : parts) new (next++) Capture(*part);
+  return Capture(&node);
+}
+
+FUSE_DETAIL_ONCE Capture capture_some(const Capture& whole, int first, int count) try {
+  const List<Input> inputs = whole->all_inputs();
+  auto owner = std::make_shared<Capture>(whole);
+  CaptureNode& node = CaptureNode::make(whole->grid, count, 0, 0);
+  node.owner = std::move(owner);
+  node.points = whole->points;
+  for (int index = 0; index < count; ++index) node.inputs()[index] = inputs[first + index];
+  return Capture(&node);
+}
+FUSE_DETAIL_CATCH_NO_MEMORY
+
+FUSE_DETAIL_ONCE Capture capture_on(const GridPointer& grid, const Capture& whole) {
+  CaptureNode& node = CaptureNode::make(grid, 0, 1, 0, true);
+  node.cost = whole->cost;
+  node.points = whole->points;
+  new (node.parts()) Capture(whole);
+  return Capture(&node);
+}
+
+}  // namespace fuse::detail

@@ -1,0 +1,42 @@
+// The definitions of graph.hpp.
+#pragma once
+
+#include <memory>
+#include <utility>
+
+#include <fuse/expr/graph.hpp>
+
+namespace fuse::detail {
+
+FUSE_DETAIL_ONCE StageNode::~StageNode() {
+  static thread_local List<Capture>* pending = nullptr;
+  List<Capture> queue;
+  try {
+    (pending != nullptr ? *pending : queue).push_back(std::move(tree));
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): without memory to queue it, it has gone at once
+  }
+  if (pending != nullptr) return;
+  pending = &queue;
+  while (!queue.empty()) take_last(queue);
+  pending = nullptr;
+}
+
+FUSE_DETAIL_ONCE Capture capture_stage(const Capture& tree, const StageKind& kind, StageReason reason,
+                                       const char* name) try {
+  auto stage = std::make_shared<StageNode>();
+  stage->kind = kind;
+  stage->reason = reason;
+  stage->name = name;
+  stage->tree = tree;
+  tree->gather(stage->inputs, stage->constants);
+  if (stage->ranged()) tree->grid->overlay.range->gather(stage->inputs, stage->constants);
+  CaptureNode& node = CaptureNode::make(tree->grid, length(*kind.outputs), 0, 0);
+  node.points = (*kind.outputs)[0].points == 0 ? 0 : tree->points;
+  for (int scalar = 0; scalar < node.input_count; ++scalar)
+    node.inputs()[scalar] = {.stage = stage.get(), .scalar = scalar};
+  node.owner = std::move(stage);
+  return Capture(&node);
+}
+FUSE_DETAIL_CATCH_NO_MEMORY
+
+}  // namespace fuse::detail

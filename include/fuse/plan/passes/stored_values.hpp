@@ -1,0 +1,50 @@
+// Where in memory a loop over an extra axis can find the values that it needs.
+#pragma once
+
+#include <fuse/core/index_map.hpp>
+#include <fuse/core/list.hpp>
+#include <fuse/plan/program.hpp>
+
+namespace fuse::detail {
+
+/// In the columns of `mask`, `array` holds `value`.
+struct StoredValue {
+  int value;
+  const ScalarArray* array;
+  int mask;
+};
+
+/// The stored that are known, of which an array loses all at once.
+class StoredValues {
+ public:
+  FUSE_DETAIL_SETUP void add(const StoredValue& source) {
+    values_.item(of_value_, source.value).push_back(length(stored_));
+    stored_.push_back(source);
+  }
+  void forget(const ScalarArray* array) { first_valid_[array] = length(stored_); }
+
+  /// One that holds in all the columns of `mask`, or null.
+  [[nodiscard]] FUSE_DETAIL_SETUP const StoredValue* find(const Program& program, int value, int mask) const {
+    if (!values_.has(value)) return nullptr;
+    for (const int index : of_value_[values_.find(value)]) {
+      if (is_valid(index) && program.encloses(stored_[index].mask, mask)) return &stored_[index];
+    }
+    return nullptr;
+  }
+
+  FUSE_DETAIL_SETUP void add_all(const StoredValues& others) {
+    for (int index = 0; index < length(others.stored_); ++index) {
+      if (others.is_valid(index)) add(others.stored_[index]);
+    }
+  }
+
+ private:
+  [[nodiscard]] bool is_valid(int index) const { return index >= first_valid_.find(stored_[index].array); }
+
+  List<StoredValue> stored_;
+  IndexMap values_;
+  List<List<int>> of_value_;
+  IndexMap first_valid_;
+};
+
+}  // namespace fuse::detail

@@ -1,0 +1,30 @@
+// What the planner needs to know of a device. Each back end fills it in, in its own tuning.hpp.
+#pragma once
+
+namespace fuse::detail {
+
+/// When to copy a column's inputs into their slots step by step, and not all before the first step. Doing so
+/// makes the column wait for memory more often, but it needs fewer slots at a time.
+struct LateLoads {
+  bool allowed = false;
+  /// From this many steps on, a kernel counts as long.
+  int long_kernel_steps = 0;
+  /// The memory of a column with all its inputs loaded first, in percent of that with late loads, from which
+  /// late loads are chosen.
+  int least_gain_if_short = 0;
+  int least_gain_if_long = 0;
+};
+
+struct PlanTuning {
+  /// Whether a kernel copies its inputs into slots. If not, it reads them where they lie in memory.
+  bool inputs_in_slots = false;
+  /// The unused rows that follow each slot that holds a chunk of an extra axis.
+  int chunk_padding_rows = 0;
+  /// The fast memory that the columns of one tile can have.
+  int tile_bytes = 0;
+  /// A kernel over elements is cut into parts that fit in that memory, if at least so many slots fit.
+  int least_tile_slots = 0;
+  LateLoads late_loads{};
+};
+
+}  // namespace fuse::detail

@@ -1,0 +1,61 @@
+// Turns the set of stage types of a call into its table of code. Here the user's file compiles its kernels.
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+#include <typeinfo>
+
+#include <fuse/backends/cpu/frame.hpp>
+#include <fuse/backends/stage_table.hpp>
+#include <fuse/core/type_set.hpp>
+#include <fuse/kernel/features.hpp>
+
+#ifdef __CUDACC__
+#include <fuse/backends/cuda/border_copies.cuh>
+#include <fuse/backends/cuda/interpreter/column_kernel.cuh>
+#include <fuse/backends/cuda/launcher.cuh>
+#endif
+
+namespace fuse::detail {
+
+/// Adding the members of a set to an empty one of these keeps the stages, and drops each `Needs`.
+template <class... Stages>
+struct StagesOnly {
+  template <class Member>
+  std::conditional_t<feature_bit<Member> == 0, StagesOnly<Stages..., Member>, StagesOnly> operator+(
+      Member* member) const;
+};
+
+inline namespace FUSE_DETAIL_COMPILER {
+
+template <unsigned FeatureBits, class... Stages>
+GpuCode gpu_code() {
+  GpuCode code;
+#ifdef __CUDACC__
+  code.on_chip_kernel = reinterpret_cast<const void*>(&column_kernel<true, FeatureBits, Stages...>);
+  code.off_chip_kernel = reinterpret_cast<const void*>(&column_kernel<false, FeatureBits, Stages...>);
+  code.launcher = &cuda_launcher;
+  if constexpr (Features{FeatureBits}.has(Feature::groups))
+    code.make_border_copies = &make_border_copies<std::uint32_t>;
+#endif
+  return code;
+}
+
+template <unsigned FeatureBits, class... Stages>
+const StageTable& compile_stages(StagesOnly<Stages...> /*stages*/) {
+  // The last entry is only there because an array cannot be empty.
+  static const StageEntry entries[] = {{&typeid(Stages), &run_stage_on_cpu<Stages>}..., {}};
+  static const StageTable table{
+      entries, sizeof...(Stages), {FeatureBits}, gpu_code<FeatureBits, Stages...>()};
+  return table;
+}
+
+/// Compiles the stages for every back end that this compiler has.
+template <class... Members>
+const StageTable& stage_table(TypeSet<Members...> /*members*/) {
+  using Stages = decltype((StagesOnly<>{} + ... + static_cast<Members*>(nullptr)));
+  return compile_stages<(0U | ... | feature_bit<Members>)>(Stages{});
+}
+
+}  // namespace FUSE_DETAIL_COMPILER
+}  // namespace fuse::detail

@@ -1,0 +1,169 @@
+// A plan on the back end of its device, with all the memory that it needs.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <utility>
+
+#include <fuse/backends/cpu/border.hpp>
+#include <fuse/backends/cpu/executor.hpp>
+#include <fuse/backends/cpu/tuning.hpp>
+#include <fuse/backends/cuda/border.hpp>
+#include <fuse/backends/cuda/launch.hpp>
+#include <fuse/backends/cuda/recent_calls.hpp>
+#include <fuse/backends/cuda/tuning.hpp>
+#include <fuse/plan/planner.hpp>
+
+namespace fuse::detail {
+
+/// The plan for the device that the statements' fields lie on.
+FUSE_DETAIL_SETUP Plan make_plan(const StatementNode& statements, const Options& options) {
+  if (!statements.grid) return make_plan(statements, options, {});
+  const Runtime& runtime = *statements.grid->runtime();
+  return make_plan(statements, options, runtime.is_gpu() ? gpu_tuning(runtime) : cpu_tuning(runtime));
+}
+
+inline void check_reachable(const GridData& grid, const StageTable& table) {
+  if (!grid.device.is_gpu() || table.gpu.launcher != nullptr) return;
+  throw Error(
+      "these fields are on a GPU, but the file that computes with them was compiled without CUDA; compile "
+      "it with nvcc");
+}
+
+/// Lends a plan's temporaries their memory for as long as it lives.
+class BorrowedTemporaries {
+ public:
+  FUSE_DETAIL_SETUP explicit BorrowedTemporaries(const Plan& plan) : plan_(plan) {
+    if (!plan.temporaries.empty() && plan.grid->runtime()->capturing())
+      refuse(
+          {"a call of several kernels cannot borrow memory while its stream is captured into a graph; call "
+           "prepare "
+           "before the capture"});
+    for (const auto& array : plan.temporaries) array->buffer = plan.grid->pool.take(array->bytes());
+  }
+  BorrowedTemporaries(const BorrowedTemporaries&) = delete;
+  BorrowedTemporaries& operator=(const BorrowedTemporaries&) = delete;
+  FUSE_DETAIL_SETUP ~BorrowedTemporaries() {
+    for (const auto& array : plan_.temporaries) plan_.grid->pool.give_back(std::move(array->buffer));
+  }
+
+ private:
+  const Plan& plan_;
+};
+
+/// What a profiler calls a plan: the first few fields that it writes.
+FUSE_DETAIL_SETUP std::string profile_name(const Plan& plan) {
+  constexpr int longest = 60;
+  std::string name = "fuse:";
+  const ScalarArray* last = nullptr;
+  for (const Step& step : plan.kernels.back().steps) {
+    if (step.kind != StepKind::store || length(name) > longest ||
+        (last != nullptr && last->name == step.array->name))
+      continue;
+    last = step.array;
+    (name += ' ') += last->name;
+  }
+  return name;
+}
+
+/// On the CPU the user has such results as soon as the call returns, and need never wait for its failures.
+inline bool writes_exposed_memory(const Plan& plan) {
+  for (const Kernel& kernel : plan.kernels) {
+    for (const Step& step : kernel.steps) {
+      if (step.kind == StepKind::store && step.array->is_exposed()) return true;
+    }
+  }
+  return false;
+}
+
+/// Running it allocates nothing. The plan must outlive it.
+class ReadyPlan {
+ public:
+  FUSE_DETAIL_SETUP ReadyPlan(const Plan& plan, const StageTable& table)
+      : plan_(plan), launcher_(table.gpu.launcher), temporaries_(plan) {
+    if (plan.kernels.empty()) return;
+    check_reachable(*plan.grid, table);
+    if (plan.grid->columns.count() == 0) return;
+    const bool on_gpu = plan.grid->device.is_gpu();
+    for (int index = 0; index < length(plan.kernels); ++index) {
+      if (plan.kernels[index].groups.border == nullptr) continue;
+      borders_.resize(plan.kernels.size());
+      if (on_gpu) {
+        borders_[index] = std::make_unique<CudaBorder>(plan, plan.kernels[index], table);
+      } else {
+        borders_[index] = std::make_unique<CpuBorder>(plan, plan.kernels[index], table);
+      }
+    }
+    if (on_gpu) {
+      name_ = profile_name(plan);
+      launches_.reserve(plan.kernels.size());
+      for (const Kernel& kernel : plan.kernels) launches_.emplace_back(plan, kernel, table).get_ready();
+    } else {
+      executors_.reserve(plan.kernels.size());
+      for (const Kernel& kernel : plan.kernels) executors_.emplace_back(plan, kernel, table);
+    }
+  }
+
+  FUSE_DETAIL_SETUP void run() try {
+    if (!launches_.empty()) {
+      const ProfileRange range(*launcher_, name_);
+      // A stream that is being captured must record the kernels themselves.
+      if (!graph_ || runtime().capturing()) return run_each(launches_);
+      graph_->launch(runtime());
+      runtime().kernels_launched += length(launches_);
+    } else if (!executors_.empty()) {
+      run_each(executors_);
+      if (writes_exposed_memory(plan_)) plan_.grid->failures.wait_and_throw();
+    }
+  }
+  FUSE_DETAIL_CATCH_NO_MEMORY
+
+  /// Makes a CUDA graph of the launches, if they are so short that the GPU would wait for the host.
+  FUSE_DETAIL_SETUP void expect_many_runs() {
+    bool gains = !launches_.empty() && borders_.empty() && !runtime().capturing();
+    // A kernel that reports failures needs a new ticket for each launch.
+    for (const Kernel& kernel : plan_.kernels)
+      gains = gains && kernel.checks == 0 && kernel.bytes_moved() < short_kernel_bytes;
+    if (!gains) return;
+    List<const KernelCall*> calls;
+    for (const CudaLaunch& launch : launches_) calls.push_back(&launch.call());
+    graph_ = launcher_->make_graph(runtime(), calls);
+  }
+
+  /// Lets a later call with the same signature repeat this launch without planning, if it is simple enough.
+  FUSE_DETAIL_SETUP void offer_to(RecentCalls& recent, Signature& signature) const {
+    if (launches_.size() == 1 && borders_.empty() && plan_.kernels[0].checks == 0)
+      recent.remember(signature, launcher_->ordinal_of(runtime()), launches_[0], name_);
+  }
+
+ private:
+  [[nodiscard]] Runtime& runtime() const { return *plan_.grid->runtime(); }
+
+  template <class Runner>
+  void run_each(List<Runner>& runners) const {
+    const List<std::string>& messages = plan_.program.messages;
+    const FailureTicket ticket = messages.empty() ? FailureTicket{} : plan_.grid->failures.issue(messages);
+    for (int index = 0; index < length(runners); ++index) {
+      BorderWork* border = borders_.empty() ? nullptr : borders_[index].get();
+      if (border != nullptr) border->start();
+      runners[index].run(ticket);
+      if (border != nullptr) border->finish(ticket);
+      ++runtime().kernels_launched;
+    }
+  }
+
+  const Plan& plan_;
+  const GpuLauncher* launcher_;
+  BorrowedTemporaries temporaries_;
+  /// One for each kernel, in the list of the plan's device. The other list is empty.
+  List<CpuExecutor> executors_;
+  /// One for each kernel, or empty if no kernel has a border.
+  List<std::unique_ptr<BorderWork>> borders_;
+  List<CudaLaunch> launches_;
+  std::unique_ptr<LaunchGraph> graph_;
+  std::string name_;
+};
+
+}  // namespace fuse::detail

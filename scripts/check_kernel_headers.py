@@ -1,0 +1,59 @@
+#!/usr/bin/env python3
+"""Compiles headers with NVRTC, which has no host code and no standard library, to show that they are kernel code.
+
+Usage: check_kernel_headers.py CUDA_FOLDER HEADER...
+"""
+
+import ctypes
+import sys
+from pathlib import Path
+
+# The standard headers that kernel code may include. Each becomes its twin from the CUDA Toolkit's libcu++.
+STANDARD_HEADERS = [
+    "bit",
+    "cmath",
+    "concepts",
+    "cstddef",
+    "cstdint",
+    "limits",
+    "numbers",
+    "type_traits",
+    "utility",
+]
+
+
+def strings(texts: list[str]) -> ctypes.Array[ctypes.c_char_p]:
+    return (ctypes.c_char_p * len(texts))(*(text.encode() for text in texts))
+
+
+def compile_headers(cuda: Path, headers: list[str]) -> bool:
+    """Prints the compiler's messages, and returns whether there were none."""
+    nvrtc = ctypes.CDLL(str(cuda / "lib64/libnvrtc.so"))
+    nvrtc.nvrtcGetErrorString.restype = ctypes.c_char_p
+
+    def check(status: int) -> None:
+        if status != 0:
+            sys.exit(f"NVRTC failed: {nvrtc.nvrtcGetErrorString(status).decode()}")
+
+    source = "".join(f'#include "{Path(header).resolve()}"\n' for header in headers)
+    twins = [f"#include <cuda/std/{name}>\nnamespace std {{ using namespace cuda::std; }}" for name in STANDARD_HEADERS]
+    program = ctypes.c_void_p()
+    check(
+        nvrtc.nvrtcCreateProgram(
+            ctypes.byref(program), source.encode(), b"kernel.cu", len(twins), strings(twins), strings(STANDARD_HEADERS)
+        )
+    )
+    # The last folder is for Boost.Preprocessor.
+    folders = [Path("include").resolve(), cuda / "include", cuda / "include/cccl", Path("/usr/include")]
+    options = ["-std=c++20", "-arch=sm_90", "-default-device", "--device-int128", *(f"-I{folder}" for folder in folders)]
+    status: int = nvrtc.nvrtcCompileProgram(program, len(options), strings(options))
+    size = ctypes.c_size_t()
+    check(nvrtc.nvrtcGetProgramLogSize(program, ctypes.byref(size)))
+    log = ctypes.create_string_buffer(size.value)
+    check(nvrtc.nvrtcGetProgramLog(program, log))
+    print(log.value.decode(), end="", file=sys.stderr)
+    return status == 0 and not log.value
+
+
+if __name__ == "__main__":
+    sys.exit(0 if compile_headers(Path(sys.argv[1]), sys.argv[2:]) else 1)
