@@ -1,6 +1,6 @@
 # Each tests/compile_fail/<name>.cpp is the test compile_fail.<name>; check_misuse.cmake says what it checks.
 
-set(misuse_flags -std=c++20 ${OpenMP_CXX_FLAGS})
+set(misuse_flags -std=c++20 -DFUSE_COMPILED_LIBRARY ${OpenMP_CXX_FLAGS})
 foreach(folder include tests examples)
   list(APPEND misuse_flags "-I${PROJECT_SOURCE_DIR}/${folder}")
 endforeach()

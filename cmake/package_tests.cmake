@@ -5,26 +5,24 @@ find_program(FUSE_OLDEST_CLANG clang++-14)
 find_program(FUSE_OLDEST_GCC g++-11)
 mark_as_advanced(FUSE_CLANG FUSE_OLDEST_CLANG FUSE_OLDEST_GCC)
 
-function(fuse_add_package_test name route compiler)
+function(fuse_add_package_test name route compiler library)
   add_test(NAME package.${name}
            COMMAND "${CMAKE_COMMAND}" -DROUTE=${route} "-DCOMPILER=${compiler}" "-DSOURCE=${PROJECT_SOURCE_DIR}"
                    "-DBINARY=${PROJECT_BINARY_DIR}" "-DWORK=${PROJECT_BINARY_DIR}/package/${name}"
-                   "-DBOOST=${FUSE_BOOST_INCLUDE_DIR}" "-DPARTS=${ARGN}"
+                   "-DBOOST=${FUSE_BOOST_INCLUDE_DIR}" "-DLIBRARY=${library}" "-DPARTS=${ARGN}"
                    -P "${PROJECT_SOURCE_DIR}/tests/package/build_outside.cmake")
   set_tests_properties(package.${name} PROPERTIES LABELS package SKIP_REGULAR_EXPRESSION "skipped:")
 endfunction()
 
-# Two routes take the optional parts too.
+# Two routes build the compiled library and its optional parts. The others take the headers alone, which is quicker.
 if(TARGET fuse::netcdf AND TARGET fuse::mpi)
   set(optional_parts netcdf,mpi)
 endif()
-foreach(route install subdirectory)
-  fuse_add_package_test(${route} ${route} "${CMAKE_CXX_COMPILER}" ${optional_parts})
-endforeach()
+fuse_add_package_test(install install "${CMAKE_CXX_COMPILER}" fuse::fuse ${optional_parts})
+fuse_add_package_test(clang subdirectory "${FUSE_CLANG}" fuse::fuse ${optional_parts})
 foreach(route archive fetch)
-  fuse_add_package_test(${route} ${route} "${CMAKE_CXX_COMPILER}")
+  fuse_add_package_test(${route} ${route} "${CMAKE_CXX_COMPILER}" fuse::header_only)
 endforeach()
-fuse_add_package_test(clang subdirectory "${FUSE_CLANG}")
-fuse_add_package_test(oldest_clang subdirectory "${FUSE_OLDEST_CLANG}")
-fuse_add_package_test(oldest_gcc subdirectory "${FUSE_OLDEST_GCC}")
-fuse_add_package_test(nvcc nvcc "${CMAKE_CUDA_COMPILER}")
+fuse_add_package_test(oldest_clang subdirectory "${FUSE_OLDEST_CLANG}" fuse::header_only)
+fuse_add_package_test(oldest_gcc subdirectory "${FUSE_OLDEST_GCC}" fuse::header_only)
+fuse_add_package_test(nvcc nvcc "${CMAKE_CUDA_COMPILER}" "")

@@ -1,6 +1,7 @@
 # The test ptx.float_kernels; check_ptx.cmake says what it checks.
 
-set(ptx_flags -std=c++20 -O3 -arch=sm_90 "-I${PROJECT_SOURCE_DIR}/include" "-I${PROJECT_SOURCE_DIR}/examples")
+set(ptx_flags -std=c++20 -O3 -arch=sm_90 -DFUSE_COMPILED_LIBRARY
+              "-I${PROJECT_SOURCE_DIR}/include" "-I${PROJECT_SOURCE_DIR}/examples")
 if(NOT FUSE_BOOST_INCLUDE_DIR IN_LIST CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES)
   list(APPEND ptx_flags -isystem "${FUSE_BOOST_INCLUDE_DIR}")
 endif()

@@ -7,9 +7,9 @@ if(PARTS AND fuse_FOUND)
   find_package(fuse REQUIRED COMPONENTS ${PARTS})
 endif()
 
-add_executable(tendency "${EXAMPLES}/tendency.cpp")
+add_executable(tendency tendency.cpp)
 target_include_directories(tendency PRIVATE "${EXAMPLES}")
-target_link_libraries(tendency PRIVATE fuse::fuse)
+target_link_libraries(tendency PRIVATE ${LIBRARY})
 
 foreach(part IN LISTS PARTS)
   target_link_libraries(tendency PRIVATE fuse::${part})
