@@ -404,6 +404,16 @@ TEST(Embedding, Benchmarks) {
 #endif
 }
 
+TEST(Architecture, OneCall) {
+  const auto grid = small_grid(cpu());
+  const auto rho = constant(grid, 2), rho_q = constant(grid, 5), rain = make_field(grid, centers, "rain");
+  const auto q_face = make_field(grid, faces, "q_face");
+#include "blocks/architecture/one_call_from_start_to_end_1.inc"
+  EXPECT_TRUE(holds(q_face, [](int, int) { return 2.5; }));
+  EXPECT_TRUE(holds(rain, [](int, int) { return 0.25; }));
+  EXPECT_NE(explain(work).find("#2 the statement into 'q_face' <- q\n  write q_face <- #2\n  #3"), std::string::npos);
+}
+
 TEST(Debugging, Compare) {
   const auto Y = ramp_field(small_grid(cpu())), Yt = make_like(Y);
   const auto tendency = [](const auto& field) { return 2.0 * lazy(2.0 * field); };
