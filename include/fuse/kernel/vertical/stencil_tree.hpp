@@ -1,109 +1,59 @@
-// The tree of every vertical stencil: a rule applied to windows of neighbouring values, and its closures.
+// The tree of a vertical stencil.
+//
+// A stencil applies a rule to windows of neighbouring values. Near an end of the column a window would reach
+// outside, and a closure may then take the place of the rule. The tree works out from its windows and
+// closures which end points have no value, and how many levels it needs. window.hpp defines windows and rows.
 #pragma once
 
 #include <cstddef>
 #include <type_traits>
 #include <utility>
 
+#include <fuse/core/macros.hpp>
+#include <fuse/core/unrolled.hpp>
+#include <fuse/kernel/geometry/level.hpp>
 #include <fuse/kernel/tree.hpp>
-#include <fuse/ops/geometry/level.hpp>
+#include <fuse/kernel/vertical/window.hpp>
+#include <fuse/values/conversion.hpp>
 
 namespace fuse::detail {
-
-/// An index that the compiler checks, since reading outside a window would give a wrong number silently.
-template <int First, int Last>
-struct WindowIndex {
-  int position;
-  // NOLINTNEXTLINE(google-explicit-constructor): x[-1] should read as it does in a formula
-  FUSE_HD consteval WindowIndex(int index) : position(index - First) {
-    if (index < First || index > Last) this_offset_is_outside_the_stencils_window();
-  }
-  FUSE_HD static void this_offset_is_outside_the_stencils_window() {}
-};
-
-/// The values of one operand around a point.
-template <class V, int First, int Last>
-struct Neighbours {
-  using Value = V;
-  V values[Last - First + 1];
-  FUSE_HD const V& operator[](WindowIndex<First, Last> index) const { return values[index.position]; }
-};
-
-/// An operand that is read at levels k + First to k + Last.
-template <int First, int Last, class Child>
-struct Window : Pointwise<Child> {
-  using Operand = Child;
-  /// What the rule gets, if each point is a `V`.
-  template <class V>
-  using Of = Neighbours<V, First, Last>;
-  using Value = void;
-  static constexpr int first = First;
-  static constexpr int last = Last;
-  static constexpr int cost = (Last - First + 1) * Child::cost;
-};
-
-/// An operand that is read at the point itself, and reaches the rule as a plain value.
-template <class Child>
-struct Here : Pointwise<Child> {
-  using Operand = Child;
-  template <class V>
-  using Of = V;
-  using Value = void;
-  static constexpr int first = 0;
-  static constexpr int last = 0;
-};
 
 /// An end without a closure.
 struct Open : Pointwise<> {
   using Data = Constant<int>;
+  static constexpr bool has_formula = false;
   static constexpr int row = -1;
 };
 
-/// At `Rule::row` points from an end, `Rule{}(inward, datum, operands...)` takes the place of the interior
-/// rule. `inward` is 1 at the bottom and -1 at the top, and windows are indexed from the end, so one formula
-/// serves both.
+/// An end with a closure. In the row `Rule::row`, `Rule{}(inward, datum, operands...)` takes the place of the
+/// interior rule. The datum is the value that the boundary condition gives. `inward` is 1 at the bottom and
+/// -1 at the top, and the windows are indexed by row, so one formula serves both ends.
 template <class Rule, class Datum>
 struct Closure : Pointwise<Datum> {
   using Formula = Rule;
   using Data = Datum;
+  static constexpr bool has_formula = true;
   static constexpr int row = Rule::row;
 };
 
-/// How many more rows `from` has than `to`.
-FUSE_HD constexpr int extra_rows(Place from, Place to, bool periodic) {
-  return periodic || from == to ? 0 : from == Place::faces ? 1 : -1;
-}
-
-/// What a window needs of one end of the column, counting rows of the result and of the operand from that
-/// end.
-template <Side S, Place To, bool Periodic, class W>
-struct WindowAtEnd {
-  using Operand = typename W::Operand;
-  static constexpr int extra = has_levels<Operand::place> ? extra_rows(Operand::place, To, Periodic) : 0;
-  /// The result's row r reads the operand's rows r + nearest to r + farthest.
-  static constexpr int nearest = S == Side::bottom ? W::first : extra - W::last;
-  static constexpr int farthest = nearest + W::last - W::first;
-  static constexpr int operand_undefined =
-      S == Side::bottom ? Operand::undefined_bottom : Operand::undefined_top;
-  static constexpr int undefined = Periodic ? 0 : operand_undefined - nearest;
-  static constexpr int margin = (S == Side::bottom ? Operand::margin_bottom : Operand::margin_top) - nearest;
-};
-
+/// Works out which rows at one end of a stencil have a value, and which formula gives it.
 template <Side S, Place To, bool Periodic, class End, class... Windows>
 struct StencilEnd {
-  /// Rows at which the interior rule would read a point that does not exist.
+  /// The number of rows at which the interior rule would read a point that has no value.
   static constexpr int uncovered = largest(0, WindowAtEnd<S, To, Periodic, Windows>::undefined...);
-  /// A closure counts if it joins on to the interior and all it reads inside the column is defined.
-  static constexpr bool closed = End::row >= 0 && uncovered <= End::row + 1 &&
+  /// A closure is used only if no row without a value lies between it and the interior, and if every point
+  /// that it reads inside the column has a value.
+  static constexpr bool closed = End::has_formula && uncovered <= End::row + 1 &&
                                  ((WindowAtEnd<S, To, Periodic, Windows>::operand_undefined <=
                                    largest(0, End::row + WindowAtEnd<S, To, Periodic, Windows>::nearest)) &&
                                   ...);
   static constexpr int undefined = closed ? End::row : uncovered;
-  /// Rows that the interior rule does not give.
+  /// The number of rows that the interior rule does not give.
   static constexpr int special = closed ? End::row + 1 : uncovered;
   static constexpr int margin = largest(special, WindowAtEnd<S, To, Periodic, Windows>::margin...);
 };
 
+/// The cost that is assumed for a rule which does not state its own, as a user's rule need not.
 template <class Rule>
 inline constexpr int rule_cost = 20;
 template <class Rule>
@@ -113,8 +63,9 @@ inline constexpr int rule_cost<Rule> = Rule::cost;
 template <class Rule>
 concept MixesTypes = Rule::mixes_types;
 
-/// The types that a rule sees. If any operand or datum has derivatives, they are all duals of one band,
-/// except that a rule that says `mixes_types` takes plain operands as they are.
+/// The types of the values that a rule receives. If any operand or datum has derivatives, all become dual
+/// numbers with the same band, so that the rule needs only one type. A rule that sets `mixes_types` instead
+/// receives the operands without derivatives unchanged.
 template <class Rule, Place To, class Bottom, class Top, class... Windows>
 struct StencilTypes {
   template <Side S, class End>
@@ -128,7 +79,8 @@ struct StencilTypes {
   using Operand = typename W::template Of<Point<typename W::Operand::Value>>;
 };
 
-/// Leaves come in the order: rule, windows, bottom datum, top datum.
+/// Applies `Rule` at each point of `To`. `Bottom` and `Top` are each `Open` or a `Closure`, and each of
+/// `Windows` is a `Window` or a `Here`. The leaves come in the order: rule, windows, bottom datum, top datum.
 template <class Rule, Place To, bool Periodic, class Bottom, class Top, class... Windows>
 struct Stencil : Pointwise<Constant<Rule>, Windows..., Bottom, Top> {
   using Types = StencilTypes<Rule, To, Bottom, Top, Windows...>;
@@ -145,10 +97,12 @@ struct Stencil : Pointwise<Constant<Rule>, Windows..., Bottom, Top> {
   static constexpr int undefined_top = TopEnd::undefined;
   static constexpr int margin_bottom = BottomEnd::margin;
   static constexpr int margin_top = TopEnd::margin;
-  /// The two ends must not claim the same row, and an index wraps at most once.
+  /// The fewest points that the result may have. The two ends must not claim the same point, and on a
+  /// periodic grid an index must wrap at most once.
   static constexpr int fewest_rows =
       Periodic ? largest(1, (-Windows::first)..., Windows::last...) : BottomEnd::special + TopEnd::special;
 
+  /// The same stencil, with `End` as its end on the side `S`.
   template <Side S, class End>
   using Closed = Stencil<Rule, To, Periodic, std::conditional_t<S == Side::bottom, End, Bottom>,
                          std::conditional_t<S == Side::top, End, Top>, Windows...>;
@@ -169,8 +123,9 @@ struct Stencil : Pointwise<Constant<Rule>, Windows..., Bottom, Top> {
     return combine(cursor, k, read(static_cast<Windows*>(nullptr), leaves<I + 1>(cursor), k)...);
   }
 
-  // In a closure's row, a level outside the column reads the nearest one inside. The closure ignores it, and
-  // every lane of a warp runs the same loads.
+  /// The level that the window `W` reads at `Offset` from `k`. In a closure's row, a level outside the column
+  /// is replaced by the nearest one inside. The closure ignores that value, but all lanes of a warp can then
+  /// run the same loads.
   template <class W, int Offset, class C>
   FUSE_HD static int neighbour(C cursor, int k) {
     constexpr int extra = WindowAtEnd<Side::top, To, Periodic, W>::extra;
@@ -179,7 +134,7 @@ struct Stencil : Pointwise<Constant<Rule>, Windows..., Bottom, Top> {
     if constexpr (C::interior) {
       return level;
     } else if constexpr (C::ranged) {
-      // In a short column a closure can reach past the far end as well.
+      // With few active levels, a closure can reach past the far end as well.
       return level < cursor.first() ? cursor.first() : (level < rows ? level : rows - 1);
     } else if constexpr (Periodic) {
       return Offset < 0 && level < 0 ? level + rows : (Offset > 0 && level >= rows ? level - rows : level);
@@ -212,7 +167,8 @@ struct Stencil : Pointwise<Constant<Rule>, Windows..., Bottom, Top> {
     Operand<W> x{{shifted_to<Point<W>, W::first + I>(
         W::Operand::at(cursor, neighbour<W, W::first + I>(cursor, k)))...}};
     if constexpr (C::ranged && !C::interior && has_duals<typename W::Operand::Value>) {
-      // A point that repeats the outermost one must have that one's derivatives too.
+      // A point outside the active levels repeats the value of the outermost one, but its derivatives were
+      // shifted by its own offset. Copying the outermost point corrects them.
       constexpr int count = sizeof...(I);
       const int lowest = cursor.first() - k - W::first;
       const int highest = cursor.template last<W::Operand::place>() - k - W::first;
@@ -255,6 +211,7 @@ struct Stencil : Pointwise<Constant<Rule>, Windows..., Bottom, Top> {
     return value;
   }
 
+  /// Indexes a window by row, as a closure expects. At the top this reverses the order of its values.
   template <Side S, int Row, int First, int Last, class Child, class V>
   FUSE_HD static auto from_end(Window<First, Last, Child>* /*window*/, const Neighbours<V, First, Last>& x) {
     using End = WindowAtEnd<S, To, Periodic, Window<First, Last, Child>>;

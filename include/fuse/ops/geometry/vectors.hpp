@@ -1,96 +1,18 @@
-// Vectors in expressions: making them, taking them apart, and changing their basis with the metric.
+// Builders that make vectors, take them apart, and change their basis with the metric.
 #pragma once
 
-#include <cstddef>
+#include <type_traits>
 #include <utility>
 
 #include <fuse/expr/arithmetic.hpp>
+#include <fuse/kernel/geometry/vectors.hpp>
 #include <fuse/ops/geometry/geometry.hpp>
 #include <fuse/ops/geometry/level.hpp>
 
 namespace fuse {
 namespace detail {
 
-template <class Result>
-struct MakeVector {
-  static constexpr int cost = 0;
-  template <RealScalar... T>
-  FUSE_HD Promoted<Result, Joined<T...>> operator()(const T&... components) const {
-    return {{components...}};
-  }
-};
-
-template <int Axis>
-struct TakeComponent {
-  static constexpr int cost = 0;
-  template <class T, Basis B, Axes A>
-  FUSE_HD T operator()(const Vector<T, B, A>& vector) const {
-    return vector.along(Axis);
-  }
-};
-
-/// A matrix, given by rows, times a vector. Bit i of `Present` is clear if entry i is zero at compile time.
-template <class Result, unsigned Present>
-struct Transform {
-  static constexpr int cost = Result::size;
-  template <class V, class... T>
-  FUSE_HD Promoted<Result, ScalarOf<V>> operator()(const V& vector, T... entries) const {
-    using Real = typename Result::Component;
-    const Real matrix[] = {entries...};
-    return vector_from<Promoted<Result, ScalarOf<V>>>([&](int axis) FUSE_DETAIL_FORCE_INLINE {
-      const int row = (axis - Result::first) * V::size;
-      ScalarOf<V> sum = -Real(0);  // the one value whose addition the compiler may drop
-      if ((Present >> row & 1U) != 0) sum += matrix[row] * vector[0];
-      if constexpr (V::size > 1) {
-        if ((Present >> (row + 1) & 1U) != 0) sum += matrix[row + 1] * vector[1];
-      }
-      if constexpr (V::size > 2) {
-        if ((Present >> (row + 2) & 1U) != 0) sum += matrix[row + 2] * vector[2];
-      }
-      return sum;
-    });
-  }
-};
-
-/// Keeps the components along the axes of `Result`.
-template <class Result>
-struct Project {
-  static constexpr int cost = 0;
-  template <class V>
-  FUSE_HD auto operator()(const V& vector) const {
-    return convert_value<Promoted<Result, ScalarOf<V>>>(vector);
-  }
-};
-
-struct Contract {
-  static constexpr int cost = 2;
-  template <class A, class B>
-  FUSE_HD auto operator()(const A& a, const B& b) const {
-    return contract(a, b);
-  }
-};
-
-/// u.G u for a symmetric G: its entries 11, 12, 22 if u is horizontal, 33 if vertical, else 11, 12, 22, 13,
-/// 23, 33.
-struct QuadraticForm {
-  static constexpr int cost = 4;
-  template <class V, class... T>
-  FUSE_HD auto operator()(const V& u, T... entries) const {
-    const RealOf<V> g[] = {entries...};
-    if constexpr (V::size == 1) {
-      return g[0] * u[0] * u[0];
-    } else {
-      const auto horizontal = (g[0] * u[0] + 2 * g[1] * u[1]) * u[0] + g[2] * u[1] * u[1];
-      if constexpr (V::size == 2) {
-        return horizontal;
-      } else {
-        return horizontal + (2 * (g[3] * u[0] + g[4] * u[1]) + g[5] * u[2]) * u[2];
-      }
-    }
-  }
-};
-
-/// What a component `Column` in the basis `From` adds to the component `Row` in the basis `To`.
+/// One entry of the matrix that takes components in the basis `From` to components in the basis `To`.
 template <Basis From, Basis To, int Row, int Column, class M>
 auto basis_entry(const M& metric) {
   if constexpr (From == Basis::covariant && To == Basis::contravariant) {
@@ -108,6 +30,7 @@ auto basis_entry(const M& metric) {
   }
 }
 
+/// Multiplies the vector `x` by a matrix whose entries are expressions, given row by row.
 template <class Result, class X, class... Entries>
 auto transform(const X& x, const Entries&... entries) {
   constexpr unsigned present = [] {
@@ -116,8 +39,8 @@ auto transform(const X& x, const Entries&... entries) {
     ((bits |= is_zero<Entries> ? 0 : bit, bit <<= 1), ...);
     return bits;
   }();
-  return zero_if < present == 0 ||
-         is_zero < X >> (apply_at_points<Transform<Result, present>>(x, entries...));
+  constexpr bool vanishes = present == 0 || is_zero<X>;
+  return zero_if<vanishes>(apply_at_points<Transform<Result, present>>(x, entries...));
 }
 
 template <class Result, class X, class M, int... Entry>
@@ -148,7 +71,8 @@ auto in_basis(const Expr<G, Tree, Stages>& x, const G& grid) {
     return x;
   } else if constexpr (V::basis == B) {
     constexpr bool disjoint = A != Axes::all && V::axes != Axes::all;
-    return zero_if < disjoint || is_zero_tree < Tree >> (apply_at_points<Project<Result>>(x));
+    constexpr bool vanishes = disjoint || is_zero_tree<Tree>;
+    return zero_if<vanishes>(apply_at_points<Project<Result>>(x));
   } else if constexpr (!has_levels<Tree::place>) {
     return at_end<Side::bottom>(in_basis<B, A>(placed<Place::faces, G>(x), grid));
   } else {
@@ -199,8 +123,9 @@ template <int Axis, Expression X>
   }
 }
 
-// Each gives the named components of a vector, with the metric where the vector lives. Components that the
-// vector lacks are zero in the basis that it is held in.
+// Each of these functions converts a vector to the basis and the axes in its name, using the metric at the
+// points where the vector lies. A component that the vector lacks counts as zero in the basis that the vector
+// is held in.
 #define FUSE_DETAIL_CONVERSION(name, basis, axes)                         \
   template <Expression X>                                                 \
   [[nodiscard]] auto name(const X& x) {                                   \
@@ -217,7 +142,7 @@ FUSE_DETAIL_CONVERSION(physical3, physical, vertical)
 FUSE_DETAIL_CONVERSION(physical123, physical, all)
 #undef FUSE_DETAIL_CONVERSION
 
-/// The scalar product, whatever the two bases.
+/// The scalar product of two vectors, which may be in any two bases.
 template <Operand A, Operand B>
   requires detail::AnySymbol<A, B>
 [[nodiscard]] auto dot(const A& a, const B& b) {
@@ -239,13 +164,13 @@ template <Operand A, Operand B>
       constexpr detail::Place place = detail::largest(Left::place, Right::place);
       const G grid = detail::Access::make<G>(detail::common_grid(left.capture->grid, right.capture->grid));
       const auto partner = detail::in_basis<dual, V::axes>(detail::placed<place, G>(left), grid);
-      return detail::zero_if < detail::is_zero<std::remove_const_t<decltype(partner)>> ||
-             detail::is_zero < B >> (detail::apply_at_points<detail::Contract>(partner, right));
+      constexpr bool vanishes = detail::is_zero<std::remove_const_t<decltype(partner)>> || detail::is_zero<B>;
+      return detail::zero_if<vanishes>(detail::apply_at_points<detail::Contract>(partner, right));
     }
   }
 }
 
-/// `dot(u, u)`, reading `u` once.
+/// Gives `dot(x, x)`, but evaluates `x` only once.
 template <Expression X>
 [[nodiscard]] auto magnitude_squared(const X& x) {
   using G = typename X::Grid;
@@ -256,10 +181,12 @@ template <Expression X>
     return detail::at_end<detail::Side::bottom>(magnitude_squared(broadcast(faces, x)));
   } else {
     const auto metric = detail::metric_at<detail::place_of<X>>(x.grid());
-    const auto form = [&]<int... Entry>(std::integer_sequence<int, Entry...> /*row and column as digits*/) {
+    // An entry of the metric is named by two digits, its row and its column. In the physical basis the metric
+    // is the identity.
+    const auto form = [&]<int... Entry>(std::integer_sequence<int, Entry...> /*entries*/) {
       if constexpr (V::basis == detail::Basis::physical) {
-        return detail::apply_at_points<detail::QuadraticForm>(detail::lift(x),
-                                                              detail::lift_real<G>(Entry % 11 == 0)...);
+        return detail::apply_at_points<detail::QuadraticForm>(
+            detail::lift(x), detail::lift_real<G>(Entry / 10 == Entry % 10)...);
       } else {
         constexpr auto dual = detail::dual_of(V::basis);
         return detail::apply_at_points<detail::QuadraticForm>(
