@@ -53,7 +53,7 @@ struct StencilEnd {
   static constexpr int margin = largest(special, WindowAtEnd<S, To, Periodic, Windows>::margin...);
 };
 
-/// The cost that is assumed for a rule which does not state its own, as a user's rule need not.
+/// A rule may state its `cost`. One that does not, such as a user's, is assumed to have this cost.
 template <class Rule>
 inline constexpr int rule_cost = 20;
 template <class Rule>

@@ -1,33 +1,14 @@
-// Interpolation that leans to one side, from centres to faces or from faces to centres.
+// Builders of interpolation that leans to one side, from centres to faces or from faces to centres.
 #pragma once
 
+#include <fuse/kernel/vertical/biased.hpp>
 #include <fuse/ops/vertical/boundary.hpp>
 
 namespace fuse {
 namespace detail {
 
-/// The third-order value between `near` and `opposite`; `far` lies beyond `near`.
-template <class V>
-FUSE_HD V third_order_value(const V& far, const V& near, const V& opposite) {
-  return (5 * near + 2 * opposite - far) * (RealOf<V>(1) / 6);
-}
-
-template <Side From>
-struct Biased {
-  static constexpr int cost = 1;
-  template <class V, int First, int Last>
-  FUSE_HD V operator()(const Neighbours<V, First, Last>& x) const {
-    if constexpr (First == Last) {
-      return x[First];
-    } else if constexpr (From == Side::bottom) {
-      return third_order_value(x[First], x[First + 1], x[Last]);
-    } else {
-      return third_order_value(x[Last], x[First + 1], x[First]);
-    }
-  }
-};
-
-/// `Reach` is 0 for first order and 1 for third.
+/// Builds the four operators below. The window is centred on the nearest point on the side `From`, and takes
+/// `Reach` more points each way: 0 for first order, and 1 for third order.
 template <Side From, int Reach, class X, class... Conditions>
 auto biased(const char* name, const X& x, const Conditions&... conditions) {
   using G = typename X::Grid;
@@ -61,8 +42,9 @@ template <Expression X, BoundaryCondition... Conditions>
   return detail::biased<detail::Side::top, 0>("from_above", x, conditions...);
 }
 
-/// (-2 a + 10 b + 4 c) / 12, where a and b lie below the point and c above it. From faces to centres,
-/// `set_value(b)` gives the lowest result; from centres to faces it has values at faces 2 to n - 1.
+/// The third-order value (-2 a + 10 b + 4 c) / 12, where a and b lie below the point and c lies above it.
+/// From faces to centres, `set_value` gives the lowest result. From centres to faces, the result has values
+/// at faces 2 to n - 1.
 template <Expression X, BoundaryCondition... Conditions>
 [[nodiscard]] auto from_below3(const X& x, const Conditions&... conditions) {
   return detail::biased<detail::Side::bottom, 1>("from_below3", x, conditions...);

@@ -1,70 +1,18 @@
-// Gives an expression its values at the ends of the column.
+// Builders that give an expression its values at the ends of the column. conditions.hpp defines closers, and
+// a row is a level that is counted inward from an end.
 #pragma once
 
 #include <type_traits>
 
+#include <fuse/kernel/vertical/boundary.hpp>
 #include <fuse/ops/vertical/conditions.hpp>
 #include <fuse/ops/vertical/stencil.hpp>
 
 namespace fuse {
 namespace detail {
 
-/// The properties of `Child` once it has a value of its own `Row` points from one end.
-template <Side S, int Row, class Child, class... Others>
-struct WithEndRow : Pointwise<Child, Others...> {
-  using Value = typename Child::Value;
-  static constexpr Place place = Child::place;
-  static constexpr int cost = Child::cost + 1;
-  static constexpr int undefined_bottom =
-      S == Side::bottom && Child::undefined_bottom == Row + 1 ? Row : Child::undefined_bottom;
-  static constexpr int undefined_top =
-      S == Side::top && Child::undefined_top == Row + 1 ? Row : Child::undefined_top;
-  static constexpr int margin_bottom = largest(Child::margin_bottom, S == Side::bottom ? Row + 1 : 0);
-  static constexpr int margin_top = largest(Child::margin_top, S == Side::top ? Row + 1 : 0);
-
-  template <class C>
-  FUSE_HD static bool is_end(C cursor, int k) {
-    return !C::interior && k == cursor.template from_end<S, place>(Row);
-  }
-};
-
-/// `Datum` at one row near an end, where `Child` is not evaluated.
-template <Side S, int Row, class Child, class Datum>
-struct SetEnd : WithEndRow<S, Row, Child, Datum> {
-  using Given = SeenFromRow<typename Datum::Value, S, Child::place, Row>;
-  using Value = Promoted<typename Child::Value, Joined<ScalarOf<typename Child::Value>, ScalarOf<Given>>>;
-  static constexpr int fewest_rows =
-      Row + 1 + (S == Side::bottom ? Child::undefined_top : Child::undefined_bottom);
-
-  template <class C>
-  FUSE_HD static Value at(C cursor, int k) {
-    if (SetEnd::is_end(cursor, k))
-      return convert_value<Value>(relabel<Given>(Datum::at(cursor.template child<1, Child>(), k)));
-    return convert_value<Value>(Child::at(cursor, k));
-  }
-};
-
-/// At the end row, the value of the row next to it. `Ends` is how many ends of the result are closed.
-template <Side S, int Ends, class Child>
-struct CopyInward : WithEndRow<S, 0, Child> {
-  static constexpr int inward = S == Side::bottom ? 1 : -1;
-  using Inner = typename Child::Value;
-  using Value = Promoted<Inner, Joined<ScalarOf<Inner>, ScalarOf<Shifted<Inner, inward>>>>;
-  static constexpr int fewest_rows = 2 + (S == Side::bottom ? Child::undefined_top : Child::undefined_bottom);
-
-  template <class C>
-  FUSE_HD static Value at(C cursor, int k) {
-    const bool is_end = CopyInward::is_end(cursor, k);
-    if constexpr (C::ranged) {
-      const int rows = cursor.template last<Child::place>() + 1 - cursor.first();
-      if (is_end && rows < largest(fewest_rows, Ends + 1)) return missing_value<Value>();
-    }
-    const Inner value = Child::at(cursor, is_end ? k + inward : k);
-    return has_duals<Inner> && is_end ? shifted_to<Value, inward>(value) : convert_value<Value>(value);
-  }
-};
-
-/// A datum as a value of the type `Like`, but with the derivatives that it has itself.
+/// Converts a datum to the type `Like`. The result keeps the derivatives of the datum, and does not take on
+/// those of `Like`.
 template <class Like, class G, class Datum>
 auto datum_as(const Datum& datum) {
   using V = typename Undifferentiated<Like>::Type;
@@ -85,6 +33,7 @@ auto datum_as(const Datum& datum) {
   }
 }
 
+/// Gives `x` the value `datum` in the row `Row` at one end.
 template <Side S, int Row = 0, class X, class Datum>
 auto set_end(const char* name, const X& x, const Datum& datum) {
   const auto value = at_end<S>(datum_as<typename X::Value, typename X::Grid>(datum));
@@ -92,7 +41,8 @@ auto set_end(const char* name, const X& x, const Datum& datum) {
       name, assemble<SetEnd<S, Row, typename X::Tree, typename decltype(value)::Tree>>(x, value));
 }
 
-/// Puts the datum of a condition of the kind `K` into the end row. `Name::name` is for messages.
+/// A closer that puts the datum of a condition of the kind `K` into the row `Row`. `Name::name` is the name
+/// of the operator in messages.
 template <class Name, Kind K = Kind::value, int Row = 0>
 struct ValueCloser {
   template <Side S, class X, class C>
@@ -108,7 +58,7 @@ struct ValueCloser {
   }
 };
 
-/// Takes `extrapolate` to mean the result in the next row.
+/// A closer for `extrapolate`, which copies the next row into the end row.
 template <class Name, int Ends>
 struct InwardCloser {
   template <Side S, class X, class C>
@@ -121,7 +71,8 @@ struct InwardCloser {
   }
 };
 
-/// Closes the result of an operator: `extrapolate` copies the next row, and another kind `K` sets row `Row`.
+/// Applies the conditions that act on an operator's result. `extrapolate` copies the next row into the end
+/// row, and a condition of another kind `K` puts its datum into the row `Row`.
 template <class Name, Kind K, int Row = 0, class X, class... Conditions>
 auto close_result(const X& x, const Conditions&... conditions) {
   constexpr int ends =
@@ -145,8 +96,8 @@ struct SetBoundary {
 
 }  // namespace detail
 
-/// `x` with its end points replaced, by `set_value(b)` or by `extrapolate`; there `x` need not have a value.
-/// `set_boundary<1>` sets the points next to the ends instead, to a number or a surface value.
+/// Replaces the end points of `x`, as `set_value(b)` or `extrapolate` says. `x` need not have a value there.
+/// `set_boundary<1>` instead sets the points next to the ends, to a number or a surface value.
 template <int Row = 0, Expression X, BoundaryCondition... Conditions>
   requires(Row >= 0)
 [[nodiscard]] auto set_boundary(const X& x, const Conditions&... conditions) {

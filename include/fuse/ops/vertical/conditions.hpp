@@ -1,4 +1,8 @@
-// Boundary conditions: what they are called, and how an operator picks the one for each end.
+// Boundary conditions, and how an operator picks the one for each end of the column.
+//
+// A condition has a kind and a datum, such as the b of `set_value(b)`. An operator applies its conditions
+// through a closer: a type whose `close<Side>(x, condition)` returns the expression `x` with that end
+// treated. A closer returns `x` unchanged for a kind that it does not handle.
 #pragma once
 
 #include <cstdint>
@@ -36,30 +40,30 @@ inline constexpr bool is_condition<Condition<R, Datum, Bottom, Top>> = true;
 
 }  // namespace detail
 
-/// One of those below. It acts at both ends unless it is wrapped in `bottom` or `top`.
+/// Any of the conditions below. A condition acts at both ends unless it is wrapped in `bottom` or `top`.
 template <class T>
 concept BoundaryCondition = detail::is_condition<T>;
 
 // A datum is a number, a surface value, or an expression with levels, which is read at its own end. Where a
 // vector is needed, a scalar stands for the physical upward component.
 
-/// The operand's value at the boundary.
+/// Sets the operand's value at the boundary.
 template <Operand Datum>
 [[nodiscard]] constexpr detail::Condition<detail::Kind::value, Datum> set_value(const Datum& value) {
   return {value};
 }
-/// The operand's gradient at the boundary.
+/// Sets the operand's gradient at the boundary.
 template <Operand Datum>
 [[nodiscard]] constexpr detail::Condition<detail::Kind::gradient, Datum> set_gradient(const Datum& gradient) {
   return {gradient};
 }
-/// The result of `div_z` at its end point.
+/// Sets the result of `div_z` at its end point.
 template <Operand Datum>
 [[nodiscard]] constexpr detail::Condition<detail::Kind::divergence, Datum> set_divergence(
     const Datum& divergence) {
   return {divergence};
 }
-/// The result of `curl_z` at the boundary.
+/// Sets the result of `curl_z` at the boundary.
 template <Operand Datum>
 [[nodiscard]] constexpr detail::Condition<detail::Kind::curl, Datum> set_curl(const Datum& curl) {
   return {curl};
@@ -69,7 +73,7 @@ inline constexpr auto zero_flux = set_value(zero);
 inline constexpr auto zero_gradient = set_gradient(zero);
 /// Takes the end point from its inner neighbour.
 inline constexpr detail::Condition<detail::Kind::extrapolate> extrapolate{};
-/// For a flux with a wide stencil, at the faces next to the ends.
+/// These two choose the formula of a flux with a wide stencil, at the faces next to the end faces.
 inline constexpr detail::Condition<detail::Kind::first_order> first_order{};
 inline constexpr detail::Condition<detail::Kind::third_order> third_order{};
 
@@ -87,6 +91,8 @@ template <detail::Kind R, class Datum>
 
 namespace detail {
 
+/// The kinds of condition that an operator accepts. `cover` says whether all the given conditions are of
+/// those kinds.
 template <Kind... Allowed>
 struct Kinds {
   template <Kind R>
@@ -95,6 +101,7 @@ struct Kinds {
   static constexpr bool cover = (has<Conditions::kind> && ...);
 };
 
+/// Picks the condition that acts at the end `S`. If there is none, the result has the kind `none`.
 template <Side S>
 constexpr Condition<Kind::none> condition_at() {
   return {};
@@ -124,11 +131,11 @@ auto close_ends(const X& x, const Conditions&... conditions) {
   }
 }
 
-/// Whether an operator that is linear gives zero for a zero operand under these conditions.
+/// Whether every datum is zero at compile time. A linear operator then gives zero for a zero operand.
 template <class... Conditions>
 inline constexpr bool homogeneous = (is_zero<decltype(Conditions::datum)> && ...);
 
-/// What a linear operator gives for an absent operand.
+/// The result of a linear operator whose operand is `zero`, the absent term.
 template <class... Conditions>
 constexpr Zero absent_result() {
   static_assert(
@@ -138,7 +145,8 @@ constexpr Zero absent_result() {
   return zero;
 }
 
-/// A datum's components in a basis, by the metric of the end face. A scalar is the physical upward component.
+/// Converts a datum to a vector in the basis `B`, using the metric of the end face. A scalar datum stands for
+/// the physical upward component.
 template <Side S, Basis B, Axes A, class G, class Datum>
 auto vector_datum(const G& grid, const Datum& datum) {
   if constexpr (is_zero<Datum>) {

@@ -1,11 +1,13 @@
-// The part of the curl that comes from vertical differences.
+// The builder of the part of the curl that comes from vertical differences.
 #pragma once
 
+#include <fuse/kernel/vertical/curl.hpp>
 #include <fuse/ops/vertical/difference.hpp>
 
 namespace fuse {
 namespace detail {
 
+/// Describes `curl_z` to `difference`.
 struct Curl {
   static constexpr const char* name = "curl_z";
   static constexpr Place to = Place::faces;
@@ -16,17 +18,10 @@ struct Curl {
   }
 };
 
-struct QuarterTurn {
-  static constexpr int cost = 0;
-  template <class T>
-  FUSE_HD Contravariant12<T> operator()(const Vector<T, Basis::covariant, Axes::horizontal>& change) const {
-    return {{-change[1], change[0]}};
-  }
-};
-
 }  // namespace detail
 
-/// From centres to faces, the contravariant vector (-(u_2[k] - u_2[k-1]), u_1[k] - u_1[k-1]) / J.
+/// The curl of `u`, from centres to faces. It is the contravariant vector
+///   (-(u_2[k] - u_2[k-1]), u_1[k] - u_1[k-1]) / J.
 /// At the bottom, `set_value(b)` makes each difference 2 (u[0] - b), and `set_curl(b)` gives b.
 template <Expression U, BoundaryCondition... Conditions>
 [[nodiscard]] auto curl_z(const U& u, const Conditions&... conditions) {

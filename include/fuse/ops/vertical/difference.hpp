@@ -1,26 +1,16 @@
-// The difference across a point, of which gradient, divergence and curl are made.
+// Builds the difference across a point, from which the gradient, the divergence and the curl are made.
+//
+// Each operator describes itself by a struct, called `Operator` below, that has:
+//
+//   name                                its name in messages
+//   to                                  the place of its result
+//   boundary_value<Side>(grid, datum)   the quantity that is differenced, from the datum of `set_value`
 #pragma once
 
+#include <fuse/kernel/vertical/difference.hpp>
 #include <fuse/ops/vertical/boundary.hpp>
 
 namespace fuse::detail {
-
-struct Difference {
-  static constexpr int cost = 1;
-  template <class V, int First>
-  FUSE_HD V operator()(const Neighbours<V, First, First + 1>& x) const {
-    return x[First + 1] - x[First];
-  }
-};
-
-/// The boundary lies half a cell from the nearest centre.
-struct DifferenceToBoundary {
-  static constexpr int row = 0;
-  template <class V, class X>
-  FUSE_HD V operator()(int inward, const V& value, const X& x) const {
-    return (x[0] - value) * (2 * inward);
-  }
-};
 
 /// The base of an operator whose boundary value needs no conversion.
 struct DifferencesItsOperand {
@@ -30,8 +20,8 @@ struct DifferencesItsOperand {
   }
 };
 
-/// Lets `set_value` give the operand at the boundary. `Operator::boundary_value<Side>(grid, datum)` puts the
-/// datum into the terms of what is differenced.
+/// A closer for `set_value`. For a result on faces it adds a closure to the stencil. For a result on centres
+/// it replaces the end face of the operand, before the difference is taken.
 template <class Operator>
 struct DifferenceCloser {
   template <Side S, class X, class C>

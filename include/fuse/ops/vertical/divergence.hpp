@@ -1,4 +1,4 @@
-// The vertical divergence.
+// The builder of the vertical divergence.
 #pragma once
 
 #include <fuse/ops/vertical/difference.hpp>
@@ -6,6 +6,7 @@
 namespace fuse {
 namespace detail {
 
+/// Describes `div_z` to `difference`. The quantity that is differenced is J v^3.
 template <Place To>
 struct Divergence {
   static constexpr const char* name = "div_z";
@@ -20,11 +21,11 @@ struct Divergence {
 
 }  // namespace detail
 
-/// (J v^3 above - J v^3 below) / J, from centres to faces or from faces to centres.
+/// The vertical divergence (J v^3 above - J v^3 below) / J, from centres to faces or from faces to centres.
 ///
-/// `set_value(b)` gives the vector at the boundary and `zero_flux` closes it; `set_divergence(b)` gives the
-/// result at the end point. From faces to centres no condition is needed, and `extrapolate` repeats the
-/// result in cell 1.
+/// `set_value(b)` gives the vector at the boundary, and `zero_flux` lets nothing through. `set_divergence(b)`
+/// gives the result at the end point. From faces to centres no condition is needed, and `extrapolate` repeats
+/// the result in cell 1.
 template <Expression V, BoundaryCondition... Conditions>
 [[nodiscard]] auto div_z(const V& v, const Conditions&... conditions) {
   using detail::Kind;

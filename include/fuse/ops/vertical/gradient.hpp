@@ -1,4 +1,4 @@
-// The vertical gradient.
+// The builder of the vertical gradient.
 #pragma once
 
 #include <fuse/ops/vertical/difference.hpp>
@@ -6,6 +6,7 @@
 namespace fuse {
 namespace detail {
 
+/// Describes `grad_z` to `difference`.
 template <Place To>
 struct Gradient : DifferencesItsOperand {
   static constexpr const char* name = "grad_z";
@@ -16,9 +17,11 @@ struct Gradient : DifferencesItsOperand {
 
 /// The covariant component of a scalar's gradient, which is a plain difference; `physical3` makes it d/dz.
 ///
-/// From centres to faces, x[k] - x[k-1]. At the bottom, `set_value(b)` gives 2 (x[0] - b) and
-/// `set_gradient(b)` b_3. From faces to centres, x[k+1] - x[k]. `set_value(b)` replaces x[0], and
-/// `extrapolate` repeats the result in cell 1.
+/// From centres to faces it is x[k] - x[k-1]. At the bottom, `set_value(b)` gives 2 (x[0] - b), and
+/// `set_gradient(b)` gives the covariant component b_3.
+///
+/// From faces to centres it is x[k+1] - x[k]. At the bottom, `set_value(b)` replaces x[0], and `extrapolate`
+/// repeats the result in cell 1.
 template <Expression X, BoundaryCondition... Conditions>
 [[nodiscard]] auto grad_z(const X& x, const Conditions&... conditions) {
   using detail::Kind;

@@ -1,4 +1,5 @@
-// Builds stencils: the library's and the user's own.
+// Builds stencils from a rule and its operands. The library's operators and the user's own are both made
+// here.
 #pragma once
 
 #include <string>
@@ -13,6 +14,7 @@
 namespace fuse {
 namespace detail {
 
+/// An expression that a stencil is to read at the offsets `First` to `Last`.
 template <int First, int Last, class X>
 struct WindowOf {
   X operand;
@@ -26,6 +28,7 @@ inline constexpr bool is_window = false;
 template <int First, int Last, class X>
 inline constexpr bool is_window<WindowOf<First, Last, X>> = true;
 
+/// Wraps an operand in the tree through which a stencil reads it: a `Window`, or else a `Here`.
 template <Place To, class G, class X>
 auto stencil_operand(const X& x) {
   if constexpr (is_window<X>) {
@@ -37,6 +40,7 @@ auto stencil_operand(const X& x) {
   }
 }
 
+/// A window evaluates its operand once for each offset, so a costly operand becomes a stage.
 template <int First, int Last, class X>
 auto stencil_window(const WindowOf<First, Last, X>& window) {
   const auto operand = staged_if_costly<Last - First>(lift(window.operand), "stencil operand");
@@ -50,6 +54,7 @@ FUSE_DETAIL_SETUP void check_rows(const char* name, const GridData& grid, Place 
           " levels with these operands and boundary conditions, but the grid has ", grid.levels.count()});
 }
 
+/// Returns `x`, or throws if its grid has too few levels for it.
 template <class G, class Tree, class Stages>
 Expr<G, Tree, Stages> with_enough_levels(const char* name, Expr<G, Tree, Stages> x) {
   check_rows(name, *x.capture->grid, Tree::place, Tree::fewest_rows);
@@ -71,14 +76,15 @@ auto assemble_stencil(const char* name, const Rule& rule, const Operands&... ope
   }
 }
 
-/// A stencil without closures. `name` is for the message when the grid has too few levels.
+/// Builds a stencil without closures. `name` appears in the message if the grid has too few levels.
 template <Place To, class Rule, class... Operands>
 auto make_stencil(const char* name, const Rule& rule, const Operands&... operands) {
   using G = GridOf<Operands...>;
   return assemble_stencil<To, G>(name, rule, stencil_operand<To, G>(operands)...);
 }
 
-/// Gives a stencil a closure. The bottom must be closed before the top.
+/// Gives the stencil `x` the closure `Rule` at one end. The bottom must be closed before the top, since the
+/// leaves of their data come in that order.
 template <Side S, class Rule, class X, class Datum>
 auto with_closure(const char* name, const X& x, const Datum& datum) {
   const auto at_boundary = at_end<S>(lift<typename X::Grid>(datum));
@@ -86,7 +92,7 @@ auto with_closure(const char* name, const X& x, const Datum& datum) {
   return with_enough_levels(name, assemble<Tree>(x, at_boundary));
 }
 
-/// The window of `x`, which lives at `From` or is broadcast there.
+/// A window of `x` at the points of `From`. A number or a surface value is broadcast to those points.
 template <Place From, int First, int Last, class G, class X>
 auto window_at(const X& x) {
   return WindowOf<First, Last, decltype(placed<From, G>(x))>{placed<From, G>(x)};
@@ -95,14 +101,14 @@ auto window_at(const X& x) {
 template <Place P>
 inline constexpr Place other_place = P == Place::centers ? Place::faces : Place::centers;
 
-/// The two points of `x` that lie on either side of each point of `To`.
+/// A window of the two points of `x` that lie on either side of each point of `To`.
 template <Place To, class G, class X>
 auto pair_around(const X& x) {
   constexpr int first = To == Place::faces ? -1 : 0;
   return window_at<other_place<To>, first, first + 1, G>(x);
 }
 
-/// Where a stencil that goes to the other kind of point puts its result.
+/// Gives faces for an operand on centres, and centres for an operand on faces.
 template <class X>
 constexpr Place staggered_from() {
   static_assert(has_levels<place_of<X>>,
@@ -124,9 +130,9 @@ template <int First, int Last, Expression X>
   return {x};
 }
 
-/// The user's own stencil: `rule(operands...)` at each point of `location`. An operand is a `window`, or
-/// anything that `pointwise` takes. Points at which a window would leave the column have no value until
-/// `set_boundary` gives them one; on a periodic grid windows wrap.
+/// Builds the user's own stencil, which is `rule(operands...)` at each point of `location`. An operand is a
+/// `window`, or anything that `pointwise` takes. Points at which a window would leave the column have no
+/// value until `set_boundary` gives them one. On a periodic grid, windows wrap.
 template <LevelLocation L, class Rule, class... Operands>
   requires(detail::is_window<Operands> || ...)
 [[nodiscard]] auto stencil(L /*location*/, const Rule& rule, const Operands&... operands) {
