@@ -1,34 +1,16 @@
-// The cross product.
+// The builder of the cross product.
 #pragma once
 
 #include <type_traits>
 
+#include <fuse/kernel/geometry/cross.hpp>
 #include <fuse/ops/geometry/vectors.hpp>
 
 namespace fuse {
 namespace detail {
 
-/// It leaves out the terms and the components that the operands' axes rule out.
-struct CrossProduct {
-  static constexpr int cost = 4;
-
-  template <class T, class U, Basis B, Axes A, Axes C>
-  FUSE_HD auto operator()(const Vector<T, B, A>& a, const Vector<U, B, C>& b) const {
-    constexpr bool both_level = A == Axes::horizontal && C == Axes::horizontal;
-    constexpr bool one_upright = A == Axes::vertical || C == Axes::vertical;
-    using Result = Vector<Joined<T, U>, dual_of(B),
-                          both_level ? Axes::vertical : (one_upright ? Axes::horizontal : Axes::all)>;
-    return vector_from<Result>([&](int axis) FUSE_DETAIL_FORCE_INLINE {
-      const int next = axis % 3 + 1, last = next % 3 + 1;
-      Joined<T, U> sum = -RealOf<T>(0);  // the one value whose addition the compiler may drop
-      if (has_axis(A, next) && has_axis(C, last)) sum += a.along(next) * b.along(last);
-      if (has_axis(A, last) && has_axis(C, next)) sum += -a.along(last) * b.along(next);
-      return sum;
-    });
-  }
-};
-
-/// Over level ground, a change of basis keeps a vector's axes.
+/// Converts a vector to the contravariant basis. Over level ground it keeps its axes; elsewhere it may gain
+/// the others.
 template <class G, class X>
 auto as_contravariant(const X& x, const G& grid) {
   using V = typename X::Value;
@@ -39,7 +21,8 @@ auto as_contravariant(const X& x, const G& grid) {
 
 }  // namespace detail
 
-/// a x b: physical if both are, and otherwise the covariant vector J e_ijk a^j b^k.
+/// The cross product a x b. It is physical if both operands are, and otherwise it is the covariant vector J
+/// e_ijk a^j b^k.
 template <Operand A, Operand B>
   requires detail::AnySymbol<A, B>
 [[nodiscard]] auto cross(const A& a, const B& b) {

@@ -1,67 +1,34 @@
-// Grids whose active levels or thicknesses come from fields, and so follow the state.
+// Builders of derived grids. The active levels or the thicknesses of such a grid come from fields, and so
+// follow the state.
 #pragma once
 
 #include <concepts>
 #include <type_traits>
+#include <utility>
 
 #include <fuse/expr/on_grid.hpp>
 #include <fuse/expr/records.hpp>
+#include <fuse/kernel/geometry/derived_grids.hpp>
+#include <fuse/kernel/vertical/difference.hpp>
 #include <fuse/ops/column/scan.hpp>
 #include <fuse/ops/geometry/geometry.hpp>
 
 namespace fuse {
 namespace detail {
 
+/// The type of a grid that is derived from `G`. `More` are the sets of stages that compute what has changed.
 template <class G, int MoreRanges, bool Layered, class... More>
 using DerivedGrid =
     Grid<typename G::Real, Derived<typename TraitsOf<G>::Stored, TraitsOf<G>::ranges + MoreRanges, Layered,
                                    Union<typename TraitsOf<G>::Stages, More...>>>;
-
-/// The cells from one level to another that are active already.
-template <class First, class Last>
-struct NarrowedRange : Pointwise<First, Last> {
-  using Value = CellRange;
-  static constexpr Place place = Place::surface;
-
-  template <class C>
-  FUSE_HD static CellRange at(C cursor, int k) {
-    const int first = fuse::max(First::at(cursor, k), cursor.first());
-    const int last =
-        fuse::min(Last::at(cursor.template child<1, First>(), k), cursor.template last<Place::centers>());
-    return first <= last ? CellRange{first, last + 1} : CellRange{0, 0};
-  }
-};
 
 template <class G>
 constexpr void check_has_ends() {
   static_assert(!is_periodic<G>, "fuse: a periodic grid keeps all its levels and their thicknesses");
 }
 
-template <class Real>
-struct Checked {
-  Real value;
-  bool sound;
-};
-
-/// Thicknesses on centres that are not negative, or heights on faces that do not fall. Any other is NaN.
-template <class Child>
-struct SoundGeometry : Pointwise<Child> {
-  using Real = typename Child::Value;
-  using Value = Checked<Real>;
-  static constexpr bool heights = Child::place == Place::faces;
-  static constexpr int margin_bottom = Child::margin_bottom + (heights ? 1 : 0);
-  static constexpr int cost = Child::cost + 4;
-
-  template <class C>
-  FUSE_HD static Value at(C cursor, int k) {
-    const Real value = Child::at(cursor, k);
-    const Real least = heights ? Child::at(cursor, C::interior || k > cursor.first() ? k - 1 : k) : 0;
-    const bool sound = (value >= least) & is_finite(value);
-    return {fuse::where(sound, value, Real(NAN)), sound};
-  }
-};
-
-/// A checked real value at `P` that has a slot of its own in each column.
+/// Makes a stage that checks thicknesses or heights, and keeps them in a slot of each column. `failure` is
+/// the message for a value that fails the check.
 template <Place P, class G, class X>
 auto stored_geometry(const X& x, const char* name, const char* failure) {
   const auto value = placed<P, G>(lift_real<G>(x));
@@ -69,7 +36,8 @@ auto stored_geometry(const X& x, const char* name, const char* failure) {
   static_assert(std::floating_point<typename Given::Value> && Given::width == 1,
                 "fuse: a thickness or a height is a real scalar without an extra axis");
   check_defined<Given>();
-  // Equal heights must be the same bits, which two evaluations of one formula need not give.
+  // The check reads each height twice. Two evaluations of one formula need not give the same bits, so equal
+  // heights could seem to fall unless they are computed once, in a stage.
   const auto operand = [&] {
     if constexpr (P == Place::faces) {
       return staged(value, StageReason::helper, name);
@@ -83,6 +51,7 @@ auto stored_geometry(const X& x, const char* name, const char* failure) {
                                    0);
 }
 
+/// Makes the grid whose cells have these thicknesses, and whose faces have these heights.
 template <class Thickness, class Heights>
 auto layered_grid(const Thickness& cells, const Heights& face_heights) {
   using G = typename Thickness::Grid;
@@ -96,8 +65,9 @@ auto layered_grid(const Thickness& cells, const Heights& face_heights) {
 
 }  // namespace detail
 
-/// The same grid with only the cells `first` to `last` active, and their faces. Each is an int, or an int for
-/// each column that is read whenever a call runs. Operators find the ends of the column there.
+/// The same grid, in which only the cells `first` to `last` and their faces are active. Each bound is an int,
+/// or an int for each column that is read whenever a call runs. Operators take the ends of the active levels
+/// as the ends of the column.
 template <AnyGrid G, Operand First, Operand Last>
 [[nodiscard]] auto with_active_levels(const G& grid, const First& first, const Last& last) {
   detail::check_has_ends<G>();
@@ -119,9 +89,9 @@ template <AnyGrid G, Operand First, Operand Last>
   return detail::Access::make<Result>(detail::GridPointer(std::move(derived)));
 }
 
-/// The grid of `cells`, with those as its thicknesses. Its lowest active face lies at the height `ground`, a
-/// number or a surface value. Both are read whenever a call runs. A thickness may be zero; one that is
-/// negative or not finite is reported as a `KernelError`.
+/// The grid of the expression `cells`, with its values as the thicknesses of the cells. The lowest active
+/// face lies at the height `ground`, which is a number or a surface value. Both are read whenever a call
+/// runs. A thickness may be zero; one that is negative or not finite is reported as a `KernelError`.
 template <Expression Thickness, Operand Ground>
 [[nodiscard]] auto with_thickness(const Thickness& cells, const Ground& ground) {
   using G = typename Thickness::Grid;
@@ -131,21 +101,21 @@ template <Expression Thickness, Operand Ground>
                                           "heights", detail::Add{}, stored, detail::lift_real<G>(ground)));
 }
 
-/// The same, with the lowest active face where it was.
+/// As above, but the lowest active face keeps its height.
 template <Expression Thickness>
 [[nodiscard]] auto with_thickness(const Thickness& cells) {
   return with_thickness(cells, at_bottom(height(cells.grid(), faces)));
 }
 
-/// The grid of `face_heights`, with its faces there and each centre midway between two. A height that
-/// lies below the one under it, or is not finite, is reported as a `KernelError`.
+/// The grid of the expression `face_heights`, with its faces at those heights and each centre midway between
+/// two faces. A height that lies below the one under it, or is not finite, is reported as a `KernelError`.
 template <Expression Heights>
 [[nodiscard]] auto with_heights(const Heights& face_heights) {
   const auto stored = detail::stored_geometry<detail::Place::faces, typename Heights::Grid>(
       face_heights, "heights",
       "with_heights: heights must be finite and rise with the level, which counts from the bottom; one does "
       "not");
-  return detail::layered_grid(detail::staged(detail::across_cells<detail::Subtract>(stored),
+  return detail::layered_grid(detail::staged(detail::across_cells<detail::Difference>(stored),
                                              detail::StageReason::helper, "thickness"),
                               stored);
 }

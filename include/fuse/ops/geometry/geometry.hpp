@@ -1,5 +1,8 @@
-// The geometry of a grid, as expressions. Its structure is in their types: a factored term is a product of a
-// per-column and a per-level factor, and a cross term of a flat grid is zero at compile time.
+// Builds the geometry of a grid as expressions, so that a kernel loads only the terms that it uses.
+//
+// The structure of each term shows in its type. Over terrain a term is the product of a per-column factor and
+// a per-level factor. On a flat grid the cross terms, which couple the vertical to the horizontal, are zero
+// at compile time.
 #pragma once
 
 #include <type_traits>
@@ -8,19 +11,35 @@
 #include <fuse/expr/arithmetic.hpp>
 #include <fuse/expr/functions.hpp>
 #include <fuse/grid/grid.hpp>
-#include <fuse/ops/geometry/layer_trees.hpp>
+#include <fuse/kernel/geometry/geometry.hpp>
+#include <fuse/kernel/vertical/difference.hpp>
+#include <fuse/kernel/vertical/interpolate.hpp>
+#include <fuse/kernel/vertical/stencil_tree.hpp>
 
 namespace fuse {
 namespace detail {
 
-/// Axes count from 1, as in the formulas.
+/// Applies a rule to the two faces of each cell. It assembles the stencil directly, because the general
+/// builders of stencils depend on the geometry.
+template <class Rule, class G, class Tree, class Stages>
+auto across_cells(const Expr<G, Tree, Stages>& x) {
+  return assemble<Stencil<Rule, Place::centers, is_periodic<G>, Open, Open, Window<0, 1, Tree>>>(x);
+}
+
+template <class Faces, class Cells>
+auto with_end_cells(const Faces& on_faces, const Cells& cells) {
+  return assemble<WithEndCells<typename Faces::Tree, typename Cells::Tree>>(on_faces, cells);
+}
+
+/// Gives the terms of a grid's geometry at the points of `P`. Axes count from 1, as in the formulas.
 template <class G, Place P>
 class Metric {
   static constexpr bool per_point = is_stored_as<G, PerPoint>;
   static constexpr bool terrain = is_stored_as<G, Terrain>;
   static constexpr bool derived = TraitsOf<G>::derived;
   static constexpr bool layered = TraitsOf<G>::layered;
-  /// Whether the thickness here differs from the stored one.
+  /// Whether the thickness at `P` may differ from the stored one. On any derived grid it may do so at faces,
+  /// because the lowest and highest active faces take the thickness of their cells.
   static constexpr bool changed = layered || (derived && P == Place::faces);
   using Real = typename G::Real;
 
@@ -29,6 +48,7 @@ class Metric {
   Metric(const Metric&) = delete;
   Metric& operator=(const Metric&) = delete;
 
+  /// Reads a term's per-column factor.
   [[nodiscard]] auto column(Term term) const {
     return Expr<G, Read<Real, Place::surface>>(capture_term(grid_, Place::surface, term));
   }
@@ -37,7 +57,7 @@ class Metric {
     if constexpr (layered && P == Place::faces) {
       return from_state<P>(grid_->overlay.face_heights);
     } else if constexpr (layered) {
-      return across_cells<Add>(from_state<Place::faces>(grid_->overlay.face_heights)) * 0.5;
+      return across_cells<Mean>(from_state<Place::faces>(grid_->overlay.face_heights));
     } else if constexpr (terrain) {
       return level(Term::height) + level(Term::decay) * column(Term::height);
     } else {
@@ -91,6 +111,7 @@ class Metric {
     }
   }
 
+  /// Divides `x` by `relative_jacobian()`. Where the grid stores the inverse, it multiplies by that instead.
   template <class X>
   [[nodiscard]] auto over_relative_jacobian(const X& x) const {
     if constexpr (per_point || changed) {
@@ -102,7 +123,8 @@ class Metric {
     }
   }
 
-  /// M, which takes contravariant components to physical ones.
+  /// An entry of the matrix M = d(east, north, up)/d(xi1, xi2, xi3), which takes contravariant components to
+  /// physical ones.
   template <int Row, int Column>
   [[nodiscard]] auto frame() const {
     if constexpr (Row < 3 && Column < 3) {
@@ -121,7 +143,7 @@ class Metric {
     if constexpr (Row < 3 && Column < 3 && !per_point) {
       return column(entry_of(Term::inverse_frame, 2 * Row + Column - 3));
     } else if constexpr (Row < 3 && Column < 3) {
-      // The adjugate over the determinant, which is J / thickness.
+      // The inverse of the horizontal block is its adjugate over its determinant, which is J / thickness.
       return (Row == Column ? 1 : -1) * frame<3 - Column, 3 - Row>() * thickness() / jacobian();
     } else if constexpr (Column < 3) {
       return -(frame<3, 1>() * inverse_frame<1, Column>() + frame<3, 2>() * inverse_frame<2, Column>()) *
@@ -133,7 +155,7 @@ class Metric {
     }
   }
 
-  /// The contravariant metric, which raises an index.
+  /// An entry of the contravariant metric, which takes covariant components to contravariant ones.
   template <int Row, int Column>
   [[nodiscard]] auto raising() const {
     if constexpr (Row < 3 && Column < 3) {
@@ -149,6 +171,7 @@ class Metric {
     }
   }
 
+  /// An entry of the covariant metric, which takes contravariant components to covariant ones.
   template <int Row, int Column>
   [[nodiscard]] auto lowering() const {
     return frame<1, Row>() * frame<1, Column>() + frame<2, Row>() * frame<2, Column>() +
@@ -167,17 +190,20 @@ class Metric {
     }
   }
 
+  /// Reads the thicknesses or heights that a derived grid computes from the state.
   template <Place At>
-  [[nodiscard]] auto from_state(const Capture& piece) const {
-    return Expr<G, Read<Real, At>, typename TraitsOf<G>::Stages>(capture_on(grid_, piece));
+  [[nodiscard]] auto from_state(const Capture& values) const {
+    return Expr<G, Read<Real, At>, typename TraitsOf<G>::Stages>(capture_on(grid_, values));
   }
 
+  /// Reads a term's per-level factor, or the whole term if the grid stores it at every point.
   [[nodiscard]] auto level(Term term) const {
     return Expr<G, Read<Real, P, 0, 0, !per_point>>(capture_term(grid_, P, term));
   }
 
   [[nodiscard]] auto nothing() const { return zero_on<Real, P, G>(grid_); }
 
+  /// Reads a term of the horizontal metric, which varies with the level only on a `PerPoint` grid.
   [[nodiscard]] auto horizontal(Term term) const {
     if constexpr (per_point) {
       return level(term);
@@ -186,6 +212,7 @@ class Metric {
     }
   }
 
+  /// Reads a term of the vertical metric, which terrain stretches by a factor for each column.
   [[nodiscard]] auto stretched(Term term) const {
     if constexpr (terrain) {
       return column(term) * level(term);
@@ -215,31 +242,32 @@ Metric<G, P> metric_at(G grid) {
 
 }  // namespace detail
 
+/// The height of each centre or face.
 template <AnyGrid G, LevelLocation L>
 [[nodiscard]] auto height(const G& grid, L /*location*/) {
   return detail::metric_at<L::place>(grid).height();
 }
 
-/// dz/dxi3: a cell's depth, or the distance between the centres beside a face. An end face has its cell's
-/// depth.
+/// The thickness dz/dxi3. At a centre it is the cell's depth, and at a face it is the distance between the
+/// two centres beside it. An end face takes the depth of its cell.
 template <AnyGrid G, LevelLocation L>
 [[nodiscard]] auto thickness(const G& grid, L /*location*/) {
   return detail::metric_at<L::place>(grid).thickness();
 }
 
-/// J, the volume per unit of xi1, xi2 and xi3. In a lone column it is the thickness.
+/// The Jacobian J, for which a volume is J dxi1 dxi2 dxi3. In a lone column it equals the thickness.
 template <AnyGrid G, LevelLocation L>
 [[nodiscard]] auto jacobian(const G& grid, L /*location*/) {
   return detail::metric_at<L::place>(grid).jacobian();
 }
 
-/// In degrees.
+/// The latitude of each column, in degrees.
 template <AnyGrid G>
 [[nodiscard]] auto latitude(const G& grid) {
   return detail::metric_at<detail::Place::faces>(grid).column(detail::Term::latitude);
 }
 
-/// In degrees.
+/// The longitude of each column, in degrees.
 template <AnyGrid G>
 [[nodiscard]] auto longitude(const G& grid) {
   return detail::metric_at<detail::Place::faces>(grid).column(detail::Term::longitude);

@@ -1,28 +1,15 @@
-// The few stencils that geometry itself needs. The general ones are built on geometry, and so cannot serve.
+// The trees that give the thickness at the faces of a derived grid.
+//
+// They do not use the general `Stencil`, which loads all its windows at every point and then selects a
+// closure's result. These choose the level first, and so need fewer instructions.
 #pragma once
 
-#include <fuse/expr/expression.hpp>
+#include <fuse/core/macros.hpp>
+#include <fuse/kernel/tree.hpp>
 
 namespace fuse::detail {
 
-/// `Operation(upper face, lower face)` in each cell.
-template <class Operation, class Child>
-struct AcrossCell : Pointwise<Child> {
-  using Value = typename Child::Value;
-  static constexpr Place place = Place::centers;
-  static constexpr int cost = 2 * Child::cost + 1;
-
-  template <class C>
-  FUSE_HD static Value at(C cursor, int k) {
-    return Operation{}(Child::at(cursor, k + 1), Child::at(cursor, k));
-  }
-};
-
-template <class Operation, class G, class Tree, class Stages>
-auto across_cells(const Expr<G, Tree, Stages>& x) {
-  return assemble<AcrossCell<Operation, Tree>>(x);
-}
-
+/// The properties of a tree on faces that treats the two end faces differently from the rest.
 template <class... Children>
 struct OnFacesWithEnds : Pointwise<Children...> {
   static constexpr Place place = Place::faces;
@@ -31,7 +18,7 @@ struct OnFacesWithEnds : Pointwise<Children...> {
   static constexpr int cost = Pointwise<Children...>::cost + 4;
 };
 
-/// The mean of the cells beside a face, of which an end face has one.
+/// The mean of the two cells beside a face. An end face takes the value of its only cell.
 template <class Cells>
 struct BetweenCells : OnFacesWithEnds<Cells> {
   using Value = typename Cells::Value;
@@ -44,7 +31,7 @@ struct BetweenCells : OnFacesWithEnds<Cells> {
   }
 };
 
-/// `Faces`, but at an end face the value of its cell.
+/// The value of `Faces`, except that an end face takes the value of `Cells` in the cell beside it.
 template <class Faces, class Cells>
 struct WithEndCells : OnFacesWithEnds<Faces, Cells> {
   using Value = typename Faces::Value;
@@ -56,10 +43,5 @@ struct WithEndCells : OnFacesWithEnds<Faces, Cells> {
     return Cells::at(cursor.template child<1, Faces>(), top ? k - 1 : k);
   }
 };
-
-template <class Faces, class Cells>
-auto with_end_cells(const Faces& on_faces, const Cells& cells) {
-  return assemble<WithEndCells<typename Faces::Tree, typename Cells::Tree>>(on_faces, cells);
-}
 
 }  // namespace fuse::detail
