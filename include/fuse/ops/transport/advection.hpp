@@ -1,38 +1,28 @@
-// Centred advection, and the diffusion that turns it into an upwind scheme. Both combine a term from each
-// side of a point. Closures act on those terms, so that one cell can have both of them.
+// Builders of centred advection, and of the diffusion that turns it into an upwind scheme.
+//
+// Both combine one term from each side of a point. Boundary conditions act on those terms and not on the
+// result, so that a column of one cell can take a condition at each end.
 #pragma once
 
 #include <fuse/expr/functions.hpp>
+#include <fuse/kernel/transport/advection.hpp>
 #include <fuse/ops/vertical/difference.hpp>
 #include <fuse/ops/vertical/interpolate.hpp>
 
 namespace fuse {
 namespace detail {
 
+/// Describes `advection` to `difference`.
 struct Advection : DifferencesItsOperand {
   static constexpr const char* name = "advection";
   static constexpr Place to = Place::faces;
-  static constexpr int cost = 3;
-
-  /// For an operand on faces.
-  template <class T, class V>
-  FUSE_HD V operator()(T v, const Neighbours<V, -1, 1>& x) const {
-    return v * (x[1] - x[-1]) / 2;
-  }
 };
 
+/// Describes `flux_correction` to `difference`, and is its closer for a result on faces.
 template <Place To>
 struct FluxCorrection {
   static constexpr const char* name = "flux_correction";
   static constexpr Place to = To;
-
-  struct InnerTermOnly {
-    static constexpr int row = 0;
-    template <class Terms>
-    FUSE_HD auto operator()(int inward, Zero /*none*/, const Terms& terms) const {
-      return terms[0] * inward;
-    }
-  };
 
   template <Side S, class X, class C>
   static auto close(const X& x, const C& /*condition*/) {
@@ -46,11 +36,12 @@ struct FluxCorrection {
 
 }  // namespace detail
 
-/// v . grad x by centred differences, with the vector `v` on faces.
+/// The advection v . grad x by centred differences, with the vector `v` on faces.
 ///
-/// For `x` on centres, (v[k+1] (x[k+1] - x[k]) + v[k] (x[k] - x[k-1])) / 2. At the bottom, `set_value(b)`
-/// makes the lower difference 2 (x[0] - b), and `extrapolate` gives v[1] (x[1] - x[0]). For `x` on faces,
-/// v[k] (x[k+1] - x[k-1]) / 2, which has no value at the end faces.
+/// For `x` on centres it is (v[k+1] (x[k+1] - x[k]) + v[k] (x[k] - x[k-1])) / 2. At the bottom,
+/// `set_value(b)` makes the lower difference 2 (x[0] - b), and `extrapolate` gives v[1] (x[1] - x[0]).
+///
+/// For `x` on faces it is v[k] (x[k+1] - x[k-1]) / 2, which has no value at the end faces.
 template <Expression V, Expression X, BoundaryCondition... Conditions>
 [[nodiscard]] auto advection(const V& v, const X& x, const Conditions&... conditions) {
   using detail::Advection;
@@ -62,7 +53,8 @@ template <Expression V, Expression X, BoundaryCondition... Conditions>
   if constexpr (detail::staggered_from<X>() == Place::centers) {
     static_assert(sizeof...(Conditions) == 0,
                   "fuse::advection of a value on faces takes no condition; use set_boundary");
-    return detail::make_stencil<Place::faces>(Advection::name, Advection{}, flow, window<-1, 1>(operand));
+    return detail::make_stencil<Place::faces>(Advection::name, detail::AdvectionOnFaces{}, flow,
+                                              window<-1, 1>(operand));
   } else {
     static_assert(detail::Kinds<Kind::value, Kind::extrapolate>::cover<Conditions...>,
                   "fuse::advection takes set_value(b) or extrapolate");
@@ -72,8 +64,8 @@ template <Expression V, Expression X, BoundaryCondition... Conditions>
   }
 }
 
-/// |v above| (x[k+1] - x[k]) - |v below| (x[k] - x[k-1]), with `v` on faces for `x` on centres and the other
-/// way round. `extrapolate` drops the term that reaches outside the column.
+/// The diffusive term |v above| (x[k+1] - x[k]) - |v below| (x[k] - x[k-1]). `v` lies on faces if `x` lies on
+/// centres, and the other way round. `extrapolate` drops the term that reaches outside the column.
 template <Expression V, Expression X, BoundaryCondition... Conditions>
 [[nodiscard]] auto flux_correction(const V& v, const X& x, const Conditions&... conditions) {
   using detail::Kind;

@@ -1,9 +1,10 @@
-// What the advective fluxes share. Each carries a scalar on centres, and is a contravariant vector on faces.
+// What the builders of the advective fluxes share. Each flux carries a scalar that lies on centres, and is
+// itself a contravariant vector on faces. A wide flux is one that reads two cells on each side of a face.
 #pragma once
 
+#include <fuse/kernel/transport/flux.hpp>
 #include <fuse/ops/vertical/biased.hpp>
 #include <fuse/ops/vertical/boundary.hpp>
-#include <fuse/values/nan_rules.hpp>
 
 namespace fuse::detail {
 
@@ -12,7 +13,7 @@ auto flow_on_faces(const V& v) {
   return flow_across_levels(placed<Place::faces, G>(v));
 }
 
-/// The cells within `Reach` of each face: x[-Reach] to x[Reach - 1].
+/// A window of the `Reach` cells on each side of a face, which a rule reads as x[-Reach] to x[Reach - 1].
 template <int Reach, class G, class X>
 auto cells_around_face(const X& x) {
   static_assert(!is_vector<typename X::Value>,
@@ -20,39 +21,14 @@ auto cells_around_face(const X& x) {
   return window_at<Place::centers, -Reach, Reach - 1, G>(lift_real<G>(x));
 }
 
-/// `div_z` weighs a flux with its face's Jacobian, and spreads it over its cell's. A scheme that keeps bounds
-/// needs both, up to a factor that the whole column shares.
+/// The volume of each cell or face, up to a factor that the whole column shares. `div_z` multiplies a flux by
+/// its face's volume and divides by the cell's, so a scheme that keeps bounds needs both.
 template <Place P, class G>
 auto volume_at(const G& grid) {
   return metric_at<P>(grid).relative_jacobian();
 }
 
-/// The two cells upstream of a face and the one downstream.
-template <class T>
-struct Upstream {
-  T far;
-  T near;
-  T opposite;
-};
-
-template <class T>
-FUSE_HD Upstream<T> upstream_of(T v, const Neighbours<T, -2, 1>& x) {
-  const bool rising = v >= 0;
-  const T lowest = x[-2], below = x[-1], above = x[0], highest = x[1];
-  return {rising ? lowest : highest, rising ? below : above, rising ? above : below};
-}
-
-/// At the face next to an end: third order from the inner side, except that with `FirstOrder` a flow that
-/// comes from the end takes the end cell's value.
-template <bool FirstOrder>
-struct NextToEnd {
-  static constexpr int row = 1;
-  template <class T, class X, class... Others>
-  FUSE_HD T operator()(int inward, Zero /*none*/, T v, const X& x, const Others&... /*others*/) const {
-    return times_weight(v, FirstOrder && T(inward) * v >= 0 ? x[0] : third_order_value(x[2], x[1], x[0]));
-  }
-};
-
+/// A closer for `first_order` and `third_order`.
 template <class Name>
 struct WideFluxCloser {
   template <Side S, class X, class C>
@@ -65,7 +41,8 @@ struct WideFluxCloser {
   }
 };
 
-/// Closes a flux whose operands start with the flow and a window of four cells.
+/// Applies the conditions of a wide flux, and makes it a vector. The stencil's first two operands must be the
+/// flow and a window of four cells. The closer is an object, since it may hold a user's slope.
 template <class X, class Closer, class... Conditions>
 auto close_wide_flux(const X& flux, [[maybe_unused]] const Closer& closer, const Conditions&... conditions) {
   static_assert(Kinds<Kind::first_order, Kind::third_order>::cover<Conditions...>,
@@ -80,7 +57,8 @@ auto close_wide_flux(const X& flux, [[maybe_unused]] const Closer& closer, const
   }
 }
 
-/// Closes a limited correction to a flux: `first_order` makes it zero next to the ends.
+/// Applies the conditions of a limited correction to a flux, and makes it a vector. `first_order` makes it
+/// zero at the faces next to the end faces.
 template <class Name, class X, class... Conditions>
 auto close_correction(const X& correction, const Conditions&... conditions) {
   static_assert(Kinds<Kind::first_order>::cover<Conditions...>,
