@@ -3,18 +3,20 @@
 // A tree is a type with no data. Its inputs arrive in numbered slots and its numbers in a block of bytes,
 // both in the order of its leaves, so one compiled tree serves every expression of the same form. A tree has:
 //
-//   Value, place                 what it gives, and where
-//   slots, bytes                 how many slots and bytes of constants its leaves take
-//   surface_slots                which slots hold one value for the column
+//   Value, place                 the type of its values, and where in the column they lie
+//   slots, bytes                 how many slots, and how many bytes of constants, its leaves take
+//   surface_slots                which of those slots hold one value for the whole column
 //   width                        1, or how many points of an extra axis are computed together
-//   cost                         roughly, instructions per point
+//   cost                         roughly, its instructions at one point
 //   calls_user                   whether it holds a user's point function
-//   undefined_bottom, _top       end points at which it has no value, and is never evaluated
-//   margin_bottom, _top          end points that need the code for boundaries
+//   undefined_bottom, _top       at how many points from that end it has no value, and is never evaluated
+//   margin_bottom, _top          how many points from that end need the code for boundaries
+//   each_level_once, vector_use  how a back end may run a loop over its levels
 //   at(cursor, k)                its value at level k
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <type_traits>
 #include <utility>
 
@@ -30,6 +32,7 @@ FUSE_HD constexpr T largest(T first, Rest... rest) {
   return first;
 }
 
+/// The sum of the first `taken` of the `counts`.
 template <class... Counts>
 FUSE_HD constexpr int sum_of_first(std::size_t taken, Counts... counts) {
   std::size_t index = 0;
@@ -38,12 +41,14 @@ FUSE_HD constexpr int sum_of_first(std::size_t taken, Counts... counts) {
   return sum;
 }
 
-/// Where a subtree's leaves start, and at which point of a chunk it is read. `Interior` promises that the
-/// level is clear of the tree's margins.
+/// Tells a tree where to find its data: the column's `frame`, the `point` within a chunk of an extra axis,
+/// and the `slot` and the `byte` at which its leaves start. `Interior` promises that the level is clear of
+/// the tree's margins, so that the code for boundaries can be left out.
 template <class Frame, bool Interior>
 struct Cursor {
   static constexpr bool interior = Interior;
-  /// The column may have any number of active levels, however many the tree needs.
+  /// Whether the column has a range of active levels. It may then have fewer levels than the tree needs, or
+  /// none.
   static constexpr bool ranged = Frame::ranged;
   const Frame& frame;
   int point = 0;
@@ -58,6 +63,7 @@ struct Cursor {
     return {frame, point, slot + slots, byte + bytes};
   }
 
+  /// The same cursor, without the promise of an interior level.
   [[nodiscard]] FUSE_HD Cursor<Frame, false> anywhere() const { return {frame, point, slot, byte}; }
 
   /// The lowest active level.
@@ -75,13 +81,14 @@ struct Cursor {
     return S == Side::bottom ? first() + row : last<P>() - row;
   }
 
+  /// Whether `Tree` has a value at level k.
   template <class Tree>
   [[nodiscard]] FUSE_HD bool defines(int k) const {
     return k >= first() + Tree::undefined_bottom && k <= last<Tree::place>() - Tree::undefined_top;
   }
 };
 
-// Lighter than std::invocable, in compile time and in the length of error messages.
+// These two compile faster than std::invocable and std::invoke_result, and give shorter error messages.
 template <class Function, class... Arguments>
 concept CallableWith =
     requires(const Function& function, const Arguments&... arguments) { function(arguments...); };
@@ -101,7 +108,15 @@ constexpr SlotSet join_surface_slots() {
   return all;
 }
 
-/// The properties of a tree that reads all its children at its own level.
+/// How far vector instructions pay in a loop over levels. A back end that has none ignores this.
+enum class VectorUse : std::uint8_t {
+  full,    // the loop is about as long as the column
+  narrow,  // it is several times shorter, and would leave a wide vector partly empty
+  none,    // it is too short to pay for any vector
+};
+
+/// The properties of a tree that reads all its children at its own level. Other trees derive from it too, and
+/// replace the properties in which they differ.
 template <class... Children>
 struct Pointwise {
   static constexpr Place place = largest(Place::anywhere, Children::place...);
@@ -115,8 +130,16 @@ struct Pointwise {
   static constexpr int undefined_top = largest(0, Children::undefined_top...);
   static constexpr int margin_bottom = largest(0, Children::margin_bottom...);
   static constexpr int margin_top = largest(0, Children::margin_top...);
+
+  // The next two describe the loop `for_levels<Tree>`, and so do not pass from a child to its parent.
+
+  /// Whether the loop's body must run only once for each level, as it must if it updates a value in place.
+  /// Otherwise a back end may repeat some levels to fill a vector.
+  static constexpr bool each_level_once = false;
+  static constexpr VectorUse vector_use = VectorUse::full;
 };
 
+/// With an extra axis, a slot holds the `Width` points of a chunk side by side at each level.
 template <int Width, class C>
 FUSE_HD int index_in_slot(C cursor, int k) {
   return Width == 1 ? k : k * Width + cursor.point;
@@ -125,6 +148,7 @@ FUSE_HD int index_in_slot(C cursor, int k) {
 /// A field or a `lazy` value, in one slot for each of its scalars.
 template <class V, Place P, int UndefinedBottom = 0, int UndefinedTop = 0, bool IsProfile = false,
           int Width = 1>
+/// The leaf that reads a field or a `lazy` value, which has one slot for each of its scalars.
 struct Read : Pointwise<> {
   using Value = V;
   static constexpr Place place = P;
@@ -137,7 +161,7 @@ struct Read : Pointwise<> {
   static constexpr int undefined_top = UndefinedTop;
   static constexpr bool profile = IsProfile;
 
-  /// The same points, with another type of value.
+  /// The leaf that reads another type of value at the same points.
   template <class Other>
   using Holding = Read<Other, P, UndefinedBottom, UndefinedTop, IsProfile, Width>;
 
@@ -195,7 +219,8 @@ struct ZeroTree : Pointwise<> {
   }
 };
 
-/// One with an extra axis is not dropped, since the axis would go with it.
+/// Whether a tree is a zero that can be dropped from a sum. A zero with an extra axis cannot, since the axis
+/// would go with it.
 template <class Tree>
 inline constexpr bool is_zero_tree = false;
 template <class V, Place P>
@@ -225,7 +250,7 @@ struct Broadcast : Pointwise<Child> {
   }
 };
 
-/// The leaves of a stage that is not one tree.
+/// Collects the leaves of several trees, for a stage that reads them all. It has no value of its own.
 template <class... Trees>
 struct Gathered : Pointwise<Trees...> {
   using Value = void;

@@ -1,4 +1,5 @@
-// Runs one stage in one column on the CPU: a vector loop over the interior, with the ends apart.
+// The frame in which the CPU runs one stage in one column. kernel/stage.hpp lists what a frame provides. A
+// loop over levels becomes a vector loop over the interior, and a scalar loop over the ends.
 #pragma once
 
 #include <cstddef>
@@ -7,10 +8,11 @@
 
 #include <fuse/backends/stage_table.hpp>
 #include <fuse/core/macros.hpp>
+#include <fuse/kernel/stage.hpp>
 #include <fuse/kernel/tree.hpp>
 
-// A stage's outputs never overlap its inputs. A loop over a chunk must reach the vectoriser whole, not
-// unrolled.
+// These tell the compiler that a loop can be vectorised, which holds because a stage's outputs never overlap
+// its inputs. The second also keeps a loop over a chunk from being unrolled before the vectoriser sees it.
 #if defined(__CUDA_ARCH__)
 #define FUSE_DETAIL_INDEPENDENT_ITERATIONS
 #define FUSE_DETAIL_INDEPENDENT_POINTS
@@ -30,15 +32,26 @@
 
 namespace fuse::detail {
 
-/// Its functions are host-device only because the stages that call them are.
+/// The frame of a stage with `Slots` slots. Its functions are host-device only because the stages that call
+/// them are.
 template <int Slots>
 struct CpuFrame {
   static constexpr bool ranged = false;
   /// One thread takes all the points of a chunk.
   static constexpr bool points_in_turn = true;
+
+  /// See kernel/linear/runs.hpp.
+  struct SolveTuning {
+    /// Each lane of a vector takes one run, and vectors load a stride of 8 well.
+    static constexpr int run_length = 8;
+    /// Without marks, g++ would give the loop over runs narrow vectors.
+    static constexpr bool marks_runs = true;
+  };
+
   std::byte* slots[Slots];
   const std::byte* constants;
   ColumnShape column;
+  /// This column's slots in the table of its group, in which each column takes `peer_stride` entries.
   std::byte* const* all_slots;
   int peer_stride;
 
@@ -71,7 +84,8 @@ struct CpuFrame {
   FUSE_HD static bool runs() { return true; }
   FUSE_HD static void barrier() {}
   FUSE_HD static bool for_any(bool condition) { return condition; }
-  /// Such a stage runs in all of a group's columns before the next step runs in any.
+  /// There is nothing to wait for: a stage that reads other columns runs in all the columns of a group before
+  /// the next step runs in any.
   FUSE_HD static void group_barrier() {}
 
   template <int Width, class Body>
@@ -90,12 +104,17 @@ struct CpuFrame {
       level_by_level<Tree>(begin, end, [&](auto interior, int k) FUSE_DETAIL_FORCE_INLINE {
         serially<Tree::width>([&](int point) FUSE_DETAIL_FORCE_INLINE { body(interior, k, point); });
       });
+    } else if constexpr (Tree::vector_use == VectorUse::none) {
+      for (int k = begin; k < end; ++k) {
+        // This emits nothing, but no compiler vectorises a loop that holds it.
+        asm volatile("");
+        body(std::false_type{}, k, 0);
+      }
     } else {
-      // Whole vectors only, so that no scalar remainder is compiled or run: the last one overlaps those
-      // before it. Nobody can tell, except a user's function, which is therefore left to the compiler's own
-      // remainder loops.
-      constexpr int width =
-          Tree::calls_user ? 1 : (std::is_same_v<RealOf<typename Tree::Value>, double> ? 4 : 8);
+      // The interior is covered by whole vectors, so that no scalar remainder is compiled or run. The last
+      // vector overlaps those before it. A loop that must not repeat levels is left to the compiler's own
+      // remainder loops instead.
+      constexpr int width = may_repeat_levels<Tree> ? vector_levels<Tree> : 1;
       int first = begin + bottom_margin<Tree>;
       int last = end - top_margin<Tree>;
       if (last - first < width) first = last = end;
@@ -107,6 +126,7 @@ struct CpuFrame {
         start += count;
       }
       if constexpr (has_ends<Tree> || width > 1) {
+        // This takes the levels below `first`, and then those from `last` on, with one copy of the code.
         for (int k = begin == first ? last : begin; k < end; k = k + 1 == first ? last : k + 1)
           body(std::false_type{}, k, 0);
       }
@@ -135,6 +155,15 @@ struct CpuFrame {
   }
 
  private:
+  /// A user's function could tell that it was called twice.
+  template <class Tree>
+  static constexpr bool may_repeat_levels = !Tree::each_level_once && !Tree::calls_user;
+  /// How many levels fill a vector of 32 bytes. A narrow loop takes no more floats than it would doubles.
+  template <class Tree>
+  static constexpr int vector_levels =
+      Tree::vector_use == VectorUse::narrow || std::is_same_v<RealOf<typename Tree::Value>, double> ? 4 : 8;
+
+  /// How many of the levels at which the tree is defined need its code for boundaries.
   template <class Tree>
   static constexpr int bottom_margin = largest(Tree::margin_bottom - Tree::undefined_bottom, 0);
   template <class Tree>
@@ -159,7 +188,8 @@ struct CpuFrame {
 template <class Stage>
 __attribute__((flatten)) void run_stage_on_cpu(std::byte* const* slots, const std::byte* constants,
                                                ColumnShape shape, int peer_stride) {
-  // In a local copy, the compiler can see that no store changes the addresses.
+  // The slots' addresses are copied into a local frame, so that the compiler can see that no store changes
+  // them.
   CpuFrame<Stage::slots> frame;
   std::memcpy(static_cast<void*>(frame.slots), static_cast<const void*>(slots), sizeof frame.slots);
   frame.constants = constants;

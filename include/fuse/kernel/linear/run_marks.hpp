@@ -1,11 +1,13 @@
-// Tells the lowest run of a solve from the others, in a way that suits a CPU's vector loop over runs.
+// Tells the lowest run of a solve from the others, in a way that suits a vector loop over runs.
 //
-// If that loop compared the run's number, g++ would size it for eight integers, and give four runs to narrow
-// vectors. So the loop reads a real number, its *mark*, which is written to a spare place beforehand.
+// If that loop compared the run's number with zero, g++ would size it for eight integers, and a column with
+// four runs would get narrow vectors. So the loop compares a real number instead, the run's *mark*, which is
+// written to a spare place beforehand. A back end asks for this with `marks_runs`.
 #pragma once
 
 #include <type_traits>
 
+#include <fuse/kernel/linear/runs.hpp>
 #include <fuse/kernel/stage.hpp>
 
 namespace fuse::detail {
@@ -34,9 +36,9 @@ struct RunMarks {
   }
 
  private:
-  /// With an extra axis, the vectors run along that.
+  /// With an extra axis, the vectors run along that axis and not across runs.
   template <class Frame>
-  static constexpr bool are_needed = Frame::points_in_turn && Width == 1;
+  static constexpr bool are_needed = SolveTuningOf<Frame>::marks_runs && Width == 1;
 };
 
 }  // namespace fuse::detail
