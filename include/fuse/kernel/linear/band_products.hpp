@@ -9,6 +9,7 @@
 
 namespace fuse::detail {
 
+/// Multiplies one entry of a matrix by a value, or by a whole row of another matrix.
 template <class Entry, class V>
 FUSE_HD auto entry_times(const Entry& entry, const V& value) {
   if constexpr (is_band<V>) {
@@ -22,7 +23,8 @@ FUSE_HD auto entry_times(const Entry& entry, const V& value) {
   }
 }
 
-/// Row k + Offset of a matrix, with its columns counted from k.
+/// Relabels a value that was read at level k + Offset, so that its columns are counted from level k. Only the
+/// rows of a matrix and dual numbers have columns.
 template <int Offset, class V>
 FUSE_HD auto counted_from_here(const V& value) {
   if constexpr (is_band<V>) {
@@ -39,6 +41,8 @@ FUSE_HD auto add_terms(const Term* terms, std::integer_sequence<int, Index...> /
   return (... + counted_from_here<First + Index>(terms[Index]));
 }
 
+/// `Matrix` times `X`. Entries whose columns lie outside the active levels are skipped, or wrap round on a
+/// periodic grid.
 template <bool Periodic, class Matrix, class X>
 struct BandProduct : Pointwise<Matrix, X> {
   using Row = typename Matrix::Value;

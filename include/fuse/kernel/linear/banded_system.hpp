@@ -1,8 +1,10 @@
-// Band matrices that couple a few variables, seen as one block-tridiagonal system.
+// Presents band matrices that couple a few variables as one block-tridiagonal system, whose block row j is
 //
-// A block holds every variable at `levels` neighbouring levels, which is as far as any band reaches. So a
-// pentadiagonal matrix has blocks of two levels. Where a variable has no point, its row is that of the
-// identity.
+//   below x[j-1] + here x[j] + above x[j+1] = right
+//
+// A block of unknowns x[j] holds every variable at `levels` neighbouring levels, which is as far as any band
+// reaches. So a pentadiagonal matrix has blocks of two levels. Where a variable has no point, as above the
+// top of the column, its row is that of the identity.
 #pragma once
 
 #include <cstddef>
@@ -17,7 +19,8 @@ template <class T, int Size>
 struct BlockRow {
   SmallMatrix<T, Size> below, here, above;
   SmallMatrix<T, Size, 1> right;
-  /// In a Schur complement: the summed magnitudes of the terms that were taken off each row.
+  /// In a Schur complement, this is the sum of the magnitudes of the terms that were subtracted from each
+  /// row.
   SmallMatrix<T, Size, 1> taken_off;
 };
 
@@ -27,8 +30,9 @@ struct TreeList {};
 template <class Sides, class Matrices, class TakenOff>
 struct BandedSystem;
 
-/// `Matrices` are given by rows. Their leaves come after those of the right-hand sides. `TakenOff` is one
-/// more tree if the system is the Schur complement for a single variable, and otherwise none.
+/// `Sides` are the trees of the right sides, one for each variable. `Matrices` are those of the band
+/// matrices, equation after equation. `TakenOff` is one more tree if the system is the Schur complement for a
+/// single variable, and is otherwise empty. The leaves come in that order.
 template <class... Sides, class... Matrices, class... TakenOff>
 struct BandedSystem<TreeList<Sides...>, TreeList<Matrices...>, TreeList<TakenOff...>>
     : Pointwise<Sides..., Matrices..., TakenOff...> {
@@ -36,13 +40,17 @@ struct BandedSystem<TreeList<Sides...>, TreeList<Matrices...>, TreeList<TakenOff
   static constexpr int variables = sizeof...(Sides);
   static constexpr int levels = largest(1, (-Matrices::Value::first)..., Matrices::Value::last...);
   static constexpr int size = variables * levels;
+  /// Faces if any variable lies on them, and otherwise centres.
   static constexpr Place longest = largest(Sides::place...);
   static constexpr bool is_complement = sizeof...(TakenOff) != 0;
   using Row = BlockRow<Real, size>;
   using Unknowns = SmallMatrix<Real, size, 1>;
 
-  /// `Clear` promises that every level that the block row touches exists, except for those below the lowest.
-  /// `not_lowest` promises those too, and with `Clear` it also says whether they exist.
+  /// Reads the block row number `block`. Two promises let it skip tests for the ends of the column.
+  ///
+  /// `Clear` promises that the row touches no level above the top. `not_lowest` promises that it touches none
+  /// below the bottom. With `Clear`, a false `not_lowest` means that this is the lowest row; without it, the
+  /// levels are tested.
   template <bool Clear, class C>
   FUSE_HD static Row row(C cursor, int block, bool not_lowest = false) {
     Row row{};
@@ -60,7 +68,7 @@ struct BandedSystem<TreeList<Sides...>, TreeList<Matrices...>, TreeList<TakenOff
     return row;
   }
 
-  /// Variable i goes to slot `first_slot + i`.
+  /// Stores a block of unknowns. Variable i goes to slot `first_slot + i`.
   template <bool Clear, class C>
   FUSE_HD static void write(C cursor, int first_slot, int block, const Unknowns& x) {
     unrolled<size>([&](int index) FUSE_DETAIL_FORCE_INLINE {
@@ -70,7 +78,7 @@ struct BandedSystem<TreeList<Sides...>, TreeList<Matrices...>, TreeList<TakenOff
     });
   }
 
-  /// What `write` has written, and zero where a variable has no point.
+  /// Reads back what `write` has stored. It gives zero where a variable has no point.
   template <class C>
   FUSE_HD static Unknowns written(C cursor, int first_slot, int block) {
     return Unknowns::from([&](int index) FUSE_DETAIL_FORCE_INLINE {

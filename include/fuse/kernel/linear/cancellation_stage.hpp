@@ -1,4 +1,5 @@
-// The stage that judges variables which are found from a solution by subtraction.
+// The stage that judges variables which are found from a solution by subtraction. If a difference is far
+// smaller than its terms, their rounding errors *swamp* it, and too few of its digits are right.
 #pragma once
 
 #include <cmath>
@@ -10,21 +11,23 @@
 
 namespace fuse::detail {
 
-/// At one point: the magnitude of a variable, and the summed magnitudes of the terms that it is made of.
+/// The magnitude of a variable at one point, and the summed magnitudes of the terms that it is made of.
 template <class T>
 struct Cancellation {
   T size;
   T terms;
 };
 
-/// Whether the rounding errors of `terms` are more than a value of `size` is allowed. A NaN is no loss.
+/// Whether the rounding errors of `terms` are more than a value of `size` is allowed. A NaN does not count as
+/// swamped.
 template <class T>
 FUSE_HD bool is_swamped(T size, T terms) {
   return 4 * rounding<T> / solve_tolerance<T> * terms > size + negligible_error<T> / solve_tolerance<T>;
 }
 
-/// A column fails if the tree `Matters` is true at some level, and if one of the `Differences` has terms that
-/// swamp its largest size. Its outputs are 1, or NaN where it fails, and whether there is nothing to report.
+/// Each of the `Differences` is a tree of `Cancellation`s. A column fails if the tree `Matters` is true at
+/// some level, and the largest terms of one difference swamp its largest size. The stage has two outputs: a
+/// factor that is 1, or NaN where the column fails, and a flag that is true if there is nothing to report.
 template <class Real, class Matters, class... Differences>
 struct CancellationStage : StageOver<Pointwise<Matters, Differences...>, 2> {
   static constexpr int width = CancellationStage::StageOver::width;
@@ -38,7 +41,8 @@ struct CancellationStage : StageOver<Pointwise<Matters, Differences...>, 2> {
   }
 
  private:
-  /// Two quick tests, in all lanes, rule out a failure in nearly every column.
+  /// Two quick tests, which all lanes share, rule out a failure in nearly every column. Only the other
+  /// columns get the exact test, in one lane.
   template <class Frame, std::size_t... I>
   FUSE_HD static void run(const Frame& frame, std::index_sequence<I...> /*differences*/) {
     using C = Cursor<Frame, false>;
@@ -63,7 +67,8 @@ struct CancellationStage : StageOver<Pointwise<Matters, Differences...>, 2> {
     write_value<width>(cursor, CancellationStage::inputs + 1, 0, sound);
   }
 
-  /// Judges each level by its own size, which cannot be more than the largest.
+  /// Compares the terms at each level with the size at that level. That size is no more than the largest, so
+  /// a column that passes here cannot fail.
   template <std::size_t Index, class Tree, class Frame>
   FUSE_HD static bool is_near_failing(const Frame& frame) {
     int found = 0;

@@ -1,11 +1,11 @@
-// How accurate a solve has to be, and what it reports when it is not.
+// How accurate a solve has to be.
 //
-// An error has two sources. A few rounding errors in each term of each equation are *unavoidable*: the
+// An error has two sources. A few rounding errors in each term of each equation are *unavoidable*, since the
 // matrix and the right side already hold them. A small pivot or a cancellation adds a *loss*, which a solve
-// with row exchanges would not have. Each is measured beside the solution's largest value.
+// with row exchanges would not have. Each is measured beside the solution's largest value in the column.
 #pragma once
 
-#include <cfloat>
+#include <limits>
 #include <type_traits>
 
 #include <fuse/values/small_matrix.hpp>
@@ -14,7 +14,7 @@ namespace fuse::detail {
 
 /// Numbers below this have lost digits to underflow, or were flushed to zero. An error so small is no fault.
 template <class T>
-inline constexpr T negligible_error = std::is_same_v<T, float> ? T(FLT_MIN) : T(DBL_MIN);
+inline constexpr T negligible_error = std::numeric_limits<T>::min();
 
 /// The largest loss that is accepted: about half the digits.
 template <class T>
@@ -30,9 +30,5 @@ inline constexpr T unavoidable_weight = solve_tolerance<T> / singular_tolerance<
 
 /// A stable elimination leaves a residual of no more than this many rounding errors.
 inline constexpr int stable_roundings = 32;
-
-inline constexpr const char* unreliable_solution =
-    "solve: rounding errors swamp the solution; the matrix is singular or nearly so in this precision, "
-    "has a small pivot, or is not finite";
 
 }  // namespace fuse::detail

@@ -1,15 +1,22 @@
-// Solves a block matrix in which all variables but one, the *hub*, have a multiple of the identity as their
-// own block, and are coupled to the hub alone. Such is the matrix of a time step for waves.
+// Solves an arrowhead matrix, such as that of a time step for waves. One variable, the *hub* h, may be
+// coupled to all the others. Each of those, a *spoke* s, is coupled to the hub alone, and its own block is a
+// multiple m of the identity:
 //
-// The other variables are its *spokes*. Such a matrix is judged without further solves. The solve of the
-// hub's Schur complement is told how large the terms were that formed it, and a last stage looks for digits
-// lost in finding the spokes.
+//   m s + F h = b                  for each spoke, with F its block `from_hub`
+//   A h + sum of (T s) = c         for the hub, with T the block from a spoke to it
+//
+// Substituting s = (b - F h) / m leaves one banded system for h. Its matrix is the Schur complement A - sum
+// of (T F / m).
+//
+// Such a solution is judged without further solves. The solve for the hub is told how large the terms were
+// that formed its matrix, and a last stage looks for digits lost in the differences b - F h.
 #pragma once
 
 #include <cstddef>
 #include <type_traits>
 #include <utility>
 
+#include <fuse/kernel/linear/arrowhead_solve.hpp>
 #include <fuse/kernel/linear/cancellation_stage.hpp>
 #include <fuse/ops/linear/block_judgement.hpp>
 
@@ -22,7 +29,8 @@ template <class Rows, std::size_t Hub, std::size_t I>
 inline constexpr bool is_coupled_both_ways =
     I != Hub && !Absent<BlockAt<Rows, Hub, I>> && !Absent<BlockAt<Rows, I, Hub>>;
 
-/// `Rows::size` if the matrix has another form, has no Schur complement, or has a diagonal one.
+/// The number of the hub. It is `Rows::size` if the matrix is no arrowhead, has no Schur complement, or has a
+/// diagonal one.
 template <class Rows, std::size_t... Entry>
 constexpr std::size_t find_hub(std::index_sequence<Entry...> /*blocks*/) {
   constexpr std::size_t count = Rows::size;
@@ -44,37 +52,8 @@ constexpr std::size_t find_hub(std::index_sequence<Entry...> /*blocks*/) {
   return count;
 }
 
-template <class Row>
-struct ComplementRow {
-  Row entries;
-  /// The summed magnitudes of the terms that were taken off the hub's own block. To save a slot, it is
-  /// negative if their rounding errors swamp that block. If they do not, the spokes' errors are lost in the
-  /// hub's equation.
-  typename Row::Part taken_off;
-};
-
-struct FormComplement {
-  static constexpr int cost = 4;
-  template <class Own, class Taken, class T>
-  FUSE_HD auto operator()(const Own& own, const Taken& taken, T taken_off) const {
-    T diagonal = 0;
-    if constexpr (Own::first <= 0 && Own::last >= 0) diagonal = own[-Own::first];
-    return ComplementRow<decltype(own - taken)>{
-        own - taken, fuse::where(is_swamped(fuse::abs(diagonal), taken_off), -taken_off, taken_off)};
-  }
-};
-
-/// A spoke is `(side - product) / multiple`, and the division changes no ratio.
-struct FormDifference {
-  static constexpr int cost = 4;
-  template <class T>
-  FUSE_HD Cancellation<T> operator()(T side, T product, T product_terms, T share_of_side) const {
-    return {fuse::max(fuse::abs(side - product), share_of_side * fuse::abs(side)),
-            fuse::abs(side) + product_terms};
-  }
-};
-
-/// 1 in the columns whose spokes keep enough digits, and NaN in the others, which it reports.
+/// A surface value that is 1 in the columns whose spokes keep enough digits. It is NaN in the others, which
+/// its stage reports.
 template <class Real, class Swamped, class... Differences>
 auto judge_spokes(const Swamped& swamped, const Pack<Differences...>& differences) {
   using Stage = CancellationStage<Real, typename Swamped::Tree, typename Differences::Tree...>;
@@ -89,7 +68,7 @@ auto judge_spokes(const Swamped& swamped, const Pack<Differences...>& difference
 template <std::size_t Hub, class Rows, class Sides>
 auto solve_arrowhead(const Rows& rows, const Sides& sides) {
   constexpr std::size_t count = Rows::size;
-  // The right side of a spoke that needs the hub, and the value of one that does not.
+  // For a spoke that depends on the hub, this is its right side b. For any other, it is its solution.
   const auto known = pack_from<count>([&]<class I>(I /*variable*/) {
     if constexpr (I::value == Hub) {
       return zero;
@@ -108,6 +87,7 @@ auto solve_arrowhead(const Rows& rows, const Sides& sides) {
       return get<Hub>(get<I::value>(rows));
     }
   });
+  // This is T / m for a spoke that depends on the hub, and T for any other.
   const auto to_hub = pack_from<count>([&]<class I>(I /*variable*/) {
     const auto& block = get<I::value>(get<Hub>(rows));
     if constexpr (I::value == Hub) {
@@ -140,7 +120,7 @@ auto solve_arrowhead(const Rows& rows, const Sides& sides) {
       const auto& block = get<I::value>(from_hub);
       return pack(apply_at_points<FormDifference>(
           get<I::value>(known), block * solution, block_magnitudes(block) * abs(solution),
-          constant<G>(Real(is_unit(get<I::value>(get<I::value>(rows)))))));
+          constant<G>(Real(is_plus_or_minus_identity(get<I::value>(get<I::value>(rows)))))));
     } else {
       return Pack<>{};
     }

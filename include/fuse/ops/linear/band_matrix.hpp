@@ -1,10 +1,12 @@
-// Band matrices as expressions: a matrix has one row at each centre or face.
+// Builds band matrices and their sums and products. A band matrix is an expression whose value at each centre
+// or face is one row of the matrix.
 #pragma once
 
-#include <type_traits>
+#include <concepts>
 
 #include <fuse/expr/arithmetic.hpp>
 #include <fuse/expr/lazy.hpp>
+#include <fuse/kernel/linear/band_matrix.hpp>
 #include <fuse/kernel/linear/band_products.hpp>
 
 namespace fuse {
@@ -36,31 +38,14 @@ concept BandMatrix = Expression<T> && detail::is_band<typename T::Value>;
 
 namespace detail {
 
-template <int First, class Columns>
-struct MakeBand {
-  static constexpr int cost = 0;
-  template <class Entry, std::same_as<Entry>... Rest>
-  FUSE_HD BandRow<Entry, First, First + int{sizeof...(Rest)}, Columns> operator()(const Entry& entry,
-                                                                                  const Rest&... rest) const {
-    return {{entry, rest...}};
-  }
-};
-
-template <int Index>
-struct TakeEntry {
-  static constexpr int cost = 0;
-  template <class Row>
-  FUSE_HD typename Row::Part operator()(const Row& row) const {
-    return row[Index];
-  }
-};
-
+/// A multiple of the identity as a band matrix on the points `P`.
 template <class G, Place P>
 auto identity_rows(Identity multiple) {
   using Real = typename G::Real;
   return constant<G>(BandRow<Real, 0, 0, LocationAt<P>>{{static_cast<Real>(multiple.factor)}});
 }
 
+/// A multiple of the identity that can be added to the band matrix `M`.
 template <class M>
 auto identity_like(Identity multiple) {
   static_assert(M::Value::From::place == place_of<M> && !is_vector<typename M::Value::Part>,
@@ -86,6 +71,7 @@ template <int First, LevelLocation Columns, Operand... Entries>
   return rows;
 }
 
+/// The matrix that has `x` on its diagonal.
 template <Expression X>
 [[nodiscard]] auto diagonal(const X& x) {
   static_assert(detail::has_levels<detail::place_of<X>>,

@@ -1,4 +1,9 @@
-// Solves a block matrix by eliminating its variables one at a time, in an order that its zeros suggest.
+// Solves a block matrix by eliminating its variables one at a time. The order follows from which blocks are
+// `zero`, and so is known at compile time.
+//
+// A variable that is coupled to the others in one direction only is solved before or after them. A variable i
+// whose own block A(i, i) is diagonal is substituted into the other equations, whose blocks become the *Schur
+// complement* A(r, c) - A(r, i) A(i, i)^-1 A(i, c). The variables that remain are solved together.
 #pragma once
 
 #include <cstddef>
@@ -13,19 +18,21 @@ namespace fuse::detail {
 template <class Rows, std::size_t Row, std::size_t Column>
 using BlockAt = std::remove_cvref_t<decltype(get<Column>(get<Row>(std::declval<const Rows&>())))>;
 
+/// What the types of a block matrix say about how its variables are coupled.
 template <class Rows, class = std::make_index_sequence<Rows::size>>
 struct Structure;
 
 template <class Rows, std::size_t... All>
 struct Structure<Rows, std::index_sequence<All...>> {
-  /// Whether a variable's equation holds others, and whether others' equations hold it.
+  /// Whether other variables appear in the equation of variable `I`.
   template <std::size_t I>
   static constexpr bool needs_others = ((All != I && !Absent<BlockAt<Rows, I, All>>) || ...);
+  /// Whether variable `I` appears in the equations of others.
   template <std::size_t I>
   static constexpr bool feeds_others = ((All != I && !Absent<BlockAt<Rows, All, I>>) || ...);
 
-  /// The variable to eliminate next: one that fills in nothing, or else one whose own block is diagonal, and
-  /// so has a banded inverse. `Rows::size` if there is none.
+  /// The variable to eliminate next, or `Rows::size` if none can be. The best is coupled one way only, since
+  /// it changes no other block. Failing that, its own block must be diagonal, so that the inverse is banded.
   static constexpr std::size_t next() {
     constexpr int merits[] = {(!needs_others<All> || !feeds_others<All>            ? 3
                                : std::is_same_v<BlockAt<Rows, All, All>, Identity> ? 2
@@ -38,7 +45,7 @@ struct Structure<Rows, std::index_sequence<All...>> {
   }
 };
 
-/// Gives a value that is read more than once a stage, unless it is cheap or no expression.
+/// Prepares a value that will be read more than once: a costly expression gets a stage of its own.
 template <class X>
 auto shared(const X& x, const char* name) {
   if constexpr (Expression<X>) {
@@ -48,10 +55,11 @@ auto shared(const X& x, const char* name) {
   }
 }
 
+/// The solution as a pack of variables, given a pack of right sides.
 template <class Rows, class Sides>
 auto solve_blocks(const Rows& rows, const Sides& sides);
 
-/// The solution, given variable `I`'s and the others'.
+/// The pack of `others`, with `own` inserted as item `I`.
 template <std::size_t I, class Own, class Others>
 auto with_inserted(const Own& own, const Others& others) {
   return pack_from<Others::size + 1>([&]<class Index>(Index /*variable*/) {
@@ -63,7 +71,7 @@ auto with_inserted(const Own& own, const Others& others) {
   });
 }
 
-/// All but item `I`.
+/// The pack of `function(item)` for all items but item `I`.
 template <std::size_t I, class Items, class Function>
 auto without(const Items& items, const Function& function) {
   return pack_from<Items::size - 1>([&]<class Index>(Index /*item*/) {
@@ -71,6 +79,7 @@ auto without(const Items& items, const Function& function) {
   });
 }
 
+/// Solves the system by eliminating variable `I` first.
 template <std::size_t I, class Rows, class Sides>
 auto eliminate(const Rows& rows, const Sides& sides) {
   using Zeros = Structure<Rows>;

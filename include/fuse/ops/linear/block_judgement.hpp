@@ -1,27 +1,24 @@
 // Judges the solution of a block matrix against the equations as they were given.
 //
 // Each banded solve within an elimination judges only the system that it is handed. It cannot see the digits
-// that went missing in forming that system, or in using its solution.
+// that were lost in forming that system, or in using its solution. kernel/linear/solve_accuracy.hpp says how
+// large an error may be.
 #pragma once
 
 #include <cmath>
 #include <cstddef>
 #include <type_traits>
+#include <utility>
 
+#include <fuse/kernel/linear/band_matrix.hpp>
+#include <fuse/kernel/linear/block_judgement.hpp>
 #include <fuse/ops/column/search.hpp>
 #include <fuse/ops/geometry/level.hpp>
 #include <fuse/ops/linear/block_elimination.hpp>
 
 namespace fuse::detail {
 
-struct EntryMagnitudes {
-  static constexpr int cost = 0;
-  template <class Row>
-  FUSE_HD Row operator()(const Row& row) const {
-    return map_entries(row, [](typename Row::Part entry) { return fuse::abs(entry); });
-  }
-};
-
+/// The block with each entry replaced by its magnitude.
 template <class Block>
 auto block_magnitudes(const Block& block) {
   if constexpr (std::is_same_v<Block, Identity>) {
@@ -40,7 +37,7 @@ auto map_pack(const Items& items, const Function& function) {
       [&]<class Index>(Index /*item*/) { return function(get<Index::value>(items)); });
 }
 
-/// The magnitudes of a row's entries times a pack of variables.
+/// Multiplies the magnitudes of a row of blocks by a pack of variables.
 template <class Row, class Variables>
 auto magnitudes_times(const Row& row, const Variables& variables) {
   return row_times(map_pack(row, [](const auto& block) { return block_magnitudes(block); }), variables);
@@ -51,9 +48,9 @@ auto in_slots(const X& x) {
   return staged(lift(x), StageReason::helper, "part of a solve");
 }
 
-/// Whether a variable's own block is the identity or its negative, as in a time step.
+/// Whether a variable's own block is the identity or its negative, as it is in a time step.
 template <class Own>
-bool is_unit([[maybe_unused]] const Own& own) {
+bool is_plus_or_minus_identity([[maybe_unused]] const Own& own) {
   if constexpr (std::is_same_v<Own, Identity>) {
     return std::abs(own.factor) == 1;
   } else {
@@ -61,63 +58,38 @@ bool is_unit([[maybe_unused]] const Own& own) {
   }
 }
 
-/// The error that each variable is allowed, at each of its points. If its own block is a unit, its right side
-/// has the same units as it does, and a rounding error of that is no fault however small the solution is.
+/// The error that each variable is allowed, at each of its points. If its own block is plus or minus the
+/// identity, its right side has the same physical units as it does. A rounding error of that right side is
+/// then no fault, however small the solution is.
 template <class Rows, class Sides, class Solution>
 auto allowed_errors(const Rows& rows, const Sides& sides, const Solution& x) {
   return pack_from<Rows::size>([&]<class I>(I /*variable*/) {
     const auto& value = get<I::value>(x);
     using X = std::remove_cvref_t<decltype(value)>;
     using Real = typename X::Value;
-    const double share = is_unit(get<I::value>(get<I::value>(rows))) ? 1 : 0;
+    const double share = is_plus_or_minus_identity(get<I::value>(get<I::value>(rows))) ? 1 : 0;
     const auto size = column_max(max(abs(value), share * abs(get<I::value>(sides))));
     return placed<place_of<X>, typename X::Grid>(solve_tolerance<Real> * size + negligible_error<Real>);
   });
 }
 
-/// Of the grades of a column's equations, the highest decides.
-enum EquationGrade : int { equation_holds, equation_fails, equation_not_finite };
-
-struct GradeEquation {
-  static constexpr int cost = 6;
-  template <class T>
-  FUSE_HD int operator()(T side, T defect, T allowed) const {
-    const int grade =
-        defect <= allowed + negligible_error<T> && is_finite(defect) ? equation_holds : equation_fails;
-    return is_finite(side) ? grade : equation_not_finite;
-  }
-};
-
-/// An equation's `defect` may be as large as the allowed errors of its variables could make it.
+/// The highest grade in each column, for one row of blocks. An equation's `defect` may be as large as the
+/// `allowed` errors of its variables could make it.
 template <class Row, class Side, class Defect, class Allowed>
 auto grade_equations(const Row& row, const Side& side, const Defect& defect, const Allowed& allowed) {
   return column_max(apply_at_points<GradeEquation>(lift(side), lift(defect), magnitudes_times(row, allowed)));
 }
 
-struct HighestGrade {
-  static constexpr int cost = 2;
-  template <class... Grades>
-  FUSE_HD int operator()(Grades... grades) const {
-    return largest(grades...);
-  }
-};
-
-template <class T>
-struct FactorForGrade {
-  static constexpr int cost = 2;
-  FUSE_HD Judged<T> operator()(int grade) const {
-    return {grade <= equation_holds ? T(1) : T(NAN), grade != equation_fails};
-  }
-};
-
-/// 1 in the columns whose solution stands, and NaN in the others. It reports those whose equations fail.
+/// A surface value that is 1 in the columns whose solution stands, and NaN in the others. Its stage reports
+/// the columns whose equations fail.
 template <class Grade>
 auto factor_for_grade(const Grade& grade) {
   return report_unsound(apply_at_points<FactorForGrade<typename Grade::Grid::Real>>(grade),
                         "verdict on a solve");
 }
 
-/// A variable without the extra axis of the others must not gain it, and so keeps its values.
+/// Multiplies a variable by the factor of a verdict. A variable that lacks the extra axis of the others must
+/// not gain it, and so keeps its values.
 template <class Factor, class X>
 auto scaled_by([[maybe_unused]] const Factor& factor, const X& x) {
   if constexpr (X::Tree::width == Factor::Tree::width) {
@@ -128,16 +100,10 @@ auto scaled_by([[maybe_unused]] const Factor& factor, const X& x) {
   }
 }
 
-struct Alternate {
-  static constexpr int cost = 2;
-  template <class T>
-  FUSE_HD T operator()(int level, T value) const {
-    return (level & 1) == 0 ? value : -value;
-  }
-};
-
-/// Eliminates, and then estimates the error by two more solves. Their right sides are one rounding error in
-/// each term of each equation: first all of one sign, then with alternating signs and added to the residual.
+/// Solves by elimination, and then estimates the error by two more solves. Their right sides hold one
+/// rounding error for each term of each equation. In the first these all have one sign, which shows the error
+/// that is unavoidable. In the second they alternate from level to level and are added to the residual, which
+/// shows what the elimination has lost as well.
 template <class Rows, class Sides>
 auto solve_and_judge(const Rows& given_rows, const Sides& given_sides) {
   constexpr std::size_t count = Rows::size;
@@ -190,6 +156,7 @@ constexpr bool needs_judgement(std::index_sequence<Entry...> /*blocks*/) {
   constexpr bool diagonal[] = {is_diagonal<BlockAt<Rows, Entry / count, Entry % count>>...};
   bool needs[] = {
       (Entry / count != Entry % count && !Absent<BlockAt<Rows, Entry / count, Entry % count>>)...};
+  // After this loop, entry (i, j) says whether variable i depends on variable j, directly or through others.
   for (std::size_t via = 0; via < count; ++via) {
     for (std::size_t entry = 0; entry < count * count; ++entry)
       needs[entry] =

@@ -1,17 +1,22 @@
-// A matrix over the variables of a state, whose blocks are band matrices, multiples of the identity, or
-// `zero`.
+// Builds block matrices, which act on all the variables of a state (see variables.hpp). Block (i, j) says how
+// variable j enters the equation of variable i. It is a band matrix, a multiple of the identity, or `zero`.
+//
+// The user gives a block for each pair of members, which may be vectors. Those blocks are taken apart here,
+// so that every stored block joins two scalar variables.
 #pragma once
 
 #include <cstddef>
 #include <type_traits>
 
+#include <fuse/kernel/linear/band_matrix.hpp>
 #include <fuse/ops/linear/band_matrix.hpp>
 #include <fuse/ops/linear/variables.hpp>
 
 namespace fuse {
 namespace detail {
 
-/// `Like` is the state whose variables it acts on. `Rows` is a pack of packs of blocks of scalars.
+/// A block matrix. `Like` is the state whose variables it acts on. `Rows` is a pack with an item for each
+/// row, which is itself a pack of blocks.
 template <class Like, class Rows>
 class Blocks {
  public:
@@ -19,7 +24,8 @@ class Blocks {
 
   Blocks(const Like& shape, const Rows& blocks) : like(shape), rows(blocks) {}
 
-  /// Variables count through the members of the state, and through the components of each vector.
+  /// One block. Variables are numbered through the members of the state, and through the components of each
+  /// vector.
   template <std::size_t Row, std::size_t Column>
     requires(Row < size && Column < size)
   [[nodiscard]] auto block() const {
@@ -35,7 +41,7 @@ inline constexpr bool is_blocks = false;
 template <class Like, class Rows>
 inline constexpr bool is_blocks<Blocks<Like, Rows>> = true;
 
-/// The rows of `block(row, column)`, whose arguments are constants.
+/// The pack of rows whose blocks are `block(row, column)`. Both arguments are compile-time constants.
 template <std::size_t Size, class Function>
 auto rows_from(const Function& block) {
   return pack_from<Size>(
@@ -60,19 +66,11 @@ auto row_times(const Row& row, const Variables& variables) {
   }));
 }
 
-template <int Index>
-struct EntryComponent {
-  static constexpr int cost = 0;
-  template <class Row>
-  FUSE_HD auto operator()(const Row& row) const {
-    return map_entries(row, [](const typename Row::Part& entry) { return entry[Index]; });
-  }
-};
-
 template <class A, class B>
 concept DualVectors = A::axes == B::axes && A::basis == dual_of(B::basis);
 
-/// What component `Column` of the member `In` adds to component `Row` of the member `Out`.
+/// Given the block that joins the member `In` to the member `Out`, finds the block that joins component
+/// `Column` of `In` to component `Row` of `Out`.
 template <std::size_t Row, std::size_t Column, class Out, class In, class Block>
 auto scalar_block(const Block& block) {
   constexpr std::size_t rows = count_variables<Out>(), columns = count_variables<In>();
@@ -97,7 +95,8 @@ auto scalar_block(const Block& block) {
   }
 }
 
-/// One row of scalar blocks: for component `Row` of the member `Out`.
+/// The row of scalar blocks for component `Row` of the member `Out`, from the row that the user has `given`
+/// for that member.
 template <std::size_t Row, class Out, class Like, class Given>
 auto scalar_row(const Like& like, const Given& given) {
   if constexpr (StateStruct<Like>) {
@@ -123,6 +122,8 @@ auto scalar_row(const Like& like, const Given& given) {
   }
 }
 
+/// The rows of scalar blocks for all the variables in `part`, which is the state `like` or one of its
+/// members.
 template <class Part, class Like, class Given>
 auto scalar_rows(const Part& part, const Like& like, const Given& given) {
   if constexpr (StateStruct<Part>) {

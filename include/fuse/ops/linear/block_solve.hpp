@@ -1,4 +1,5 @@
-// Solves a block matrix in the way that its zeros suggest.
+// Builds the solve of a block matrix. Which of its blocks are `zero` or diagonal decides, at compile time,
+// how it is solved and how the solution is judged.
 #pragma once
 
 #include <cstddef>
@@ -18,6 +19,7 @@ template <BlockMatrix M, class X>
 [[nodiscard]] auto solve(const M& matrix, const X& right) {
   const auto unknowns = detail::variables_of(matrix.like, matrix.like);
   const auto given = detail::variables_of(matrix.like, right);
+  // Adding zeros gives a right side that was `zero` the points of its variable.
   const auto sides = detail::pack_from<M::size>([&]<class Index>(Index /*variable*/) {
     return detail::zero_like(detail::get<Index::value>(unknowns)) + detail::get<Index::value>(given);
   });

@@ -1,4 +1,8 @@
-// A step of implicit vertical diffusion in flux form, for any number of fields.
+// Builds `diffuse_z`, a step of implicit vertical diffusion in flux form, for any number of fields.
+//
+// This file takes a state apart into scalars, and puts the results together again. diffusion_system.hpp sets
+// up the equations, diffusion_elimination.hpp does the work that all fields share, and diffusion_sweeps.hpp
+// solves for each scalar.
 #pragma once
 
 #include <cstddef>
@@ -22,7 +26,7 @@ struct DiffusionBudget {
 
 namespace detail {
 
-/// Only its type is used, since a list may be empty.
+/// The first field of a state. Only its type may be used, since a list can be empty.
 template <class S>
 auto first_leaf(const S& state) {
   if constexpr (is_list<S>) {
@@ -35,7 +39,7 @@ auto first_leaf(const S& state) {
   }
 }
 
-/// Component `Index` of the datum for a field of `V`, at its end of the column.
+/// Component `Index` of the boundary datum for a field whose values are `V`s, read at the end `S`.
 template <Side S, class V, int Index, class G, class Datum>
 auto diffusion_datum([[maybe_unused]] const Datum& datum) {
   static_assert(Operand<Datum>,
@@ -73,7 +77,7 @@ class DiffusedField {
   Results results_;
 };
 
-/// Result `Index` of each component, put together as a `V`.
+/// Each of the `components` is a pack of results. This puts item `Index` of them all together as a `V`.
 template <class V, std::size_t Index, class... Components>
 auto joined_components(const Components&... components) {
   if constexpr (is_vector<V>) {
@@ -127,7 +131,7 @@ auto diffuse_state(const X& x, const Diffusivity& diffusivity, const Step& dt, c
                    const Bottom& below, const Top& above) {
   using G = typename decltype(first_leaf(x))::Grid;
   static_assert(!is_periodic<G>, "fuse::diffuse_z needs a column with ends, and a periodic grid has none");
-  // The first field brings the grid.
+  // The elimination needs the grid, so it is built when the first field is met.
   std::optional<decltype(eliminate_column(std::declval<G>(), diffusivity, dt, density, below, above))> column;
   return map_leaves(
       x,

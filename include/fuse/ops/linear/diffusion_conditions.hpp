@@ -1,4 +1,4 @@
-// What `diffuse_z` takes after its step: a density, and a condition for each end of the column.
+// The options of `diffuse_z`: a density, and a condition for each end of the column.
 #pragma once
 
 #include <cstdint>
@@ -20,6 +20,7 @@ concept BoundaryData = Operand<T> || StateOfData<T>;
 
 enum class EndLaw : std::uint8_t { closed, flux, value, exchange, robin };
 
+/// A condition of `diffuse_z`. `Bottom` and `Top` say at which ends it acts.
 template <EndLaw Law, class Data = Zero, class Conductance = Zero, bool Bottom = true, bool Top = true>
 struct DiffusionEnd {
   static constexpr EndLaw law = Law;
@@ -51,7 +52,7 @@ inline constexpr bool is_density<GivenDensity<Density>> = true;
 template <class T>
 concept DiffusionOption = BoundaryCondition<T> || is_diffusion_end<T> || is_density<T>;
 
-/// The condition at one end, in the terms of `diffuse_z`.
+/// Finds the condition at one end among the options, and turns a stencil's condition into a `DiffusionEnd`.
 template <Side S, class... Options>
 auto diffusion_end(const Options&... options) {
   const auto given = condition_at<S>(options...);
@@ -72,6 +73,7 @@ auto diffusion_end(const Options&... options) {
   }
 }
 
+/// The density among the options, or 1 if there is none.
 inline int density_among() { return 1; }
 
 template <class First, class... Rest>
@@ -84,8 +86,9 @@ auto density_among([[maybe_unused]] const First& first, [[maybe_unused]] const R
   }
 }
 
-/// A struct of numbers would pass for one record. With each member behind a pointer it owns memory, so it is
-/// a state, and is taken apart with the fields.
+/// Makes boundary data into a state, so that `map_leaves` takes them apart along with the fields. A struct of
+/// plain numbers would pass for one record. With each member behind a pointer it owns memory, and so counts
+/// as a state.
 template <class Data>
 auto data_as_state(const Data& data) {
   return map_leaves(data, []<class Leaf>(const Leaf& leaf) {
@@ -124,15 +127,15 @@ template <Operand Density>
   return {density};
 }
 
-// The conditions of `diffuse_z`. Their data are one datum for all its fields, or a state with one for each.
+// The conditions of `diffuse_z` follow. Each takes one datum for all fields, or a state with one for each.
 
-/// Each field's own value at the boundary.
+/// Holds each field at a value of its own at the boundary.
 template <detail::StateOfData Data>
 [[nodiscard]] detail::Condition<detail::Kind::value, Data> set_value(const Data& values) {
   return {values};
 }
 
-/// The upward flux through the boundary.
+/// Sets the upward flux through the boundary.
 template <detail::BoundaryData Data>
 [[nodiscard]] detail::DiffusionEnd<detail::EndLaw::flux, Data> set_flux(const Data& flux) {
   return {flux, zero};

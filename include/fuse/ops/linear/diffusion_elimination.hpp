@@ -1,89 +1,36 @@
-// Solves the system of `diffusion_system.hpp` by an elimination without subtraction.
+// Builds the elimination of the system in diffusion_system.hpp. It never subtracts one weight from another,
+// and so loses no digits however stiff the system is.
 //
-// Seen from a face, all that lies below it acts as one body, with a weight and a value. Going up, each cell
-// joins that body: the weights add, and the value becomes their weighted mean. The link above the cell then
-// acts in series with the sum. Going down, a cell's result is the mean of its body's value and the result
-// above it, weighted by the body and the link. The weights serve all fields, whose own sweeps never divide.
+// Seen from face k, all the cells below act as one *body*, which has a weight W[k] and a value V[k]: the
+// amount that they send up through the face is W[k] (V[k] - y[k]). At the bottom, W is the link there and V
+// the value outside. Going up, each cell joins the body, and the link above it then acts in series with the
+// sum:
+//
+//   V[k+1] = the mean of x[k] and V[k], weighted by mass[k] and W[k]
+//   1 / W[k+1] = 1 / (mass[k] + W[k]) + 1 / link[k+1]
+//
+// Going down, each result follows from the one above it:
+//
+//   y[k] = the mean of V[k+1] and y[k+1], weighted by mass[k] + W[k] and link[k+1]
+//
+// The weights do not depend on x. They are found here, once for all fields, so that a field's own sweeps
+// (diffusion_sweeps.hpp) never divide.
 #pragma once
 
+#include <fuse/kernel/linear/diffusion_elimination.hpp>
 #include <fuse/ops/column/scan.hpp>
 #include <fuse/ops/column/search.hpp>
 #include <fuse/ops/linear/diffusion_system.hpp>
 
 namespace fuse::detail {
 
-/// In each cell, a stored value of the face below or above it.
-template <Side S, class Child>
-struct FaceOfCell : Pointwise<Child> {
-  static_assert(is_read<Child>);
-  using Value = typename Child::Value;
-  static constexpr Place place = Place::centers;
-
-  template <class C>
-  FUSE_HD static Value at(C cursor, int k) {
-    return Child::at(cursor, S == Side::top ? k + 1 : k);
-  }
-};
-
 template <Side S, class G, class Tree, class Stages>
 auto face_of_cell(const Expr<G, Tree, Stages>& x) {
   return assemble<FaceOfCell<S, Tree>>(x);
 }
 
-/// What the elimination knows at a face.
-template <class T>
-struct BodyBelow {
-  T weight;
-  /// The share of a flux through the bottom that the cells below pass on.
-  T passed;
-};
-
-struct EliminateCell {
-  template <class T>
-  FUSE_HD BodyBelow<T> operator()(BodyBelow<T> below, T mass, T link) const {
-    const T weight = below.weight + mass;
-    // Cells with no mass cannot keep a flux, even behind a closed face.
-    const T passes = weight == 0 ? T(1) : shares_of(weight, link).of_other();
-    return {in_series(weight, link), below.passed * passes};
-  }
-};
-
-struct ShareMean {
-  static constexpr int cost = 14;
-  template <class T>
-  FUSE_HD MeanShares<T> operator()(T own, T other) const {
-    return shares_of(own, other);
-  }
-};
-
-/// What a unit amount through an end adds to a cell's mean, if the share `passed` of it arrives there.
-struct RespondToAmount {
-  static constexpr int cost = 14;
-  template <class T>
-  FUSE_HD T operator()(T passed, T weight) const {
-    return fuse::where(weight == 0, T(0), passed) / fuse::where(weight == 0, T(1), weight);
-  }
-};
-
-/// All that comes through the top goes to the highest body that has any weight.
-struct RespondToTop {
-  template <class T>
-  struct Search {
-    T response;
-    T passed;
-  };
-
-  template <class T>
-  FUSE_HD Search<T> operator()(Search<T> above, T weight) const {
-    return {RespondToAmount{}(above.passed, weight), fuse::where(weight == 0, above.passed, T(0))};
-  }
-  template <class T>
-  [[nodiscard]] FUSE_HD T output(Search<T> state) const {
-    return state.response;
-  }
-};
-
-/// What all the fields of one step share. An end without a given flux has `zero` for its `Inlet`.
+/// What all the fields of one step share. `gathering` holds the shares of the upward means, and `spreading`
+/// those of the downward means. An end without a given flux has `zero` for its `Inlet`.
 template <class Masses, class Bodies, class Gathering, class Spreading, class BottomInlet, class TopInlet>
 struct Elimination {
   Masses masses;
@@ -94,8 +41,8 @@ struct Elimination {
   TopInlet top_inlet;
 };
 
-/// How a given flux enters: its factor, whether anything can take it, and what a unit amount adds to each
-/// mean.
+/// How a given flux enters the column. `exposure` turns the flux into an amount, `accepts` says whether that
+/// amount has anywhere to go, and `response` is what an amount of 1 adds to each cell's mean.
 template <class Exposure, class Accepts, class Response>
 struct Inlet {
   Exposure exposure;
@@ -128,7 +75,8 @@ auto inlet_at([[maybe_unused]] const Step& dt, [[maybe_unused]] const Masses& ma
   }
 }
 
-/// Between two open ends, the links that overflow must not be the ones that set the flux.
+/// The masses, with a check for a column whose ends are both open. If the links that limit the flux from end
+/// to end have overflowed, that flux is unknown, and the column fails.
 template <class Bottom, class Top, class Masses, class Links, class Weights>
 auto masses_unless_shorted(const Masses& masses, [[maybe_unused]] const Links& links,
                            [[maybe_unused]] const Weights& weights) {

@@ -1,42 +1,29 @@
-// The system that a step of implicit diffusion solves, as a mass in each cell and a link at each face:
+// Builds the system that a step of implicit diffusion solves, from the old values x to the new values y:
 //
 //   mass[k] (y[k] - x[k]) = link[k+1] (y[k+1] - y[k]) - link[k] (y[k] - y[k-1])
 //
-// Both are per unit area of ground. Beyond an end, y is the value outside, and a closed end has no link. A
-// mass may be zero, and a link zero or infinite.
+// A cell's *mass* is its density times its thickness. A face's *link* is the time step times the diffusivity,
+// over the distance between the centres. Both are per unit area of ground. Beyond an end, y is the value
+// outside, and a closed end has a link of zero. A mass may be zero, and a link zero or infinite.
 #pragma once
 
-#include <cmath>
 #include <type_traits>
 
 #include <fuse/expr/records.hpp>
 #include <fuse/grid/number_text.hpp>
+#include <fuse/kernel/linear/diffusion_system.hpp>
 #include <fuse/ops/linear/diffusion_conditions.hpp>
 #include <fuse/ops/vertical/boundary.hpp>
-#include <fuse/values/weighted_mean.hpp>
 
 namespace fuse::detail {
 
-/// Far enough below overflow that a column's sum of such numbers is finite, and that a link which does
-/// overflow has no resistance beside them.
+/// The limit on a cell's mass. It lies so far below overflow that the sum over a column is finite, and that a
+/// link which does overflow has no resistance beside such a mass.
 template <class T>
 inline constexpr T largest_weight = static_cast<T>(std::is_same_v<T, float> ? 1e31 : 1e292);
 
-template <class T>
-struct JudgedValue {
-  T value;
-  bool sound;
-};
-
-struct JudgeValue {
-  static constexpr int cost = 1;
-  template <class T>
-  FUSE_HD JudgedValue<T> operator()(T value, bool sound) const {
-    return {fuse::where(sound, value, T(NAN)), sound};
-  }
-};
-
-/// `value` as a stage. Where `sound` is false it is NaN, and `failure` is reported.
+/// Stores `value` in a stage. Where `sound` is false the value becomes NaN, and the message `failure` is
+/// reported.
 template <class X, class Sound>
 auto value_or_failure(const X& value, const Sound& sound, const char* name, const char* failure) {
   const auto judged = apply_at_points<JudgeValue>(value, sound);
@@ -63,7 +50,8 @@ auto diffusion_coefficient(const G& grid, const X& x, [[maybe_unused]] const cha
   static_assert(std::is_same_v<typename decltype(lifted)::Value, Real>,
                 "fuse::diffuse_z: the diffusivity, the density, the step and a conductance are real scalars, "
                 "and cannot be differentiated");
-  // Joining it to the grid gives a number one, and refuses a field of another.
+  // Joining the value with a zero on the grid gives a plain number that grid, and refuses a field of another
+  // grid.
   return assemble<typename decltype(lifted)::Tree>(lifted,
                                                    zero_on<Real, Place::anywhere, G>(Access::inside(grid)));
 }
@@ -81,7 +69,8 @@ auto diffusion_step(const G& grid, const Step& step) {
   }
 }
 
-/// `term(metric)` with the thicknesses that the grid stores, which are never zero.
+/// Evaluates `term(metric)` with the thicknesses that the grid stores. Unlike those of a derived grid, they
+/// are never zero.
 template <Place P, class G, class Function>
 auto of_stored_metric(const G& grid, const Function& term) {
   using Underlying = Grid<typename G::Real, typename TraitsOf<G>::Stored>;
@@ -112,7 +101,8 @@ auto times_tilt([[maybe_unused]] const G& grid, const X& x) {
   }
 }
 
-/// What turns a flux through an end into the amount that crosses it in a step.
+/// The *exposure* of an end: the time step times the relative area there. It turns a flux into the amount
+/// that crosses the end in a step.
 template <Side S, class G, class Step>
 auto exposure_at(const G& grid, const Step& dt) {
   return at_end<S>(times_widening<Place::faces>(grid, dt));
@@ -127,35 +117,8 @@ auto cell_masses(const G& grid, const Density& density) {
                           "diffuse_z: a density or thickness is negative, NaN or too large");
 }
 
-struct WeighValue {
-  static constexpr int cost = 2;
-  template <class T>
-  FUSE_HD T operator()(T weight, T value) const {
-    return times_weight(weight, value);
-  }
-};
-
-struct JoinInSeries {
-  static constexpr int cost = 14;
-  template <class T>
-  FUSE_HD T operator()(T a, T b) const {
-    return in_series(a, b);
-  }
-};
-
-/// Cells with no distance between them are joined by any diffusivity but zero.
-struct LinkCells {
-  static constexpr int cost = 14;
-  template <class T>
-  FUSE_HD T operator()(T diffusivity, T exposure, T distance) const {
-    const bool touch = distance == 0;
-    const T reach = exposure / fuse::where(touch, T(1), distance);
-    const T factor = fuse::where(touch & (reach > 0), T(INFINITY), reach);
-    return times_weight(fuse::where(diffusivity == 0, T(0), factor), diffusivity);
-  }
-};
-
-/// Only an end that holds a value at its face reads the diffusivity there.
+/// Replaces the diffusivity at an end face by zero, unless the condition there needs it. Only a condition on
+/// the value at that face does.
 template <Side S, class End, class X>
 auto unless_unused(const X& diffusivity) {
   if constexpr (End::law == EndLaw::value || End::law == EndLaw::robin) {
@@ -165,7 +128,8 @@ auto unless_unused(const X& diffusivity) {
   }
 }
 
-/// The link to the value outside. An end face lies half as far from its centre as `links` has it.
+/// The link between an end cell and the value outside. `links` takes a whole cell as the distance at an end
+/// face, which lies only half a cell from the centre, so it is doubled.
 template <Side S, class G, class Links, class Step, class End>
 auto end_link([[maybe_unused]] const G& grid, [[maybe_unused]] const Links& links,
               [[maybe_unused]] const Step& dt, [[maybe_unused]] const End& end) {
@@ -187,6 +151,7 @@ auto end_link([[maybe_unused]] const G& grid, [[maybe_unused]] const Links& link
   }
 }
 
+/// The links at all faces, with the conditions at both ends.
 template <class G, class Diffusivity, class Step, class Bottom, class Top>
 auto face_links(const G& grid, const Diffusivity& diffusivity, const Step& dt, const Bottom& below,
                 const Top& above) {

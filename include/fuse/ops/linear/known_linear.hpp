@@ -1,5 +1,8 @@
-// Tells from an expression's type whether it is linear in its variable, where it is made of fuse's own
-// operators. `matrix_of` tries at run time whatever is not listed here.
+// Tells from an expression's type whether it is linear in its variable, as far as it is made of fuse's own
+// operators. For anything that is not listed here, `matrix_of` falls back on trials at run time.
+//
+// A tree *holds* the variable if its value carries derivatives. An expression is linear if each of its trees
+// is linear in the children that hold the variable.
 #pragma once
 
 #include <cstddef>
@@ -15,7 +18,8 @@
 
 namespace fuse::detail {
 
-/// Which of its operands may hold the variable, if a formula is to be linear in it.
+/// Which operands of a rule may hold the variable, if the rule is to be linear in it. For example, a sum
+/// allows `all`, a product `any_one`, and a quotient the `first`.
 enum class LinearIn : std::uint8_t { none, all, any_one, first, last };
 
 template <class Formula, class... Formulas>
@@ -41,7 +45,8 @@ inline constexpr LinearIn linear_in<Project<Result>> = LinearIn::all;
 template <class Result, unsigned Present>
 inline constexpr LinearIn linear_in<Transform<Result, Present>> = LinearIn::first;
 
-/// Whether a tree hands derivatives to its parent. One without a value of its own hands on its children's.
+/// Whether a tree hands derivatives to its parent. A tree without a value of its own hands on those of its
+/// children.
 template <class Tree>
 constexpr bool holds_variable() {
   if constexpr (std::is_void_v<typename Tree::Value>) {
@@ -53,6 +58,7 @@ constexpr bool holds_variable() {
   }
 }
 
+/// Whether a rule that is linear in the given way is linear with these operands.
 template <class... Operands>
 constexpr bool allows(LinearIn rule) {
   constexpr bool holds[] = {holds_variable<Operands>()..., false};
@@ -62,7 +68,7 @@ constexpr bool allows(LinearIn rule) {
                         (rule == LinearIn::last && holds[sizeof...(Operands) - 1]));
 }
 
-// Whether the root of a tree is linear in what its children give.
+// These overloads say whether the root of a tree is linear in the values of its children.
 
 template <class... Children>
 constexpr bool root_is_linear(Pointwise<Children...>* /*any other tree*/) {
@@ -104,7 +110,7 @@ inline constexpr bool passes_values_on<AtEnd<S, Child>> = true;
 template <class Condition, class Then, class Else>
 inline constexpr bool passes_values_on<Where<Condition, Then, Else>> = !holds_variable<Condition>();
 
-/// Formulas with a kink or a step, which a trial could miss.
+/// Rules with a kink or a jump, which a trial could miss.
 template <class F>
 inline constexpr bool is_never_linear =
     is_one_of<F, Less, LessOrEqual, Greater, GreaterOrEqual, Equal, NotEqual, DropDerivatives, Call_min,
@@ -114,9 +120,10 @@ inline constexpr bool is_never_linear =
 struct Linearity {
   /// Some part that takes the variable is not known to be linear.
   bool doubtful = false;
-  /// Some part is known not to be.
+  /// Some part is known not to be linear.
   bool bent = false;
-  /// It holds the variable of a Jacobian around it too, which the bent part may belong to.
+  /// The expression also holds the variable of an enclosing Jacobian, and the bent part may depend on that
+  /// one alone.
   bool has_other_variable = false;
 
   friend constexpr Linearity operator|(Linearity a, Linearity b) {
@@ -151,7 +158,7 @@ constexpr Linearity linearity_of_stage(StageOver<Leaves, Outputs>* /*stage*/) {
   return linearity_of_tree<Leaves>();
 }
 
-/// That of an expression with the `lazy` values that it reads.
+/// The linearity of an expression, including the `lazy` values that it reads.
 template <class X>
 inline constexpr Linearity linearity_of{};
 template <class G, class Tree, class... Stages>

@@ -1,14 +1,20 @@
-// Exact banded Jacobians, by running a function of expressions on dual numbers.
+// Finds exact banded Jacobians, by running a function of expressions on dual numbers.
+//
+// A dual number (values/dual.hpp) carries a value and its derivatives by one variable at a few neighbouring
+// levels. To *seed* a variable is to give it the derivative 1 by itself at its own level. Each operator then
+// passes derivatives on, and those of the result at level k are row k of the Jacobian.
 #pragma once
 
 #include <cstddef>
 #include <type_traits>
 
+#include <fuse/kernel/linear/linearize.hpp>
 #include <fuse/ops/linear/block_matrix.hpp>
 
 namespace fuse {
 
-/// A function's value and its Jacobian. A function that returns one brings its own Jacobian, exact or not.
+/// A function's value and its Jacobian. A function can return one of these to supply its own Jacobian, exact
+/// or not.
 template <class Value, class Jacobian>
 struct Linearization {
   Value value;
@@ -22,54 +28,7 @@ inline constexpr bool is_linearization = false;
 template <class Value, class Jacobian>
 inline constexpr bool is_linearization<Linearization<Value, Jacobian>> = true;
 
-/// Makes a scalar, or one component of a vector, the variable.
-template <std::size_t Component>
-struct Seed {
-  static constexpr int cost = 0;
-  template <class V>
-  FUSE_HD auto operator()(const V& value) const {
-    auto seeded = convert_value<Promoted<V, Dual<RealOf<V>, 0, 0>>>(value);
-    if constexpr (is_vector<V>) {
-      seeded[Component][1] = 1;
-    } else {
-      seeded[1] = 1;
-    }
-    return seeded;
-  }
-};
-
-struct DropDerivatives {
-  static constexpr int cost = 0;
-  template <class V>
-  FUSE_HD auto operator()(const V& value) const {
-    if constexpr (is_vector<V>) {
-      return vector_from<typename Undifferentiated<V>::Type>(
-          [&](int axis) { return value.along(axis).value(); });
-    } else {
-      return value.value();
-    }
-  }
-};
-
-template <class Columns>
-struct TakeDerivatives {
-  static constexpr int cost = 0;
-  template <class V>
-  FUSE_HD auto operator()(const V& value) const {
-    using D = ScalarOf<V>;
-    using Entry = typename Undifferentiated<V>::Type;
-    BandRow<Entry, D::first, D::last, Columns> row{};
-    unrolled<D::size - 1>([&](int index) FUSE_DETAIL_FORCE_INLINE {
-      if constexpr (is_vector<V>) {
-        row[index] = vector_from<Entry>([&](int axis) { return value.along(axis)[1 + index]; });
-      } else {
-        row[index] = value[1 + index];
-      }
-    });
-    return row;
-  }
-};
-
+/// Whether `X` is an expression that carries derivatives.
 template <class X>
 inline constexpr bool depends = false;
 template <Expression X>
@@ -84,13 +43,14 @@ auto without_derivatives(const X& x) {
   }
 }
 
-/// How often this thread has frozen a value. A Jacobian is exact if deriving it leaves the count alone.
+/// How many times this thread has called `frozen` on a value with derivatives. A Jacobian is exact if the
+/// count does not change while it is derived.
 inline unsigned& values_frozen() {
   thread_local unsigned count = 0;
   return count;
 }
 
-/// The matrix of `y` by a variable on the points `P`.
+/// The band matrix of the derivatives that `y` carries, by a variable on the points `P`.
 template <Place P, class Y>
 auto derivatives_of(const Y& y) {
   if constexpr (!depends<Y>) {
@@ -104,7 +64,8 @@ auto derivatives_of(const Y& y) {
   }
 }
 
-/// `x` with its variable `Index` seeded, where its first variable has the number `First`.
+/// `x` with variable number `Index` seeded. `First` is the number of the first variable in `x`, which may be
+/// a member of a larger state.
 template <std::size_t Index, std::size_t First = 0, class X>
 auto seeded(const X& x) {
   if constexpr (StateStruct<X>) {

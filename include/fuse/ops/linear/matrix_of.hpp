@@ -1,89 +1,21 @@
-// The band matrix of a linear operator, and the trial that finds out an operator which is not linear.
+// Builds the band matrix of a linear operator, which is its Jacobian at zero.
+//
+// An operator that is not linear must be refused. Its type often shows whether it is (known_linear.hpp). If
+// not, the kernel runs *trials*: it applies the operator to several multiples of one profile, and compares
+// the results.
 #pragma once
 
-#include <cmath>
 #include <type_traits>
 
+#include <fuse/kernel/linear/matrix_of.hpp>
 #include <fuse/ops/linear/known_linear.hpp>
 #include <fuse/ops/linear/linearize.hpp>
 
 namespace fuse {
 namespace detail {
 
-/// A tree in which the compiler works out all that does not come from a slot.
-template <class Child>
-struct MostlyConstant : Pointwise<Child> {
-  using Value = typename Child::Value;
-  static constexpr int cost = Child::calls_user ? Child::cost : 2 * Child::slots;
-
-  template <class C>
-  FUSE_HD static Value at(C cursor, int k) {
-    return Child::at(cursor, k);
-  }
-};
-
-/// A multiple of the profile 1 + k + k^2 / 8, which may have another sign at the odd levels.
-template <class Real>
-struct Trial {
-  Real even;
-  Real odd;
-};
-
-/// Its slope is the profile itself, whatever the trial. A function of curvature would pass on a straight one.
-template <class Real, Place P>
-struct TrialProfile : Pointwise<Constant<Trial<Real>>> {
-  using Value = Dual<Real, 0, 0>;
-  static constexpr Place place = P;
-  static constexpr int cost = 6;
-
-  template <class C>
-  FUSE_HD static Value at(C cursor, int k) {
-    const Trial<Real> trial = Constant<Trial<Real>>::at(cursor, k);
-    const auto level = static_cast<Real>(k);
-    Value value;
-    value[1] = 1 + level * (1 + level / 8);
-    value[0] = (k % 2 == 0 ? trial.even : trial.odd) * value[1];
-    return value;
-  }
-};
-
-/// Whether the result of a trial lies on the line through the result at zero, as all before it did.
-struct StaysOnLine {
-  static constexpr int cost = 20;
-
-  template <class Real, class V>
-  FUSE_HD bool operator()(bool so_far, Trial<Real> trial, const V& origin, const V& other) const {
-    if constexpr (is_vector<V>) {
-      for (int index = 0; index < V::size; ++index)
-        so_far = (*this)(so_far, trial, origin[index], other[index]);
-      return so_far;
-    } else {
-      Real gap = other.value() - origin.value();
-      Real size = std::fabs(other.value()) + std::fabs(origin.value());
-      for (int index = 1; index < V::size; ++index) {
-        // A linear function finds its slopes without reading its argument, so they agree to the last bit.
-        so_far = so_far &&
-                 (other[index] == origin[index] || (std::isnan(other[index]) && std::isnan(origin[index])));
-        gap -= trial.even * origin[index];
-        size += std::fabs(trial.even * origin[index]);
-      }
-      // The values reveal a step, which has no slope. The function may add and take away a large reference
-      // state, so they need agree only in their leading digits.
-      const Real tolerance = sizeof(Real) == sizeof(float) ? Real(0x1p-8) : Real(0x1p-26);
-      return so_far && (trial.even != trial.odd || !(std::fabs(gap) > tolerance * size));
-    }
-  }
-};
-
-struct MissingUnless {
-  static constexpr int cost = 1;
-  template <class V>
-  FUSE_HD V operator()(bool sound, const V& value) const {
-    return sound ? value : missing_value<V>();
-  }
-};
-
-/// `matrix`, in rows where `linear` passes the trial. Any other row is missing, and fails the call.
+/// `matrix`, in the rows where the operator `linear` passes the trials. Any other row is NaN, and makes the
+/// call fail.
 template <Place P, class Operator, class G, class Matrix>
 auto if_linear(const Operator& linear, const G& grid, const Matrix& matrix) {
   using Real = typename G::Real;

@@ -1,4 +1,5 @@
-// Solves a band matrix, or a few that couple several variables, as one stage.
+// Builds the solve of a band matrix, or of a few band matrices that couple several variables. Either is one
+// stage (kernel/linear/solve_stage.hpp). A diagonal matrix is simply inverted.
 #pragma once
 
 #include <concepts>
@@ -8,6 +9,7 @@
 
 #include <fuse/core/pack.hpp>
 #include <fuse/expr/records.hpp>
+#include <fuse/kernel/linear/solve.hpp>
 #include <fuse/kernel/linear/solve_stage.hpp>
 #include <fuse/ops/column/search.hpp>
 #include <fuse/ops/geometry/vectors.hpp>
@@ -16,7 +18,11 @@
 namespace fuse {
 namespace detail {
 
-/// One block of a system, as rows at `P`.
+inline constexpr const char* unreliable_solution =
+    "solve: rounding errors swamp the solution; the matrix is singular or nearly so in this precision, "
+    "has a small pivot, or is not finite";
+
+/// A block as a band matrix whose rows lie at `P`, even if it is `zero` or a multiple of the identity.
 template <class G, Place P, class Block>
 auto rows_at(const Block& block) {
   if constexpr (std::is_same_v<Block, Identity>) {
@@ -33,7 +39,8 @@ auto rows_at(const Block& block) {
   }
 }
 
-/// The same, cheap enough to read twice in one lane.
+/// A block as the solve reads it. The solve reads each row twice, in one lane, so a costly block gets a stage
+/// of its own.
 template <class G, Place P, class Block>
 auto system_rows(const Block& block) {
   return staged_if_costly<4>(rows_at<G, P>(block), "matrix of a solve");
@@ -48,6 +55,9 @@ auto system_side(const Side& side) {
   return staged_if_costly<4>(lift(side), "right-hand side of a solve");
 }
 
+/// Adds the stage of a solve, and gives a pack with the solution for each variable. `matrices` are the
+/// blocks, row after row. `taken_off` is empty unless the system is a Schur complement: see
+/// `solve_complement`.
 template <std::size_t... I, class... Sides, std::size_t... T, class... TakenOff, class... Matrices>
 auto add_solve_stage(std::index_sequence<I...> /*variables*/, const Pack<Sides...>& sides,
                      const PackItems<std::index_sequence<T...>, TakenOff...>& taken_off,
@@ -76,44 +86,29 @@ auto solve_coupled(const Rows& rows, const Pack<Sides...>& sides, std::index_seq
       system_rows<GridOf<Sides...>, places[Entry / count]>(get<Entry % count>(get<Entry / count>(rows)))...);
 }
 
-/// The solution for a pack of rows, each a pack of blocks.
+/// Solves for all the variables together. `rows` is a pack of rows, each of which is a pack of blocks.
 template <class Rows, class... Sides>
 auto solve_coupled(const Rows& rows, const Pack<Sides...>& sides) {
   return solve_coupled(rows, sides, std::index_sequence_for<Sides...>{},
                        std::make_index_sequence<sizeof...(Sides) * sizeof...(Sides)>{});
 }
 
-/// Solves a Schur complement. `taken_off` is, for each row, the summed magnitudes of the terms that were
-/// taken off it, whose rounding errors remain however little is left of the row.
+/// Solves a Schur complement, which is what is left of a block after other variables have been eliminated.
+/// `taken_off` gives, for each row, the summed magnitudes of the terms that were subtracted from it. Their
+/// rounding errors remain however little is left of the row.
 template <class M, class Side, class TakenOff>
 auto solve_complement(const M& matrix, const Side& side, const TakenOff& taken_off) {
   return get<0>(add_solve_stage(std::index_sequence<0>{}, pack(system_side(side)), pack(taken_off), matrix));
 }
 
-/// A value, and whether there is nothing to report about it.
-template <class T>
-struct Judged {
-  T value;
-  bool sound;
-};
-
-/// The values of an expression of `Judged` numbers, from a stage that reports those that are not sound.
+/// Stores an expression of `Judged` numbers in a stage that reports those that are not sound, and gives the
+/// numbers.
 template <class G, class Tree, class Stages>
 auto report_unsound(const Expr<G, Tree, Stages>& checked, const char* name) {
   const auto stored = add_stage<MapStage<Tree>, decltype(read_of<Tree>(type_of<typename Tree::Value>))>(
       checked, StageReason::helper, name, unreliable_solution);
   return part_at<decltype(Tree::Value::value)>(stored, 0);
 }
-
-struct Invert {
-  static constexpr int cost = 14;
-  template <class Row>
-  FUSE_HD Judged<typename Row::Part> operator()(const Row& row) const {
-    const auto inverse = 1 / row[0];
-    const bool sound = is_finite(row[0]) & is_finite(inverse);
-    return {sound ? inverse : typename Row::Part(NAN), sound};
-  }
-};
 
 template <class T>
 inline constexpr bool is_diagonal = std::is_same_v<T, Identity>;
@@ -130,10 +125,12 @@ template <BandMatrix M>
 auto diagonal_inverse(const M& matrix) {
   check_defined<TreeOf<M>>();
   const auto inverse = report_unsound(apply_at_points<Invert>(lift(matrix)), "inverse of a diagonal");
-  // Adding zero times the highest value takes a NaN at any level to all of them.
+  // A column fails as a whole. Adding zero times its highest value spreads a NaN from any level to all of
+  // them.
   return diagonal(inverse + 0 * column_max(inverse));
 }
 
+/// Solves for each component of a vector by itself.
 template <class V, class M, class X, int... Index>
 auto solve_components(const M& matrix, const X& right, std::integer_sequence<int, Index...> /*components*/) {
   return apply_at_points<MakeVector<V>>(
@@ -145,7 +142,8 @@ auto solve_components(const M& matrix, const X& right, std::integer_sequence<int
 /// The x for which `matrix * x` is `right`, a scalar or a vector on the same points. Rows are not exchanged
 /// between levels, which suits a matrix that is diagonally dominant or definite. A column whose matrix is
 /// singular in this precision, or in which a small pivot may have cost half the digits, gets NaN and is
-/// reported as a `KernelError`. One whose right side is not finite gets NaN, and is not reported for that.
+/// reported as a `KernelError`. A column whose right side is not finite gets NaN, and is not reported for
+/// that.
 template <class M, Expression X>
   requires BandMatrix<M> || std::same_as<M, Identity>
 [[nodiscard]] auto solve(const M& matrix, const X& right) {

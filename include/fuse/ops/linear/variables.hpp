@@ -1,4 +1,6 @@
-// A state as a flat pack of scalar variables: its members in order, and each component of a vector.
+// Converts between a state and a flat pack of its *variables*, which are what matrices act on. Each scalar
+// member is one variable, and so is each component of a vector. They are numbered in the order of the
+// members.
 #pragma once
 
 #include <cstddef>

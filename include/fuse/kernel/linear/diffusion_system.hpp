@@ -1,0 +1,60 @@
+// The rules that make and check the masses and links of implicit diffusion. ops/linear/diffusion_system.hpp
+// defines both, and gives the system of equations.
+#pragma once
+
+#include <cmath>
+
+#include <fuse/core/macros.hpp>
+#include <fuse/values/math.hpp>
+#include <fuse/values/nan_rules.hpp>
+#include <fuse/values/weighted_mean.hpp>
+
+namespace fuse::detail {
+
+/// A value with a verdict. A stage that stores one that is not `sound` reports a failure.
+template <class T>
+struct JudgedValue {
+  T value;
+  bool sound;
+};
+
+struct JudgeValue {
+  static constexpr int cost = 1;
+  template <class T>
+  FUSE_HD JudgedValue<T> operator()(T value, bool sound) const {
+    return {fuse::where(sound, value, T(NAN)), sound};
+  }
+};
+
+/// A product that is zero if the weight is, even if the value is NaN or infinite.
+struct WeighValue {
+  static constexpr int cost = 2;
+  template <class T>
+  FUSE_HD T operator()(T weight, T value) const {
+    return times_weight(weight, value);
+  }
+};
+
+/// The one link that acts as two do in series.
+struct JoinInSeries {
+  static constexpr int cost = 14;
+  template <class T>
+  FUSE_HD T operator()(T a, T b) const {
+    return in_series(a, b);
+  }
+};
+
+/// The link at a face. `exposure` is the time step times the face's geometric factors. Cells with no distance
+/// between them get an infinite link from any diffusivity but zero.
+struct LinkCells {
+  static constexpr int cost = 14;
+  template <class T>
+  FUSE_HD T operator()(T diffusivity, T exposure, T distance) const {
+    const bool touch = distance == 0;
+    const T reach = exposure / fuse::where(touch, T(1), distance);
+    const T factor = fuse::where(touch & (reach > 0), T(INFINITY), reach);
+    return times_weight(fuse::where(diffusivity == 0, T(0), factor), diffusivity);
+  }
+};
+
+}  // namespace fuse::detail
