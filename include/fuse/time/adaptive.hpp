@@ -1,4 +1,8 @@
-// Integrates every column to an end time in one kernel, each with steps of its own.
+// Builds `dormand_prince`, which integrates every column to an end time in one kernel, each with steps of its
+// own.
+//
+// The statement is a loop, and each of its passes tries one step. It runs the substeps, estimates the error,
+// keeps the result if the error is small enough, and lets the clock choose the next step.
 #pragma once
 
 #include <cmath>
@@ -9,106 +13,42 @@
 
 #include <fuse/expr/loops.hpp>
 #include <fuse/expr/records.hpp>
+#include <fuse/kernel/time/adaptive.hpp>
 #include <fuse/time/adaptive_clock.hpp>
+#include <fuse/time/adaptive_options.hpp>
 #include <fuse/time/dormand_prince_pairs.hpp>
 #include <fuse/time/slope_noise.hpp>
 #include <fuse/time/time_checks.hpp>
 
 namespace fuse {
-
-/// How a column's integration ended.
-template <class Real>
-struct Outcome {
-  /// Whether it reached the end. If not, it ran out of steps, or they became too short to advance the time.
-  bool finished;
-  /// How far it got, which is where its state belongs. It is a double on any grid.
-  double time;
-  /// Rejected ones included.
-  int steps;
-};
-
 namespace detail {
 
-template <class Saved>
-struct Saving {
-  Saving(const std::vector<double>& when, const Saved& where) : times(when), fields(where) {}
-  std::vector<double> times;
-  Saved fields;
-};
-
-template <class F>
-struct Reporting {
-  explicit Reporting(const F& where) : field(where) {}
-  F field;
-};
-
-template <template <class> class Option>
-Zero find_option() {
-  return zero;
-}
-
-template <template <class> class Option, class First, class... Rest>
-auto find_option(const First& first, const Rest&... rest) {
-  if constexpr (same_template<Option<int>, First>) {
-    static_assert((!same_template<Option<int>, Rest> && ...),
-                  "fuse: save_at and report_to can each be given once");
-    return first;
-  } else {
-    return find_option<Option>(rest...);
-  }
-}
-
-template <class T>
-concept AdaptiveOption = same_template<Saving<int>, T> || same_template<Reporting<int>, T>;
-
-template <class F, class X>
-concept HistoryOf = std::is_same_v<F, AxisField<typename X::Grid, typename X::Location, typename X::Value>> &&
-                    X::layout != Layout::axis;
-
-/// Writes each member of `state` to one point of the same member of `saved`.
-template <class Saved, class S, class Point>
-auto save_state(const Saved& saved, const S& state, const Point& point, std::size_t count) {
-  List<StatementPointer> writes;
-  static_cast<void>(map_leaves(
-      saved,
-      [&]<class F, class X>(const F& field, const X& member) {
-        static_assert(HistoryOf<F, X>,
-                      "fuse::save_at takes fields like those of the state, with an extra axis for the times");
-        if (std::cmp_not_equal(field.axis().count(), count))
-          refuse({"save_at: '", field.name(), "' has room for ", field.axis().count(), " times, but ", count,
-                  " were given"});
-        writes.push_back(make_scatter(Access::inside(field), lift(point).capture, lift(member).capture));
-        return field;
-      },
-      state));
-  return StatementOf<TypeSet<Needs<Feature::scatters>>>(
-      make_group(StatementNode::Kind::together, std::move(writes)));
-}
-
-/// dt times the sum of the slopes whose weights are not zero, of which there are `Terms`.
+/// `dt` times the weighted sum of the slopes. Exactly `Terms` of the weights are not zero, and only those
+/// slopes are read.
 template <std::size_t Terms, class Step, class S>
 auto weighted_slopes(const Step& dt, const std::vector<S>& slopes, const double* weights) {
   double factors[Terms];
-  std::size_t stages[Terms]{};
-  for (std::size_t stage = 0, term = 0; term < Terms; ++stage) {
-    if (weights[stage] == 0) continue;
-    factors[term] = weights[stage];
-    stages[term++] = stage;
+  std::size_t substeps[Terms]{};
+  for (std::size_t substep = 0, term = 0; term < Terms; ++substep) {
+    if (weights[substep] == 0) continue;
+    factors[term] = weights[substep];
+    substeps[term++] = substep;
   }
-  const auto terms = pack_from<Terms>([&](auto term) { return slopes[stages[term]]; });
+  const auto terms = pack_from<Terms>([&](auto term) { return slopes[substeps[term]]; });
   const auto nothing = map_leaves(slopes[0], [](const auto& x) { return zero_like(lift(x)); });
   return map_leaves(add_multiples(nothing, factors, terms, std::make_index_sequence<Terms>{}),
                     [&](const auto& sum) { return dt * sum; });
 }
 
-/// Stages with equally many terms share their code.
+/// The statement that sets `substep` to `start` plus the weighted slopes. Its type depends only on the number
+/// of terms, so substeps with equally many share their code.
 template <class S, class Step, std::size_t... Fewer>
-auto assign_stage(const S& stage, const S& start, const Step& dt, const std::vector<S>& slopes,
-                  const double* weights, std::index_sequence<Fewer...> /*counts*/) {
+auto assign_substep(const S& substep, const S& start, const Step& dt, const std::vector<S>& slopes,
+                    const double* weights, std::index_sequence<Fewer...> /*counts*/) {
   std::size_t terms = 0;
   for (std::size_t index = 0; index < slopes.size(); ++index) terms += weights[index] != 0 ? 1 : 0;
   const auto assign = [&]<class Count>(Count /*terms*/) {
-    return into(stage) = map_leaves(
+    return into(substep) = map_leaves(
                start, [](const auto& x, const auto& change) { return x + change; },
                weighted_slopes<Count::value>(dt, slopes, weights));
   };
@@ -117,23 +57,6 @@ auto assign_stage(const S& stage, const S& start, const Step& dt, const std::vec
    ...);
   return chosen.front();
 }
-
-/// The error of the eighth-order result, from its two estimates.
-struct BlendErrors {
-  template <class T>
-  FUSE_HD T operator()(T fine, T rough) const {
-    return fine == 0 ? T(0) : fine * (fine / fuse::hypot(fine, rough / 10));
-  }
-};
-
-template <class T>
-struct MakeOutcome {
-  static constexpr int cost = 4;
-  FUSE_HD Outcome<T> operator()(const Clock& clock, const Course& course, int stops) const {
-    const bool finished = clock.stop == stops;
-    return {finished, finished ? course.end : TimeOnClock{}(course, clock.elapsed, 0, 0), clock.steps};
-  }
-};
 
 /// A stored surface value from `first` or from `second`, chosen at run time.
 template <class First, class Second>
@@ -144,17 +67,17 @@ auto either(bool take_first, const First& first, const Second& second) {
   return take_first ? Common(first().capture) : Common(second().capture);
 }
 
-/// The estimated error of a step from `state` to `next`, over what is allowed, in each column. Each point
-/// is held to its own size. But one that rises from nothing, ahead of a front, is inexact however short the
-/// step, so in a `brief` one the largest in its column counts too.
+/// The error of a step from `state` to `next` in each column: its estimate, `change`, over what is allowed.
+/// Each point is held to its own size. But a point that rises from nothing, ahead of a front, is inexact
+/// however short the step is. So in a `brief` step, the largest value in its column counts too.
 template <class S, class Change, class Brief>
 auto error_norm(const Change& change, const S& state, const S& next, const S& noise, Tolerance tolerance,
                 const Brief& brief) {
   using T = typename decltype(grid_of(state))::Real;
   const auto allowed = pointwise(allowance<T>(tolerance));
-  const auto automatic = [&](const auto& before, const auto& after, const auto& rounding, const auto& error) {
+  const auto automatic = [&](const auto& before, const auto& after, const auto& slack, const auto& error) {
     const auto size = largest_part(before, after);
-    return member_error(error, allowed(size, where(brief, over_levels(size), 0.0)) + largest_part(rounding));
+    return member_error(error, allowed(size, where(brief, over_levels(size), 0.0)) + largest_part(slack));
   };
   const auto given = [&](const auto& after, const auto& error) {
     return member_error(error, allowed(largest_part(after), 0.0));
@@ -168,20 +91,6 @@ auto error_norm(const Change& change, const S& state, const S& next, const S& no
 }
 
 }  // namespace detail
-
-/// An option of `dormand_prince`: the state at each of the times goes to the points of the extra axis of
-/// `saved`, a state of fields with such an axis. A column that fails leaves its later points as they were.
-template <State Saved>
-[[nodiscard]] detail::Saving<Saved> save_at(const std::vector<double>& times, const Saved& saved) {
-  return {times, saved};
-}
-
-/// An option of `dormand_prince`: each column's `Outcome` goes to this surface field, and a failure throws
-/// nothing.
-template <AnyGrid G>
-[[nodiscard]] auto report_to(const Field<G, Surface, Outcome<typename G::Real>>& outcomes) {
-  return detail::Reporting(outcomes);
-}
 
 /// The statement that takes the state from `start` to `end`, forward or backward, by an explicit pair of
 /// Dormand and Prince, of order 5 or 8. The tendency takes the state, or the state and the time as a surface
@@ -201,7 +110,7 @@ auto dormand_prince(const S& state, const Function& tendency, double start, doub
   using T = typename G::Real;
   std::vector<double> times;
   if constexpr (saves) times = saving.times;
-  const std::vector<Stop> stop_list = stops_between(start, end, times, rounding_unit<T>);
+  const std::vector<Stop> stop_list = stops_between(start, end, times, rounding<T>);
   const int stops = static_cast<int>(stop_list.size());
   const auto clock = make_local<Clock>(grid, surface, "clock");
   using Time = decltype(time_on(clock, constant<G>(Course{}), 0));
@@ -212,32 +121,34 @@ auto dormand_prince(const S& state, const Function& tendency, double start, doub
   const auto stop = member(clock, &Clock::stop), steps = member(clock, &Clock::steps);
   const auto stuck = member(clock, &Clock::stuck);
   const auto dt = step_on(clock);
+  // `y` is the state of the current substep, and `k` holds the slopes.
   const S y = locals_like(state, " (stage)");
   std::vector<S> k;
-  for (int stage = 0; stage <= Pair::stages; ++stage)
-    k.push_back(locals_like(state, text({" (slope ", stage + 1, ")"})));
-  const auto slope = [&](int stage, const S& at, const auto& on, double share) {
-    return into(k[stage]) = value_part(call_at(tendency, at, time_on(on, course, share)));
+  for (int substep = 0; substep <= Pair::substeps; ++substep)
+    k.push_back(locals_like(state, text({" (slope ", substep + 1, ")"})));
+  const auto slope = [&](int substep, const S& at, const auto& on, double share) {
+    return into(k[substep]) = value_part(call_at(tendency, at, time_on(on, course, share)));
   };
-  const auto stage_sum = [&](int stage, const S& from) {
-    return assign_stage(y, from, dt, k, Pair::weights[stage], std::make_index_sequence<Pair::most_terms>{});
+  const auto substep_sum = [&](int substep, const S& from) {
+    return assign_substep(y, from, dt, k, Pair::weights[substep],
+                          std::make_index_sequence<Pair::most_terms>{});
   };
   // A step may change a float by less than its last digit, so what rounding has lost enters the next step.
   constexpr bool compensated = std::is_same_v<T, float>;
-  constexpr int last = Pair::stages - 1;
+  constexpr int last = Pair::substeps - 1;
   const S lost = compensated ? locals_like(state, " (lost to rounding)") : y;
   const auto result = [&] {
     if constexpr (compensated) {
-      return in_order(stage_sum(last, lost), into(y) += state);
+      return in_order(substep_sum(last, lost), into(y) += state);
     } else {
-      return stage_sum(last, state);
+      return substep_sum(last, state);
     }
   }();
-  StatementList<std::remove_const_t<decltype(result)>, decltype(slope(0, y, clock, 0))> stages;
+  StatementList<std::remove_const_t<decltype(result)>, decltype(slope(0, y, clock, 0))> substeps;
   const unsigned rounded_before = times_rounded();
-  for (int stage = 0; stage < Pair::stages; ++stage) {
-    stage < last ? stages.push_back(stage_sum(stage, state)) : stages.push_back(result);
-    stages.push_back(slope(stage + 1, y, clock, Pair::times[stage]));
+  for (int substep = 0; substep < Pair::substeps; ++substep) {
+    substep < last ? substeps.push_back(substep_sum(substep, state)) : substeps.push_back(result);
+    substeps.push_back(slope(substep + 1, y, clock, Pair::times[substep]));
   }
   const double longest = std::fmin(whole.largest_step, whole.span() / 100);
   if (times_rounded() != rounded_before && longest > 0 &&
@@ -261,6 +172,7 @@ auto dormand_prince(const S& state, const Function& tendency, double start, doub
                old, [&](const auto& before, const auto& after) { return where(error <= 1, after, before); },
                next);
   };
+  // Keeps what rounding has taken from an accepted step.
   const auto carry = [&] {
     if constexpr (compensated) {
       const auto rest = [&](const auto& old, const auto& change, const auto& before, const auto& after) {
@@ -295,7 +207,7 @@ auto dormand_prince(const S& state, const Function& tendency, double start, doub
                slope(0, state, clock, 0));
   const auto tick = apply_at_points<Tick<Order>>(lift(clock), course, lift<G>(targets), error);
   const auto loop = repeat_until(stop == stops || stuck, settings.max_steps,
-                                 in_order(in_order(stages),
+                                 in_order(in_order(substeps),
                                           together(save, carry, if_accepted(state, y),
                                                    if_accepted(k.front(), k.back()), into(clock) = tick),
                                           measuring));

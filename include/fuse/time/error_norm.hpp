@@ -1,4 +1,5 @@
-// How large a change to a state is, in each column.
+// Measures how large a change to a state is, beside a tolerance. The measure is an *error*: in each column,
+// the largest ratio of the change to what is allowed. A change passes if its error is at most 1.
 #pragma once
 
 #include <cmath>
@@ -8,6 +9,7 @@
 #include <fuse/expr/into.hpp>
 #include <fuse/expr/loops.hpp>
 #include <fuse/expr/records.hpp>
+#include <fuse/kernel/time/error_norm.hpp>
 #include <fuse/ops/column/axis.hpp>
 #include <fuse/ops/column/search.hpp>
 #include <fuse/ops/linear/variables.hpp>
@@ -16,8 +18,8 @@ namespace fuse {
 
 /// A change passes if at every point it is at most `absolute + relative * |value|`.
 struct Tolerance {
-  /// For `absolute`: each point of a state gets what its own size and its own rounding errors
-  /// call for, so that its unit does not matter.
+  /// A value for `absolute`. Each point of a state is then allowed what its own size and its own rounding
+  /// errors call for, so that its physical units do not matter.
   static constexpr double automatic = 0x1p-1000;
 
   double relative = 1e-6;
@@ -38,62 +40,18 @@ FUSE_DETAIL_SETUP void check_tolerance(const char* function, Tolerance tolerance
        ": a tolerance must be finite and not negative, and needs a relative or an absolute part above zero"});
 }
 
-/// The distance from 1 to the next number.
-template <class T>
-inline constexpr T rounding_unit = std::is_same_v<T, float> ? T(0x1p-23) : T(0x1p-52);
-
-/// Below this, numbers have fewer digits.
-template <class T>
-inline constexpr T least_normal = std::is_same_v<T, float> ? T(0x1p-126) : T(0x1p-1022);
-
-/// The size of a value: the largest of its parts, or NaN.
-template <class V>
-FUSE_HD ScalarOf<V> size_at_point(const V& value) {
-  ScalarOf<V> size = 0;
-  for_each_scalar(value, [&](auto part, int /*index*/)
-                             FUSE_DETAIL_FORCE_INLINE { size = HighestOrNan{}(size, fuse::abs(part)); });
-  return size;
-}
-
-/// The largest size among several values.
-struct LargestPart {
-  static constexpr int cost = 3;
-  template <class V, class... Rest>
-  FUSE_HD auto operator()(const V& value, const Rest&... rest) const {
-    ScalarOf<V> size = size_at_point(value);
-    ((size = HighestOrNan{}(size, size_at_point(rest))), ...);
-    return size;
-  }
-};
-
 template <class... X>
 auto largest_part(const X&... x) {
   return apply_at_points<LargestPart>(lift_real<GridOf<X...>>(x)...);
 }
-
-/// A value like the first, with `part` in each of its scalars.
-struct Filled {
-  static constexpr int cost = 0;
-  template <class V>
-  FUSE_HD V operator()(V value, ScalarOf<V> part) const {
-    for_each_scalar(value, [&](auto& scalar, int /*index*/) FUSE_DETAIL_FORCE_INLINE { scalar = part; });
-    return value;
-  }
-};
 
 template <class Like, class Part>
 auto filled(const Like& like, const Part& part) {
   return apply_at_points<Filled>(lift(like), lift_real<typename Like::Grid>(part));
 }
 
-/// Sizes whose sum is the largest of them, since adding is all that a stage can do along an extra axis.
-template <class T>
-struct Peak {
-  T size;
-  FUSE_HD friend Peak operator+(Peak a, Peak b) { return {HighestOrNan{}(a.size, b.size)}; }
-};
-
-/// The largest of sizes over the levels, for each point of an extra axis by itself. It is NaN if any is.
+/// The largest of `sizes` over the levels, for each point of an extra axis by itself. It is NaN if any size
+/// is.
 template <class X>
 auto over_levels(const X& sizes) {
   if constexpr (has_levels<place_of<X>>) {
@@ -104,7 +62,7 @@ auto over_levels(const X& sizes) {
   }
 }
 
-/// The largest of sizes in each column, or NaN.
+/// The largest of `sizes` in each column, over its levels and its extra axis. It is NaN if any size is.
 template <class X>
 auto over_column(const X& sizes) {
   const auto per_point = over_levels(sizes);
@@ -118,21 +76,6 @@ auto over_column(const X& sizes) {
   }
 }
 
-/// What a change may be at a point, from the size of the value there and a `largest` one to compare it with.
-template <class T>
-struct Allowance {
-  T relative;
-  T absolute;
-  /// A point that is smaller than this share of the largest is given the tolerance of one of that size.
-  T share;
-  T least;
-
-  FUSE_HD T operator()(T size, T largest) const {
-    const T allowed = absolute + relative * fuse::max(size, share * largest);
-    return fuse::where(fuse::is_finite(size), fuse::max(allowed, least), T(NAN));
-  }
-};
-
 template <class T>
 Allowance<T> allowance(Tolerance tolerance) {
   const auto relative = static_cast<T>(tolerance.relative);
@@ -140,18 +83,7 @@ Allowance<T> allowance(Tolerance tolerance) {
   return {relative, 0, std::is_same_v<T, float> ? T(0x1p-20) : T(0x1p-40), least_normal<T>};
 }
 
-/// The size of a change over what is allowed.
-struct Excess {
-  static constexpr int cost = 14;
-  template <class V, class T>
-  FUSE_HD T operator()(const V& change, T allowed) const {
-    const T size = size_at_point(change);
-    // A zero over zero passes, and a GPU divides a zero slowly.
-    return fuse::where(size == 0, T(0), fuse::where(size == 0, T(1), size) / allowed);
-  }
-};
-
-/// At most 1 in a column where one member's change is within what is allowed, and NaN if it holds one.
+/// The error of one member's change, in each column. It is NaN if the change holds a NaN.
 template <class Change, class Allowed>
 auto member_error(const Change& change, const Allowed& allowed) {
   using G = typename Allowed::Grid;
@@ -162,10 +94,6 @@ auto member_error(const Change& change, const Allowed& allowed) {
   }
 }
 
-struct Worse : HighestOrNan {
-  static constexpr int cost = 3;
-};
-
 template <class First, class... Rest>
 auto worst_of(const First& first, const Rest&... rest) {
   if constexpr (sizeof...(Rest) == 0) {
@@ -175,7 +103,8 @@ auto worst_of(const First& first, const Rest&... rest) {
   }
 }
 
-/// The highest of the surface values `measure(member, others' members...)`, or NaN if any is.
+/// Calls `measure` with each member of `state` and the same member of each of the `others`. It gives the
+/// highest of the resulting surface values, or NaN if any is.
 template <class S, class Measure, class... Others>
 auto worst_member(const S& state, const Measure& measure, const Others&... others) {
   if constexpr (is_list<S>) {
@@ -184,6 +113,8 @@ auto worst_member(const S& state, const Measure& measure, const Others&... other
       return worst_member(state[index], measure, item_of_state(others, index, state.size())...);
     };
     const auto first = staged(item(0), StageReason::helper, "error");
+    // The type lists the stages of a first and of a later turn of the loop, so that it can hold the result of
+    // any.
     decltype(staged(worst_of(staged(worst_of(first, item(0)), StageReason::helper, ""), item(0)),
                     StageReason::helper, "")) worst = first;
     for (std::size_t index = 1; index < state.size(); ++index)

@@ -1,11 +1,17 @@
-// Newton's method, inside the kernel.
+// Builds Newton's method as a statement, so that all its iterations run inside one kernel.
+//
+// It either takes a fixed number of whole steps, or iterates each column until it has converged. In the
+// second case an iteration solves for a correction, shortens it if need be (line_search.hpp), and tests what
+// is left of the residual (residual_tests.hpp). Throughout, `Derived` says that the Jacobian comes from dual
+// numbers, and was not written by hand.
 #pragma once
 
 #include <cmath>
 #include <concepts>
-#include <vector>
+#include <type_traits>
 
 #include <fuse/expr/loops.hpp>
+#include <fuse/kernel/time/newton.hpp>
 #include <fuse/ops/linear/block_solve.hpp>
 #include <fuse/ops/linear/linearize.hpp>
 #include <fuse/time/residual_tests.hpp>
@@ -28,10 +34,11 @@ FUSE_DETAIL_SETUP void check_iterations(int count) {
   if (count < 1) refuse({"Newton's method takes at least one iteration, not ", count});
 }
 
-/// So few iterations run faster written out than in a loop.
+/// Up to this many iterations run faster written out than in a loop.
 inline constexpr int most_unrolled_iterations = 4;
 
-/// One whole step. A Jacobian that is written by hand is left to the solve to judge, which costs nothing.
+/// One whole step, without a line search. A Jacobian that is written by hand gets no check of its own, since
+/// the solve judges it at no further cost.
 template <bool Derived, class S, class System>
 auto full_step(const S& unknowns, const System& system) {
   if constexpr (Derived) {
@@ -44,7 +51,8 @@ auto full_step(const S& unknowns, const System& system) {
   }
 }
 
-/// `linearized(x)` gives the residual and its Jacobian, and `residual(x)` the first alone.
+/// Takes `count` whole steps. `linearized(x)` gives the residual and its Jacobian, and `residual(x)` the
+/// residual alone.
 template <bool Derived, class S, class Linearized, class Residual>
 auto iterate(const S& unknowns, const Linearized& linearized, const Residual& /*residual*/, int count) {
   check_iterations(count);
@@ -58,31 +66,7 @@ auto iterate(const S& unknowns, const Linearized& linearized, const Residual& /*
   return in_order(passes);
 }
 
-struct CountIteration {
-  static constexpr int cost = 8;
-  template <class T>
-  FUSE_HD Progress<T> operator()(Progress<T> progress, T error, T size) const {
-    const bool halved = progress.iterations == 0 || 2 * error <= progress.best, solve_failed = !(error >= 0);
-    return {progress.iterations == 0 ? size : progress.first_size,
-            halved ? error : progress.best,
-            halved ? 0 : progress.idle + 1,
-            progress.iterations + 1,
-            progress.nudges,
-            false,
-            solve_failed};
-  }
-};
-
-/// Whether the iteration has gone on for so long that rounding inside the function may be what holds it up.
-struct Stalled {
-  static constexpr int cost = 8;
-  template <class T>
-  FUSE_HD bool operator()(Progress<T> progress, T residual, int most, bool allowed) const {
-    if (!allowed || progress.over || progress.iterations < 8) return false;
-    return progress.iterations == most || (residual <= rounding_level<T> && progress.idle >= 3);
-  }
-};
-
+/// Iterates each column until it has converged.
 template <bool Derived, class S, class Linearized, class Residual>
 auto iterate(const S& unknowns, const Linearized& linearized, const Residual& residual_at,
              const Convergence& rule) {
@@ -137,6 +121,7 @@ auto iterate(const S& unknowns, const Linearized& linearized, const Residual& re
 
   const auto stalled = apply_at_points<Stalled>(lift(progress), size, lift<G>(rule.max_iterations),
                                                 lift<G>(automatic && exact));
+  // Nudges cost evaluations of the function, so only a column that may have converged gets them.
   const auto close = error <= 1 || (automatic && size <= rounding_level<T>) || stalled;
   const auto fall = static_cast<T>(std::fmax(0x1p-10, std::sqrt(rule.tolerance.relative)));
   const auto reach = helper(apply_at_points<ChooseReach<T>>(
@@ -171,8 +156,8 @@ auto iterate(const S& unknowns, const Linearized& linearized, const Residual& re
 
 /// Solves U = start + step * tendency(U, time), from the values that U has.
 template <class S, class Start, class Function, class Time, class Step, class Rule>
-auto implicit_stage(const S& unknowns, const Start& start, const Function& tendency, const Time& time,
-                    const Step& step, const Rule& rule) {
+auto implicit_substep(const S& unknowns, const Start& start, const Function& tendency, const Time& time,
+                      const Step& step, const Rule& rule) {
   const auto slopes = [&](const auto& state) { return call_at(tendency, state, time); };
   const auto gap = [&](const S& state, const auto& value) {
     return map_leaves(

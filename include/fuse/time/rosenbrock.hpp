@@ -7,27 +7,35 @@
 namespace fuse {
 namespace detail {
 
-/// ROS34PW2 of Rang and Angermann (2005), in the variables u = Gamma k, which need no product with the
-/// Jacobian: (I - gamma dt J) u[i] = gamma (dt f(y + a[i] . u) + c[i] . u), and then y += m . u.
+/// The method ROS34PW2 of Rang and Angermann (2005). Its published coefficients are for slopes k. The
+/// constructor converts them to the variables u = Gamma k, which need no product with the Jacobian J. For a
+/// state y and a tendency f, substep i solves
+///
+///   (I - gamma dt J) u[i] = gamma (dt f(y + a[i] . u) + c[i] . u)
+///
+/// with f taken `times[i]` of the way through the step. The result is y + m . u.
 struct RosenbrockTableau {
-  static constexpr int stages = 4;
+  static constexpr int substeps = 4;
   static constexpr double gamma = 0.435866521508459;
-  double a[stages][stages] = {};
-  double c[stages][stages] = {};
-  double m[stages] = {};
-  double times[stages] = {};
+  double a[substeps][substeps] = {};
+  double c[substeps][substeps] = {};
+  double m[substeps] = {};
+  double times[substeps] = {};
 
   constexpr RosenbrockTableau() {
-    constexpr double alpha[stages][stages] = {
+    constexpr double alpha[substeps][substeps] = {
         {}, {0.87173304301691801}, {0.84457060015369423, -0.11299064236484185}, {0, 0, 1}};
-    constexpr double gammas[stages][stages] = {
+    constexpr double gammas[substeps][substeps] = {
         {},
         {-0.87173304301691801},
         {-0.90338057013044082, 0.054180672388095326},
         {0.24212380706095346, -1.2232505839045147, 0.54526025533510214}};
-    constexpr double weights[stages] = {0.24212380706095346, -1.2232505839045147, 1.5452602553351020, gamma};
-    double inverse[stages][stages] = {};
-    for (int i = 0; i < stages; ++i) {
+    constexpr double weights[substeps] = {0.24212380706095346, -1.2232505839045147, 1.5452602553351020,
+                                          gamma};
+    // This becomes the inverse of Gamma, the lower triangular matrix with `gammas` below a diagonal of
+    // `gamma`.
+    double inverse[substeps][substeps] = {};
+    for (int i = 0; i < substeps; ++i) {
       inverse[i][i] = 1 / gamma;
       for (int k = 0; k < i; ++k) {
         times[i] += alpha[i][k];
@@ -62,7 +70,7 @@ auto rosenbrock_w(const S& state, const Explicit& explicit_part, const Implicit&
   const auto jacobian = linearize(at_start, state).jacobian;
   const auto matrix = detail::lazy_matrix(identity - gamma * dt * jacobian);
 
-  const S stage = detail::locals_like(state, " (stage)"),
+  const S substep = detail::locals_like(state, " (stage)"),
           right = detail::locals_like(state, " (right-hand side)");
   const S u[] = {detail::locals_like(state, " (1)"), detail::locals_like(state, " (2)"),
                  detail::locals_like(state, " (3)")};
@@ -78,14 +86,15 @@ auto rosenbrock_w(const S& state, const Explicit& explicit_part, const Implicit&
   };
   const auto prepare = [&](int index, const auto&... earlier) {
     const auto terms = detail::pack(earlier...);
-    double shares[detail::RosenbrockTableau::stages];
-    for (int j = 0; j < detail::RosenbrockTableau::stages; ++j) shares[j] = gamma * tableau.c[index][j];
+    double shares[detail::RosenbrockTableau::substeps];
+    for (int j = 0; j < detail::RosenbrockTableau::substeps; ++j) shares[j] = gamma * tableau.c[index][j];
     constexpr std::make_index_sequence<sizeof...(earlier)> all;
-    return in_order(into(stage) = detail::add_multiples(state, tableau.a[index], terms, all),
-                    constrain(stage),
-                    into(right) = detail::add_multiples(scaled_slope(stage, index), shares, terms, all));
+    return in_order(into(substep) = detail::add_multiples(state, tableau.a[index], terms, all),
+                    constrain(substep),
+                    into(right) = detail::add_multiples(scaled_slope(substep, index), shares, terms, all));
   };
-  // A Jacobian that is written by hand is left to the solve to judge, which costs nothing.
+  // A Jacobian that is written by hand gets no check of its own, since the solve judges it at no further
+  // cost.
   const auto check = [&] {
     if constexpr (detail::is_linearization<decltype(at_start(state))>) {
       return together();
@@ -100,10 +109,10 @@ auto rosenbrock_w(const S& state, const Explicit& explicit_part, const Implicit&
   return time_check.before(step, state, explicit_part, implicit_part);
 }
 
-/// The same for one tendency, all of which is implicit.
+/// The same step for a single tendency, all of which is implicit.
 template <State S, class Function, detail::TimeValue Time, detail::TimeValue Step>
 auto rosenbrock_w(const S& state, const Function& tendency, const Time& time, const Step& dt) {
-  return rosenbrock_w(state, [](const S& /*stage*/) { return zero; }, tendency, time, dt);
+  return rosenbrock_w(state, [](const S& /*substep*/) { return zero; }, tendency, time, dt);
 }
 
 }  // namespace fuse

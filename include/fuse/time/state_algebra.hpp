@@ -1,4 +1,4 @@
-// The sums of states that steppers are made of.
+// What steppers are made of: calls of a tendency, local states, and weighted sums of states.
 #pragma once
 
 #include <cstddef>
@@ -10,19 +10,13 @@
 #include <fuse/expr/into.hpp>
 #include <fuse/ops/linear/linearize.hpp>
 
-namespace fuse {
-
-namespace detail {
-/// A time or a step: a number, a parameter, or a value for each column.
-template <class T>
-concept TimeValue = detail::Number<T> || (Expression<T> && detail::is_per_column<T>);
-}  // namespace detail
-
-}  // namespace fuse
-
 namespace fuse::detail {
 
-/// A function of the state may also take the time.
+/// A time or a step: a number, a parameter, or a value for each column.
+template <class T>
+concept TimeValue = Number<T> || (Expression<T> && is_per_column<T>);
+
+/// Calls a function of the state, with the time as well if the function takes it.
 template <class Function, class S, class Time>
 auto call_at(const Function& function, const S& state, [[maybe_unused]] const Time& time) {
   if constexpr (CallableWith<Function, S, Time>) {
@@ -32,7 +26,8 @@ auto call_at(const Function& function, const S& state, [[maybe_unused]] const Ti
   }
 }
 
-/// The time `share` of the way through a step. Unless it is a plain number, it is precise on a float grid.
+/// The time `share` of the way through a step. Unless it is a plain number, it keeps a double's digits on a
+/// float grid.
 template <class Time, class Step>
 auto time_within(const Time& time, const Step& dt, double share) {
   if constexpr (Number<Time> && Number<Step>) {
@@ -45,7 +40,8 @@ auto time_within(const Time& time, const Step& dt, double share) {
   }
 }
 
-/// Local variables in which a NaN is no error, since they hold what is only being tried.
+/// Local variables shaped like `state`, in which a NaN is no error, since they hold values that are only
+/// being tried.
 template <class S>
 S scratch_like(const S& state, const std::string& suffix) {
   return map_leaves(locals_like(state, suffix), []<class F>(const F& field) {
@@ -55,6 +51,7 @@ S scratch_like(const S& state, const std::string& suffix) {
   });
 }
 
+/// The value that a function has returned, without the Jacobian that may come with it.
 template <class Result>
 auto value_part(const Result& result) {
   if constexpr (is_linearization<Result>) {
@@ -75,6 +72,7 @@ auto tendency_at(const Function& function, const S& state, const Time& time) {
   return lazy_state(value_part(call_at(function, state, time)), "tendency");
 }
 
+/// Like `combine`, for a pack of terms.
 template <class S, class Terms, std::size_t... I>
 auto add_multiples(const S& base, const double* weights, const Terms& terms,
                    std::index_sequence<I...> /*terms*/) {
@@ -100,7 +98,7 @@ auto advance(const S& base, const Step& dt, const double (&weights)[sizeof...(Te
       combine(nothing, weights, terms...));
 }
 
-/// Leaves a state as it is.
+/// The default constraint of a stepper, which leaves a state as it is.
 struct Unconstrained {
   template <class S>
   auto operator()(const S& /*state*/) const {

@@ -1,9 +1,11 @@
-// What implicit steps do with their matrix besides solving it.
+// What implicit steps do with their matrix besides solving it: store it, take the magnitudes of its entries,
+// and check that they are finite. It may be a band matrix or a block matrix.
 #pragma once
 
 #include <cmath>
 #include <type_traits>
 
+#include <fuse/kernel/linear/band_matrix.hpp>
 #include <fuse/ops/linear/block_solve.hpp>
 #include <fuse/time/error_norm.hpp>
 
@@ -27,14 +29,6 @@ auto lazy_matrix(const M& matrix) {
   return map_blocks(matrix, [](const auto& block) { return shared(block, "matrix of a step"); });
 }
 
-struct EntrySizes {
-  static constexpr int cost = 0;
-  template <class Row>
-  FUSE_HD Row operator()(const Row& row) const {
-    return map_entries(row, [](typename Row::Part entry) { return fuse::abs(entry); });
-  }
-};
-
 /// The matrix of the absolute values of the entries.
 template <class M>
 auto entry_sizes(const M& matrix) {
@@ -44,7 +38,7 @@ auto entry_sizes(const M& matrix) {
     } else if constexpr (std::is_same_v<Block, Identity>) {
       return Identity{std::fabs(block.factor)};
     } else {
-      return apply_at_points<EntrySizes>(lift(block));
+      return apply_at_points<EntryMagnitudes>(lift(block));
     }
   });
 }
@@ -57,7 +51,8 @@ inline constexpr const char* derivative_not_finite =
 /// either. It must come before the solve, so that its message outranks the solve's.
 template <class M, class S, class Value>
 auto require_finite_derivatives(const M& matrix, const S& x, const Value& value) {
-  // A product with zeros is NaN in just those rows, and leaves out the entries beyond the column's ends.
+  // A product with zeros is NaN in just those rows. It also leaves out the entries beyond the column's ends,
+  // which may hold anything.
   const auto rows = matrix * map_leaves(x, [](const auto& member) { return filled(member, 0); });
   const auto sums = variables_of(x, rows);
   const auto values = variables_of(x, value);

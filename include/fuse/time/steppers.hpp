@@ -1,7 +1,8 @@
-// Runge-Kutta steps of a fixed length. Each is a statement, whose stages are local variables.
+// Runge-Kutta steps of a fixed length. Each is a statement, which keeps the states of its substeps in local
+// variables.
 //
-// A tendency takes the state, or the state and the time. `constrain(state)` gives a statement that is run on
-// each stage's state and on the result, such as a limiter.
+// A tendency takes the state, or the state and the time. `constrain(state)` gives a statement, such as a
+// limiter, that is run on each substep's state and on the result.
 #pragma once
 
 #include <fuse/time/newton.hpp>
@@ -15,8 +16,9 @@ template <State S, class Function, detail::TimeValue Time, detail::TimeValue Ste
 auto ssp_rk3(const S& state, const Function& tendency, const Time& time, const Step& dt,
              const Constraint& constrain = {}) {
   const detail::StepCheck time_check("ssp_rk3", time, dt);
-  const S stage = detail::locals_like(state, " (stage)");
-  // old + share * (an Euler step from the stage - old), which leaves a steady state exactly as it is.
+  const S substep = detail::locals_like(state, " (stage)");
+  // Each substep is old + share * (an Euler step from `from` - old). This form leaves a steady state exactly
+  // as it is.
   const auto blend = [&](const S& from, double later, double share) {
     return detail::map_leaves(
         state,
@@ -25,13 +27,13 @@ auto ssp_rk3(const S& state, const Function& tendency, const Time& time, const S
         },
         from, detail::tendency_at(tendency, from, detail::time_within(time, dt, later)));
   };
-  const auto step =
-      in_order(into(stage) = blend(state, 0, 1), constrain(stage), into(stage) = blend(stage, 1, 0.25),
-               constrain(stage), into(state) = blend(stage, 0.5, 2.0 / 3), constrain(state));
+  const auto step = in_order(into(substep) = blend(state, 0, 1), constrain(substep),
+                             into(substep) = blend(substep, 1, 0.25), constrain(substep),
+                             into(state) = blend(substep, 0.5, 2.0 / 3), constrain(state));
   return time_check.before(step, state, tendency);
 }
 
-/// Implicit and of first order, and stable for any step.
+/// The implicit Euler method, which is of first order and stable for any step.
 template <State S, class Function, detail::TimeValue Time, detail::TimeValue Step,
           detail::StoppingRule Rule = Convergence>
 auto backward_euler(const S& state, const Function& tendency, const Time& time, const Step& dt,
@@ -40,7 +42,7 @@ auto backward_euler(const S& state, const Function& tendency, const Time& time, 
   const S start = detail::locals_like(state, " (start)");
   const auto step =
       in_order(into(start) = state,
-               detail::implicit_stage(state, start, tendency, detail::time_within(time, dt, 1), dt, rule));
+               detail::implicit_substep(state, start, tendency, detail::time_within(time, dt, 1), dt, rule));
   return time_check.before(step, state, tendency);
 }
 
@@ -60,32 +62,35 @@ auto ars343(const S& state, const Explicit& explicit_part, const Implicit& impli
   constexpr double a31 = (3.75 - 15 * g + 5.25 * g * g) * q - 3.5 + 13 * g - 4.5 * g * g,
                    a32 = (1 + g) / 2 - a31;
 
-  // Each stage has variables of its own, since a tendency is computed anew once its state is written.
-  struct Stage {
+  // Each substep has variables of its own, since a tendency is computed anew once its state is written.
+  struct Substep {
     S start;
     S solved;
     double share;
   };
-  const auto new_stage = [&](double share) {
-    return Stage{detail::locals_like(state, " (start)"), detail::locals_like(state, " (stage)"), share};
+  const auto new_substep = [&](double share) {
+    return Substep{detail::locals_like(state, " (start)"), detail::locals_like(state, " (stage)"), share};
   };
-  const Stage second = new_stage(g), third = new_stage((1 + g) / 2), fourth = new_stage(1);
-  const auto run = [&](const Stage& stage, const auto& start) {
-    return in_order(into(stage.start) = start, constrain(stage.start), into(stage.solved) = stage.start,
-                    detail::implicit_stage(stage.solved, stage.start, implicit_part,
-                                           detail::time_within(time, dt, stage.share), g * dt, rule),
-                    constrain(stage.solved));
+  const Substep second = new_substep(g), third = new_substep((1 + g) / 2), fourth = new_substep(1);
+  const auto run = [&](const Substep& substep, const auto& start) {
+    return in_order(into(substep.start) = start, constrain(substep.start),
+                    into(substep.solved) = substep.start,
+                    detail::implicit_substep(substep.solved, substep.start, implicit_part,
+                                             detail::time_within(time, dt, substep.share), g * dt, rule),
+                    constrain(substep.solved));
   };
-  const auto slope = [&](const Stage& stage) {
-    return detail::tendency_at(explicit_part, stage.solved, detail::time_within(time, dt, stage.share));
+  const auto slope = [&](const Substep& substep) {
+    return detail::tendency_at(explicit_part, substep.solved, detail::time_within(time, dt, substep.share));
   };
-  // This is g dt times the implicit tendency. Evaluating that afresh would magnify what Newton's method left.
-  const auto change = [&](const Stage& stage) {
+  // A substep's implicit change is g dt times its implicit tendency. Evaluating that tendency afresh would
+  // magnify the error that Newton's method has left.
+  const auto change = [&](const Substep& substep) {
     return detail::lazy_state(
         detail::map_leaves(
-            stage.solved, [](const auto& x, const auto& first) { return x - first; }, stage.start),
+            substep.solved, [](const auto& x, const auto& first) { return x - first; }, substep.start),
         "implicit change");
   };
+  // Ei is the explicit tendency of substep i, and Ii its implicit change.
   const auto E1 = detail::tendency_at(explicit_part, state, detail::time_within(time, dt, 0)),
              E2 = slope(second), E3 = slope(third), E4 = slope(fourth);
   const auto I2 = change(second), I3 = change(third), I4 = change(fourth);

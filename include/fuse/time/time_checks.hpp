@@ -1,15 +1,17 @@
-// Refuses a step whose times a tendency could not tell apart, since they reach it as floats.
+// Refuses a time step that is too short for a float to resolve, if the time reaches a tendency as a float.
+// Late in a run, the tendency could not tell the times of the substeps apart.
 #pragma once
 
 #include <cmath>
 #include <type_traits>
 
+#include <fuse/kernel/time/time_checks.hpp>
 #include <fuse/time/error_norm.hpp>
 #include <fuse/time/state_algebra.hpp>
 
 namespace fuse::detail {
 
-/// A float up to this many steps has a last digit of at most a 64th of a step.
+/// A float time of up to this many steps has a last digit of at most a 64th of a step.
 inline constexpr double most_steps_in_float = 0x1p17;
 
 inline constexpr const char* declare_a_double =
@@ -17,15 +19,8 @@ inline constexpr const char* declare_a_double =
     "double, "
     "or make the function a template over its scalar";
 
-struct NothingRounded {
-  static constexpr int cost = 0;
-  template <class V>
-  FUSE_HD float operator()(const V& /*value*/) const {
-    return 0;
-  }
-};
-
-/// Whether a time is made of parameters, whole numbers and constants alone.
+/// Whether a time keeps a double's digits, as it does if it is made of parameters, whole numbers and
+/// constants alone.
 template <class Tree>
 inline constexpr bool has_all_digits =
     Tree::place == Place::anywhere || std::is_integral_v<typename Tree::Value>;
@@ -37,7 +32,8 @@ template <class Operation, class A, class B>
   requires TypeSet<Add, Subtract, Multiply, Divide>::contains<Operation>
 inline constexpr bool has_all_digits<Apply<Operation, A, B>> = has_all_digits<A> && has_all_digits<B>;
 
-/// The tree with the same leaves that gives the largest term of a time that is only a float.
+/// For a time that is a sum, `Type` gives the largest of the terms that are only floats. It has the same
+/// leaves as `Tree`.
 template <class Tree>
 struct RoundedTerm {
   using Type = std::conditional_t<has_all_digits<Tree>, Apply<NothingRounded, Tree>, Tree>;
@@ -53,7 +49,8 @@ template <class Function, class S, class Time>
 concept TakesAnyTime = CallableWith<Function, S, Time> && !requires(const Function& function, const S& state,
                                                                     double time) { function(state, {time}); };
 
-/// Made before a stepper calls its tendencies, so that it can tell what they did with the time.
+/// Checks the time and the step of a stepper. It must be made before the stepper calls its tendencies, so
+/// that it can tell whether they have rounded the time.
 template <class Time, class Step>
 class StepCheck {
  public:
@@ -61,7 +58,7 @@ class StepCheck {
     if (!finite(time) || !finite(dt)) refuse({stepper, ": the time and the step must be finite"});
   }
 
-  /// The `step`, after a test of the time if a tendency gets it as a float.
+  /// The statement `step`, preceded by a test of the time if a tendency gets that as a float.
   template <class S, class Body, class... Functions>
   [[nodiscard]] auto before(const Body& step, const S& state, const Functions&... /*tendencies*/) const {
     using G = decltype(grid_of(state));
