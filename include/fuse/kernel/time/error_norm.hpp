@@ -4,6 +4,7 @@
 #include <type_traits>
 
 #include <fuse/core/macros.hpp>
+#include <fuse/values/conversion.hpp>
 #include <fuse/values/math.hpp>
 #include <fuse/values/nan_rules.hpp>
 #include <fuse/values/scalars.hpp>

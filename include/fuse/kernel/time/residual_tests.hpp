@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include <fuse/kernel/time/error_norm.hpp>
+#include <fuse/values/conversion.hpp>
 #include <fuse/values/small_matrix.hpp>
 
 namespace fuse::detail {
