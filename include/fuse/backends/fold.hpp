@@ -6,33 +6,9 @@
 #include <fuse/core/held_exceptions.hpp>
 #include <fuse/device/cpu_runtime.hpp>
 #include <fuse/device/device.hpp>
-#include <fuse/kernel/strided.hpp>
+#include <fuse/kernel/column/fold_job.hpp>
 
 namespace fuse::detail {
-
-/// Each value of `to` gains the sum of `column_fold` columns of `row_fold` rows of `from`.
-template <class Real>
-struct FoldJob {
-  const Real* from;
-  std::int64_t from_pitch;
-  std::int64_t columns;
-  int rows;
-  Strided to;
-  int column_fold;
-  int row_fold;
-
-  [[nodiscard]] FUSE_HD std::int64_t result_columns() const { return (columns - 1) / column_fold + 1; }
-  [[nodiscard]] FUSE_HD std::int64_t results() const { return result_columns() * (rows / row_fold); }
-
-  FUSE_HD void run(std::int64_t result) const {
-    const std::int64_t column = result / (rows / row_fold), row = result % (rows / row_fold);
-    Real sum = 0;
-    for (std::int64_t c = column * column_fold; c < (column + 1) * column_fold && c < columns; ++c) {
-      for (int k = 0; k < row_fold; ++k) sum += from[c * from_pitch + row + k];
-    }
-    *reinterpret_cast<Real*>(to.column_start(static_cast<unsigned>(column)) + row * to.level) += sum;
-  }
-};
 
 #ifdef __CUDACC__
 template <class Real>

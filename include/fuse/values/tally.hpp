@@ -1,9 +1,7 @@
 // Sums and extremes of many numbers in integer arithmetic, so that no order of adding them changes a bit.
 #pragma once
 
-#include <cmath>
 #include <cstdint>
-#include <limits>
 #include <type_traits>
 
 #include <fuse/core/macros.hpp>
@@ -84,71 +82,6 @@ struct Tally {
       if (pieces[piece] != 0)
         add(position / limb_bits + piece, number.negative ? -pieces[piece] : pieces[piece]);
     }
-  }
-
-  /// The exact sum, rounded once.
-  [[nodiscard]] double sum() const {
-    const auto [leading, exponent] = rounded();
-    return std::ldexp(leading, exponent);
-  }
-
-  /// The square root of the sum, which need not fit a double itself.
-  [[nodiscard]] double root_of_sum() const {
-    const auto [leading, exponent] = rounded();
-    return std::ldexp(std::sqrt(leading), exponent / 2);
-  }
-
-  /// Minus infinity when empty.
-  template <class Real>
-  [[nodiscard]] double highest() const {
-    if (highest_key == 0) return -std::numeric_limits<double>::infinity();
-    using Bits = std::conditional_t<std::is_same_v<Real, double>, std::uint64_t, std::uint32_t>;
-    constexpr Amount sign_bit = Amount{1} << (8 * sizeof(Real) - 1);
-    const auto bits = static_cast<Bits>(highest_key >= sign_bit ? highest_key - sign_bit : ~highest_key);
-    Real value = 0;
-    __builtin_memcpy(&value, &bits, sizeof value);
-    return value;
-  }
-
-  /// The same for ints.
-  [[nodiscard]] double highest_whole() const {
-    if (highest_key == 0) return -std::numeric_limits<double>::infinity();
-    return static_cast<double>(static_cast<long long>(highest_key) - whole_key_offset);
-  }
-
- private:
-  /// `leading` times 2 to the power of an even `exponent`.
-  struct Rounded {
-    double leading;
-    int exponent;
-  };
-
-  [[nodiscard]] Rounded rounded() const {
-    const bool above = counters[positive_infinities] != 0;
-    const bool below = counters[negative_infinities] != 0;
-    if (counters[nans] != 0 || (above && below)) return {std::numeric_limits<double>::quiet_NaN(), 0};
-    if (above || below) return {(above ? 1 : -1) * std::numeric_limits<double>::infinity(), 0};
-    std::uint32_t digits[limb_count];
-    const int sign = carry(1, digits) < 0 ? -1 : 1;
-    if (sign < 0) carry(-1, digits);
-    int top = limb_count - 1;
-    while (top > 2 && digits[top] == 0) --top;
-    __uint128_t leading = 0;
-    for (int limb = top; limb > top - 3; --limb) leading = leading << limb_bits | digits[limb];
-    // What lies below the leading 65 bits or more only breaks ties.
-    for (int limb = 0; limb <= top - 3; ++limb) leading |= digits[limb] != 0 ? 1 : 0;
-    return {sign * static_cast<double>(leading), (top - 2) * limb_bits + least_exponent};
-  }
-
-  /// Writes `sign` times the sum as digits, and returns what is carried out of the last.
-  __int128_t carry(int sign, std::uint32_t* digits) const {
-    __int128_t carried = 0;
-    for (int limb = 0; limb < limb_count; ++limb) {
-      carried += sign * static_cast<__int128_t>(static_cast<std::int64_t>(counters[limb]));
-      digits[limb] = static_cast<std::uint32_t>(carried);
-      carried >>= limb_bits;
-    }
-    return carried;
   }
 };
 

@@ -3,9 +3,9 @@
 
 #include <type_traits>
 
+#include <fuse/kernel/column/integral.hpp>
 #include <fuse/ops/column/scan.hpp>
 #include <fuse/ops/vertical/boundary.hpp>
-#include <fuse/values/nan_rules.hpp>
 
 namespace fuse {
 namespace detail {
@@ -20,14 +20,6 @@ auto ground_area(const G& grid) {
     return metric.column(Term::jacobian) * metric.column(Term::inverse_thickness);
   }
 }
-
-struct Weigh {
-  static constexpr int cost = 3;
-  template <class Weight, class V>
-  FUSE_HD auto operator()(const Weight& weight, const V& x) const -> decltype(weight * x) {
-    return times_weight(weight, x);
-  }
-};
 
 /// `x * weight`, in which a layer of no thickness counts for nothing, whatever it holds.
 template <class X, class Weight>

@@ -1,20 +1,13 @@
 // Reads a lookup table in an expression.
 #pragma once
 
+#include <type_traits>
+
 #include <fuse/expr/apply.hpp>
+#include <fuse/field/table.hpp>
+#include <fuse/kernel/column/lookup.hpp>
 
 namespace fuse {
-namespace detail {
-
-struct Lookup {
-  static constexpr int cost = 20;
-  template <class View, class... Index>
-  FUSE_HD auto operator()(const View& table, Index... indices) const {
-    return table(indices...);
-  }
-};
-
-}  // namespace detail
 
 /// The table's entry at each point. An int index picks an entry, and a real one interpolates linearly between
 /// two. An index outside the table gives NaN, or 0 in a table of ints.

@@ -6,36 +6,11 @@
 #include <fuse/expr/arithmetic.hpp>
 #include <fuse/expr/lazy.hpp>
 #include <fuse/field/shared_matrix.hpp>
+#include <fuse/kernel/column/matrix_product.hpp>
 #include <fuse/ops/geometry/level.hpp>
 
 namespace fuse {
 namespace detail {
-
-template <class Entry, bool Sparse, class X>
-struct MatrixTimes : Pointwise<Constant<TableView<ScalarOf<Entry>, 3>>, Constant<TableView<int, 2>>, X> {
-  using Values = Constant<TableView<ScalarOf<Entry>, 3>>;
-  using Columns = Constant<TableView<int, 2>>;
-  using Value = decltype(std::declval<Entry>() * std::declval<typename X::Value>());
-  static constexpr int cost = 100;  // a guess
-
-  template <class C>
-  FUSE_HD static Value at(C cursor, int k) {
-    const auto values = Values::at(cursor, k);
-    const int* columns = Columns::at(cursor.template child<1, Values>(), k).values;
-    const int size = values.extent(2);
-    const int array = values.extent(1) * size;
-    const int count = Sparse ? columns[k] : size;
-    Value sum{};
-    for (int place = 0, index = k; place < count; ++place, index += size) {
-      Entry entry{};
-      for_each_scalar(entry, [&](auto& scalar, int part)
-                                 FUSE_DETAIL_FORCE_INLINE { scalar = values.values[part * array + index]; });
-      sum = sum + entry * X::at(cursor.template child<2, Values, Columns>(),
-                                Sparse ? columns[index + size] : place);
-    }
-    return sum;
-  }
-};
 
 /// A sum, multiple or product of shared matrices. `function(x)` applies it.
 template <class Function>

@@ -4,12 +4,13 @@
 
 #include <concepts>
 #include <cstdint>
-#include <limits>
 #include <type_traits>
 
 #include <fuse/expr/functions.hpp>
+#include <fuse/kernel/column/reductions.hpp>
 #include <fuse/ops/column/integral.hpp>
 #include <fuse/ops/column/search.hpp>
+#include <fuse/ops/column/tally_results.hpp>
 #include <fuse/values/binary_scale.hpp>
 #include <fuse/values/tally.hpp>
 
@@ -31,43 +32,6 @@ auto measure(const G& grid) {
     return weight * ground_area(grid);
   }
 }
-
-/// The size of a number, or of a vector's largest component.
-struct SizeOfParts {
-  static constexpr int cost = 1;
-  template <class V>
-  FUSE_HD RealOf<V> operator()(const V& value) const {
-    RealOf<V> size = 0;
-    for_each_scalar(value, [&](auto part, int /*index*/)
-                               FUSE_DETAIL_FORCE_INLINE { size = fuse::max(size, fuse::abs(part)); });
-    return size;
-  }
-};
-
-/// The power of two that brings a size near 2^`Exponent`.
-template <int Exponent>
-struct ScaleToward {
-  static constexpr int cost = 6;
-  template <class Real>
-  FUSE_HD Real operator()(Real size) const {
-    return power_of_two<Real>(Exponent - exponent_of(size));
-  }
-};
-
-/// Records that each term of a sum was multiplied `Times` times by `scale`.
-template <int Times>
-struct WithScale {
-  static constexpr int cost = 4;
-  template <class Real>
-  FUSE_HD ScaledSum<Real> operator()(Real sum, Real scale) const {
-    return {sum, -Times * exponent_of(scale)};
-  }
-};
-
-struct OneWholeTerm {
-  static constexpr int cost = 2;
-  FUSE_HD WholeSum operator()(int term) const { return AddWhole{}({}, term); }
-};
 
 /// The mask of a reduction that has none.
 struct Everywhere {};
@@ -116,14 +80,14 @@ class [[nodiscard("a reduction does nothing until it is passed to reduce")]] Red
 
   static auto result(const Tally& tally) {
     if constexpr (adds) {
-      return T == Total::norm ? tally.root_of_sum() : tally.sum();
+      return T == Total::norm ? root_of_tallied_sum(tally) : tallied_sum(tally);
     } else if constexpr (kind == ColumnResult::whole_extreme) {
-      return reverses ? -1 - tally.highest_whole() : tally.highest_whole();
+      return reverses ? -1 - highest_whole_tallied(tally) : highest_whole_tallied(tally);
     } else if constexpr (T == Total::any || T == Total::all) {
-      const double highest = tally.highest<typename Grid::Real>();
+      const double highest = highest_tallied<typename Grid::Real>(tally);
       return T == Total::any ? highest > 0 : highest < 0;
     } else {
-      return (reverses ? -1 : 1) * tally.highest<typename Grid::Real>();
+      return (reverses ? -1 : 1) * highest_tallied<typename Grid::Real>(tally);
     }
   }
 
