@@ -13,8 +13,12 @@
 #include <fuse/expr/apply.hpp>
 #include <fuse/expr/lazy.hpp>
 #include <fuse/grid/mesh/connectivity.hpp>
+#include <fuse/kernel/horizontal/group_stage.hpp>
 
 namespace fuse::detail {
+
+static_assert(PackedPair{pair_of(254, 255)}.first() == 254 && PackedPair{pair_of(254, 255)}.second() == 255,
+              "the stages must unpack a pair as `Connectivity` packs it");
 
 /// `x` in slots of its own column, where other columns can read it.
 template <class X>
@@ -43,19 +47,6 @@ auto add_group_stage(const Expr<G, Leaves, Stages>& leaves, const ColumnGroups& 
   const Expr<G, Leaves, Union<Stages, TypeSet<Needs<Feature::groups>>>> marked(leaves.capture);
   return add_stage<Stage<Leaves>, decltype(read_of<Leaves>(type_of<V>))>(marked, StageReason::helper, name,
                                                                          nullptr, &groups);
-}
-
-/// The levels of `Leaves`, as `for_each_point` needs them. Unless `Repeatable`, each is visited just once.
-template <class Leaves, class Real, bool Repeatable = true>
-struct LevelsOf : Pointwise<Leaves> {
-  using Value = Real;
-  static constexpr bool calls_user = !Repeatable;
-};
-
-/// The pair of numbers in a slot, or one that is safe in a column past the end of the grid.
-template <class Frame>
-FUSE_HD int pair_in(const Frame& frame, int slot) {
-  return frame.runs() ? frame.template read<int, false>(slot, 0) : 0;
 }
 
 }  // namespace fuse::detail

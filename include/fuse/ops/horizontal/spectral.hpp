@@ -2,6 +2,7 @@
 #pragma once
 
 #include <fuse/expr/records.hpp>
+#include <fuse/kernel/horizontal/spectral.hpp>
 #include <fuse/ops/column/integral.hpp>
 #include <fuse/ops/geometry/vectors.hpp>
 #include <fuse/ops/horizontal/element_derivative.hpp>
@@ -45,14 +46,6 @@ auto over_jacobian(const X& x, const char* name) {
     }
   }
 }
-
-struct TurnRight {
-  static constexpr int cost = 0;
-  template <class T>
-  FUSE_HD Contravariant12<T> operator()(const Vector<T, Basis::covariant, Axes::horizontal>& slope) const {
-    return {{slope[1], -slope[0]}};
-  }
-};
 
 }  // namespace detail
 

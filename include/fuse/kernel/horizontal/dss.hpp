@@ -1,0 +1,50 @@
+// The stage of `dss`, which averages the copies of each shared node.
+#pragma once
+
+#include <fuse/kernel/horizontal/group_stage.hpp>
+
+namespace fuse::detail {
+
+/// The mean is written out for this many copies of a node.
+inline constexpr int copies_in_mean = 4;
+
+/// The leaves are the operand, the column's share, and its place among the copies. All copies do the same
+/// arithmetic, and so get the same bits; and what is already continuous stays as it is.
+template <class Real, class Leaves>
+struct MeanOfCopies : StageOver<Leaves, Leaves::slots - 2> {
+  static constexpr int scalars = Leaves::slots - 2;
+  static constexpr int cost = 8 * scalars;
+
+  template <class Frame>
+  FUSE_HD static void run(const Frame& frame) {
+    const PackedPair place = pair_in(frame, scalars + 1);
+    frame.group_barrier();
+    int distances[copies_in_mean];
+    Real shares[copies_in_mean];
+    // The first copy stands in for those that a node lacks, and adds nothing.
+    FUSE_DETAIL_UNROLL
+    for (int copy = 0; copy < copies_in_mean; ++copy) {
+      distances[copy] = (copy < place.second() ? copy : 0) - place.first();
+      shares[copy] = *frame.template of_peer<Real>(distances[copy], scalars);
+    }
+    FUSE_DETAIL_UNROLL
+    for (int scalar = 0; scalar < scalars; ++scalar) {
+      const auto copy = [&](int index) FUSE_DETAIL_FORCE_INLINE {
+        return frame.template of_peer<Real>(distances[index], scalar);
+      };
+      const Real *a = copy(0), *b = copy(1), *c = copy(2), *d = copy(3);
+      Real* mean = frame.template slot_of<Real, false>(Leaves::slots + scalar);
+      for_each_point<LevelsOf<Leaves, Real>>(frame, [&](auto /*cursor*/, int k) FUSE_DETAIL_FORCE_INLINE {
+        mean[k] = a[k] + (shares[1] * excess(b[k], a[k]) + shares[2] * excess(c[k], a[k]) +
+                          shares[3] * excess(d[k], a[k]));
+      });
+    }
+    frame.group_barrier();
+  }
+
+ private:
+  /// Equal copies differ by nothing, even if they are infinite.
+  FUSE_HD static Real excess(Real copy, Real first) { return copy == first ? 0 : copy - first; }
+};
+
+}  // namespace fuse::detail

@@ -1,0 +1,36 @@
+// x
+#pragma once
+
+#include <cstdint>
+
+#include <fuse/kernel/stage.hpp>
+
+namespace fuse::detail {
+
+/// How often a loop over the levels may run its body at one level. A CPU fills its last vector by repeating a
+/// few levels, which a body that adds to its output cannot allow.
+enum class Visits : std::uint8_t { repeatable, once };
+
+/// Describes the levels of `Leaves` to `for_each_point`, for a stage that reads its slots directly.
+template <class Leaves, class Real, Visits Allowed = Visits::repeatable>
+struct LevelsOf : Pointwise<Leaves> {
+  using Value = Real;
+  /// A back end never repeats a level of a tree that has this property.
+  static constexpr bool calls_user = Allowed == Visits::once;
+};
+
+/// Two small numbers that are stored in one int.
+struct PackedPair {
+  int bits;
+
+  [[nodiscard]] FUSE_HD constexpr int first() const { return bits & 255; }
+  [[nodiscard]] FUSE_HD constexpr int second() const { return bits >> 8; }
+};
+
+/// Reads the pair in a slot. A column past the end of the grid gets (0, 0), which is safe to index with.
+template <class Frame>
+FUSE_HD PackedPair pair_in(const Frame& frame, int slot) {
+  return {frame.runs() ? frame.template read<int, false>(slot, 0) : 0};
+}
+
+}  // namespace fuse::detail
