@@ -1,7 +1,6 @@
 // The stage of every fold and scan: a state that is carried through the levels, strictly in order.
 #pragma once
 
-#include <cstddef>
 #include <type_traits>
 #include <utility>
 
@@ -28,20 +27,12 @@ FUSE_HD auto output_of(const Function& function, const State& state) {
 template <class Function, class State>
 using OutputOf = decltype(output_of(std::declval<const Function&>(), std::declval<const State&>()));
 
-/// The operands of a sweep, read together.
-template <class... Children>
-struct Zipped : Pointwise<Children...> {
-  using Value = Pack<typename Children::Value...>;
-
-  template <class C>
-  FUSE_HD static Value at(C cursor, int k) {
-    return expand(cursor, k, std::index_sequence_for<Children...>{});
-  }
-
- private:
-  template <class C, std::size_t... I>
-  FUSE_HD static Value expand(C cursor, int k, std::index_sequence<I...> /*children*/) {
-    return {{{Children::at(cursor.template child<I, Children...>(), k)}...}};
+/// Bundles the operands of a sweep, so that they can be read ahead of the state that needs them.
+struct MakePack {
+  static constexpr int cost = 0;
+  template <class... Values>
+  FUSE_HD Pack<Values...> operator()(const Values&... values) const {
+    return {{{values}...}};
   }
 };
 

@@ -25,7 +25,7 @@ auto zipped(const Expr<G, Trees, Stages>&... operands) {
   (check_no_derivatives<typename Trees::Value>(), ...);
   // All lanes share the work of a stage, while one lane sweeps, or one for each point of a chunk.
   return [](const auto&... cheap) {
-    return assemble<Zipped<typename std::remove_cvref_t<decltype(cheap)>::Tree...>>(cheap...);
+    return assemble<Apply<MakePack, typename std::remove_cvref_t<decltype(cheap)>::Tree...>>(cheap...);
   }(staged_if_costly < Pointwise<Trees...>::width == 1 ? 4 : 1 > (operands, "operand of a sweep")...);
 }
 
@@ -56,7 +56,7 @@ template <class Function, class State, class Operands>
 inline constexpr bool folds = false;
 template <class Function, class State, class... Trees>
   requires std::same_as<ResultOf<Function, State, typename Trees::Value...>, State>
-inline constexpr bool folds<Function, State, Zipped<Trees...>> = true;
+inline constexpr bool folds<Function, State, Apply<MakePack, Trees...>> = true;
 
 /// The type of a lone operand.
 template <class Operands>
@@ -64,7 +64,7 @@ struct OnlyValue {
   using Type = FirstValue;
 };
 template <class Tree>
-struct OnlyValue<Zipped<Tree>> {
+struct OnlyValue<Apply<MakePack, Tree>> {
   using Type = typename Tree::Value;
 };
 
