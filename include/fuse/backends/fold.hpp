@@ -33,7 +33,9 @@ void run_fold(Runtime& runtime, const FoldJob<Real>& job) {
     return static_cast<CudaRuntime&>(runtime).queue().launch(fold_kernel<Real>, blocks, threads, job);
   }
 #endif
-  FUSE_DETAIL_OPENMP(parallel if (job.columns * job.rows > 20'000)) {
+  // A smaller job is done sooner than the CPU's other threads can start.
+  [[maybe_unused]] constexpr std::int64_t most_serial_values = 20'000;
+  FUSE_DETAIL_OPENMP(parallel if (job.columns * job.rows > most_serial_values)) {
     const HeldExceptions held;
     FUSE_DETAIL_OPENMP(for schedule(static))
     for (std::int64_t result = 0; result < results; ++result) job.run(result);

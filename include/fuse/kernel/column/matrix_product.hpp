@@ -20,13 +20,14 @@ struct MatrixTimes : Pointwise<Constant<TableView<ScalarOf<Entry>, 3>>, Constant
     const auto values = Values::at(cursor, k);
     const int* columns = Columns::at(cursor.template child<1, Values>(), k).values;
     const int size = values.extent(2);
-    const int array = values.extent(1) * size;
+    const int scalar_stride = values.extent(1) * size;
     const int count = Sparse ? columns[k] : size;
     Value sum{};
     for (int place = 0, index = k; place < count; ++place, index += size) {
       Entry entry{};
-      for_each_scalar(entry, [&](auto& scalar, int part)
-                                 FUSE_DETAIL_FORCE_INLINE { scalar = values.values[part * array + index]; });
+      for_each_scalar(entry, [&](auto& scalar, int part) FUSE_DETAIL_FORCE_INLINE {
+        scalar = values.values[part * scalar_stride + index];
+      });
       sum = sum + entry * X::at(cursor.template child<2, Values, Columns>(),
                                 Sparse ? columns[index + size] : place);
     }

@@ -36,6 +36,11 @@ struct MakePack {
   }
 };
 
+/// How many levels of operands a GPU's sweep reads at once. Larger operands need more registers, so fewer of
+/// them are read ahead.
+template <class Operands>
+inline constexpr int gpu_sweep_batch = sizeof(Operands) <= 16 ? 7 : (sizeof(Operands) <= 40 ? 3 : 1);
+
 /// A state for each point of a chunk, with an array for each scalar so that a loop over the points
 /// vectorises.
 template <class State, int Width, bool IsOutput>
@@ -101,15 +106,16 @@ struct ScanStage
   static constexpr bool stops = StopsEarly<typename Function::Value, State>;
   // Steps count from the end where the sweep starts. After it reads its i-th value it writes point i + lag.
   static constexpr int lag = To == X::place || To == Place::surface ? 0 : (To == Place::faces ? 1 : -1);
-  static constexpr int first_step = has_start ? 0 : 1;
+  static constexpr int first_position = has_start ? 0 : 1;
 
   struct Identity {
     FUSE_HD State operator()(const State& state) const { return state; }
   };
 
   template <class C>
-  FUSE_HD static auto read(C cursor, int count, int step) {
-    return X::at(cursor.template child<1, Function>(), cursor.first() + (Up ? step : count - 1 - step));
+  FUSE_HD static auto read(C cursor, int count, int position) {
+    return X::at(cursor.template child<1, Function>(),
+                 cursor.first() + (Up ? position : count - 1 - position));
   }
 
   template <class C>
@@ -118,21 +124,21 @@ struct ScanStage
   }
 
   template <class C>
-  FUSE_HD static void record(C cursor, int count, int step, const State& state) {
-    if (To != Place::surface && (lag >= 0 || step > 0))
-      write(cursor, cursor.first() + (Up ? step + lag : count - 1 - step), state);
+  FUSE_HD static void write_level(C cursor, int count, int position, const State& state) {
+    if (To != Place::surface && (lag >= 0 || position > 0))
+      write(cursor, cursor.first() + (Up ? position + lag : count - 1 - position), state);
   }
 
   template <class C>
   FUSE_HD static State begin(C cursor, int count) {
     if constexpr (has_start) {
       const State state = Start::at(cursor.template child<2, Function, X>(), 0);
-      if (lag > 0) record(cursor, count, -1, state);
+      if (lag > 0) write_level(cursor, count, -1, state);
       return state;
     } else {
       if (C::ranged && count == 0) return missing_value<State>();
       const State state = read(cursor, count, 0).pass_to(Identity{});
-      record(cursor, count, 0, state);
+      write_level(cursor, count, 0, state);
       return state;
     }
   }
@@ -149,26 +155,27 @@ struct ScanStage
   template <class C>
   FUSE_HD static void sweep(C cursor, int count) {
     State state = begin(cursor, count);
-    int step = first_step;
+    int position = first_position;
     const auto advance = [&](const typename X::Value& operands) FUSE_DETAIL_FORCE_INLINE {
       if (!done(cursor, state)) state = operands.pass_to(Function::at(cursor, 0), state);
-      record(cursor, count, step++, state);
+      write_level(cursor, count, position++, state);
     };
 #ifdef __CUDA_ARCH__
     // Operands are read several steps at a time, since no compiler can move their loads above a store.
-    constexpr int batch = sizeof(typename X::Value) <= 16 ? 7 : (sizeof(typename X::Value) <= 40 ? 3 : 1);
+    constexpr int batch = gpu_sweep_batch<typename X::Value>;
     FUSE_DETAIL_KEEP_LOOP
-    while (batch > 1 && step + batch <= count && !done(cursor, state)) {
+    while (batch > 1 && position + batch <= count && !done(cursor, state)) {
       typename X::Value operands[batch];
       FUSE_DETAIL_UNROLL
-      for (int i = 0; i < batch; ++i) operands[i] = read(cursor, count, step + i);
+      for (int i = 0; i < batch; ++i) operands[i] = read(cursor, count, position + i);
       FUSE_DETAIL_UNROLL
       for (int i = 0; i < batch; ++i) advance(operands[i]);
     }
 #endif
     FUSE_DETAIL_KEEP_LOOP
-    while (step < count && !done(cursor, state)) advance(read(cursor, count, step));
-    for (; stops && To != Place::surface && step < count; ++step) record(cursor, count, step, state);
+    while (position < count && !done(cursor, state)) advance(read(cursor, count, position));
+    for (; stops && To != Place::surface && position < count; ++position)
+      write_level(cursor, count, position, state);
     if (To == Place::surface) write(cursor, 0, state);
   }
 
@@ -180,13 +187,14 @@ struct ScanStage
     const auto each_point = [&](const auto& body)
                                 FUSE_DETAIL_FORCE_INLINE { frame.template serially<width>(body); };
     each_point([&](int point) FUSE_DETAIL_FORCE_INLINE { states.set(point, begin(C{frame, point}, count)); });
-    for (int step = first_step; step < count; ++step) {
+    for (int position = first_position; position < count; ++position) {
       each_point([&](int point) FUSE_DETAIL_FORCE_INLINE {
         const C cursor{frame, point};
         State state = states.get(point);
-        if (!done(cursor, state)) state = read(cursor, count, step).pass_to(Function::at(cursor, 0), state);
+        if (!done(cursor, state))
+          state = read(cursor, count, position).pass_to(Function::at(cursor, 0), state);
         states.set(point, state);
-        record(cursor, count, step, state);
+        write_level(cursor, count, position, state);
       });
     }
     if (To == Place::surface)

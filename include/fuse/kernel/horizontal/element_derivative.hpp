@@ -12,7 +12,7 @@ template <class Real>
 struct DerivativeWeights;
 
 template <class Real>
-struct DerivativeRule {
+struct DerivativeTable {
   const DerivativeWeights<Real>* rows;
   int nodes;
 };
@@ -46,12 +46,12 @@ struct DerivativeTerms {
 #ifdef __CUDA_ARCH__
     struct {
       int4 parts[sizeof *weights / 16];
-    } words;
+    } loaded;
 #pragma unroll
-    for (unsigned part = 0; part < sizeof words / 16; ++part)
-      words.parts[part] = __ldg(reinterpret_cast<const int4*>(weights) + part);
+    for (unsigned part = 0; part < sizeof loaded / 16; ++part)
+      loaded.parts[part] = __ldg(reinterpret_cast<const int4*>(weights) + part);
     DerivativeWeights<Real> whole;
-    memcpy(&whole, &words, sizeof whole);
+    memcpy(&whole, &loaded, sizeof whole);
     return whole;
 #else
     return *weights;
@@ -72,11 +72,11 @@ struct DerivativeStage : StageOver<Leaves, D == Derivatives::gradient ? 2 : 1> {
 
   template <class Frame>
   FUSE_HD static void run(const Frame& frame) {
-    const auto rule = frame.template constant<DerivativeRule<Real>>(0);
-    add_terms<true>(frame, rule.rows, rule.nodes);
+    const auto table = frame.template constant<DerivativeTable<Real>>(0);
+    add_terms<true>(frame, table.rows, table.nodes);
     FUSE_DETAIL_KEEP_LOOP
-    for (int pass = 1; pass * Terms::count + 1 < rule.nodes; ++pass)
-      add_terms<false>(frame, rule.rows + pass * rule.nodes, rule.nodes);
+    for (int batch = 1; batch * Terms::count + 1 < table.nodes; ++batch)
+      add_terms<false>(frame, table.rows + batch * table.nodes, table.nodes);
     frame.group_barrier();
   }
 

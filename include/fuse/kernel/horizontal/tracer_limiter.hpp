@@ -27,12 +27,12 @@ struct ExtremesStage : StageOver<Leaves, 2> {
     Real *least = frame.template slot_of<Real, false>(3), *greatest = frame.template slot_of<Real, false>(4);
     frame.group_barrier();
     FUSE_DETAIL_KEEP_LOOP
-    for (int fellow = 0; fellow < place.second(); ++fellow) {
-      const Real* low = frame.template of_peer<Real>(fellow - place.first(), 0);
-      const Real* high = frame.template of_peer<Real>(fellow - place.first(), 1);
+    for (int peer = 0; peer < place.second(); ++peer) {
+      const Real* low = frame.template of_peer<Real>(peer - place.first(), 0);
+      const Real* high = frame.template of_peer<Real>(peer - place.first(), 1);
       for_each_point<LevelsOf<Leaves, Real>>(frame, [&](auto /*cursor*/, int k) FUSE_DETAIL_FORCE_INLINE {
-        least[k] = fellow == 0 ? low[k] : min_or_nan(least[k], low[k]);
-        greatest[k] = fellow == 0 ? high[k] : max_or_nan(greatest[k], high[k]);
+        least[k] = peer == 0 ? low[k] : min_or_nan(least[k], low[k]);
+        greatest[k] = peer == 0 ? high[k] : max_or_nan(greatest[k], high[k]);
       });
     }
     frame.group_barrier();
@@ -47,17 +47,24 @@ struct LimiterStage : StageOver<Leaves, 1> {
 
   template <class Frame>
   FUSE_HD static void run(const Frame& frame) {
-    const PackedPair place = pair_in(frame, 4);
+    const PackedPair place = pair_in(frame, place_slot);
     frame.group_barrier();
-    for_each_point<LevelsOf<Leaves, Real, Visits::once>>(
-        frame, [&](auto /*cursor*/, int k) FUSE_DETAIL_FORCE_INLINE {
-          // One node works for all, on a warp's worth of levels.
-          if (k / 32 % place.second() == place.first()) limit(frame, -place.first(), place.second(), k);
-        });
+    using Levels = LevelsOf<Leaves, Real, Visits::once>;
+    for_each_point<Levels>(frame, [&](auto /*cursor*/, int k) FUSE_DETAIL_FORCE_INLINE {
+      if (k / levels_per_node % place.second() == place.first())
+        limit(frame, -place.first(), place.second(), k);
+    });
     frame.group_barrier();
   }
 
  private:
+  /// One node limits a level for the whole element. The nodes take turns, each with enough levels to fill a
+  /// GPU's warp.
+  static constexpr int levels_per_node = 32;
+
+  /// The slots of the inputs and of the output.
+  static constexpr int q_slot = 0, air_slot = 1, low_slot = 2, high_slot = 3, place_slot = 4, result_slot = 5;
+
   FUSE_HD static Real clamped(Real x, Interval<Real> bounds) {
     return x < bounds.low ? bounds.low : (x > bounds.high ? bounds.high : x);
   }
@@ -67,31 +74,31 @@ struct LimiterStage : StageOver<Leaves, 1> {
     const auto at = [&](int node, int slot) FUSE_DETAIL_FORCE_INLINE {
       return frame.template of_peer<Real>(first + node, slot) + k;
     };
-    Interval<Real> bounds{*at(0, 2), *at(0, 3)};
+    Interval<Real> bounds{*at(0, low_slot), *at(0, high_slot)};
     Real most_air = 0, most_tracer = 0;
     bool positive = true;
     for (int node = 0; node < count; ++node) {
-      positive = positive && !(*at(node, 1) <= 0);
-      most_air = fuse::max(most_air, *at(node, 1));
-      most_tracer = fuse::max(most_tracer, fuse::abs(*at(node, 0)));
-      bounds = {min_or_nan(bounds.low, *at(node, 2)), max_or_nan(bounds.high, *at(node, 3))};
+      positive = positive && !(*at(node, air_slot) <= 0);
+      most_air = fuse::max(most_air, *at(node, air_slot));
+      most_tracer = fuse::max(most_tracer, fuse::abs(*at(node, q_slot)));
+      bounds = {min_or_nan(bounds.low, *at(node, low_slot)), max_or_nan(bounds.high, *at(node, high_slot))};
     }
     if (!positive) {
-      for (int node = 0; node < count; ++node) *at(node, 5) = *at(node, 0);
+      for (int node = 0; node < count; ++node) *at(node, result_slot) = *at(node, q_slot);
       return;
     }
     // Only the ratios of the nodes' air matter. In this unit both air and tracer are far from the ends of the
     // range of numbers.
-    const Real unit = power_of_two<Real>(-exponent_of(most_air) - exponent_of(most_tracer) / 2);
-    const auto air_at = [&](int node) FUSE_DETAIL_FORCE_INLINE { return unit * *at(node, 1); };
+    const Real scale = power_of_two<Real>(-exponent_of(most_air) - exponent_of(most_tracer) / 2);
+    const auto air_at = [&](int node) FUSE_DETAIL_FORCE_INLINE { return scale * *at(node, air_slot); };
     Real air = 0, tracer = 0;
     for (int node = 0; node < count; ++node) {
       air += air_at(node);
-      tracer += air_at(node) * *at(node, 0);
+      tracer += air_at(node) * *at(node, q_slot);
     }
     const Real mean = tracer / air;
     if (!fuse::is_finite(mean) || std::isnan(bounds.low) || std::isnan(bounds.high)) {
-      for (int node = 0; node < count; ++node) *at(node, 5) = missing_value<Real>();
+      for (int node = 0; node < count; ++node) *at(node, result_slot) = missing_value<Real>();
       return;
     }
     // Mass comes first: bounds that leave out the element's mean are widened.
@@ -100,21 +107,21 @@ struct LimiterStage : StageOver<Leaves, 1> {
     // Each pass pins at least one more node to a bound, since it learns on which side the shift lies.
     unsigned long long pinned = 0;
     Real shift = 0, owed = 0;
-    for (int pass = 0; pass <= count; ++pass) {
+    for (int attempt = 0; attempt <= count; ++attempt) {
       Real excess = 0;
       for (int node = 0; node < count; ++node) {
-        const Real moved = *at(node, 0) + shift;
+        const Real moved = *at(node, q_slot) + shift;
         if ((pinned >> node & 1) == 0) excess += air_at(node) * (clamped(moved, bounds) - moved);
       }
       if (!(excess < 0 || excess > 0)) break;
       Real free_air = 0;
       for (int node = 0; node < count; ++node) {
         if ((pinned >> node & 1) != 0) continue;
-        const Real q = *at(node, 0), bound = excess > 0 ? bounds.low : bounds.high;
+        const Real q = *at(node, q_slot), bound = excess > 0 ? bounds.low : bounds.high;
         if (excess > 0 ? q + shift <= bound : q + shift >= bound) {
           pinned |= 1ULL << node;
           owed += air_at(node) * (q - bound);
-          *at(node, 5) = bound;
+          *at(node, result_slot) = bound;
         } else {
           free_air += air_at(node);
         }
@@ -122,7 +129,7 @@ struct LimiterStage : StageOver<Leaves, 1> {
       if (free_air > 0) shift = owed / free_air;
     }
     for (int node = 0; node < count; ++node) {
-      if ((pinned >> node & 1) == 0) *at(node, 5) = clamped(*at(node, 0) + shift, bounds);
+      if ((pinned >> node & 1) == 0) *at(node, result_slot) = clamped(*at(node, q_slot) + shift, bounds);
     }
   }
 };

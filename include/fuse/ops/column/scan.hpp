@@ -23,10 +23,12 @@ template <class G, class... Trees, class... Stages>
 auto zipped(const Expr<G, Trees, Stages>&... operands) {
   check_places<Trees...>();
   (check_no_derivatives<typename Trees::Value>(), ...);
-  // All lanes share the work of a stage, while one lane sweeps, or one for each point of a chunk.
+  // All lanes share the work of a stage, while only one lane sweeps, or one for each point of a chunk. Work
+  // in a lone lane therefore counts several times over in the decision to give an operand its own stage.
+  constexpr int sweep_penalty = Pointwise<Trees...>::width == 1 ? 4 : 1;
   return [](const auto&... cheap) {
     return assemble<Apply<MakePack, typename std::remove_cvref_t<decltype(cheap)>::Tree...>>(cheap...);
-  }(staged_if_costly < Pointwise<Trees...>::width == 1 ? 4 : 1 > (operands, "operand of a sweep")...);
+  }(staged_if_costly<sweep_penalty>(operands, "operand of a sweep")...);
 }
 
 template <class X>

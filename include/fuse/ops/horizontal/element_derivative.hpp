@@ -31,7 +31,7 @@ auto differentiate(const X& x, bool weak, const char* name) {
   const auto operand = slots_as<std::conditional_t<gradient, Real, Covariant12<Real>>>(
       for_peers(x, "operand of a derivative"));
   const auto leaves = gather(operand, column_value<int>(grid, mesh.node),
-                             constant<G>(DerivativeRule<Real>{mesh.derivative<Real>(weak), mesh.nodes}));
+                             constant<G>(DerivativeTable<Real>{mesh.derivative<Real>(weak), mesh.nodes}));
   return add_group_stage<DerivativeOf<D, Real>::template Stage,
                          std::conditional_t<gradient, Covariant12<Real>, Real>>(leaves, mesh.elements, name);
 }
