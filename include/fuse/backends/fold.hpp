@@ -1,4 +1,4 @@
-// Adds a rectangle of values to one that may be smaller, in an order that depends on their sizes alone.
+// Runs a `FoldJob`, which adds a rectangle of values to a smaller one, on either kind of device.
 #pragma once
 
 #include <cstdint>

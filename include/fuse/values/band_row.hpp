@@ -9,8 +9,9 @@
 
 namespace fuse {
 
-/// In row k, `entries[i]` belongs to column k + First + i, and the columns are the points of the location
-/// `Columns`. An entry is a scalar or a vector. One whose column does not exist is never used.
+/// In row k, `entries[i]` belongs to the matrix's column k + First + i. Those columns stand for the points of
+/// the location `Columns`. An entry is a scalar or a vector. Entries whose columns lie outside the matrix are
+/// never used.
 template <class Entry, int First, int Last, class Columns>
 struct BandRow {
   static_assert(First <= Last, "fuse: a band has at least one entry in a row");
@@ -35,7 +36,7 @@ inline constexpr bool is_band = false;
 template <class Entry, int First, int Last, class Columns>
 inline constexpr bool is_band<BandRow<Entry, First, Last, Columns>> = true;
 
-/// The row of `function(entry)`.
+/// Applies `function` to each entry of a row.
 template <class E, int First, int Last, class Columns, class Function>
 FUSE_HD auto map_entries(const BandRow<E, First, Last, Columns>& row, const Function& function) {
   BandRow<decltype(function(row[0])), First, Last, Columns> result{};

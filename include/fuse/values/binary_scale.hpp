@@ -26,7 +26,8 @@ FUSE_HD int clamped_exponent(int exponent) {
   return exponent < -widest ? -widest : (exponent > widest ? widest : exponent);
 }
 
-/// floor(log2 |x|), clamped. It is least for zero, and greatest for infinity and NaN.
+/// floor(log2 |x|), clamped to plus or minus `widest_exponent`. Zero gives the least result, and infinity and
+/// NaN give the greatest.
 template <std::floating_point Real>
 FUSE_HD int exponent_of(Real x) {
   using Format = BinaryFormat<Real>;

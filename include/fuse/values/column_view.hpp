@@ -1,11 +1,12 @@
-// A column as a plain loop sees it.
+// A column as the function of `for_each_column` sees it.
 #pragma once
 
 #include <fuse/core/macros.hpp>
 
 namespace fuse {
 
-/// The active levels of one column, numbered from 0 at the lowest. Valid only within the call that gets it.
+/// The active levels of one column, numbered from 0 at the lowest. A view is valid only until the function
+/// that receives it returns.
 template <class T>
 class ColumnView {
  public:

@@ -9,7 +9,7 @@
 
 namespace fuse {
 
-/// Wherever the host gives one, a std::complex serves too.
+/// Host code may pass a std::complex wherever fuse takes one of these.
 template <class T>
 struct Complex {
   T re;
@@ -35,7 +35,7 @@ struct Complex {
   FUSE_HD friend Complex operator/(Complex a, T b) { return {a.re / b, a.im / b}; }
   FUSE_HD friend Complex operator/(T a, Complex b) { return Complex{a, 0} / b; }
 
-  /// Scaled first, so that the square of the divisor neither overflows nor vanishes.
+  /// The divisor is scaled first, so that its square neither overflows nor vanishes.
   FUSE_HD friend Complex operator/(Complex a, Complex b) {
     const T scale = fuse::max(fuse::abs(b.re), fuse::abs(b.im));
     const Complex unit{b.re / scale, -b.im / scale};

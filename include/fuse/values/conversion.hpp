@@ -1,4 +1,5 @@
-// Which values convert to which, and the type in which two of them meet.
+// Which values convert to which, and how the type of a value changes when it gains, loses or shifts
+// derivatives.
 #pragma once
 
 #include <type_traits>
@@ -9,7 +10,8 @@
 
 namespace fuse::detail {
 
-/// The real scalar that a value is made of, and the same value made of another.
+/// `Scalar` is the scalar type that a `V` is made of, and `With<Other>` is the same kind of value made of
+/// `Other`.
 template <class V>
 struct MadeOf {
   using Scalar = V;
@@ -36,7 +38,7 @@ using ScalarOf = typename MadeOf<V>::Scalar;
 template <class V>
 inline constexpr bool has_duals = is_dual<ScalarOf<V>>;
 
-/// `V` made of `D`, if that is a dual.
+/// `V` made of the scalar `D` if that is a dual number, and otherwise `V` itself.
 template <class V, class D>
 struct Promotion {
   using Type = V;
@@ -60,7 +62,8 @@ struct Undifferentiated<V> {
   using Type = typename MadeOf<V>::template With<RealOf<ScalarOf<V>>>;
 };
 
-/// `V` with the offsets of its derivatives moved by `Shift`, and counted from `To`.
+/// `V` with the offsets of its derivatives moved by `Shift`, and counted from the anchor `To`. Only a value
+/// whose anchor is `From` changes.
 template <class V, int Shift, Anchor From, Anchor To>
 struct Reanchoring {
   using Type = V;
@@ -72,17 +75,17 @@ struct Reanchoring<V, Shift, From, To> {
   using Type = Promoted<V, Dual<typename D::Part, D::first + Shift, D::last + Shift, To>>;
 };
 
-/// A value that was read `Shift` levels up.
+/// The type of a `V` that was read `Shift` levels up, as the level that reads it sees it.
 template <class V, int Shift>
 using Shifted = typename Reanchoring<V, Shift, Anchor::level, Anchor::level>::Type;
 
-/// The same scalars under another type.
+/// Copies the scalars of `value`, in order, into a value of another type.
 template <class To, class From>
 FUSE_HD To relabel(const From& value) {
   if constexpr (std::is_same_v<To, From>) {
     return value;
   } else {
-    // Not a cast of the bytes, which would keep a loop from vectorising.
+    // A cast of the bytes would be shorter, but would keep a loop from vectorising.
     RealOf<ScalarOf<From>> scalars[scalar_count<From>];
     for_each_scalar(value, [&](auto scalar, int index) FUSE_DETAIL_FORCE_INLINE { scalars[index] = scalar; });
     To result{};
@@ -141,7 +144,7 @@ struct ConvertMembers<To, MemberTypes<Members...>> {
   }
 };
 
-/// A value that was read `Shift` levels up, as a `To`.
+/// Converts a value that was read `Shift` levels up to a `To`, moving its derivatives to match.
 template <class To, int Shift, class V>
 FUSE_HD To shifted_to(const V& value) {
   return convert_value<To>(relabel<Shifted<V, Shift>>(value));

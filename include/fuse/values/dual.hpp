@@ -1,7 +1,8 @@
-// Dual numbers: a value with its derivatives by one variable at neighbouring levels.
+// Dual numbers. To find a Jacobian, fuse evaluates the same tree on these in place of plain numbers. Each
+// holds a value and its slopes, which are its derivatives by one variable at a band of neighbouring levels.
 //
-// The band of levels is part of the type. A stencil shifts it and a sum joins two, so the type of a tendency
-// says how wide its Jacobian is, and no derivative is carried that must be zero.
+// The band is part of the type. A stencil shifts it and a sum joins two bands, so the type of a tendency says
+// how wide its Jacobian is, and no slope is carried that must be zero.
 #pragma once
 
 #include <cmath>
@@ -16,9 +17,10 @@ namespace fuse::detail {
 template <class T>
 concept Number = std::is_arithmetic_v<T>;
 
-/// What offsets count from: the point's own level, the lowest level, or the highest centre.
+/// The level from which the offsets of a band count: the point's own, the lowest, or the highest centre.
 enum class Anchor : std::uint8_t { level, bottom, top };
 
+/// A value with its slopes by the variable at the offsets `First` to `Last` from the anchor.
 template <class T, int First, int Last, Anchor From = Anchor::level>
 struct Dual {
   using Part = T;
@@ -79,7 +81,7 @@ concept RealScalar = Number<T> || is_dual<T>;
 template <class... T>
 concept WithDual = (RealScalar<T> && ...) && (is_dual<T> || ...);
 
-/// The narrowest dual that holds each of them, or else the first.
+/// The dual with the narrowest band that holds the bands of all `T`. If none is a dual, it is the first type.
 template <class... T>
 struct Join;
 template <class A>
@@ -100,6 +102,7 @@ struct Join<Dual<T, FirstA, LastA, FromA>, Dual<T, FirstB, LastB, FromB>, Rest..
 template <class... T>
 using Joined = typename Join<T...>::Type;
 
+/// The value of `x` without its slopes.
 template <RealScalar T>
 FUSE_HD constexpr auto plain(const T& x) {
   if constexpr (is_dual<T>) {
@@ -117,8 +120,8 @@ FUSE_HD T slope_times(Unit /*one*/, T slope) {
   return slope;
 }
 
-/// A factor of zero wipes out even an infinite slope, as in `e * sqrt(e)` at 0. The test vanishes for a slope
-/// that the compiler knows, as it does most of those in the matrix of a stencil.
+/// A factor of zero wipes out even an infinite slope, as in `e * sqrt(e)` at 0. The compiler drops the test
+/// where it knows the slope, as it does for most slopes in the matrix of a stencil.
 template <class T>
 FUSE_HD T slope_times(T factor, T slope) {
   const bool wiped = (factor == 0) & !(std::fabs(slope) < T(INFINITY));
@@ -136,7 +139,8 @@ FUSE_HD T slope_times(Steep<T> steep, T slope) {
   return (slope == 0 ? T(0) : steep.factor) * (steep.factor == 0 ? T(0) : slope);
 }
 
-/// Divides slopes by a number, which may be so small that its inverse overflows.
+/// A factor that divides slopes by a number. A tiny divisor is scaled up first, since its inverse could
+/// overflow.
 template <class T>
 struct Over {
   T scale;
@@ -166,7 +170,7 @@ FUSE_HD void add_slopes([[maybe_unused]] D& sum, [[maybe_unused]] Factor factor,
 template <class T, class ByA, class A, class ByB = int, class B = int>
 FUSE_HD Joined<A, B> chain(T value, ByA by_a, const A& a, ByB by_b = {}, const B& b = {}) {
   Joined<A, B> result = value;
-  // Minus zero is the one value whose addition the compiler may drop.
+  // The sums start from minus zero, which is the only value whose addition the compiler may drop.
   unrolled<Joined<A, B>::size - 1>([&](int index) FUSE_DETAIL_FORCE_INLINE { result[1 + index] = -T(0); });
   add_slopes(result, by_a, a);
   add_slopes(result, by_b, b);
@@ -211,7 +215,7 @@ FUSE_HD Joined<A, B> operator/(const A& a, const B& b) {
   using D = Joined<A, B>;
   const auto quotient = value_as<D>(a) / value_as<D>(b);
   if constexpr (is_dual<B>) {
-    // The divisor comes last, since the quotient over it can overflow or vanish where no slope does.
+    // The division by b comes last, since quotient / b can overflow or vanish even where no slope does.
     return chain(quotient, Over(b.value()), chain(quotient, Unit{}, a, -quotient, b));
   } else {
     return chain(quotient, 1 / value_as<D>(b), a);

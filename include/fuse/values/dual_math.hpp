@@ -41,7 +41,7 @@ FUSE_DETAIL_DEFINE(square, 2 * x)
 FUSE_DETAIL_DEFINE(abs, x < 0 ? T(-1) : T(1))
 #undef FUSE_DETAIL_DEFINE
 
-// These are flat wherever they are continuous, and give plain values.
+// These functions are flat wherever they are continuous, so they give plain values without slopes.
 #define FUSE_DETAIL_DEFINE(name)  \
   template <detail::WithDual D>   \
   FUSE_HD auto name(const D& x) { \

@@ -9,7 +9,7 @@
 #include <fuse/core/macros.hpp>
 #include <fuse/values/vector.hpp>
 
-// Each entry is X(name, version of glibc 2 whose libmvec has it).
+// Each entry is X(name, n), where glibc 2.n is the first release whose libmvec has a vector form of it.
 // clang-format off
 #define FUSE_DETAIL_UNARY_FUNCTIONS(X)                                                                   \
   X(sin, 22) X(cos, 22) X(exp, 22) X(log, 22) X(tan, 35) X(asin, 35) X(acos, 35) X(atan, 35) X(sinh, 35) \
@@ -103,7 +103,7 @@ FUSE_HD T square(T x) {
   return x * x;
 }
 
-/// -1, 0 or 1; a NaN stays one.
+/// Gives -1, 0 or 1, or NaN for a NaN.
 template <detail::Number T>
 FUSE_HD T sign(T x) {
   const T not_negative = x > 0 ? T(1) : x;
@@ -126,8 +126,8 @@ FUSE_HD T clamp(T x, std::type_identity_t<T> low, std::type_identity_t<T> high) 
   return fuse::min(fuse::max(x, low), high);
 }
 
-/// `condition ? a : b`, but on bits. g++ moves the work for one side of a `?:` into a branch, and gives up
-/// vectorising if that work calls a maths function.
+/// Gives `condition ? a : b`, but selects with bit operations on a CPU. g++ moves the work for one side of a
+/// `?:` into a branch, and gives up vectorising if that work calls a maths function.
 template <std::floating_point T>
 FUSE_HD T where(bool condition, T a, std::type_identity_t<T> b) {
 #ifdef __CUDA_ARCH__
@@ -139,8 +139,9 @@ FUSE_HD T where(bool condition, T a, std::type_identity_t<T> b) {
 #endif
 }
 
-/// Zero to a positive power, which is most of any field of rain or cloud, takes a short cut: a GPU saves the
-/// call, and a CPU the scalar code that its vector `pow` falls back on. That zero is always +0.
+/// Takes a short cut for zero to a positive power, since a field of rain or cloud is mostly zero. A GPU saves
+/// the call, and a CPU saves the scalar code that its vector `pow` would fall back on. The result is then
+/// always +0.
 template <std::floating_point T>
 FUSE_HD T pow(T x, std::type_identity_t<T> y) {
   const bool vanishes = (x == 0) & (y > 0);
@@ -156,7 +157,8 @@ FUSE_HD T pow(T x, std::type_identity_t<T> y) {
   }
 }
 
-// The first operand sets the type above, so a whole number there must not round a real one.
+// In the functions above, the first argument sets the type. These overloads keep a whole number in that place
+// from rounding a real one in the other.
 #define FUSE_DETAIL_DEFINE(name, version)               \
   template <std::integral Whole, std::floating_point T> \
   FUSE_HD T name(Whole a, T b) {                        \
@@ -180,7 +182,7 @@ FUSE_HD T where(bool condition, Whole a, T b) {
   return fuse::where(condition, static_cast<T>(a), b);
 }
 
-/// Rounds toward zero. Beyond a billion either way it stops there, and a NaN gives 0.
+/// Rounds toward zero. The result is clamped to plus or minus a billion, and a NaN gives 0.
 template <std::floating_point T>
 FUSE_HD int to_int(T x) {
   return static_cast<int>(x == x ? fuse::clamp(x, T(-1e9), T(1e9))

@@ -13,6 +13,7 @@
 
 namespace fuse::detail {
 
+/// Converts to any type. A struct has as many members as the most of these that can initialise it.
 template <std::size_t>
 struct AnyMember {
   template <class T>
@@ -24,7 +25,8 @@ constexpr bool takes_members(std::index_sequence<I...> /*count*/) {
   return requires { Struct{AnyMember<I>{}...}; };
 }
 
-// Counts upward past the lengths that are too short because a member has no default.
+// Tries ever longer lists of initialisers, and gives the last length that fits, or 0 if there are too many
+// members. A list can also be too short, since a member may have no default value.
 template <class Struct, std::size_t Count = 1, bool Fitted = false>
 constexpr std::size_t count_members() {
   constexpr bool fits = takes_members<Struct>(std::make_index_sequence<Count>{});

@@ -1,4 +1,5 @@
-// Arithmetic in which a NaN reaches the result exactly when the value that holds it counts.
+// Arithmetic in which a NaN reaches the result if its operand counts, and never if that operand has no
+// weight.
 #pragma once
 
 #include <type_traits>
@@ -13,14 +14,15 @@ template <class W, class V>
 FUSE_HD auto times_weight(const W& weight, V x) {
   const bool weightless = weight == 0;
   for_each_scalar(x, [&]<class T>(T& scalar, int /*index*/) FUSE_DETAIL_FORCE_INLINE {
-    // A finite x is still the derivative by the weight.
+    // A weight with slopes keeps a finite x, which is the product's derivative by that weight.
     const bool dropped = is_dual<W> ? weightless && !fuse::is_finite(scalar) : weightless;
     scalar = dropped ? T(0) : scalar;
   });
   return weight * x;
 }
 
-/// The value that lies `share` of the way from `lower` to `upper`. An end without weight does not count.
+/// The value that lies `share` of the way from `lower` to `upper`. An end whose weight is zero does not
+/// count, even if it is not finite.
 template <class T>
 FUSE_HD T part_way(T lower, T upper, T share) {
   const T change = upper - lower;
@@ -30,7 +32,7 @@ FUSE_HD T part_way(T lower, T upper, T share) {
 
 // NOLINTBEGIN(misc-redundant-expression): only a NaN differs from itself
 
-/// NaN if either is, where `min` would drop a NaN in second place.
+/// The lower of two values, or NaN if either is NaN. Plain `min` would drop a NaN in second place.
 template <class T>
 FUSE_HD T min_or_nan(const T& a, const std::type_identity_t<T>& b) {
   return b < a || b != b ? b : a;

@@ -20,7 +20,8 @@ template <class T>
 concept Scalar = std::is_same_v<T, float> || std::is_same_v<T, double> || std::is_same_v<T, int> ||
                  std::is_same_v<T, bool>;
 
-/// A bool takes four bytes, so that a vector of them lines up with a vector of numbers.
+/// The type in which a scalar is stored. A bool takes four bytes, so that a CPU's vector of conditions lines
+/// up with a vector of numbers.
 template <Scalar T>
 using Stored = std::conditional_t<std::is_same_v<T, bool>, int, T>;
 
@@ -63,7 +64,7 @@ constexpr int count_scalars() {
   }
 }
 
-/// Zero for a type that cannot be stored.
+/// The number of scalars in a value, which is zero for a type that cannot be stored.
 template <class Value>
 inline constexpr int scalar_count = count_scalars<Value>();
 
@@ -118,7 +119,7 @@ int first_scalar_of(Member Record::* member) {
   return found;
 }
 
-/// What stands for a value that does not exist: NaN in each real scalar, and zero in the others.
+/// The stand-in for a value that does not exist. It has NaN in each real scalar, and zero in the others.
 template <class Value>
 FUSE_HD Value missing_value() {
   Value value{};

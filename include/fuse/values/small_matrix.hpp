@@ -1,4 +1,4 @@
-// The small dense blocks of a block-tridiagonal system. A block of size 1 costs what a scalar does.
+// The small dense blocks of a block-tridiagonal system. A block of size 1 costs no more than a scalar.
 #pragma once
 
 #include <cstdint>
@@ -21,7 +21,7 @@ struct SmallMatrix {
   FUSE_HD T& operator()(int row, int column) { return entries[row * Columns + column]; }
   FUSE_HD const T& operator()(int row, int column) const { return entries[row * Columns + column]; }
 
-  /// The matrix of `entry(index)`.
+  /// Makes the matrix whose entries are `entry(index)`, counted row by row.
   template <class Entry>
   FUSE_HD static SmallMatrix from(const Entry& entry) {
     SmallMatrix result;
@@ -52,6 +52,7 @@ FUSE_HD SmallMatrix<T, Size, Columns> operator*(const SmallMatrix<T, Size>& a,
   });
 }
 
+/// The machine epsilon of `T`.
 template <class T>
 inline constexpr T rounding = std::is_same_v<T, float> ? T(std::numeric_limits<float>::epsilon())
                                                        : T(std::numeric_limits<double>::epsilon());
@@ -80,22 +81,23 @@ FUSE_HD T largest_in_row(const SmallMatrix<T, Size>& matrix, int row, int first)
   return largest;
 }
 
-/// The inverse of a matrix, kept as triangular factors. A product with the inverse's own entries would leave
-/// a residual that grows with the matrix's condition.
+/// The inverse of a matrix, kept as triangular factors. Multiplying by the entries of an explicit inverse
+/// would leave a residual that grows with the matrix's condition number.
 template <class T, int Size>
 struct SmallInverse {
-  /// Multipliers below the diagonal, the pivots' reciprocals on it, and the pivots' rows above it.
+  /// Holds the multipliers below the diagonal, the reciprocals of the pivots on it, and the rest of the
+  /// pivots' rows above it.
   SmallMatrix<T, Size> factors;
   T row_scales[Size];
-  /// Whether two rows changed places, in the search for the first one's pivot.
+  /// `exchanged[i][j]` says whether rows i and j changed places in the search for the pivot of row i.
   bool exchanged[Size][Size];
 
-  /// By elimination with row exchanges. A pivot is chosen by its size beside the rest of its row, so that the
-  /// scale of a row or of the pivot's column changes no choice. A singular matrix gives products that are
-  /// huge or not finite.
+  /// Factors the matrix by elimination with row exchanges. A pivot is chosen by its size relative to the rest
+  /// of its row, so that scaling a row or the pivot's column changes no choice. The inverse of a singular
+  /// matrix gives products that are huge or not finite.
   FUSE_HD explicit SmallInverse(const SmallMatrix<T, Size>& matrix)
       : factors(matrix), row_scales{}, exchanged{} {
-    // With rows of one size, the products that choose a pivot stay in range.
+    // All rows are scaled to one size, so that the products which choose a pivot stay in range.
     unrolled<Size>([&](int row) FUSE_DETAIL_FORCE_INLINE {
       row_scales[row] = scale_for(largest_in_row(matrix, row, 0));
     });
@@ -165,6 +167,7 @@ struct SmallInverse<T, 1> {
   FUSE_HD SmallMatrix<T, 1> operator*(const SmallMatrix<T, 1>& x) const { return {{factors[0] * x[0]}}; }
 };
 
+/// The magnitudes of the entries of the explicit inverse.
 template <class T, int Size>
 FUSE_HD SmallMatrix<T, Size> magnitudes(const SmallInverse<T, Size>& inverse) {
   return magnitudes(inverse * SmallMatrix<T, Size>::from([](int index) FUSE_DETAIL_FORCE_INLINE {

@@ -10,7 +10,7 @@
 
 namespace fuse {
 
-/// Valid only within a kernel. The last index runs fastest in memory.
+/// Reads the entries of a `Table`, and is valid only within a kernel. The last index runs fastest in memory.
 template <class V, int Rank>
 struct TableView {
   const V* values;
@@ -36,6 +36,7 @@ struct TableView {
     return values[offset];
   }
 
+  /// Resolves the indices from `Dimension` on. `outer` is the flat index that the earlier dimensions gave.
   template <int Dimension, class Index, class... Rest>
   [[nodiscard]] FUSE_HD V along(int outer, Index index, Rest... rest) const {
     const int start = outer * extents[Dimension];

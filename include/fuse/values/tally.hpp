@@ -1,4 +1,5 @@
-// Sums and extremes of many numbers in integer arithmetic, so that no order of adding them changes a bit.
+// Sums and extremes over all columns. They are kept in integer arithmetic, so the result has the same bits in
+// whatever order threads and ranks add their numbers.
 #pragma once
 
 #include <cstdint>
@@ -16,7 +17,7 @@ struct NumberParts {
   bool nan;
   std::uint64_t mantissa;
   int exponent;
-  /// Orders numbers as they are ordered themselves, with every NaN above infinity. Zero stands for no number.
+  /// Keys compare as their numbers do, with every NaN above infinity. The key 0 stands for no number at all.
   std::uint64_t key;
 };
 
@@ -41,7 +42,7 @@ FUSE_HD NumberParts take_apart(Real value) {
           .key = negative && !nan ? sign_bit - 1 - magnitude : sign_bit + magnitude};
 }
 
-/// What the key of an int exceeds it by.
+/// The key of an int is the int plus this offset, which makes every key positive.
 inline constexpr long long whole_key_offset = 1LL << 32;
 
 FUSE_HD NumberParts take_whole_apart(long long value) {
@@ -53,12 +54,16 @@ FUSE_HD NumberParts take_whole_apart(long long value) {
           .key = static_cast<std::uint64_t>(value + whole_key_offset)};
 }
 
-/// All zeros when empty. It has room for 2^31 numbers, each a double times the square of a normal double.
+/// An exact sum, or the highest key, of many numbers. An empty tally is all zeros.
+///
+/// The sum is one long fixed-point number, split into limbs of 32 bits. Each limb has a counter of 64 bits,
+/// so carries can wait until the end. There is room for 2^31 numbers, each as large or as small as a double
+/// times the square of a normal double. Three more counters count the numbers that are not finite.
 struct Tally {
   using Amount = unsigned long long;  // what CUDA's atomics take; limbs hold signed sums, in two's complement
   static constexpr int limb_bits = 32;
   static constexpr int limb_count = 196;
-  /// That of the lowest bit of the lowest limb.
+  /// The exponent of the lowest bit of the lowest limb.
   static constexpr int least_exponent = -1074 - 2 * 1022;
   enum Counter : std::uint8_t { nans = limb_count, positive_infinities, negative_infinities, counter_count };
 
@@ -98,17 +103,19 @@ struct WholeExtreme {
   bool found;
 };
 
-/// What each column gives: a real number, or the record of that name.
+/// The kind of value that each column gives: a plain real number, a `WholeExtreme`, a `ScaledSum` or a
+/// `WholeSum`.
 enum class ColumnResult : std::uint8_t { real_extreme, whole_extreme, scaled_sum, whole_sum };
 
-/// The results of all the columns, with one array for each member of a record.
+/// The values of all the columns that go into one tally. `first` and `second` are the scalar arrays of a
+/// record's two members; a plain real number uses only `first`.
 template <class Real>
 struct TallyJob {
   ColumnResult kind;
   const void* first;
   const void* second;
 
-  /// Whether they are added. Otherwise the highest is kept.
+  /// Whether the columns' values are added. Otherwise the highest is kept.
   [[nodiscard]] FUSE_HD bool adds() const {
     return kind == ColumnResult::scaled_sum || kind == ColumnResult::whole_sum;
   }

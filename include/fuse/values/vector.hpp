@@ -102,7 +102,7 @@ FUSE_HD constexpr auto operator-(const Vector<T, B, A>& a, const Vector<U, B, C>
   return a + -b;
 }
 
-/// A plain number in the precision of `T`; a dual as it is.
+/// Converts a plain factor to the precision of `T`, and leaves a dual number as it is.
 template <class T, RealScalar S>
 FUSE_HD constexpr auto factor_for(const S& factor) {
   return std::conditional_t<is_dual<S>, S, RealOf<T>>(factor);
@@ -134,6 +134,7 @@ FUSE_HD constexpr Joined<T, U> contract(const Vector<T, B, A>& a, const Vector<U
   return sum;
 }
 
+/// The basis whose components `contract` with those in `basis` to give a dot product.
 FUSE_HD constexpr Basis dual_of(Basis basis) {
   return basis == Basis::physical ? basis
                                   : (basis == Basis::covariant ? Basis::contravariant : Basis::covariant);

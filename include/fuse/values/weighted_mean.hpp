@@ -1,4 +1,5 @@
-// Means of two values that never leave the range between them, and that keep changes below the last digit.
+// Weighted means of two values, for implicit diffusion. A mean never leaves the range between its two values,
+// and it keeps changes that are smaller than the last digit.
 #pragma once
 
 #include <cmath>
@@ -11,8 +12,8 @@
 
 namespace fuse::detail {
 
-/// How a mean is shared between one's own value and another. Only the smaller share is kept, since the larger
-/// would round to 1 and lose it.
+/// The shares that two values, called `own` and `other`, have in their mean. Only the smaller share is kept,
+/// since the larger could round to 1 and lose it. `other_leads` says that `other` has the larger.
 template <class T>
 struct MeanShares {
   T smaller;
@@ -21,7 +22,7 @@ struct MeanShares {
   [[nodiscard]] FUSE_HD T of_other() const { return other_leads ? 1 - smaller : smaller; }
 };
 
-/// Weights run from zero to infinity. Where neither has any, one's own value stands.
+/// The shares that follow from two weights, each from zero to infinity. If both are zero, the mean is `own`.
 template <class T>
 FUSE_HD MeanShares<T> shares_of(T own, T other) {
   const T lighter = fuse::min(other, own), both = own + other;
@@ -34,7 +35,7 @@ FUSE_HD T in_series(T a, T b) {
   return fuse::min(b, a) * (1 - shares_of(a, b).smaller);
 }
 
-/// A number, and what rounding took from it.
+/// The number `nearest` + `rest`, where `rest` is what rounding took from it.
 template <class T>
 struct Compensated {
   T nearest;
@@ -46,8 +47,9 @@ FUSE_HD T difference_of(Compensated<T> a, Compensated<T> b) {
   return (a.nearest - b.nearest) + (a.rest - b.rest);
 }
 
-/// The mean, plus `added`. It moves at most half way from the heavier value to the lighter. So rounding
-/// cannot take it past either, equal values stay as they are, and values of one sign never cancel.
+/// The mean of two values, plus `added`. The mean starts at the value with more weight, and moves at most
+/// half way to the other. So rounding cannot take it past either, equal values stay as they are, and values
+/// of one sign never cancel.
 template <class T>
 FUSE_HD Compensated<T> weighted_mean(Compensated<T> own, Compensated<T> other, MeanShares<T> shares,
                                      T added) {
@@ -60,7 +62,7 @@ FUSE_HD Compensated<T> weighted_mean(Compensated<T> own, Compensated<T> other, M
 template <class T>
 using BitsOf = std::conditional_t<std::is_same_v<T, float>, std::uint32_t, std::uint64_t>;
 
-/// One step of a hash. The factor is 2^32 over the golden ratio.
+/// Mixes `more` into a hash. The factor is 2^32 over the golden ratio.
 FUSE_HD std::uint32_t stirred(std::uint32_t hash, std::uint32_t more) {
   const std::uint32_t product = (hash + more) * 0x9E3779B1U;
   return product ^ product >> 15;
@@ -77,8 +79,8 @@ FUSE_HD std::uint32_t digits_of(T x) {
   }
 }
 
-/// One of the two numbers on either side of `x`, chosen by `hash` with the odds that make the mean error
-/// zero.
+/// Rounds `x` to one of the two floating-point numbers on either side of it. `hash` serves as a random
+/// number, and the odds are those that make the mean error zero.
 template <class T>
 FUSE_HD T rounded_without_bias(Compensated<T> x, std::uint32_t hash) {
   const auto bits = __builtin_bit_cast(BitsOf<T>, x.nearest);

@@ -5,7 +5,7 @@
 
 namespace fuse::detail {
 
-/// `high` times 2^16, plus `low`. That has room for 2^16 terms, the most that a column holds.
+/// The number `high` times 2^16 plus `low`. It has room for a sum of 2^16 ints, the most that a column holds.
 struct WholeSum {
   int high;
   int low;

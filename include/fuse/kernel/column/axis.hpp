@@ -6,6 +6,8 @@
 
 namespace fuse::detail {
 
+/// The index of a point along the extra axis. Where the last chunk reaches past the end of the axis, its
+/// spare points repeat the last index.
 template <int Width>
 struct AxisIndex : Pointwise<> {
   using Value = int;
@@ -19,7 +21,7 @@ struct AxisIndex : Pointwise<> {
   }
 };
 
-/// Adds one chunk's points to its output, which it starts in the first chunk.
+/// Sums the points of one chunk. The first chunk writes its sum to the output, and the later ones add theirs.
 template <class Tree>
 struct AxisSumStage : StageOver<Tree, scalar_count<typename Tree::Value>> {
   using Value = typename Tree::Value;

@@ -10,7 +10,7 @@
 
 namespace fuse::detail {
 
-/// Level k is level k + offset of `Child`, which is a slot of a grid with other levels.
+/// Gives level k + offset of `Child` at level k. The constant is the offset.
 template <class Child>
 struct LevelsFrom : Pointwise<Child, Constant<int>> {
   using Value = typename Child::Value;
@@ -21,7 +21,8 @@ struct LevelsFrom : Pointwise<Child, Constant<int>> {
   }
 };
 
-/// `Lower` up to the given level, and from the next on `Upper`, whose first face is not used.
+/// Puts `Upper` on top of `Lower`. The constant is the number of cells in `Lower`. The face between the two
+/// takes its value from `Lower`, so the first face of `Upper` is not used.
 template <Place P, class Lower, class Upper>
 struct Stacked : Pointwise<Lower, Upper, Constant<int>> {
   using Value = typename Lower::Value;
@@ -35,7 +36,8 @@ struct Stacked : Pointwise<Lower, Upper, Constant<int>> {
   }
 };
 
-/// `Child` at the levels that are active on its own grid. At the others nothing has computed it.
+/// Gives `Child` at the levels that are active on its own grid, and a missing value at the others, where
+/// nothing has computed it.
 template <class Child>
 struct WhereActive : Pointwise<Child, Read<CellRange, Place::surface>> {
   using Value = typename Child::Value;
@@ -48,7 +50,7 @@ struct WhereActive : Pointwise<Child, Read<CellRange, Place::surface>> {
   }
 };
 
-/// The scalars of all its operands, in order.
+/// Makes a `V` from the scalars of all the operands, in order.
 template <class V>
 struct JoinScalars {
   static constexpr int cost = 0;

@@ -9,7 +9,8 @@
 
 namespace fuse::detail {
 
-/// Each value of `to` gains the sum of `column_fold` columns of `row_fold` rows of `from`.
+/// Each value of `to` gains the sum over a block of `from` that has `column_fold` columns and `row_fold`
+/// rows. `row_fold` is either 1 or all the rows. The columns of `from` lie `from_pitch` values apart.
 template <class Real>
 struct FoldJob {
   const Real* from;
@@ -23,6 +24,7 @@ struct FoldJob {
   [[nodiscard]] FUSE_HD std::int64_t result_columns() const { return (columns - 1) / column_fold + 1; }
   [[nodiscard]] FUSE_HD std::int64_t results() const { return result_columns() * (rows / row_fold); }
 
+  /// Computes one value of `to`. Different results may be computed at the same time.
   FUSE_HD void run(std::int64_t result) const {
     const std::int64_t column = result / (rows / row_fold), row = result % (rows / row_fold);
     Real sum = 0;

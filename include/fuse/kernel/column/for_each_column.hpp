@@ -13,7 +13,8 @@
 
 namespace fuse::detail {
 
-/// The values in `slot`, which is shaped like the tree `Like`: a view, or a reference at the surface.
+/// Gives a view of the values in `slot`, or a reference if it holds a surface value. The tree `Like` says
+/// where those values lie. An index outside the view sets `strayed`.
 template <class T, class Like, class C>
 FUSE_HD decltype(auto) view_of(C cursor, int slot, [[maybe_unused]] bool& strayed) {
   static_assert(
@@ -28,6 +29,7 @@ FUSE_HD decltype(auto) view_of(C cursor, int slot, [[maybe_unused]] bool& straye
   }
 }
 
+/// An argument that the function only reads. If `Child` has levels, it must be a `Read` of a slot.
 template <class Child>
 struct InputArgument : Pointwise<Child> {
   using Value = void;
@@ -46,7 +48,8 @@ struct InputArgument : Pointwise<Child> {
   }
 };
 
-/// An output shaped like the tree `Result`, which starts with the values of `Initial`.
+/// An argument that the function writes. The tree `Shape` reads the output, which starts with the values of
+/// `Initial`.
 template <class Shape, class Initial>
 struct OutputArgument : Pointwise<Initial> {
   using Value = void;
@@ -68,7 +71,8 @@ struct OutputArgument : Pointwise<Initial> {
   }
 };
 
-/// Its last output says whether the function kept within its views.
+/// Calls the function once in each column, or once for each point of a chunk. After the arguments' outputs
+/// comes one more, which says whether the function kept within its views.
 template <class Function, class... Arguments>
 struct PlainLoopStage : StageOver<Pointwise<Function, Arguments...>, (Arguments::outputs + ... + 1)> {
   using Leaves = Pointwise<Function, Arguments...>;
@@ -94,7 +98,7 @@ struct PlainLoopStage : StageOver<Pointwise<Function, Arguments...>, (Arguments:
     frame.template serially<Leaves::width>([&](int point) {
       const C cursor{frame, point};
       bool strayed = false;
-      // A routine that was written for a column takes it to have a cell.
+      // A routine that was written for a column assumes that there is at least one cell.
       if (cursor.template last<Place::centers>() >= cursor.first()) {
         Function::at(cursor, 0)(
             Arguments::pass(cursor.template child<I + 1, Function, Arguments...>(), output<I>, strayed)...);

@@ -8,6 +8,8 @@
 
 namespace fuse::detail {
 
+/// Row k of a matrix times the column `X`. The constants are the two tables of a `StoredMatrix`, which
+/// describes their layout.
 template <class Entry, bool Sparse, class X>
 struct MatrixTimes : Pointwise<Constant<TableView<ScalarOf<Entry>, 3>>, Constant<TableView<int, 2>>, X> {
   using Values = Constant<TableView<ScalarOf<Entry>, 3>>;

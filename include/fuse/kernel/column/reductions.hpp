@@ -10,7 +10,7 @@
 
 namespace fuse::detail {
 
-/// The size of a number, or of a vector's largest component.
+/// The magnitude of a number, or of a vector's largest component.
 struct SizeOfParts {
   static constexpr int cost = 1;
   template <class V>
@@ -32,7 +32,8 @@ struct ScaleToward {
   }
 };
 
-/// Records that each term of a sum was multiplied `Times` times by `scale`.
+/// Pairs a sum with the exponent that undoes its scaling. Each term was multiplied `Times` times by `scale`,
+/// which is a power of two.
 template <int Times>
 struct WithScale {
   static constexpr int cost = 4;
@@ -42,6 +43,7 @@ struct WithScale {
   }
 };
 
+/// Makes the exact sum of a column that holds just one int, as a surface value does.
 struct OneWholeTerm {
   static constexpr int cost = 2;
   FUSE_HD WholeSum operator()(int term) const { return AddWhole{}({}, term); }

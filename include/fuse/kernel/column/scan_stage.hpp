@@ -1,4 +1,4 @@
-// The stage of every fold and scan: a state that is carried through the levels, strictly in order.
+// The stage of every fold and scan. It carries a state through the levels, strictly in order.
 #pragma once
 
 #include <type_traits>
@@ -9,12 +9,14 @@
 
 namespace fuse::detail {
 
-/// Stands for a start value that was not given: the first value of the operand is the first state.
+/// Stands for a start value that was not given. The operand's first value is then the first state.
 struct FirstValue {};
 
+/// Whether the function of a sweep can end it early, through a member `done(state)`.
 template <class Function, class State>
 concept StopsEarly = requires(const Function& function, const State& state) { function.done(state); };
 
+/// What a sweep writes for a state: `function.output(state)` if that exists, and otherwise the state.
 template <class Function, class State>
 FUSE_HD auto output_of(const Function& function, const State& state) {
   if constexpr (requires { function.output(state); }) {
@@ -41,8 +43,8 @@ struct MakePack {
 template <class Operands>
 inline constexpr int gpu_sweep_batch = sizeof(Operands) <= 16 ? 7 : (sizeof(Operands) <= 40 ? 3 : 1);
 
-/// A state for each point of a chunk, with an array for each scalar so that a loop over the points
-/// vectorises.
+/// The state of a sweep at each point of a chunk. `IsOutput` says that the state is also what the sweep
+/// writes.
 template <class State, int Width, bool IsOutput>
 struct StatePerPoint {
   State states[Width];
@@ -50,7 +52,9 @@ struct StatePerPoint {
   FUSE_HD void set(int point, const State& state) { states[point] = state; }
 };
 
-/// Only an output is known to be storable: a struct that holds an array cannot even be asked.
+/// Keeps an array for each scalar of the state, so that a loop over the points vectorises. Only an output is
+/// known to split into scalars. Another state may hold an array, and then even asking whether it is
+/// `Storable` does not compile.
 template <class State, int Width>
 struct StatePerPoint<State, Width, true> {
   double doubles[scalar_count<State>][Width];
@@ -80,7 +84,8 @@ struct StatePerPoint<State, Width, true> {
   }
 };
 
-/// state = function(state, operands...) through the levels of `X`, with the outputs written at `To`.
+/// Runs state = function(state, operands...) through the levels of `X`, whose value is a `Pack` of the
+/// operands. It writes an output at each level of `To`, or only the last one if `To` is the surface.
 template <bool Up, Place To, class Function, class X, class Start, class State>
 struct ScanStage
     : StageOver<Pointwise<Function, X, Start>, scalar_count<OutputOf<typename Function::Value, State>>> {
@@ -104,7 +109,8 @@ struct ScanStage
  private:
   static constexpr bool has_start = !std::is_same_v<typename Start::Value, FirstValue>;
   static constexpr bool stops = StopsEarly<typename Function::Value, State>;
-  // Steps count from the end where the sweep starts. After it reads its i-th value it writes point i + lag.
+  // Positions count from the end at which the sweep starts. After it reads the operands at position i, the
+  // sweep writes its output at position i + lag.
   static constexpr int lag = To == X::place || To == Place::surface ? 0 : (To == Place::faces ? 1 : -1);
   static constexpr int first_position = has_start ? 0 : 1;
 
@@ -123,12 +129,14 @@ struct ScanStage
     write_value<width>(cursor, Leaves::slots, k, output_of(Function::at(cursor, 0), state));
   }
 
+  /// Writes the output of the state that has taken in the operands at `position`, if there is a level for it.
   template <class C>
   FUSE_HD static void write_level(C cursor, int count, int position, const State& state) {
     if (To != Place::surface && (lag >= 0 || position > 0))
       write(cursor, cursor.first() + (Up ? position + lag : count - 1 - position), state);
   }
 
+  /// Gives the first state, and writes its output if a level holds it.
   template <class C>
   FUSE_HD static State begin(C cursor, int count) {
     if constexpr (has_start) {
@@ -161,7 +169,7 @@ struct ScanStage
       write_level(cursor, count, position++, state);
     };
 #ifdef __CUDA_ARCH__
-    // Operands are read several steps at a time, since no compiler can move their loads above a store.
+    // The operands of several levels are read at once, since no compiler can move their loads above a store.
     constexpr int batch = gpu_sweep_batch<typename X::Value>;
     FUSE_DETAIL_KEEP_LOOP
     while (batch > 1 && position + batch <= count && !done(cursor, state)) {
@@ -174,12 +182,13 @@ struct ScanStage
 #endif
     FUSE_DETAIL_KEEP_LOOP
     while (position < count && !done(cursor, state)) advance(read(cursor, count, position));
+    // After an early stop, the remaining levels repeat the last output.
     for (; stops && To != Place::surface && position < count; ++position)
       write_level(cursor, count, position, state);
     if (To == Place::surface) write(cursor, 0, state);
   }
 
-  /// Level by level, so that the loop over the points is the inner one.
+  /// Sweeps all the points of a chunk together, so that the loop over the points is the inner one.
   template <class Frame>
   FUSE_HD static void sweep_all_points(const Frame& frame, int count) {
     using C = Cursor<Frame, false>;

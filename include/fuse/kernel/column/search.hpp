@@ -21,6 +21,7 @@ struct LevelIndex : Pointwise<> {
   }
 };
 
+/// The rule of `shift`, whose window holds a single value.
 struct OnlyNeighbour {
   static constexpr int cost = 0;
   template <class V, int Offset>
@@ -29,12 +30,13 @@ struct OnlyNeighbour {
   }
 };
 
-/// Keeps the first level that is not -1.
+/// The function of a fold that stops at the first level which is not -1.
 struct FirstFound {
   FUSE_HD int operator()(int /*found*/, int level) const { return level; }
   FUSE_HD static bool done(int found) { return found >= 0; }
 };
 
+/// Minus infinity, or the lowest number of a type that has no infinity.
 template <class T>
 inline constexpr T lowest_value =
     std::numeric_limits<T>::has_infinity ? T(-std::numeric_limits<T>::infinity())
@@ -47,7 +49,8 @@ struct HighestOrNan {
   }
 };
 
-/// The order in which the levels are compared does not show in the result, so all lanes take part.
+/// Finds a column's highest value. The order of the comparisons does not show in the result, so the lanes can
+/// share the levels.
 template <class Tree>
 struct ColumnMaxStage : StageOver<Tree, 1> {
   using Value = typename Tree::Value;
@@ -66,6 +69,7 @@ struct ColumnMaxStage : StageOver<Tree, 1> {
   }
 };
 
+/// An int, and whether the number that it was made from fits one. The stage that writes it fails if not.
 struct CheckedInt {
   int value;
   bool fits;
@@ -79,7 +83,8 @@ struct NarrowToInt {
   }
 };
 
-/// The value at the height `z` between two points, which beyond the outermost are the same one.
+/// Interpolates linearly to the height `z` between two points. Beyond the outermost point of a column, both
+/// of them are that point.
 struct BetweenPoints {
   static constexpr int cost = 20;
   template <class T>

@@ -8,8 +8,9 @@ namespace fuse::detail {
 /// The mean is written out for this many copies of a node.
 inline constexpr int copies_in_mean = 4;
 
-/// The leaves are the operand, the column's share, and its place among the copies. All copies do the same
-/// arithmetic, and so get the same bits; and what is already continuous stays as it is.
+/// The leaves are the operand, the copy's weight in the mean, and the pair of its place among the copies and
+/// their number. All copies do the same arithmetic, and so get the same bits. The mean is formed from
+/// differences, so a value that is already continuous stays as it is.
 template <class Real, class Leaves>
 struct MeanOfCopies : StageOver<Leaves, Leaves::slots - 2> {
   static constexpr int scalars = Leaves::slots - 2;
@@ -21,7 +22,7 @@ struct MeanOfCopies : StageOver<Leaves, Leaves::slots - 2> {
     frame.group_barrier();
     int distances[copies_in_mean];
     Real shares[copies_in_mean];
-    // The first copy stands in for those that a node lacks, and adds nothing.
+    // Where a node has fewer copies, the first stands in for the missing ones, and adds nothing.
     FUSE_DETAIL_UNROLL
     for (int copy = 0; copy < copies_in_mean; ++copy) {
       distances[copy] = (copy < place.second() ? copy : 0) - place.first();
@@ -43,7 +44,7 @@ struct MeanOfCopies : StageOver<Leaves, Leaves::slots - 2> {
   }
 
  private:
-  /// Equal copies differ by nothing, even if they are infinite.
+  /// `copy - first`, except that equal copies give zero even if they are infinite.
   FUSE_HD static Real excess(Real copy, Real first) { return copy == first ? 0 : copy - first; }
 };
 

@@ -11,13 +11,16 @@ namespace fuse::detail {
 template <class Real>
 struct DerivativeWeights;
 
+/// The weights of a derivative in an element that has `nodes` nodes along an edge. One `DerivativeWeights`
+/// holds a batch of three terms. The rows hold the first batch of each node, then the second, and so on.
 template <class Real>
 struct DerivativeTable {
   const DerivativeWeights<Real>* rows;
   int nodes;
 };
 
-/// Those terms of a derivative that one `DerivativeWeights` has.
+/// One batch of the terms of a derivative along one axis: the weights, and the slots of the nodes that they
+/// multiply.
 template <class Real>
 struct DerivativeTerms {
   static constexpr int count = DerivativeWeights<Real>::count;
@@ -25,7 +28,7 @@ struct DerivativeTerms {
   const Real* own;
   const Real* others[count];
 
-  /// `stride` columns lie between two nodes on this axis.
+  /// Neighbouring nodes on this axis are `stride` columns apart.
   template <class Frame>
   FUSE_HD DerivativeTerms(const Frame& frame, int slot, const DerivativeWeights<Real>* weights, int stride)
       : row(load_whole(weights)), own(frame.template of_peer<Real>(0, slot)) {
@@ -41,7 +44,7 @@ struct DerivativeTerms {
   }
 
  private:
-  /// Left to itself, nvcc loads each member apart.
+  /// Loads the weights 16 bytes at a time. Left to itself, nvcc loads each member separately.
   FUSE_HD static DerivativeWeights<Real> load_whole(const DerivativeWeights<Real>* weights) {
 #ifdef __CUDA_ARCH__
     struct {
@@ -59,13 +62,14 @@ struct DerivativeTerms {
   }
 };
 
+/// D1 and D2 are the derivatives along the two axes of an element.
 enum class Derivatives : std::uint8_t {
   gradient,    // (D1 x, D2 x)
   divergence,  // D1 x1 + D2 x2
   curl,        // D1 x2 - D2 x1
 };
 
-/// The leaves are the operand, the node and the rule.
+/// The leaves are the operand, the node's pair of indices (i, j), and the `DerivativeTable`.
 template <Derivatives D, class Real, class Leaves>
 struct DerivativeStage : StageOver<Leaves, D == Derivatives::gradient ? 2 : 1> {
   static constexpr int cost = 24;
@@ -83,12 +87,13 @@ struct DerivativeStage : StageOver<Leaves, D == Derivatives::gradient ? 2 : 1> {
  private:
   using Terms = DerivativeTerms<Real>;
 
+  /// The first batch of terms writes the outputs, and each later one adds to them.
   template <bool First, class Frame>
   FUSE_HD static void add_terms(const Frame& frame, const DerivativeWeights<Real>* rows, int nodes) {
     const PackedPair node = pair_in(frame, Leaves::slots - 1);
     const Terms along1(frame, D == Derivatives::curl ? 1 : 0, rows + node.first(), 1);
     const Terms along2(frame, D == Derivatives::divergence ? 1 : 0, rows + node.second(), nodes);
-    // Waiting for the others hides the wait for the weights.
+    // The barrier comes after the loads of the weights, so that the two waits overlap.
     if constexpr (First) frame.group_barrier();
     for_each_point<LevelsOf<Leaves, Real, (First ? Visits::repeatable : Visits::once)>>(
         frame, [&](auto /*cursor*/, int k) FUSE_DETAIL_FORCE_INLINE {

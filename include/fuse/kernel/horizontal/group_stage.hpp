@@ -1,4 +1,11 @@
-// x
+// What the stages that read other columns have in common.
+//
+// The other columns of a column's group are its peers. The frame of such a stage has two more members:
+//
+//   of_peer<T>(distance, slot)    a slot of the peer that lies `distance` places further on in the group
+//   group_barrier()               like barrier(), but for all the columns of the group
+//
+// Every thread must pass a group barrier before it first reads a peer, and again after it last does.
 #pragma once
 
 #include <cstdint>

@@ -6,6 +6,7 @@
 
 namespace fuse::detail {
 
+/// Rotates (D1 s, D2 s) by a right angle, to (D2 s, -D1 s).
 struct TurnRight {
   static constexpr int cost = 0;
   template <class T>

@@ -15,8 +15,8 @@ struct Interval {
   Real high;
 };
 
-/// The least of the first input and the greatest of the second, over the column's fellows. The third is its
-/// place among them.
+/// Gives the least of the first input and the greatest of the second, over the nodes of an element or the
+/// copies of a node. The third input is the pair of the column's place among those and their number.
 template <class Real, class Leaves>
 struct ExtremesStage : StageOver<Leaves, 2> {
   static constexpr int cost = 40;
@@ -39,8 +39,10 @@ struct ExtremesStage : StageOver<Leaves, 2> {
   }
 };
 
-/// The closest mixing ratios that lie within the bounds and keep the mass are clamp(q + shift), with one
-/// shift for the element. The inputs are q, the node's mass of air, the bounds, and the node's place.
+/// Limits the mixing ratio q in each level of an element. The closest mixing ratios that lie within the
+/// bounds and keep the mass are clamp(q + shift), with one shift for all the nodes. The inputs are q, the
+/// node's mass of air, the two bounds, and the pair of the node's place in the element and the number of
+/// nodes.
 template <class Real, class Leaves>
 struct LimiterStage : StageOver<Leaves, 1> {
   static constexpr int cost = 100;
@@ -69,6 +71,7 @@ struct LimiterStage : StageOver<Leaves, 1> {
     return x < bounds.low ? bounds.low : (x > bounds.high ? bounds.high : x);
   }
 
+  /// Limits level k at all `count` nodes, of which the first lies `first` places from this column.
   template <class Frame>
   FUSE_HD static void limit(const Frame& frame, int first, int count, int k) {
     const auto at = [&](int node, int slot) FUSE_DETAIL_FORCE_INLINE {
@@ -87,8 +90,8 @@ struct LimiterStage : StageOver<Leaves, 1> {
       for (int node = 0; node < count; ++node) *at(node, result_slot) = *at(node, q_slot);
       return;
     }
-    // Only the ratios of the nodes' air matter. In this unit both air and tracer are far from the ends of the
-    // range of numbers.
+    // Only the ratios between the nodes' masses of air matter. This scale keeps the masses of both air and
+    // tracer far from overflow and underflow.
     const Real scale = power_of_two<Real>(-exponent_of(most_air) - exponent_of(most_tracer) / 2);
     const auto air_at = [&](int node) FUSE_DETAIL_FORCE_INLINE { return scale * *at(node, air_slot); };
     Real air = 0, tracer = 0;
@@ -104,7 +107,9 @@ struct LimiterStage : StageOver<Leaves, 1> {
     // Mass comes first: bounds that leave out the element's mean are widened.
     bounds = {mean < bounds.low ? mean : bounds.low, mean > bounds.high ? mean : bounds.high};
 
-    // Each pass pins at least one more node to a bound, since it learns on which side the shift lies.
+    // The sign of `excess` tells on which side the true shift lies, so each attempt pins at least one more
+    // node to a bound. `pinned` has a bit for each node, and `owed` is the tracer that the pinned nodes gave
+    // up.
     unsigned long long pinned = 0;
     Real shift = 0, owed = 0;
     for (int attempt = 0; attempt <= count; ++attempt) {

@@ -1,4 +1,4 @@
-// Along an extra axis: the index of a point, and the sum over all of them.
+// Operators along an extra axis: the index of a point, and the sum over all the points.
 #pragma once
 
 #include <concepts>
@@ -9,14 +9,16 @@
 
 namespace fuse {
 
-/// 0 at the first point of the axis, 1 at the next, and so on: an int at the surface.
+/// The index along an extra axis, as a surface value of type int: 0 at the first point, 1 at the next, and so
+/// on.
 template <AnyGrid G>
 [[nodiscard]] auto axis_index(const G& grid, ExtraAxis axis) {
   return detail::Expr<G, detail::AxisIndex<detail::axis_width<G>>>(
       detail::capture_nothing(detail::Access::inside(grid), axis.count()));
 }
 
-/// The sum of `x` over the points of its extra axis, in an order that depends on their number alone.
+/// The sum of `x` over the points of its extra axis. The order of the additions depends only on the number of
+/// points.
 template <Expression X>
 [[nodiscard]] auto axis_sum(const X& x) {
   using Tree = detail::TreeOf<X>;

@@ -1,4 +1,4 @@
-// Slices and concatenations: views where the parts are fields, and otherwise expressions.
+// Slices and concatenations. The result is a view if all the parts are fields, and otherwise an expression.
 #pragma once
 
 #include <concepts>
@@ -17,7 +17,7 @@ namespace detail {
 template <Direction D>
 struct Along {};
 
-/// `x` in slots, as it is on its own grid, for a tree on `grid` to read.
+/// Computes `x` into slots on its own grid, and gives the expression that reads those slots on `grid`.
 template <class G, class X>
 auto slots_for(const G& grid, const X& x) {
   static_assert(TreeOf<X>::width == 1, "fuse: a slice or a concatenation cannot have an extra axis");
@@ -36,6 +36,7 @@ auto slots_for(const G& grid, const X& x) {
   }
 }
 
+/// Puts the parts one above another, with the first at the bottom.
 template <Place P, class G, class First, class... Rest>
 auto stacked(const G& grid, const First& first, const Rest&... rest) {
   const auto lower = slots_for(grid, first);
@@ -48,9 +49,11 @@ auto stacked(const G& grid, const First& first, const Rest&... rest) {
   }
 }
 
+/// A part that a view can refer to.
 template <class X>
 concept StoredPart = is_field<X> && X::layout != Layout::axis;
 
+/// An expression that can be a part of a value on the grid `G`.
 template <class X, class G>
 concept PartOf = Expression<X> && std::same_as<typename X::Grid::Real, typename G::Real>;
 
@@ -90,8 +93,9 @@ inline constexpr detail::Along<detail::Direction::levels> along_levels;
 inline constexpr detail::Along<detail::Direction::columns> along_columns;
 inline constexpr detail::Along<detail::Direction::components> along_components;
 
-/// Part of `x`, on the smaller grid `part`. Of a field it is a view, which can be written. Of any other
-/// expression it is a range of levels, in all the columns.
+/// The part of `x` that starts at `first_column` and `first_level` and covers the smaller grid `part`. A
+/// slice of a field is a view, which can be written. Any other expression can only be sliced to a range of
+/// levels, in all its columns.
 template <AnyGrid G, detail::PartOf<G> X>
 [[nodiscard]] auto slice(const G& part, const X& x, std::int64_t first_column, int first_level = 0) {
   using detail::Access;
@@ -111,10 +115,10 @@ template <AnyGrid G, detail::PartOf<G> X>
   }
 }
 
-/// The parts one above another or side by side, on the grid `whole`. Each covers its own grid, over which a
-/// profile or a surface value is broadcast. Of fields it is a view, which can be written unless a part is
-/// broadcast or used twice. The face between two parts is the lower one's. An expression is NaN at the levels
-/// that are not active on its own grid.
+/// Joins the parts one above another or side by side, on the grid `whole`. Each part covers its own grid,
+/// over which a profile or a surface value is broadcast. If all parts are fields, the result is a view, which
+/// can be written unless a part is broadcast or used twice. The face between two parts takes the value of the
+/// lower part. A part that is an expression gives NaN at the levels that are not active on its own grid.
 template <AnyGrid G, detail::Direction D, detail::PartOf<G> First, detail::PartOf<G>... Rest>
   requires(D != detail::Direction::components)
 [[nodiscard]] auto concat(const G& whole, detail::Along<D> /*direction*/, const First& first,
@@ -124,7 +128,7 @@ template <AnyGrid G, detail::Direction D, detail::PartOf<G> First, detail::PartO
   return detail::concatenate<typename First::Value, D>(whole, first, rest...);
 }
 
-/// A vector or a record of the scalars of all the parts, in order.
+/// Makes a vector or a record from the scalars of all the parts, in order.
 template <detail::Storable V, AnyGrid G, detail::PartOf<G>... Parts>
 [[nodiscard]] auto concat(const G& whole, detail::Along<detail::Direction::components> /*direction*/,
                           const Parts&... parts) {

@@ -10,6 +10,7 @@
 namespace fuse {
 namespace detail {
 
+/// A field that the function writes, as marked by `inout` (which `KeepsValues`) or `out`.
 template <class F, bool KeepsValues>
 struct Intent {
   F field;
@@ -23,6 +24,7 @@ inline constexpr bool is_intent = false;
 template <class F, bool KeepsValues>
 inline constexpr bool is_intent<Intent<F, KeepsValues>> = true;
 
+/// An argument that is only read. One with levels is computed into a slot first, so that it can be viewed.
 template <class G, class X>
 auto loop_argument(const X& x) {
   const auto value = lift<G>(x);
@@ -43,7 +45,7 @@ auto loop_argument(const Intent<F, KeepsValues>& intent) {
   if constexpr (KeepsValues) {
     return assemble<OutputArgument<Tree, Tree>>(old);
   } else {
-    // It keeps the field's stages, which say how it is stored.
+    // The zeros keep the field's set of stage types, which asks for the code that stores a view.
     const auto nothing = zero_like(old);
     // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): for a view, this is a conversion
     const Expr<G, typename decltype(nothing)::Tree, typename decltype(old)::Stages> zeros = nothing;
@@ -51,7 +53,7 @@ auto loop_argument(const Intent<F, KeepsValues>& intent) {
   }
 }
 
-/// The trees that read a plain loop's outputs.
+/// Collects the trees that read the function's outputs, in the order of its arguments.
 template <class Found, class... Arguments>
 struct OutputTrees {
   using Type = Found;
@@ -78,14 +80,14 @@ auto plain_loop(const Function& function, const Arguments&... arguments) {
 
 }  // namespace detail
 
-/// An argument of `for_each_column` that the loop reads and writes.
+/// Marks a field that the function of `for_each_column` reads and writes.
 template <class F>
   requires(detail::is_field<F> && F::layout != detail::Layout::profile)
 [[nodiscard]] detail::Intent<F, true> inout(const F& field) {
   return {field};
 }
 
-/// One that it only writes, or uses as a work array. It starts as zeros.
+/// Marks a field that the function only writes, or uses as a work array. It starts as zeros.
 template <class F>
   requires(detail::is_field<F> && F::layout != detail::Layout::profile)
 [[nodiscard]] detail::Intent<F, false> out(const F& field) {

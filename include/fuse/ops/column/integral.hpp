@@ -10,7 +10,7 @@
 namespace fuse {
 namespace detail {
 
-/// The horizontal area per unit of xi1 and xi2, at the ground.
+/// The horizontal area at the ground, divided by the extents in the horizontal coordinates xi1 and xi2.
 template <class G>
 auto ground_area(const G& grid) {
   const auto metric = metric_at<Place::faces>(grid);
@@ -21,7 +21,7 @@ auto ground_area(const G& grid) {
   }
 }
 
-/// `x * weight`, in which a layer of no thickness counts for nothing, whatever it holds.
+/// Gives `x * weight`. A layer of no thickness counts for nothing, even if it holds a NaN.
 template <class X, class Weight>
 auto weighed(const X& x, const Weight& weight) {
   using G = typename X::Grid;
@@ -32,7 +32,8 @@ auto weighed(const X& x, const Weight& weight) {
   }
 }
 
-/// x times each cell's volume per unit area of ground, which is its thickness unless the column widens.
+/// Multiplies `x` by each cell's volume per area of ground. That is the cell's thickness, unless the column
+/// widens with height.
 template <class X>
 auto per_cell(const X& x) {
   using G = typename X::Grid;
@@ -53,7 +54,7 @@ auto running_integral(const char* name, const X& x, const Start& start) {
 
 }  // namespace detail
 
-/// `start` plus the integral of `x`, on centres, over the column's height: a surface value.
+/// `start` plus the integral of `x` over the column's height, as a surface value. `x` lies on centres.
 template <Expression X, Operand Start = Zero>
 [[nodiscard]] auto integrate_z(const X& x, const Start& start = {}) {
   return detail::running_integral<detail::Place::surface, Upward>("integrate_z", x, start);

@@ -1,4 +1,5 @@
-// Shared matrices times each column's vector, and the sums and multiples of such matrices.
+// Multiplies each column by a matrix that all columns share. Sums, multiples and products of such matrices
+// are never formed: their terms are applied to the column one by one.
 #pragma once
 
 #include <type_traits>
@@ -27,6 +28,7 @@ inline constexpr bool is_shared_matrix<StoredMatrix<V, Sparse>> = true;
 template <class Function>
 inline constexpr bool is_shared_matrix<LinearMap<Function>> = true;
 
+/// Applies a shared matrix to the expression `x`.
 template <class Function, class X>
 auto times(const LinearMap<Function>& map, const X& x) {
   return map.function(x);
@@ -46,7 +48,7 @@ auto times(const StoredMatrix<V, Sparse>& matrix, const X& x) {
                                                                            lift<G>(matrix.columns), vector);
 }
 
-/// What scales a whole matrix: a number, or a value for each column.
+/// A factor that scales a whole matrix: a number, or a value for each column.
 template <class T>
 concept MatrixFactor = Number<T> || ComplexNumber<T> || (Expression<T> && !has_levels<place_of<T>>);
 

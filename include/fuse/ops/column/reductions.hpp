@@ -1,5 +1,7 @@
-// What `reduce` can be asked for. Each is a fold of every column in a fixed order, and then a tally of the
-// columns.
+// The reductions that `reduce` can compute.
+//
+// Each has two parts. An expression first reduces every column to one value, taking its levels in a fixed
+// order. A `Tally` then combines the columns exactly, so that their order does not matter.
 #pragma once
 
 #include <concepts>
@@ -17,7 +19,8 @@
 namespace fuse {
 namespace detail {
 
-/// `min` and `all` are the highest value of the operand in reversed order.
+/// The kinds of reduction. A condition counts as 0 or 1, so `any` is a `max`. `min` and `all` are found as
+/// the highest value of the `reversed` operand.
 enum class Total : std::uint8_t { sum, integral, norm, max, min, any, all };
 
 /// The volume that each point stands for, or the area for a surface value.
@@ -33,9 +36,11 @@ auto measure(const G& grid) {
   }
 }
 
-/// The mask of a reduction that has none.
+/// Stands for the mask of a reduction that has none.
 struct Everywhere {};
 
+/// A reduction of `X` that has not been computed yet. `reduce` materialises `per_column()`, tallies that over
+/// the columns, and turns the tally into the answer with `result`.
 template <Total T, class X, class Mask = Everywhere>
 class [[nodiscard("a reduction does nothing until it is passed to reduce")]] ReductionOf {
   using Value = typename X::Value;
@@ -66,9 +71,10 @@ class [[nodiscard("a reduction does nothing until it is passed to reduce")]] Red
     }
   }
 
-  /// The `kind` of result that each column gives.
+  /// The expression that reduces each column to one value of the given `kind`.
   [[nodiscard]] auto per_column() const {
     if constexpr (!has_levels<place> && has_range<Grid>) {
+      // A column without an active level is left out.
       return where(find_first(upward, level_index(x_.grid(), centers) >= 0) >= 0).of_points_kept();
     } else if constexpr (T == Total::integral && TraitsOf<Grid>::layered) {
       // A layer of no thickness counts for nothing, whatever it holds.
@@ -110,9 +116,10 @@ class [[nodiscard("a reduction does nothing until it is passed to reduce")]] Red
     }
   }
 
-  /// Each column is scaled by its largest value. Then nothing overflows, and only terms that lie far below
-  /// the sum's rounding can vanish. A square or a product with the measure needs room on both sides of 1; a
-  /// plain sum only needs room above for 2^16 terms.
+  /// Sums a column after scaling it by a power of two that follows its largest value. Then nothing overflows,
+  /// and only terms far below the sum's rounding error can vanish. For a square or a product with the
+  /// measure, the largest value is brought near 1, which leaves room on both sides. A plain sum only needs
+  /// room above for 2^16 terms, so its largest value is brought near the top of the range.
   [[nodiscard]] auto scaled_sum() const {
     using Scale = ScaleToward<T == Total::sum ? BinaryFormat<typename Grid::Real>::widest_exponent - 18 : 0>;
     const auto x = staged(kept(lift_real<Grid>(x_), zero), StageReason::helper, "operand of a sum");
@@ -140,7 +147,8 @@ class [[nodiscard("a reduction does nothing until it is passed to reduce")]] Red
     }
   }
 
-  /// Every int is a value, so none can stand for a column whose points are all left out.
+  /// Whether the mask keeps any point of the column. An extreme of ints needs this flag, since no int is free
+  /// to stand for an empty column.
   [[nodiscard]] auto has_a_point() const {
     if constexpr (has_levels<place>) {
       return column_max(kept(level_index(x_.grid(), LocationAt<place>{}), -1)) >= 0;
@@ -151,6 +159,7 @@ class [[nodiscard("a reduction does nothing until it is passed to reduce")]] Red
     }
   }
 
+  /// Gives `y` where the mask holds, and `neutral` elsewhere.
   template <class Y, class Neutral>
   [[nodiscard]] auto kept(const Y& y, [[maybe_unused]] const Neutral& neutral) const {
     if constexpr (masked) {
@@ -200,7 +209,7 @@ template <class T>
 concept Reduction = detail::is_reduction<T>;
 }  // namespace detail
 
-/// The plain sum over all points. That of ints or conditions is exact up to 2^53.
+/// The plain sum over all points. A sum of ints or conditions is exact up to 2^53.
 template <Expression X>
 auto sum(const X& x) {
   return detail::reduction_of<detail::Total::sum>(x);
@@ -219,24 +228,26 @@ auto norm(const X& x) {
   return detail::reduction_of<detail::Total::norm>(x);
 }
 
-/// NaN if any value is, and infinity if there are none.
+/// The lowest value. It is NaN if any value is NaN, and infinity if there are no values.
 template <Expression X>
 auto min(const X& x) {
   return detail::reduction_of<detail::Total::min>(x);
 }
 
-/// NaN if any value is, and minus infinity if there are none.
+/// The highest value. It is NaN if any value is NaN, and minus infinity if there are no values.
 template <Expression X>
 auto max(const X& x) {
   return detail::reduction_of<detail::Total::max>(x);
 }
 
+/// Whether the condition holds at any point.
 template <Expression X>
 auto any(const X& condition) {
   static_assert(std::same_as<typename X::Value, bool>, "fuse::any takes a condition, such as x > 0");
   return detail::reduction_of<detail::Total::any>(condition);
 }
 
+/// Whether the condition holds at every point.
 template <Expression X>
 auto all(const X& condition) {
   static_assert(std::same_as<typename X::Value, bool>, "fuse::all takes a condition, such as x > 0");

@@ -19,6 +19,7 @@ namespace detail {
 template <class T>
 concept SweepDirection = std::same_as<T, Upward> || std::same_as<T, Downward>;
 
+/// The expression that reads all the operands of a sweep together, as a `Pack`.
 template <class G, class... Trees, class... Stages>
 auto zipped(const Expr<G, Trees, Stages>&... operands) {
   check_places<Trees...>();
@@ -31,6 +32,7 @@ auto zipped(const Expr<G, Trees, Stages>&... operands) {
   }(staged_if_costly<sweep_penalty>(operands, "operand of a sweep")...);
 }
 
+/// What `zip` returns. It is not an expression, so only a fold or a scan accepts it.
 template <class X>
 struct Zip {
   using Grid = typename X::Grid;
@@ -54,13 +56,14 @@ auto operands_of(const X& x) {
   }
 }
 
+/// Whether `function(state, operands...)` can be called, and gives a `State` again.
 template <class Function, class State, class Operands>
 inline constexpr bool folds = false;
 template <class Function, class State, class... Trees>
   requires std::same_as<ResultOf<Function, State, typename Trees::Value...>, State>
 inline constexpr bool folds<Function, State, Apply<MakePack, Trees...>> = true;
 
-/// The type of a lone operand.
+/// The type of a sweep's only operand, or `FirstValue` if it has several.
 template <class Operands>
 struct OnlyValue {
   using Type = FirstValue;
@@ -70,8 +73,9 @@ struct OnlyValue<Apply<MakePack, Tree>> {
   using Type = typename Tree::Value;
 };
 
-/// `zero` takes the type of a lone operand. A whole number becomes real if the function takes that, unless
-/// the lone operand is whole too.
+/// Makes an expression of the start value, and so settles the type of the state. `zero` takes the type of the
+/// only operand, and is real if there are several. A whole number becomes real if the function accepts a real
+/// state, unless the only operand is whole too.
 template <class G, class Function, class Operands, class Start>
 auto lift_start(const Start& start) {
   using Only = typename OnlyValue<Operands>::Type;
@@ -98,6 +102,7 @@ constexpr void check_sweep_function() {
       "member output(state)");
 }
 
+/// Builds a scan, or a fold if `To` is the surface. `name` appears in `explain`.
 template <Place To, class D, class Function, class X, class Start>
 auto make_scan(const char* name, const Function& function, const X& x, const Start& start) {
   using G = typename X::Grid;
@@ -127,7 +132,7 @@ auto make_scan(const char* name, const Function& function, const X& x, const Sta
     return add_stage<Stage, typename Stage::Result>(gather(constant<G>(function), operands, first),
                                                     StageReason::helper, name);
   } else {
-    // Derivatives have their own message, which must not come second.
+    // An operand with derivatives was refused above, and that message must not come second to this one.
     static_assert(has_duals<typename OnlyValue<Source>::Type>,
                   "fuse: the function of a fold or scan needs a const FUSE_HD operator()(state, values...) "
                   "that returns "
@@ -138,8 +143,8 @@ auto make_scan(const char* name, const Function& function, const X& x, const Sta
 
 }  // namespace detail
 
-/// Several operands of a fold or scan, whose function then takes `(state, x, y, ...)`. Each is anything that
-/// `pointwise` takes.
+/// Passes several operands to a fold or scan, whose function then takes `(state, x, y, ...)`. Each operand
+/// may be anything that `pointwise` takes.
 template <class... X>
   requires detail::AnyExpression<X...>
 [[nodiscard]] auto zip(const X&... operands) {
@@ -155,9 +160,9 @@ template <detail::SweepDirection D, class Function, detail::SweepOperand X, clas
   return detail::make_scan<detail::Place::surface, D>("fold", function, x, start);
 }
 
-/// Every state of the same fold, at `location`: each point has the fold of all of `x` that the sweep has
-/// passed. From centres to faces the first face has `start`; from faces to centres a cell includes both its
-/// faces.
+/// Like `fold`, but gives the state at every point of `location`. Each point holds the fold of all the values
+/// of `x` that the sweep has passed. From centres to faces, the first face holds `start`. From faces to
+/// centres, a cell's value includes both of its faces.
 template <LevelLocation L, detail::SweepDirection D, class Function, detail::SweepOperand X,
           class Start = detail::FirstValue>
 [[nodiscard]] auto scan(L /*location*/, D /*direction*/, const Function& function, const X& x,

@@ -1,4 +1,4 @@
-// Levels as values: counting them, shifting by them, and finding one in each column.
+// Operators that count levels, shift by them or search for one, and the extremes and sums of a column.
 #pragma once
 
 #include <concepts>
@@ -15,7 +15,8 @@
 namespace fuse {
 namespace detail {
 
-/// Values in the opposite order. An int is taken from -1, since the lowest one has no negative.
+/// Maps values so that the lowest becomes the highest. Doing it twice restores them. An int is subtracted
+/// from -1, since the lowest int has no negative.
 template <class X>
 auto reversed(const X& x) {
   if constexpr (std::integral<typename X::Value>) {
@@ -27,14 +28,14 @@ auto reversed(const X& x) {
 
 }  // namespace detail
 
-/// 0 at the lowest centre or face, 1 at the next, and so on.
+/// The level as an int: 0 at the lowest centre or face, 1 at the next, and so on.
 template <AnyGrid G, LevelLocation L>
 [[nodiscard]] auto level_index(const G& grid, L /*location*/) {
   return detail::Expr<G, detail::LevelIndex<L::place>>(detail::capture_nothing(detail::Access::inside(grid)));
 }
 
-/// x[k + Offset]. Points for which that lies outside the column have no value until `set_boundary` gives them
-/// one.
+/// Gives x[k + Offset] at level k. Where k + Offset lies outside the column, the result has no value until
+/// `set_boundary` gives it one.
 template <int Offset, Expression X>
 [[nodiscard]] auto shift(const X& x) {
   return detail::make_stencil<detail::place_of<X>>("shift", detail::OnlyNeighbour{},
@@ -52,8 +53,8 @@ template <detail::SweepDirection D, Expression Condition>
                                                       where(condition, level, -1), -1);
 }
 
-/// The highest value in each column, which is NaN if any is. Without an active level it is the lowest number
-/// of the type.
+/// The highest value in each column, which is NaN if any value is. A column without an active level gives
+/// minus infinity, or the lowest int.
 template <Expression X>
 [[nodiscard]] auto column_max(const X& x) {
   using Value = typename X::Value;
@@ -73,7 +74,7 @@ template <Expression X>
   }
 }
 
-/// The same for the lowest value.
+/// The lowest value in each column, with the same treatment of NaN as in `column_max`.
 template <Expression X>
 [[nodiscard]] auto column_min(const X& x) {
   return detail::reversed(column_max(detail::reversed(x)));
@@ -108,13 +109,14 @@ template <Expression X>
   return find_first(upward, stored == column_max(stored));
 }
 
+/// The lowest level at which a column has its lowest value; -1 if it holds a NaN.
 template <Expression X>
 [[nodiscard]] auto column_argmin(const X& x) {
   return column_argmax(detail::reversed(x));
 }
 
-/// `x` at a computed level: one for each column, or one for each point. It is NaN where `x` has no such
-/// level, as for the -1 of a search that found nothing.
+/// Reads `x` at a computed level, which may be one for each column or one for each point. The result is NaN
+/// where `x` has no such level, as for the -1 of a search that found nothing.
 template <Expression X, Expression Level>
 [[nodiscard]] auto at_level(const X& x, const Level& level) {
   static_assert(detail::has_levels<detail::place_of<X>> && std::floating_point<typename X::Value>,
@@ -126,8 +128,9 @@ template <Expression X, Expression Level>
   return detail::assemble<detail::AtLevel<detail::TreeOf<X>, detail::TreeOf<Level>>>(source, index);
 }
 
-/// `x` at the height `z`, a number or a surface value: linear between its points, and constant beyond the
-/// outermost. At a point's own height it is that point's value, whatever its neighbours hold.
+/// Interpolates `x` to the height `z`, which is a number or a surface value. The result is linear between the
+/// points of `x`, and constant beyond the outermost. At a point's own height it is that point's value,
+/// whatever the neighbours hold.
 template <Expression X, Operand Z>
 [[nodiscard]] auto at_height(const X& x, const Z& z) {
   using G = typename X::Grid;

@@ -11,13 +11,14 @@ namespace detail {
 
 static_assert(most_copies == copies_in_mean, "the mean must take in every copy of a node");
 
+/// Leaves open only the stage's `Leaves`, which `add_group_stage` fills in.
 template <class Real>
 struct MeanOf {
   template <class Leaves>
   using Stage = MeanOfCopies<Real, Leaves>;
 };
 
-/// Of each scalar as it is.
+/// Averages each component over a node's copies, without changing its basis.
 template <class X>
 auto mean_of_copies(const X& x) {
   using G = typename X::Grid;
@@ -33,6 +34,8 @@ auto mean_of_copies(const X& x) {
 
 inline Zero continuous(Zero /*absent*/) { return zero; }
 
+/// The DSS of one expression. Neighbouring elements have different horizontal axes, so a vector with
+/// horizontal components is averaged in the physical basis, which they share.
 template <Expression X>
 auto continuous(const X& x) {
   using V = typename X::Value;
@@ -50,9 +53,9 @@ auto continuous(const X& x) {
 
 }  // namespace detail
 
-/// Gives each copy of a shared node the mean over all its copies, weighted by area. It takes an expression or
-/// a state. A vector with horizontal components is averaged in the physical basis, and a vertical one as it
-/// is.
+/// Gives each copy of a shared node the mean over all its copies, weighted by area. `x` is an expression or a
+/// state. A vector with horizontal components is averaged in the physical basis, and a vertical vector in its
+/// own basis.
 template <class X>
   requires Expression<X> || State<X> || detail::Absent<X>
 [[nodiscard]] auto dss(const X& x) {

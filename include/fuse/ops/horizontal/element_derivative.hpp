@@ -1,4 +1,4 @@
-// Derivatives of an element's interpolating polynomials, along both its axes.
+// Builds the derivatives of an element's interpolating polynomials, along both of the element's axes.
 #pragma once
 
 #include <type_traits>
@@ -8,19 +8,21 @@
 
 namespace fuse::detail {
 
+/// Leaves open only the stage's `Leaves`, which `add_group_stage` fills in.
 template <Derivatives D, class Real>
 struct DerivativeOf {
   template <class Leaves>
   using Stage = DerivativeStage<D, Real, Leaves>;
 };
 
-/// The same slots under a type of value that only counts them, so that operands share one stage's code.
+/// Reads the same slots as values of type `V`. The stage only counts its slots, so operands of different
+/// types can then share its code.
 template <class V, class G, class Tree, class Stages>
 auto slots_as(const Expr<G, Tree, Stages>& x) {
   return Expr<G, typename Tree::template Holding<V>, Stages>(x.capture);
 }
 
-/// A gradient is a `Covariant12`, and the others are scalars.
+/// Differentiates `x` within each element. A gradient is a `Covariant12`; a divergence or a curl is a scalar.
 template <Derivatives D, class X>
 auto differentiate(const X& x, bool weak, const char* name) {
   using G = typename X::Grid;

@@ -1,11 +1,5 @@
-// What stages that read other columns have in common.
-//
-// Besides what any stage has, their frame has:
-//
-//   of_peer<T>(distance, slot)    a slot of the column so many places on in the same group
-//   group_barrier()               like barrier(), for all the group's columns
-//
-// Every thread must pass a group barrier before the first such read and after the last.
+// What the builders of all horizontal operators need: operands that other columns can read, and stages that
+// run on groups of columns.
 #pragma once
 
 #include <memory>
@@ -20,7 +14,7 @@ namespace fuse::detail {
 static_assert(PackedPair{pair_of(254, 255)}.first() == 254 && PackedPair{pair_of(254, 255)}.second() == 255,
               "the stages must unpack a pair as `Connectivity` packs it");
 
-/// `x` in slots of its own column, where other columns can read it.
+/// Computes `x` into slots of its own column, where the other columns of the group can read it.
 template <class X>
 auto for_peers(const X& x, const char* name) {
   static_assert(TreeOf<X>::width == 1, "fuse: a horizontal operator takes no extra axis");
@@ -33,15 +27,15 @@ auto for_peers(const X& x, const char* name) {
   return staged(in_each_column(lift_real<typename X::Grid>(x)), StageReason::helper, name);
 }
 
-/// One of the grid's own values for each column.
+/// Reads one of the grid's own arrays, which has a value for each column.
 template <class V, class G>
 Expr<G, Read<V, Place::surface>> column_value(const G& grid,
                                               const std::shared_ptr<const ScalarArray>& array) {
   return Expr<G, Read<V, Place::surface>>(capture_array(Access::inside(grid), array.get()));
 }
 
-/// Runs `Stage` on `leaves` in kernels whose tiles are `groups`. It gives a `V` wherever the leaves have
-/// values.
+/// Runs `Stage` on `leaves`, in kernels whose tiles hold whole `groups`. The result has a value of type `V`
+/// wherever the leaves have values.
 template <template <class> class Stage, class V, class G, class Leaves, class Stages>
 auto add_group_stage(const Expr<G, Leaves, Stages>& leaves, const ColumnGroups& groups, const char* name) {
   const Expr<G, Leaves, Union<Stages, TypeSet<Needs<Feature::groups>>>> marked(leaves.capture);

@@ -9,13 +9,14 @@
 
 namespace fuse {
 
-/// Whether a derivative is that of the polynomial, D x, or its weak form, -D^T (w x) / w.
+/// The strong form of a derivative is that of the element's polynomial, D x. The weak form is -D^T (w x) / w,
+/// where w holds the quadrature weights.
 enum class Form : bool { strong, weak };
 inline constexpr Form weak = Form::weak;
 
 namespace detail {
 
-/// J, but for a factor that is the same all along a level and so cancels in a divergence.
+/// The Jacobian determinant J, up to a factor that is constant along a level and so cancels in a divergence.
 template <Place P, class G>
 auto level_jacobian(const G& grid) {
   if constexpr (P == Place::surface) {
@@ -27,7 +28,8 @@ auto level_jacobian(const G& grid) {
   }
 }
 
-/// `x` over J, or over `level_jacobian`. Where the geometry is factored, that takes no division.
+/// Divides `x` by J if `Whole`, and otherwise by `level_jacobian`. Where the geometry is stored as factors
+/// for the column and for the level, this multiplies by their stored inverses.
 template <Place P, bool Whole, class X>
 auto over_jacobian(const X& x, const char* name) {
   using G = typename X::Grid;
@@ -49,7 +51,8 @@ auto over_jacobian(const X& x, const char* name) {
 
 }  // namespace detail
 
-/// The covariant vector (D1 s, D2 s), along the level.
+/// The gradient along a level: the covariant vector (D1 s, D2 s), where D1 and D2 are the derivatives along
+/// the element's two axes.
 template <Expression S>
 [[nodiscard]] auto grad_h(const S& s, Form form = Form::strong) {
   static_assert(detail::RealScalar<typename S::Value>,
@@ -57,7 +60,7 @@ template <Expression S>
   return detail::differentiate<detail::Derivatives::gradient>(s, form == weak, "grad_h");
 }
 
-/// (D1 (J v^1) + D2 (J v^2)) / J.
+/// The divergence along a level: (D1 (J v^1) + D2 (J v^2)) / J, where J is the Jacobian determinant.
 template <Expression V>
 [[nodiscard]] auto div_h(const V& v, Form form = Form::strong) {
   constexpr detail::Place place = detail::place_of<V>;
@@ -66,8 +69,9 @@ template <Expression V>
       detail::differentiate<detail::Derivatives::divergence>(flux, form == weak, "div_h"), "div_h");
 }
 
-/// The contravariant vector (D2 u_3, -D1 u_3, D1 u_2 - D2 u_1) / J: vertical for a horizontal u, and
-/// horizontal for a vertical one. Of a surface vector it is the upward part, as a physical vector.
+/// The part of the curl that comes from derivatives along a level: the contravariant vector (D2 u_3, -D1 u_3,
+/// D1 u_2 - D2 u_1) / J. It is vertical for a horizontal u, and horizontal for a vertical u. For a surface
+/// vector the result is the upward part, as a physical vector.
 template <Expression U>
 [[nodiscard]] auto curl_h(const U& u, Form form = Form::strong) {
   using V = typename U::Value;
@@ -89,7 +93,7 @@ template <Expression U>
         detail::part_at<typename U::Grid::Real>(detail::for_peers(u, "operand of curl_h"), 0), form == weak,
         "curl_h")));
   } else {
-    // Computed once, and then read in two parts.
+    // The covariant vector is computed once, and its horizontal and vertical parts are then read separately.
     const auto whole = detail::for_peers(covariant123(u), "operand of curl_h");
     using Real = typename U::Grid::Real;
     return curl_h(detail::part_at<Covariant12<Real>>(whole, 0), form) +

@@ -8,7 +8,7 @@
 
 namespace fuse {
 
-/// Of a mixing ratio. Each is a number or an expression.
+/// The bounds of a mixing ratio. Each is a number or an expression.
 template <class Lowest, class Highest>
 struct Bounds {
   Lowest lowest;
@@ -19,6 +19,7 @@ Bounds(Lowest, Highest) -> Bounds<Lowest, Highest>;
 
 namespace detail {
 
+/// Leaves open only each stage's `Leaves`, which `add_group_stage` fills in.
 template <class Real>
 struct LimiterStages {
   template <class Leaves>
@@ -27,6 +28,7 @@ struct LimiterStages {
   using Limiter = LimiterStage<Real, Leaves>;
 };
 
+/// The least of `low` and the greatest of `high`, over each element or else over the copies of each node.
 template <class Low, class High>
 auto extremes(const Low& low, const High& high, bool of_element) {
   using G = typename Low::Grid;
@@ -52,9 +54,10 @@ template <Expression Q>
   return detail::extremes(touching.lowest, touching.highest, true);
 }
 
-/// The tracer mass per volume nearest to `rho_q` that has the same mass in each level of each element, and a
-/// mixing ratio within the widest bounds of its nodes. A level of an element in which `rho` is not positive
-/// throughout is left as it is. One that holds a NaN, also in its bounds, becomes NaN throughout.
+/// Gives the tracer density nearest to `rho_q` that keeps the mass in each level of each element, and whose
+/// mixing ratio lies within the widest bounds of that element's nodes. A level of an element is left as it is
+/// unless `rho` is positive at all its nodes. It becomes NaN throughout if it holds a NaN, or if its bounds
+/// do.
 template <Expression Mass, Expression Density, Operand Lowest, Operand Highest>
 [[nodiscard]] auto limit_tracer(const Mass& rho_q, const Density& rho,
                                 const Bounds<Lowest, Highest>& bounds) {
@@ -64,6 +67,7 @@ template <Expression Mass, Expression Density, Operand Lowest, Operand Highest>
   static_assert(detail::RealScalar<typename Mass::Value>, "fuse::limit_tracer takes a scalar");
   const G grid = rho_q.grid();
   const detail::Connectivity& mesh = detail::Connectivity::of(*detail::Access::inside(grid), "limit_tracer");
+  // Gives each input a value at every point of `place`, and a grid even if it is a plain number.
   const auto slots = [&](const auto& x) {
     const auto here = detail::placed<place, G>(detail::lift_real<G>(x));
     const auto nothing = detail::capture_nothing(detail::Access::inside(grid));
