@@ -4,7 +4,7 @@
 #include <limits>
 
 #include <fuse/kernel/stage.hpp>
-#include <fuse/kernel/vertical/stencil_tree.hpp>
+#include <fuse/kernel/vertical/window.hpp>
 #include <fuse/values/nan_rules.hpp>
 #include <fuse/values/whole_sum.hpp>
 
