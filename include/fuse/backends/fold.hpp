@@ -1,4 +1,4 @@
-// Adds a rectangle of values to one that may be smaller, in an order that depends on their sizes alone.
+// Runs a `FoldJob`, which adds a rectangle of values to a smaller one, on either kind of device.
 #pragma once
 
 #include <cstdint>
@@ -6,33 +6,9 @@
 #include <fuse/core/held_exceptions.hpp>
 #include <fuse/device/cpu_runtime.hpp>
 #include <fuse/device/device.hpp>
-#include <fuse/kernel/strided.hpp>
+#include <fuse/kernel/column/fold_job.hpp>
 
 namespace fuse::detail {
-
-/// Each value of `to` gains the sum of `column_fold` columns of `row_fold` rows of `from`.
-template <class Real>
-struct FoldJob {
-  const Real* from;
-  std::int64_t from_pitch;
-  std::int64_t columns;
-  int rows;
-  Strided to;
-  int column_fold;
-  int row_fold;
-
-  [[nodiscard]] FUSE_HD std::int64_t result_columns() const { return (columns - 1) / column_fold + 1; }
-  [[nodiscard]] FUSE_HD std::int64_t results() const { return result_columns() * (rows / row_fold); }
-
-  FUSE_HD void run(std::int64_t result) const {
-    const std::int64_t column = result / (rows / row_fold), row = result % (rows / row_fold);
-    Real sum = 0;
-    for (std::int64_t c = column * column_fold; c < (column + 1) * column_fold && c < columns; ++c) {
-      for (int k = 0; k < row_fold; ++k) sum += from[c * from_pitch + row + k];
-    }
-    *reinterpret_cast<Real*>(to.column_start(static_cast<unsigned>(column)) + row * to.level) += sum;
-  }
-};
 
 #ifdef __CUDACC__
 template <class Real>
@@ -57,7 +33,9 @@ void run_fold(Runtime& runtime, const FoldJob<Real>& job) {
     return static_cast<CudaRuntime&>(runtime).queue().launch(fold_kernel<Real>, blocks, threads, job);
   }
 #endif
-  FUSE_DETAIL_OPENMP(parallel if (job.columns * job.rows > 20'000)) {
+  // A smaller job is done sooner than the CPU's other threads can start.
+  [[maybe_unused]] constexpr std::int64_t most_serial_values = 20'000;
+  FUSE_DETAIL_OPENMP(parallel if (job.columns * job.rows > most_serial_values)) {
     const HeldExceptions held;
     FUSE_DETAIL_OPENMP(for schedule(static))
     for (std::int64_t result = 0; result < results; ++result) job.run(result);

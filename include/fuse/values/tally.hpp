@@ -1,9 +1,8 @@
-// Sums and extremes of many numbers in integer arithmetic, so that no order of adding them changes a bit.
+// Sums and extremes over all columns. They are kept in integer arithmetic, so the result has the same bits in
+// whatever order threads and ranks add their numbers.
 #pragma once
 
-#include <cmath>
 #include <cstdint>
-#include <limits>
 #include <type_traits>
 
 #include <fuse/core/macros.hpp>
@@ -18,7 +17,7 @@ struct NumberParts {
   bool nan;
   std::uint64_t mantissa;
   int exponent;
-  /// Orders numbers as they are ordered themselves, with every NaN above infinity. Zero stands for no number.
+  /// Keys compare as their numbers do, with every NaN above infinity. The key 0 stands for no number at all.
   std::uint64_t key;
 };
 
@@ -43,7 +42,7 @@ FUSE_HD NumberParts take_apart(Real value) {
           .key = negative && !nan ? sign_bit - 1 - magnitude : sign_bit + magnitude};
 }
 
-/// What the key of an int exceeds it by.
+/// The key of an int is the int plus this offset, which makes every key positive.
 inline constexpr long long whole_key_offset = 1LL << 32;
 
 FUSE_HD NumberParts take_whole_apart(long long value) {
@@ -55,12 +54,16 @@ FUSE_HD NumberParts take_whole_apart(long long value) {
           .key = static_cast<std::uint64_t>(value + whole_key_offset)};
 }
 
-/// All zeros when empty. It has room for 2^31 numbers, each a double times the square of a normal double.
+/// An exact sum, or the highest key, of many numbers. An empty tally is all zeros.
+///
+/// The sum is one long fixed-point number, split into limbs of 32 bits. Each limb has a counter of 64 bits,
+/// so carries can wait until the end. There is room for 2^31 numbers, each as large or as small as a double
+/// times the square of a normal double. Three more counters count the numbers that are not finite.
 struct Tally {
   using Amount = unsigned long long;  // what CUDA's atomics take; limbs hold signed sums, in two's complement
   static constexpr int limb_bits = 32;
   static constexpr int limb_count = 196;
-  /// That of the lowest bit of the lowest limb.
+  /// The exponent of the lowest bit of the lowest limb.
   static constexpr int least_exponent = -1074 - 2 * 1022;
   enum Counter : std::uint8_t { nans = limb_count, positive_infinities, negative_infinities, counter_count };
 
@@ -85,71 +88,6 @@ struct Tally {
         add(position / limb_bits + piece, number.negative ? -pieces[piece] : pieces[piece]);
     }
   }
-
-  /// The exact sum, rounded once.
-  [[nodiscard]] double sum() const {
-    const auto [leading, exponent] = rounded();
-    return std::ldexp(leading, exponent);
-  }
-
-  /// The square root of the sum, which need not fit a double itself.
-  [[nodiscard]] double root_of_sum() const {
-    const auto [leading, exponent] = rounded();
-    return std::ldexp(std::sqrt(leading), exponent / 2);
-  }
-
-  /// Minus infinity when empty.
-  template <class Real>
-  [[nodiscard]] double highest() const {
-    if (highest_key == 0) return -std::numeric_limits<double>::infinity();
-    using Bits = std::conditional_t<std::is_same_v<Real, double>, std::uint64_t, std::uint32_t>;
-    constexpr Amount sign_bit = Amount{1} << (8 * sizeof(Real) - 1);
-    const auto bits = static_cast<Bits>(highest_key >= sign_bit ? highest_key - sign_bit : ~highest_key);
-    Real value = 0;
-    __builtin_memcpy(&value, &bits, sizeof value);
-    return value;
-  }
-
-  /// The same for ints.
-  [[nodiscard]] double highest_whole() const {
-    if (highest_key == 0) return -std::numeric_limits<double>::infinity();
-    return static_cast<double>(static_cast<long long>(highest_key) - whole_key_offset);
-  }
-
- private:
-  /// `leading` times 2 to the power of an even `exponent`.
-  struct Rounded {
-    double leading;
-    int exponent;
-  };
-
-  [[nodiscard]] Rounded rounded() const {
-    const bool above = counters[positive_infinities] != 0;
-    const bool below = counters[negative_infinities] != 0;
-    if (counters[nans] != 0 || (above && below)) return {std::numeric_limits<double>::quiet_NaN(), 0};
-    if (above || below) return {(above ? 1 : -1) * std::numeric_limits<double>::infinity(), 0};
-    std::uint32_t digits[limb_count];
-    const int sign = carry(1, digits) < 0 ? -1 : 1;
-    if (sign < 0) carry(-1, digits);
-    int top = limb_count - 1;
-    while (top > 2 && digits[top] == 0) --top;
-    __uint128_t leading = 0;
-    for (int limb = top; limb > top - 3; --limb) leading = leading << limb_bits | digits[limb];
-    // What lies below the leading 65 bits or more only breaks ties.
-    for (int limb = 0; limb <= top - 3; ++limb) leading |= digits[limb] != 0 ? 1 : 0;
-    return {sign * static_cast<double>(leading), (top - 2) * limb_bits + least_exponent};
-  }
-
-  /// Writes `sign` times the sum as digits, and returns what is carried out of the last.
-  __int128_t carry(int sign, std::uint32_t* digits) const {
-    __int128_t carried = 0;
-    for (int limb = 0; limb < limb_count; ++limb) {
-      carried += sign * static_cast<__int128_t>(static_cast<std::int64_t>(counters[limb]));
-      digits[limb] = static_cast<std::uint32_t>(carried);
-      carried >>= limb_bits;
-    }
-    return carried;
-  }
 };
 
 /// A column's sum, which is `value` times 2^`exponent` and may lie beyond the range of its precision.
@@ -165,17 +103,19 @@ struct WholeExtreme {
   bool found;
 };
 
-/// What each column gives: a real number, or the record of that name.
+/// The kind of value that each column gives: a plain real number, a `WholeExtreme`, a `ScaledSum` or a
+/// `WholeSum`.
 enum class ColumnResult : std::uint8_t { real_extreme, whole_extreme, scaled_sum, whole_sum };
 
-/// The results of all the columns, with one array for each member of a record.
+/// The values of all the columns that go into one tally. `first` and `second` are the scalar arrays of a
+/// record's two members; a plain real number uses only `first`.
 template <class Real>
 struct TallyJob {
   ColumnResult kind;
   const void* first;
   const void* second;
 
-  /// Whether they are added. Otherwise the highest is kept.
+  /// Whether the columns' values are added. Otherwise the highest is kept.
   [[nodiscard]] FUSE_HD bool adds() const {
     return kind == ColumnResult::scaled_sum || kind == ColumnResult::whole_sum;
   }

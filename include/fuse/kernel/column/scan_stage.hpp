@@ -1,7 +1,6 @@
-// The stage of every fold and scan: a state that is carried through the levels, strictly in order.
+// The stage of every fold and scan. It carries a state through the levels, strictly in order.
 #pragma once
 
-#include <cstddef>
 #include <type_traits>
 #include <utility>
 
@@ -10,12 +9,14 @@
 
 namespace fuse::detail {
 
-/// Stands for a start value that was not given: the first value of the operand is the first state.
+/// Stands for a start value that was not given. The operand's first value is then the first state.
 struct FirstValue {};
 
+/// Whether the function of a sweep can end it early, through a member `done(state)`.
 template <class Function, class State>
 concept StopsEarly = requires(const Function& function, const State& state) { function.done(state); };
 
+/// What a sweep writes for a state: `function.output(state)` if that exists, and otherwise the state.
 template <class Function, class State>
 FUSE_HD auto output_of(const Function& function, const State& state) {
   if constexpr (requires { function.output(state); }) {
@@ -28,25 +29,22 @@ FUSE_HD auto output_of(const Function& function, const State& state) {
 template <class Function, class State>
 using OutputOf = decltype(output_of(std::declval<const Function&>(), std::declval<const State&>()));
 
-/// The operands of a sweep, read together.
-template <class... Children>
-struct Zipped : Pointwise<Children...> {
-  using Value = Pack<typename Children::Value...>;
-
-  template <class C>
-  FUSE_HD static Value at(C cursor, int k) {
-    return expand(cursor, k, std::index_sequence_for<Children...>{});
-  }
-
- private:
-  template <class C, std::size_t... I>
-  FUSE_HD static Value expand(C cursor, int k, std::index_sequence<I...> /*children*/) {
-    return {{{Children::at(cursor.template child<I, Children...>(), k)}...}};
+/// Bundles the operands of a sweep, so that they can be read ahead of the state that needs them.
+struct MakePack {
+  static constexpr int cost = 0;
+  template <class... Values>
+  FUSE_HD Pack<Values...> operator()(const Values&... values) const {
+    return {{{values}...}};
   }
 };
 
-/// A state for each point of a chunk, with an array for each scalar so that a loop over the points
-/// vectorises.
+/// How many levels of operands a GPU's sweep reads at once. Larger operands need more registers, so fewer of
+/// them are read ahead.
+template <class Operands>
+inline constexpr int gpu_sweep_batch = sizeof(Operands) <= 16 ? 7 : (sizeof(Operands) <= 40 ? 3 : 1);
+
+/// The state of a sweep at each point of a chunk. `IsOutput` says that the state is also what the sweep
+/// writes.
 template <class State, int Width, bool IsOutput>
 struct StatePerPoint {
   State states[Width];
@@ -54,7 +52,9 @@ struct StatePerPoint {
   FUSE_HD void set(int point, const State& state) { states[point] = state; }
 };
 
-/// Only an output is known to be storable: a struct that holds an array cannot even be asked.
+/// Keeps an array for each scalar of the state, so that a loop over the points vectorises. Only an output is
+/// known to split into scalars. Another state may hold an array, and then even asking whether it is
+/// `Storable` does not compile.
 template <class State, int Width>
 struct StatePerPoint<State, Width, true> {
   double doubles[scalar_count<State>][Width];
@@ -84,7 +84,8 @@ struct StatePerPoint<State, Width, true> {
   }
 };
 
-/// state = function(state, operands...) through the levels of `X`, with the outputs written at `To`.
+/// Runs state = function(state, operands...) through the levels of `X`, whose value is a `Pack` of the
+/// operands. It writes an output at each level of `To`, or only the last one if `To` is the surface.
 template <bool Up, Place To, class Function, class X, class Start, class State>
 struct ScanStage
     : StageOver<Pointwise<Function, X, Start>, scalar_count<OutputOf<typename Function::Value, State>>> {
@@ -108,17 +109,19 @@ struct ScanStage
  private:
   static constexpr bool has_start = !std::is_same_v<typename Start::Value, FirstValue>;
   static constexpr bool stops = StopsEarly<typename Function::Value, State>;
-  // Steps count from the end where the sweep starts. After it reads its i-th value it writes point i + lag.
+  // Positions count from the end at which the sweep starts. After it reads the operands at position i, the
+  // sweep writes its output at position i + lag.
   static constexpr int lag = To == X::place || To == Place::surface ? 0 : (To == Place::faces ? 1 : -1);
-  static constexpr int first_step = has_start ? 0 : 1;
+  static constexpr int first_position = has_start ? 0 : 1;
 
   struct Identity {
     FUSE_HD State operator()(const State& state) const { return state; }
   };
 
   template <class C>
-  FUSE_HD static auto read(C cursor, int count, int step) {
-    return X::at(cursor.template child<1, Function>(), cursor.first() + (Up ? step : count - 1 - step));
+  FUSE_HD static auto read(C cursor, int count, int position) {
+    return X::at(cursor.template child<1, Function>(),
+                 cursor.first() + (Up ? position : count - 1 - position));
   }
 
   template <class C>
@@ -126,22 +129,24 @@ struct ScanStage
     write_value<width>(cursor, Leaves::slots, k, output_of(Function::at(cursor, 0), state));
   }
 
+  /// Writes the output of the state that has taken in the operands at `position`, if there is a level for it.
   template <class C>
-  FUSE_HD static void record(C cursor, int count, int step, const State& state) {
-    if (To != Place::surface && (lag >= 0 || step > 0))
-      write(cursor, cursor.first() + (Up ? step + lag : count - 1 - step), state);
+  FUSE_HD static void write_level(C cursor, int count, int position, const State& state) {
+    if (To != Place::surface && (lag >= 0 || position > 0))
+      write(cursor, cursor.first() + (Up ? position + lag : count - 1 - position), state);
   }
 
+  /// Gives the first state, and writes its output if a level holds it.
   template <class C>
   FUSE_HD static State begin(C cursor, int count) {
     if constexpr (has_start) {
       const State state = Start::at(cursor.template child<2, Function, X>(), 0);
-      if (lag > 0) record(cursor, count, -1, state);
+      if (lag > 0) write_level(cursor, count, -1, state);
       return state;
     } else {
       if (C::ranged && count == 0) return missing_value<State>();
       const State state = read(cursor, count, 0).pass_to(Identity{});
-      record(cursor, count, 0, state);
+      write_level(cursor, count, 0, state);
       return state;
     }
   }
@@ -158,30 +163,32 @@ struct ScanStage
   template <class C>
   FUSE_HD static void sweep(C cursor, int count) {
     State state = begin(cursor, count);
-    int step = first_step;
+    int position = first_position;
     const auto advance = [&](const typename X::Value& operands) FUSE_DETAIL_FORCE_INLINE {
       if (!done(cursor, state)) state = operands.pass_to(Function::at(cursor, 0), state);
-      record(cursor, count, step++, state);
+      write_level(cursor, count, position++, state);
     };
 #ifdef __CUDA_ARCH__
-    // Operands are read several steps at a time, since no compiler can move their loads above a store.
-    constexpr int batch = sizeof(typename X::Value) <= 16 ? 7 : (sizeof(typename X::Value) <= 40 ? 3 : 1);
+    // The operands of several levels are read at once, since no compiler can move their loads above a store.
+    constexpr int batch = gpu_sweep_batch<typename X::Value>;
     FUSE_DETAIL_KEEP_LOOP
-    while (batch > 1 && step + batch <= count && !done(cursor, state)) {
+    while (batch > 1 && position + batch <= count && !done(cursor, state)) {
       typename X::Value operands[batch];
       FUSE_DETAIL_UNROLL
-      for (int i = 0; i < batch; ++i) operands[i] = read(cursor, count, step + i);
+      for (int i = 0; i < batch; ++i) operands[i] = read(cursor, count, position + i);
       FUSE_DETAIL_UNROLL
       for (int i = 0; i < batch; ++i) advance(operands[i]);
     }
 #endif
     FUSE_DETAIL_KEEP_LOOP
-    while (step < count && !done(cursor, state)) advance(read(cursor, count, step));
-    for (; stops && To != Place::surface && step < count; ++step) record(cursor, count, step, state);
+    while (position < count && !done(cursor, state)) advance(read(cursor, count, position));
+    // After an early stop, the remaining levels repeat the last output.
+    for (; stops && To != Place::surface && position < count; ++position)
+      write_level(cursor, count, position, state);
     if (To == Place::surface) write(cursor, 0, state);
   }
 
-  /// Level by level, so that the loop over the points is the inner one.
+  /// Sweeps all the points of a chunk together, so that the loop over the points is the inner one.
   template <class Frame>
   FUSE_HD static void sweep_all_points(const Frame& frame, int count) {
     using C = Cursor<Frame, false>;
@@ -189,13 +196,14 @@ struct ScanStage
     const auto each_point = [&](const auto& body)
                                 FUSE_DETAIL_FORCE_INLINE { frame.template serially<width>(body); };
     each_point([&](int point) FUSE_DETAIL_FORCE_INLINE { states.set(point, begin(C{frame, point}, count)); });
-    for (int step = first_step; step < count; ++step) {
+    for (int position = first_position; position < count; ++position) {
       each_point([&](int point) FUSE_DETAIL_FORCE_INLINE {
         const C cursor{frame, point};
         State state = states.get(point);
-        if (!done(cursor, state)) state = read(cursor, count, step).pass_to(Function::at(cursor, 0), state);
+        if (!done(cursor, state))
+          state = read(cursor, count, position).pass_to(Function::at(cursor, 0), state);
         states.set(point, state);
-        record(cursor, count, step, state);
+        write_level(cursor, count, position, state);
       });
     }
     if (To == Place::surface)

@@ -1,4 +1,4 @@
-// Slices and concatenations: views where the parts are fields, and otherwise expressions.
+// Slices and concatenations. The result is a view if all the parts are fields, and otherwise an expression.
 #pragma once
 
 #include <concepts>
@@ -8,6 +8,7 @@
 #include <utility>
 
 #include <fuse/field/parts.hpp>
+#include <fuse/kernel/column/concat.hpp>
 #include <fuse/ops/geometry/level.hpp>
 
 namespace fuse {
@@ -16,63 +17,7 @@ namespace detail {
 template <Direction D>
 struct Along {};
 
-/// Level k is level k + offset of `Child`, which is a slot of a grid with other levels.
-template <class Child>
-struct LevelsFrom : Pointwise<Child, Constant<int>> {
-  using Value = typename Child::Value;
-
-  template <class C>
-  FUSE_HD static Value at(C cursor, int k) {
-    return Child::at(cursor, k + Constant<int>::at(cursor.template child<1, Child>(), k));
-  }
-};
-
-/// `Lower` up to the given level, and from the next on `Upper`, whose first face is not used.
-template <Place P, class Lower, class Upper>
-struct Stacked : Pointwise<Lower, Upper, Constant<int>> {
-  using Value = typename Lower::Value;
-  static constexpr Place place = P;
-
-  template <class C>
-  FUSE_HD static Value at(C cursor, int k) {
-    const int cells = Constant<int>::at(cursor.template child<2, Lower, Upper>(), k);
-    if (k < cells + (P == Place::faces ? 1 : 0)) return Lower::at(cursor, k);
-    return Upper::at(cursor.template child<1, Lower>(), k - cells);
-  }
-};
-
-/// `Child` at the levels that are active on its own grid. At the others nothing has computed it.
-template <class Child>
-struct WhereActive : Pointwise<Child, Read<CellRange, Place::surface>> {
-  using Value = typename Child::Value;
-
-  template <class C>
-  FUSE_HD static Value at(C cursor, int k) {
-    const CellRange rows =
-        rows_in(Read<CellRange, Place::surface>::at(cursor.template child<1, Child>(), 0), Child::place);
-    return k >= rows.begin && k < rows.end ? Child::at(cursor, k) : missing_value<Value>();
-  }
-};
-
-/// The scalars of all its operands, in order.
-template <class V>
-struct JoinScalars {
-  static constexpr int cost = 0;
-  template <class... Parts>
-  FUSE_HD V operator()(const Parts&... parts) const {
-    V value{};
-    int first = 0;
-    const auto put = [&](auto given, int from) FUSE_DETAIL_FORCE_INLINE {
-      for_each_scalar(value, [&](auto& scalar, int to) FUSE_DETAIL_FORCE_INLINE {
-        if (to == first + from) scalar = static_cast<std::remove_reference_t<decltype(scalar)>>(given);
-      });
-    };
-    ((for_each_scalar(parts, put), first += scalar_count<Parts>), ...);
-    return value;
-  }
-};
-
-/// `x` in slots, as it is on its own grid, for a tree on `grid` to read.
+/// Computes `x` into slots on its own grid, and gives the expression that reads those slots on `grid`.
 template <class G, class X>
 auto slots_for(const G& grid, const X& x) {
   static_assert(TreeOf<X>::width == 1, "fuse: a slice or a concatenation cannot have an extra axis");
@@ -91,6 +36,7 @@ auto slots_for(const G& grid, const X& x) {
   }
 }
 
+/// Puts the parts one above another, with the first at the bottom.
 template <Place P, class G, class First, class... Rest>
 auto stacked(const G& grid, const First& first, const Rest&... rest) {
   const auto lower = slots_for(grid, first);
@@ -103,9 +49,11 @@ auto stacked(const G& grid, const First& first, const Rest&... rest) {
   }
 }
 
+/// A part that a view can refer to.
 template <class X>
 concept StoredPart = is_field<X> && X::layout != Layout::axis;
 
+/// An expression that can be a part of a value on the grid `G`.
 template <class X, class G>
 concept PartOf = Expression<X> && std::same_as<typename X::Grid::Real, typename G::Real>;
 
@@ -145,8 +93,9 @@ inline constexpr detail::Along<detail::Direction::levels> along_levels;
 inline constexpr detail::Along<detail::Direction::columns> along_columns;
 inline constexpr detail::Along<detail::Direction::components> along_components;
 
-/// Part of `x`, on the smaller grid `part`. Of a field it is a view, which can be written. Of any other
-/// expression it is a range of levels, in all the columns.
+/// The part of `x` that starts at `first_column` and `first_level` and covers the smaller grid `part`. A
+/// slice of a field is a view, which can be written. Any other expression can only be sliced to a range of
+/// levels, in all its columns.
 template <AnyGrid G, detail::PartOf<G> X>
 [[nodiscard]] auto slice(const G& part, const X& x, std::int64_t first_column, int first_level = 0) {
   using detail::Access;
@@ -166,10 +115,10 @@ template <AnyGrid G, detail::PartOf<G> X>
   }
 }
 
-/// The parts one above another or side by side, on the grid `whole`. Each covers its own grid, over which a
-/// profile or a surface value is broadcast. Of fields it is a view, which can be written unless a part is
-/// broadcast or used twice. The face between two parts is the lower one's. An expression is NaN at the levels
-/// that are not active on its own grid.
+/// Joins the parts one above another or side by side, on the grid `whole`. Each part covers its own grid,
+/// over which a profile or a surface value is broadcast. If all parts are fields, the result is a view, which
+/// can be written unless a part is broadcast or used twice. The face between two parts takes the value of the
+/// lower part. A part that is an expression gives NaN at the levels that are not active on its own grid.
 template <AnyGrid G, detail::Direction D, detail::PartOf<G> First, detail::PartOf<G>... Rest>
   requires(D != detail::Direction::components)
 [[nodiscard]] auto concat(const G& whole, detail::Along<D> /*direction*/, const First& first,
@@ -179,7 +128,7 @@ template <AnyGrid G, detail::Direction D, detail::PartOf<G> First, detail::PartO
   return detail::concatenate<typename First::Value, D>(whole, first, rest...);
 }
 
-/// A vector or a record of the scalars of all the parts, in order.
+/// Makes a vector or a record from the scalars of all the parts, in order.
 template <detail::Storable V, AnyGrid G, detail::PartOf<G>... Parts>
 [[nodiscard]] auto concat(const G& whole, detail::Along<detail::Direction::components> /*direction*/,
                           const Parts&... parts) {

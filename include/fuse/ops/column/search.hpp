@@ -1,78 +1,22 @@
-// Levels as values: counting them, shifting by them, and finding one in each column.
+// Operators that count levels, shift by them or search for one, and the extremes and sums of a column.
 #pragma once
 
-#include <cmath>
 #include <concepts>
-#include <limits>
+#include <type_traits>
 
 #include <fuse/expr/functions.hpp>
 #include <fuse/expr/records.hpp>
+#include <fuse/kernel/column/search.hpp>
 #include <fuse/ops/column/scan.hpp>
 #include <fuse/ops/geometry/geometry.hpp>
 #include <fuse/ops/vertical/stencil.hpp>
-#include <fuse/values/nan_rules.hpp>
 #include <fuse/values/whole_sum.hpp>
 
 namespace fuse {
 namespace detail {
 
-template <Place P>
-struct LevelIndex : Pointwise<> {
-  using Value = int;
-  static constexpr Place place = P;
-
-  template <class C>
-  FUSE_HD static int at(C /*cursor*/, int k) {
-    return k;
-  }
-};
-
-struct OnlyNeighbour {
-  static constexpr int cost = 0;
-  template <class V, int Offset>
-  FUSE_HD V operator()(const Neighbours<V, Offset, Offset>& x) const {
-    return x[Offset];
-  }
-};
-
-/// Keeps the first level that is not -1.
-struct FirstFound {
-  FUSE_HD int operator()(int /*found*/, int level) const { return level; }
-  FUSE_HD static bool done(int found) { return found >= 0; }
-};
-
-template <class T>
-inline constexpr T lowest_value =
-    std::numeric_limits<T>::has_infinity ? T(-std::numeric_limits<T>::infinity())
-                                         : std::numeric_limits<T>::lowest();
-
-struct HighestOrNan {
-  template <class T>
-  FUSE_HD T operator()(T highest, T value) const {
-    return max_or_nan(highest, value);
-  }
-};
-
-/// The order in which the levels are compared does not show in the result, so all lanes take part.
-template <class Tree>
-struct ColumnMaxStage : StageOver<Tree, 1> {
-  using Value = typename Tree::Value;
-  static constexpr int cost = Tree::cost + 10;
-
-  template <class Frame>
-  FUSE_HD static void run(const Frame& frame) {
-    const Cursor<Frame, false> cursor{frame};
-    frame.reduce_levels(
-        frame.first(), frame.template end<Tree::place>(), lowest_value<Value>,
-        [&](int k) FUSE_DETAIL_FORCE_INLINE { return Tree::at(cursor, k); }, HighestOrNan{},
-        // Adding zero makes -0 and +0 one value.
-        [&](Value highest) FUSE_DETAIL_FORCE_INLINE {
-          write_value<1>(cursor, Tree::slots, 0, static_cast<Value>(highest + 0));
-        });
-  }
-};
-
-/// Values in the opposite order. An int is taken from -1, since the lowest one has no negative.
+/// Maps values so that the lowest becomes the highest. Doing it twice restores them. An int is subtracted
+/// from -1, since the lowest int has no negative.
 template <class X>
 auto reversed(const X& x) {
   if constexpr (std::integral<typename X::Value>) {
@@ -82,40 +26,16 @@ auto reversed(const X& x) {
   }
 }
 
-struct CheckedInt {
-  int value;
-  bool fits;
-};
-
-struct NarrowToInt {
-  static constexpr int cost = 4;
-  FUSE_HD CheckedInt operator()(WholeSum sum) const {
-    const long long total = sum.total();
-    return {static_cast<int>(total), static_cast<int>(total) == total};
-  }
-};
-
-/// The value at the height `z` between two points, which beyond the outermost are the same one.
-struct BetweenPoints {
-  static constexpr int cost = 20;
-  template <class T>
-  FUSE_HD T operator()(T z, T lower_z, T upper_z, T lower, T upper) const {
-    if (z != z) return z;  // NOLINT(misc-redundant-expression): tests for NaN
-    if (z <= lower_z || lower_z == upper_z) return lower;
-    return part_way(lower, upper, (z - lower_z) / (upper_z - lower_z));
-  }
-};
-
 }  // namespace detail
 
-/// 0 at the lowest centre or face, 1 at the next, and so on.
+/// The level as an int: 0 at the lowest centre or face, 1 at the next, and so on.
 template <AnyGrid G, LevelLocation L>
 [[nodiscard]] auto level_index(const G& grid, L /*location*/) {
   return detail::Expr<G, detail::LevelIndex<L::place>>(detail::capture_nothing(detail::Access::inside(grid)));
 }
 
-/// x[k + Offset]. Points for which that lies outside the column have no value until `set_boundary` gives them
-/// one.
+/// Gives x[k + Offset] at level k. Where k + Offset lies outside the column, the result has no value until
+/// `set_boundary` gives it one.
 template <int Offset, Expression X>
 [[nodiscard]] auto shift(const X& x) {
   return detail::make_stencil<detail::place_of<X>>("shift", detail::OnlyNeighbour{},
@@ -133,8 +53,8 @@ template <detail::SweepDirection D, Expression Condition>
                                                       where(condition, level, -1), -1);
 }
 
-/// The highest value in each column, which is NaN if any is. Without an active level it is the lowest number
-/// of the type.
+/// The highest value in each column, which is NaN if any value is. A column without an active level gives
+/// minus infinity, or the lowest int.
 template <Expression X>
 [[nodiscard]] auto column_max(const X& x) {
   using Value = typename X::Value;
@@ -154,7 +74,7 @@ template <Expression X>
   }
 }
 
-/// The same for the lowest value.
+/// The lowest value in each column, with the same treatment of NaN as in `column_max`.
 template <Expression X>
 [[nodiscard]] auto column_min(const X& x) {
   return detail::reversed(column_max(detail::reversed(x)));
@@ -189,13 +109,14 @@ template <Expression X>
   return find_first(upward, stored == column_max(stored));
 }
 
+/// The lowest level at which a column has its lowest value; -1 if it holds a NaN.
 template <Expression X>
 [[nodiscard]] auto column_argmin(const X& x) {
   return column_argmax(detail::reversed(x));
 }
 
-/// `x` at a computed level: one for each column, or one for each point. It is NaN where `x` has no such
-/// level, as for the -1 of a search that found nothing.
+/// Reads `x` at a computed level, which may be one for each column or one for each point. The result is NaN
+/// where `x` has no such level, as for the -1 of a search that found nothing.
 template <Expression X, Expression Level>
 [[nodiscard]] auto at_level(const X& x, const Level& level) {
   static_assert(detail::has_levels<detail::place_of<X>> && std::floating_point<typename X::Value>,
@@ -207,8 +128,9 @@ template <Expression X, Expression Level>
   return detail::assemble<detail::AtLevel<detail::TreeOf<X>, detail::TreeOf<Level>>>(source, index);
 }
 
-/// `x` at the height `z`, a number or a surface value: linear between its points, and constant beyond the
-/// outermost. At a point's own height it is that point's value, whatever its neighbours hold.
+/// Interpolates `x` to the height `z`, which is a number or a surface value. The result is linear between the
+/// points of `x`, and constant beyond the outermost. At a point's own height it is that point's value,
+/// whatever the neighbours hold.
 template <Expression X, Operand Z>
 [[nodiscard]] auto at_height(const X& x, const Z& z) {
   using G = typename X::Grid;
