@@ -27,6 +27,10 @@ template <class Frame, int Inputs>
 struct RangedFrame {
   static constexpr bool ranged = true;
   static constexpr bool points_in_turn = Frame::points_in_turn;
+  template <class Operands>
+  static constexpr int sweep_batch = Frame::template sweep_batch<Operands>;
+  using SolveTuning = typename Frame::SolveTuning;
+
   const Frame& whole;
   CellRange range;
 

@@ -38,8 +38,8 @@ struct Complex {
   /// The divisor is scaled first, so that its square neither overflows nor vanishes.
   FUSE_HD friend Complex operator/(Complex a, Complex b) {
     const T scale = fuse::max(fuse::abs(b.re), fuse::abs(b.im));
-    const Complex unit{b.re / scale, -b.im / scale};
-    return a * unit / (b.re * unit.re - b.im * unit.im);
+    const Complex scaled{b.re / scale, -b.im / scale};
+    return a * scaled / (b.re * scaled.re - b.im * scaled.im);
   }
 };
 

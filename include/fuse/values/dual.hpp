@@ -113,10 +113,10 @@ FUSE_HD constexpr auto plain(const T& x) {
 }
 
 /// A factor of 1 that costs no multiplication.
-struct Unit {};
+struct One {};
 
 template <class T>
-FUSE_HD T slope_times(Unit /*one*/, T slope) {
+FUSE_HD T slope_times(One /*one*/, T slope) {
   return slope;
 }
 
@@ -192,14 +192,14 @@ template <class A, class B>
   requires WithDual<A, B>
 FUSE_HD Joined<A, B> operator+(const A& a, const B& b) {
   using D = Joined<A, B>;
-  return chain(value_as<D>(a) + value_as<D>(b), Unit{}, a, Unit{}, b);
+  return chain(value_as<D>(a) + value_as<D>(b), One{}, a, One{}, b);
 }
 
 template <class A, class B>
   requires WithDual<A, B>
 FUSE_HD Joined<A, B> operator-(const A& a, const B& b) {
   using D = Joined<A, B>;
-  return chain(value_as<D>(a) - value_as<D>(b), Unit{}, a, typename D::Part(-1), b);
+  return chain(value_as<D>(a) - value_as<D>(b), One{}, a, typename D::Part(-1), b);
 }
 
 template <class A, class B>
@@ -216,7 +216,7 @@ FUSE_HD Joined<A, B> operator/(const A& a, const B& b) {
   const auto quotient = value_as<D>(a) / value_as<D>(b);
   if constexpr (is_dual<B>) {
     // The division by b comes last, since quotient / b can overflow or vanish even where no slope does.
-    return chain(quotient, Over(b.value()), chain(quotient, Unit{}, a, -quotient, b));
+    return chain(quotient, Over(b.value()), chain(quotient, One{}, a, -quotient, b));
   } else {
     return chain(quotient, 1 / value_as<D>(b), a);
   }

@@ -81,11 +81,10 @@ struct Tally {
     const int position = number.exponent - least_exponent;
     const int shift = position % limb_bits;
     const Amount upper = number.mantissa >> (limb_bits - shift);
-    const Amount pieces[] = {(number.mantissa << shift) & 0xFFFFFFFFU, upper & 0xFFFFFFFFU,
-                             upper >> limb_bits};
-    for (int piece = 0; piece < 3; ++piece) {
-      if (pieces[piece] != 0)
-        add(position / limb_bits + piece, number.negative ? -pieces[piece] : pieces[piece]);
+    const Amount parts[] = {(number.mantissa << shift) & 0xFFFFFFFFU, upper & 0xFFFFFFFFU,
+                            upper >> limb_bits};
+    for (int part = 0; part < 3; ++part) {
+      if (parts[part] != 0) add(position / limb_bits + part, number.negative ? -parts[part] : parts[part]);
     }
   }
 };

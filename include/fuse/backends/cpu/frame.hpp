@@ -40,6 +40,10 @@ struct CpuFrame {
   /// One thread takes all the points of a chunk.
   static constexpr bool points_in_turn = true;
 
+  /// A sweep reads one level at a time, since the CPU runs ahead by itself.
+  template <class Operands>
+  static constexpr int sweep_batch = 1;
+
   /// See kernel/linear/runs.hpp.
   struct SolveTuning {
     /// Each lane of a vector takes one run, and vectors load a stride of 8 well.

@@ -38,11 +38,6 @@ struct MakePack {
   }
 };
 
-/// How many levels of operands a GPU's sweep reads at once. Larger operands need more registers, so fewer of
-/// them are read ahead.
-template <class Operands>
-inline constexpr int gpu_sweep_batch = sizeof(Operands) <= 16 ? 7 : (sizeof(Operands) <= 40 ? 3 : 1);
-
 /// The state of a sweep at each point of a chunk. `IsOutput` says that the state is also what the sweep
 /// writes.
 template <class State, int Width, bool IsOutput>
@@ -168,18 +163,19 @@ struct ScanStage
       if (!done(cursor, state)) state = operands.pass_to(Function::at(cursor, 0), state);
       write_level(cursor, count, position++, state);
     };
-#ifdef __CUDA_ARCH__
     // The operands of several levels are read at once, since no compiler can move their loads above a store.
-    constexpr int batch = gpu_sweep_batch<typename X::Value>;
-    FUSE_DETAIL_KEEP_LOOP
-    while (batch > 1 && position + batch <= count && !done(cursor, state)) {
-      typename X::Value operands[batch];
-      FUSE_DETAIL_UNROLL
-      for (int i = 0; i < batch; ++i) operands[i] = read(cursor, count, position + i);
-      FUSE_DETAIL_UNROLL
-      for (int i = 0; i < batch; ++i) advance(operands[i]);
+    constexpr int batch =
+        std::remove_cvref_t<decltype(cursor.frame)>::template sweep_batch<typename X::Value>;
+    if constexpr (batch > 1) {
+      FUSE_DETAIL_KEEP_LOOP
+      while (position + batch <= count && !done(cursor, state)) {
+        typename X::Value operands[batch];
+        FUSE_DETAIL_UNROLL
+        for (int i = 0; i < batch; ++i) operands[i] = read(cursor, count, position + i);
+        FUSE_DETAIL_UNROLL
+        for (int i = 0; i < batch; ++i) advance(operands[i]);
+      }
     }
-#endif
     FUSE_DETAIL_KEEP_LOOP
     while (position < count && !done(cursor, state)) advance(read(cursor, count, position));
     // After an early stop, the remaining levels repeat the last output.

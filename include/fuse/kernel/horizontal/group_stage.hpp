@@ -22,8 +22,7 @@ enum class Visits : std::uint8_t { repeatable, once };
 template <class Leaves, class Real, Visits Allowed = Visits::repeatable>
 struct LevelsOf : Pointwise<Leaves> {
   using Value = Real;
-  /// A back end never repeats a level of a tree that has this property.
-  static constexpr bool calls_user = Allowed == Visits::once;
+  static constexpr bool each_level_once = Allowed == Visits::once;
 };
 
 /// Two small numbers that are stored in one int.

@@ -38,7 +38,7 @@ struct RunMarks {
  private:
   /// With an extra axis, the vectors run along that axis and not across runs.
   template <class Frame>
-  static constexpr bool are_needed = SolveTuningOf<Frame>::marks_runs && Width == 1;
+  static constexpr bool are_needed = Frame::SolveTuning::marks_runs && Width == 1;
 };
 
 }  // namespace fuse::detail

@@ -4,7 +4,6 @@
 
 #include <type_traits>
 
-#include <fuse/kernel/active_range.hpp>
 #include <fuse/kernel/stage.hpp>
 #include <fuse/values/small_matrix.hpp>
 
@@ -19,12 +18,7 @@ namespace fuse::detail {
 /// in it, and then differ in the last digits. But within one back end it must be a constant, so that a
 /// column's result does not depend on its tile or on how many lanes it has.
 template <class Frame>
-struct SolveTuningOf : Frame::SolveTuning {};
-template <class Frame, int Inputs>
-struct SolveTuningOf<RangedFrame<Frame, Inputs>> : SolveTuningOf<Frame> {};
-
-template <class Frame>
-inline constexpr int run_length = SolveTuningOf<std::remove_cvref_t<Frame>>::run_length;
+inline constexpr int run_length = std::remove_cvref_t<Frame>::SolveTuning::run_length;
 
 /// The values that are kept of run j, whose separator is s[j].
 enum class OfRun : int {

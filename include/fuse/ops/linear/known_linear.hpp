@@ -77,7 +77,7 @@ constexpr bool root_is_linear(Pointwise<Children...>* /*any other tree*/) {
 template <class Rule, Place To, bool Periodic, class Bottom, class Top, class... Windows>
 constexpr bool root_is_linear(Stencil<Rule, To, Periodic, Bottom, Top, Windows...>* tree) {
   const auto end_is_linear = []<class End>(End* /*end*/) {
-    if constexpr (End::row < 0) {
+    if constexpr (!End::has_formula) {
       return true;
     } else {
       return linear_in<typename End::Formula> == LinearIn::all && linear_in<Rule> != LinearIn::none;

@@ -73,6 +73,18 @@ struct CudaFrame {
       std::popcount(Stage::surface_slots) <= most_kept ? Stage::surface_slots : 0;
   static constexpr int number_loads = Stage::bytes <= most_kept * 8 ? (Stage::bytes + 15) / 16 : 0;
 
+  /// How many levels of operands a sweep reads at once. Larger operands need more registers, so fewer of them
+  /// are read ahead.
+  template <class Operands>
+  static constexpr int sweep_batch = sizeof(Operands) <= 16 ? 7 : (sizeof(Operands) <= 40 ? 3 : 1);
+
+  /// See kernel/linear/runs.hpp.
+  struct SolveTuning {
+    /// Each lane takes one run, and an odd stride keeps them in different banks of shared memory.
+    static constexpr int run_length = 9;
+    static constexpr bool marks_runs = false;
+  };
+
   __device__ __forceinline__ CudaFrame(const CudaColumn& of_column, const std::byte* arguments)
       : column(of_column), constants(arguments + 16 * offset_loads) {
 #pragma unroll
