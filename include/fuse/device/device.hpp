@@ -53,8 +53,7 @@ struct GpuOptions {
 };
 
 /// The host, with as many threads as OpenMP offers.
-inline Device cpu() try { return detail::Access::make<Device>(std::make_shared<detail::CpuRuntime>()); }
-FUSE_DETAIL_CATCH_NO_MEMORY
+Device cpu();
 
 inline namespace FUSE_DETAIL_COMPILER {
 
@@ -69,15 +68,16 @@ inline int gpu_count() {
 }
 
 inline Device gpu(int ordinal = 0, [[maybe_unused]] const GpuOptions& options = {}) {
-  const std::string call = "gpu(" + std::to_string(ordinal) + "): ";
 #ifdef __CUDACC__
   int count = 0;
-  detail::check_cuda(cudaGetDeviceCount(&count), (call + "looking for a GPU").c_str());
-  if (ordinal < 0 || ordinal >= count) detail::refuse({call, "GPUs are numbered 0 to ", count - 1});
+  detail::check_cuda(cudaGetDeviceCount(&count),
+                     detail::text({"gpu(", ordinal, "): looking for a GPU"}).c_str());
+  if (ordinal < 0 || ordinal >= count)
+    detail::refuse({"gpu(", ordinal, "): GPUs are numbered 0 to ", count - 1});
   return detail::Access::make<Device>(std::make_shared<detail::CudaRuntime>(
       ordinal, options.stream == nullptr ? cudaStreamLegacy : options.stream, options.unified_memory));
 #else
-  detail::refuse({call, "this file was compiled without CUDA; compile it with nvcc"});
+  detail::refuse({"gpu(", ordinal, "): this file was compiled without CUDA; compile it with nvcc"});
 #endif
 }
 
@@ -86,3 +86,7 @@ inline Device best_device() { return gpu_count() > 0 ? gpu() : cpu(); }
 
 }  // namespace FUSE_DETAIL_COMPILER
 }  // namespace fuse
+
+#ifndef FUSE_COMPILED_LIBRARY
+#include <fuse/device/device.ipp>
+#endif

@@ -5,7 +5,6 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <type_traits>
 #include <utility>
@@ -79,16 +78,14 @@ class BasicField {
   BasicField fill(Function function) const try {
     Positions positions(*inside_->grid, inside_->front());
     HostField host(*inside_);
-    std::vector<std::optional<double>> heights;
     // That takes a kernel, so it is defined in run/current_heights.hpp.
-    if constexpr (TraitsOf<G>::layered) heights = current_heights(grid(), L{}, How == Layout::profile);
+    if constexpr (TraitsOf<G>::layered)
+      positions.replace_heights(current_heights(grid(), L{}, How == Layout::profile));
     for (std::int64_t column = 0; column < inside_->front().columns; ++column) {
       const List<Position>& levels = positions.in_column(column);
       for (int point = 0; point < inside_->front().points(); ++point) {
         for (Position position : levels) {
           position.point = point;
-          if (!heights.empty())
-            position.z = heights[column * levels.size() + position.level].value_or(position.z);
           put(host, column, position.level, point, function(std::as_const(position)));
         }
       }

@@ -1,14 +1,15 @@
 // The storage behind a field, and its way to and from the host. Nothing here depends on the field's type.
 #pragma once
 
-#include <atomic>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
-#include <utility>
+#include <vector>
 
+#include <fuse/core/counted.hpp>
 #include <fuse/core/list.hpp>
-#include <fuse/core/macros.hpp>
+#include <fuse/grid/grid_data.hpp>
 #include <fuse/grid/point_geometry.hpp>
 #include <fuse/grid/storage/host_array.hpp>
 
@@ -46,59 +47,29 @@ struct FieldData {
 
 using FieldPointer = std::shared_ptr<const FieldData>;
 
-/// A kernel numbers the chunks of a field with 32 bits.
-inline constexpr std::int64_t max_chunks = (std::int64_t{1} << 31) - 1;
-
 /// The arrays have the `types`, and are otherwise of `shape`.
-FUSE_DETAIL_SETUP std::shared_ptr<FieldData> make_field_data(const GridPointer& grid,
-                                                             const List<ScalarType>& types, ArrayShape shape,
-                                                             std::string name) try {
-  static std::atomic<std::int64_t> unnamed{0};
-  if (name.empty()) name = text({"field ", ++unnamed});
-  auto data = std::make_shared<FieldData>();
-  data->grid = grid;
-  data->own_range = grid->overlay.range.object();
-  if (shape.points != 0 && grid->describe_array(shape, {}).chunks * grid->columns.count() > max_chunks) {
-    refuse({"'", name, "' would have ", shape.points, " points in each of ", grid->describe(),
-            ", which is too many"});
-  }
-  for (const ScalarType type : types) {
-    shape.type = type;
-    data->arrays.push_back(grid->make_array(shape, name));
-  }
-  return data;
-}
-FUSE_DETAIL_CATCH_NO_MEMORY
+std::shared_ptr<FieldData> make_field_data(const GridPointer& grid, const List<ScalarType>& types,
+                                           ArrayShape shape, std::string name);
+
+/// Makes zeroed arrays of the `types` that are otherwise like those of `field`, with `suffix` added to the
+/// name.
+FieldPointer make_field_data_like(const FieldData& field, const List<ScalarType>& types,
+                                  const std::string& suffix, bool local);
 
 /// Shares `count` of a field's arrays.
-FUSE_DETAIL_SETUP FieldPointer part_of(const FieldData& whole, int first, int count) try {
-  auto part = std::make_shared<FieldData>();
-  part->grid = whole.grid;
-  part->own_range = whole.own_range;
-  part->arrays.assign(whole.arrays.begin() + first, whole.arrays.begin() + first + count);
-  return part;
-}
-FUSE_DETAIL_CATCH_NO_MEMORY
+FieldPointer part_of(const FieldData& whole, int first, int count);
 
 /// All the arrays of a field on the host.
 class HostField {
  public:
-  FUSE_DETAIL_SETUP explicit HostField(const FieldData& field) : grid_(*field.grid) {
-    if (field.front().shape.local) {
-      refuse({"'", field.front().name,
-              "' is a local variable, which has values only within a call; use make_field"});
-    }
-    for (const auto& array : field.arrays) arrays_.push_back(HostArray(*array));
-  }
+  explicit HostField(const FieldData& field);
+  HostField(const HostField&) = delete;
+  HostField& operator=(const HostField&) = delete;
+  ~HostField();
 
-  FUSE_DETAIL_SETUP void download() {
-    grid_.failures.wait_and_throw();
-    for (HostArray& array : arrays_) array.download(grid_);
-  }
+  void download();
 
-  FUSE_DETAIL_SETUP void upload() const {
-    for (const HostArray& array : arrays_) array.upload(grid_);
-  }
+  void upload() const;
 
   HostArray& operator[](int scalar) { return arrays_[scalar]; }
 
@@ -110,35 +81,28 @@ class HostField {
 /// The positions of an array's values, a column at a time.
 class Positions {
  public:
-  FUSE_DETAIL_SETUP Positions(const GridData& grid, const ScalarArray& array)
-      : grid_(grid),
-        place_(array.shape.place == Place::surface ? Place::faces : array.shape.place),
-        profile_(array.shape.profile),
-        column_(array.rows) {
-    const ScalarArray& heights = *grid.term(place_, Term::height);
-    if (heights.shape.profile || profile_) return;
-    stored_heights_ = std::make_unique<HostArray>(heights);
-    stored_heights_->download(grid);
-  }
+  Positions(const GridData& grid, const ScalarArray& array);
+  Positions(const Positions&) = delete;
+  Positions& operator=(const Positions&) = delete;
+  ~Positions();
 
-  const List<Position>& in_column(std::int64_t column) {
-    const Site site = profile_ ? Site{} : grid_.columns.site(column);
-    const PointGeometry factors = profile_ ? PointGeometry{} : column_factors(grid_, column);
-    for (int k = 0; k < length(column_); ++k) {
-      const double z = stored_heights_ ? stored_heights_->get(column, k)
-                                       : expand_factors(factors, reference_level(grid_, place_, k)).height;
-      column_[k] = {z, site.latitude, site.longitude, column, k, 0, site.x, site.y};
-    }
-    return column_;
-  }
+  /// Takes a height for each level, column after column. Where there is none, the grid's own height stands.
+  void replace_heights(std::vector<std::optional<double>> heights);
+
+  const List<Position>& in_column(std::int64_t column);
 
  private:
   const GridData& grid_;
   Place place_;
   bool profile_;
   List<Position> column_;
-  std::unique_ptr<HostArray> stored_heights_;
+  std::shared_ptr<HostArray> stored_heights_;
+  std::vector<std::optional<double>> replaced_heights_;
 };
 
 }  // namespace detail
 }  // namespace fuse
+
+#ifndef FUSE_COMPILED_LIBRARY
+#include <fuse/field/field_data.ipp>
+#endif

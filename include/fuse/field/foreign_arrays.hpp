@@ -44,23 +44,8 @@ concept ManagedDlpackTensor = requires(T* managed) {
   managed->deleter(managed);
 };
 
-FUSE_DETAIL_SETUP Strides strides_of_array(const GridData& grid, Place place, int rank,
-                                           const std::int64_t* extents, const std::int64_t* strides,
-                                           ArrayOrder order) {
-  const int wanted = place == Place::surface ? 1 : 2;
-  if (rank != wanted) refuse({"make_view: this location takes an array of rank ", wanted, ", not ", rank});
-  const int by_column = rank == 2 && order.level_first ? 1 : 0;
-  const std::int64_t levels = rank == 2 ? extents[1 - by_column] : 1;
-  if (extents[by_column] != grid.columns.count() || levels != grid.rows(place)) {
-    refuse({"make_view: the array has ", extents[by_column], " columns of ", levels, ", but the grid has ",
-            grid.columns.count(), " of ", grid.rows(place),
-            rank == 2 ? "; level_first says which index is the level" : ""});
-  }
-  return {.column = strides[by_column],
-          .level = rank == 2 ? strides[1 - by_column] : 1,
-          .top_down = order.top_down,
-          .broadcast = true};
-}
+Strides strides_of_array(const GridData& grid, Place place, int rank, const std::int64_t* extents,
+                         const std::int64_t* strides, ArrayOrder order);
 
 /// Hands a tensor back to its producer once the device is done with it.
 template <detail::ManagedDlpackTensor Managed>
@@ -159,3 +144,7 @@ template <class Element = void, AnyGrid G, Location L, detail::ManagedDlpackTens
 }
 
 }  // namespace fuse
+
+#ifndef FUSE_COMPILED_LIBRARY
+#include <fuse/field/foreign_arrays.ipp>
+#endif

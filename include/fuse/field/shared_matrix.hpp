@@ -1,13 +1,12 @@
 // Dense and sparse square matrices that all columns share.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <limits>
 #include <type_traits>
 #include <vector>
 
+#include <fuse/core/error.hpp>
 #include <fuse/field/table.hpp>
 #include <fuse/values/conversion.hpp>
 
@@ -47,10 +46,18 @@ struct StoredMatrix : MatrixTag {
 template <class G, class Given>
 using MatrixValue = std::conditional_t<ComplexNumber<Given>, Complex<typename G::Real>, typename G::Real>;
 
-FUSE_DETAIL_SETUP void check_matrix_size(int size, std::int64_t longest_row) {
-  if (size < 1) refuse({"a matrix has at least one row, not ", size});
-  if (2 * (longest_row + 1) * size > std::numeric_limits<int>::max())
-    refuse({"a matrix of ", size, " rows with up to ", longest_row, " entries in each is too large"});
+void check_matrix_size(int size, std::int64_t longest_row);
+
+/// Returns the indices of `keys`, ordered so that the keys increase.
+std::vector<int> increasing_order(const std::vector<int>& keys);
+
+template <class V>
+std::vector<MatrixEntry<V>> sorted_by_column(const std::vector<MatrixEntry<V>>& row) {
+  std::vector<int> columns(row.size());
+  for (std::size_t place = 0; place < row.size(); ++place) columns[place] = row[place].column;
+  std::vector<MatrixEntry<V>> sorted;
+  for (const int place : increasing_order(columns)) sorted.push_back(row[place]);
+  return sorted;
 }
 
 /// `rows[row]` holds its entries in the order of their columns.
@@ -58,7 +65,7 @@ template <class V, bool Sparse, class G>
 StoredMatrix<V, Sparse> store_matrix(const G& grid, const std::vector<std::vector<MatrixEntry<V>>>& rows) {
   const int size = static_cast<int>(rows.size());
   std::size_t longest = 1;
-  for (const auto& row : rows) longest = std::max(longest, row.size());
+  for (const auto& row : rows) longest = row.size() > longest ? row.size() : longest;
   check_matrix_size(size, static_cast<std::int64_t>(longest));
   std::vector<typename G::Real> values(scalar_count<V> * longest * size);
   std::vector<int> columns((Sparse ? longest + 1 : 1) * size);
@@ -114,10 +121,13 @@ template <AnyGrid G, class Given>
                       " lies outside a matrix of ", size, " rows"});
     rows[row].push_back({row, column, detail::convert_value<V>(value)});
   }
-  for (auto& row : rows)
-    std::sort(row.begin(), row.end(), [](const auto& a, const auto& b) { return a.column < b.column; });
+  for (auto& row : rows) row = detail::sorted_by_column(row);
   return detail::store_matrix<V, true>(grid, rows);
 }
 FUSE_DETAIL_CATCH_NO_MEMORY
 
 }  // namespace fuse
+
+#ifndef FUSE_COMPILED_LIBRARY
+#include <fuse/field/shared_matrix.ipp>
+#endif

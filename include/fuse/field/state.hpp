@@ -107,16 +107,11 @@ auto map_leaves(const State& state, const Function& function, const Others&... o
 FUSE_DETAIL_CATCH_NO_MEMORY
 
 template <class F>
-F field_like(const F& field, const std::string& suffix, bool local) try {
+F field_like(const F& field, const std::string& suffix, bool local) {
   static_assert(is_field<F>, "fuse: this takes fields; materialize makes fields from expressions");
-  const auto& data = *Access::inside(field);
-  ArrayShape shape = data.front().shape;
-  // A value with an extra axis does not fit in a kernel.
-  shape.local = local && shape.points == 0;
   return Access::make<F>(
-      make_field_data(data.grid, scalar_types<typename F::Value>(), shape, field.name() + suffix));
+      make_field_data_like(*Access::inside(field), scalar_types<typename F::Value>(), suffix, local));
 }
-FUSE_DETAIL_CATCH_NO_MEMORY
 
 /// Local variables shaped like the fields of `state`.
 template <class State>

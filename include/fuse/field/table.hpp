@@ -2,14 +2,12 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
-#include <limits>
 #include <memory>
-#include <string>
 #include <type_traits>
 #include <utility>
 #include <vector>
 
+#include <fuse/core/error.hpp>
 #include <fuse/grid/grid.hpp>
 #include <fuse/values/table_view.hpp>
 
@@ -21,30 +19,9 @@ struct TableData {
   Buffer values;
 };
 
-FUSE_DETAIL_SETUP void check_table(const int* extents, int rank, std::size_t given) {
-  std::int64_t count = 1;
-  for (int dimension = 0; dimension < rank; ++dimension) {
-    if (extents[dimension] < 1)
-      refuse({"make_table: dimension ", dimension, " has ", extents[dimension],
-              " entries, and needs at least one"});
-    count *= extents[dimension];
-    if (count > std::numeric_limits<int>::max())
-      refuse({"make_table: a table holds fewer than 2^31 entries"});
-  }
-  if (std::cmp_not_equal(count, given))
-    refuse({"make_table: the extents call for ", count, " values, but ", given, " were given"});
-}
+void check_table(const int* extents, int rank, std::size_t given);
 
-FUSE_DETAIL_SETUP std::shared_ptr<const TableData> upload_table(const GridPointer& grid, const void* values,
-                                                                std::size_t bytes) {
-  auto device = derive_grid(stored_grid(grid));
-  device->overlay.device_only = true;
-  auto table = std::make_shared<TableData>();
-  table->grid = std::move(device);
-  table->values = Buffer(grid->runtime(), bytes);
-  grid->runtime()->upload(table->values.data(), values, bytes);
-  return table;
-}
+std::shared_ptr<const TableData> upload_table(const GridPointer& grid, const void* values, std::size_t bytes);
 
 }  // namespace detail
 
@@ -99,3 +76,7 @@ template <AnyGrid G, int Rank, class Given = double>
 FUSE_DETAIL_CATCH_NO_MEMORY
 
 }  // namespace fuse
+
+#ifndef FUSE_COMPILED_LIBRARY
+#include <fuse/field/table.ipp>
+#endif

@@ -14,7 +14,6 @@
 #include <fuse/grid/grid_data.hpp>
 #include <fuse/grid/levels.hpp>
 #include <fuse/grid/point_geometry.hpp>
-#include <fuse/grid/storage/store_geometry.hpp>
 #include <fuse/kernel/location.hpp>
 
 namespace fuse {
@@ -55,6 +54,16 @@ struct GeometryTraits<Derived<K, Ranges, Layered, S>> {
 template <class T>
 concept GeometryKind = detail::GeometryTraits<T>::derived || std::same_as<T, Flat> ||
                        std::same_as<T, Periodic> || std::same_as<T, Terrain> || std::same_as<T, PerPoint>;
+
+// These functions do the work of the constructors of `Grid`.
+GridPointer make_flat_grid(Columns&& columns, Levels&& levels, bool periodic, Device&& device,
+                           ScalarType real);
+GridPointer make_terrain_grid(Columns&& columns, Levels&& levels, std::vector<Ground>&& ground,
+                              Device&& device, ScalarType real);
+GridPointer make_per_point_grid(Columns&& columns, Levels&& levels, GeometryFunction at_center,
+                                GeometryFunction at_face, Device&& device, ScalarType real);
+GridPointer make_per_point_grid(const GridData& factored);
+
 }  // namespace detail
 
 template <class T>
@@ -69,41 +78,33 @@ class Grid {
 
   Grid(Columns columns, Levels levels, Device device)
     requires std::same_as<K, Flat> || std::same_as<K, Periodic>
-  {
-    auto data = start(std::move(columns), std::move(levels), std::move(device));
-    detail::store_factored_geometry(*data);
-    inside_ = std::move(data);
-  }
+      : inside_(detail::make_flat_grid(std::move(columns), std::move(levels), std::is_same_v<K, Periodic>,
+                                       std::move(device), detail::scalar_type<R>)) {}
 
   /// Each column's lowest face lies `ground[column].height` above `levels.bottom()`.
   Grid(Columns columns, Levels levels, std::vector<Ground> ground, Device device)
     requires std::same_as<K, Terrain>
-  {
-    auto data = start(std::move(columns), std::move(levels), std::move(device));
-    detail::set_ground(*data, std::move(ground));
-    detail::store_factored_geometry(*data);
-    inside_ = std::move(data);
-  }
+      : inside_(detail::make_terrain_grid(std::move(columns), std::move(levels), std::move(ground),
+                                          std::move(device), detail::scalar_type<R>)) {}
 
   /// `at_center(column, k)` and `at_face(column, k)` give each point's geometry; `levels` gives only their
   /// number.
   template <std::invocable<std::int64_t, int> AtCenter, std::invocable<std::int64_t, int> AtFace>
     requires std::same_as<K, PerPoint>
   Grid(Columns columns, Levels levels, const AtCenter& at_center, const AtFace& at_face, Device device) {
-    auto data = start(std::move(columns), std::move(levels), std::move(device));
-    detail::store_column_terms(*data, detail::Term::latitude);
-    detail::store_point_geometry(*data, detail::Place::centers, at_center);
-    detail::store_point_geometry(*data, detail::Place::faces, at_face);
-    inside_ = std::move(data);
+    // The user may pass plain functions, whose addresses are not those of objects.
+    const auto center = [&](std::int64_t column, int k) -> PointGeometry { return at_center(column, k); };
+    const auto face = [&](std::int64_t column, int k) -> PointGeometry { return at_face(column, k); };
+    inside_ = detail::make_per_point_grid(std::move(columns), std::move(levels),
+                                          detail::GeometryFunction(&center), detail::GeometryFunction(&face),
+                                          std::move(device), detail::scalar_type<R>);
   }
 
   /// A new grid with the geometry of `factored` written out at every point.
   template <detail::GeometryKind Other>
     requires std::same_as<K, PerPoint> && (std::same_as<Other, Flat> || std::same_as<Other, Terrain>)
   explicit Grid(const Grid<R, Other>& factored)
-      : Grid(factored.columns(), factored.levels(),
-             Expand{*detail::Access::inside(factored), detail::Place::centers},
-             Expand{*detail::Access::inside(factored), detail::Place::faces}, factored.device()) {}
+      : inside_(detail::make_per_point_grid(*detail::Access::inside(factored))) {}
 
   [[nodiscard]] const Columns& columns() const { return inside_->columns; }
   [[nodiscard]] const Levels& levels() const { return inside_->levels; }
@@ -118,22 +119,6 @@ class Grid {
  private:
   friend detail::Access;
   explicit Grid(detail::GridPointer data) : inside_(std::move(data)) {}
-
-  struct Expand {
-    const detail::GridData& grid;
-    detail::Place place;
-    PointGeometry operator()(std::int64_t column, int k) const {
-      return detail::expand_factors(detail::column_factors(grid, column),
-                                    detail::reference_level(grid, place, k));
-    }
-  };
-
-  static std::shared_ptr<detail::GridData> start(Columns columns, Levels levels, Device device) try {
-    return std::make_shared<detail::GridData>(std::move(columns), std::move(levels),
-                                              std::is_same_v<K, Periodic>, std::move(device),
-                                              detail::scalar_type<R>);
-  }
-  FUSE_DETAIL_CATCH_NO_MEMORY
 
   detail::GridPointer inside_;
 };
@@ -165,3 +150,7 @@ inline constexpr int axis_width = chunk_width(scalar_type<typename G::Real>);
 }  // namespace detail
 
 }  // namespace fuse
+
+#ifndef FUSE_COMPILED_LIBRARY
+#include <fuse/grid/grid.ipp>
+#endif

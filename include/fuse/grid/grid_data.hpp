@@ -1,12 +1,9 @@
 // What all handles to one grid share. Nothing here depends on the grid's type.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <mutex>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include <fuse/core/counted.hpp>
@@ -52,12 +49,7 @@ class Connectivity;
 struct GridStore {
   static constexpr int term_count = static_cast<int>(Term::count);
 
-  GridStore(Columns columns_in, Levels levels_in, Device device_in)
-      : columns(std::move(columns_in)),
-        levels(std::move(levels_in)),
-        device(std::move(device_in)),
-        failures(Access::inside(device)),
-        pool(Access::inside(device)) {}
+  GridStore(Columns columns_in, Levels levels_in, Device device_in);
 
   Columns columns;
   Levels levels;
@@ -66,8 +58,8 @@ struct GridStore {
   FailureLog failures;
   BufferPool pool;
   std::shared_ptr<const ScalarArray> terms[3 * term_count];
-  std::shared_ptr<const Connectivity> connectivity;
-  std::mutex connecting;
+  struct LazyConnectivity;
+  std::shared_ptr<LazyConnectivity> connectivity;
 };
 
 class GridData;
@@ -91,15 +83,12 @@ class GridData {
   std::shared_ptr<GridStore> store_;
 
  public:
-  GridData(Columns columns_in, Levels levels_in, bool periodic_in, Device device_in, ScalarType real_in)
-      : store_(
-            std::make_shared<GridStore>(std::move(columns_in), std::move(levels_in), std::move(device_in))),
-        periodic(periodic_in),
-        real(real_in) {}
+  GridData(Columns columns_in, Levels levels_in, bool periodic_in, Device device_in, ScalarType real_in);
 
   [[nodiscard]] const std::shared_ptr<Runtime>& runtime() const { return Access::inside(device); }
 
-  [[nodiscard]] GridStore& store() const { return *store_; }
+  /// The first caller makes the grid's connectivity with `make`, and other threads wait for that.
+  const Connectivity& connectivity(std::shared_ptr<const Connectivity> (*make)(const GridData&)) const;
 
   [[nodiscard]] int rows(Place place) const {
     if (place == Place::faces) return levels.count() + (periodic ? 0 : 1);
@@ -114,21 +103,7 @@ class GridData {
   }
 
   /// An array without memory, which may have room for more levels than the grid has.
-  [[nodiscard]] FUSE_DETAIL_SETUP ScalarArray describe_array(ArrayShape shape, std::string name,
-                                                             int extra_rows = 0) const {
-    if (shape.place == Place::surface) extra_rows = 0;
-    const int bytes = value_bytes(shape) + extra_rows * width(shape) * size_of(shape.type);
-    const int chunks = shape.points == 0 ? 1 : (shape.points - 1) / width(shape) + 1;
-    return {.shape = shape,
-            .rows = rows(shape.place),
-            .column_bytes =
-                shape.place == Place::surface && !shape.profile ? bytes : round_up(bytes, column_alignment),
-            .width = width(shape),
-            .chunks = chunks,
-            .columns = shape.profile ? 1 : columns.count(),
-            .name = std::move(name),
-            .buffer = {}};
-  }
+  [[nodiscard]] ScalarArray describe_array(ArrayShape shape, std::string name, int extra_rows = 0) const;
 
   /// Whether work on the two is done in the order it is asked for: not so on two streams of a GPU.
   [[nodiscard]] bool shares_device(const GridData& other) const {
@@ -136,16 +111,9 @@ class GridData {
   }
 
   /// An array of zeros.
-  [[nodiscard]] FUSE_DETAIL_SETUP std::shared_ptr<const ScalarArray> make_array(ArrayShape shape,
-                                                                                std::string name) const {
-    auto array = std::make_shared<ScalarArray>(describe_array(shape, std::move(name)));
-    if (!shape.local) array->buffer = Buffer(runtime(), array->bytes(), Purpose::field);
-    return array;
-  }
+  [[nodiscard]] std::shared_ptr<const ScalarArray> make_array(ArrayShape shape, std::string name) const;
 
-  [[nodiscard]] FUSE_DETAIL_SETUP std::string describe() const {
-    return text({columns.count(), " columns x ", levels.count(), " levels on ", device.name()});
-  }
+  [[nodiscard]] std::string describe() const;
 
   std::shared_ptr<const ScalarArray>& term(Place place, Term which) {
     return store_->terms[index_of(place, which)];
@@ -173,12 +141,7 @@ class GridData {
 };
 
 /// A copy of `parent` whose overlay the caller changes.
-FUSE_DETAIL_SETUP std::shared_ptr<GridData> derive_grid(const GridPointer& parent) try {
-  auto derived = std::make_shared<GridData>(*parent);
-  derived->overlay.parent = parent;
-  return derived;
-}
-FUSE_DETAIL_CATCH_NO_MEMORY
+std::shared_ptr<GridData> derive_grid(const GridPointer& parent);
 
 inline const GridPointer& stored_grid(const GridPointer& grid) {
   const GridPointer* root = &grid;
@@ -186,22 +149,17 @@ inline const GridPointer& stored_grid(const GridPointer& grid) {
   return *root;
 }
 
+/// Throws, unless one of the grids stands only for the device of the other.
+const GridPointer& common_of_different_grids(const GridPointer& a, const GridPointer& b);
+
 /// The grid of two things that meet. Null stands for a number, which suits any grid.
-FUSE_DETAIL_SETUP const GridPointer& common_grid(const GridPointer& a, const GridPointer& b) {
+inline const GridPointer& common_grid(const GridPointer& a, const GridPointer& b) {
   if (!a || !b || a == b) return a ? a : b;
-  if (a->overlay.device_only || b->overlay.device_only) {
-    if (!a->shares_device(*b)) {
-      refuse({"a table and a field lie on different devices; make both grids from one Device"});
-    }
-    return a->overlay.device_only ? b : a;
-  }
-  if (stored_grid(a) == stored_grid(b)) {
-    refuse(
-        {"these values lie on grids with different active levels or thicknesses; derive the grid once, and "
-         "bring each value to it with on_grid"});
-  }
-  refuse({"fields of different grids cannot be mixed: one has ", a->describe(), ", the other ", b->describe(),
-          "; make both from one Grid, or copy with to_host and from_host"});
+  return common_of_different_grids(a, b);
 }
 
 }  // namespace fuse::detail
+
+#ifndef FUSE_COMPILED_LIBRARY
+#include <fuse/grid/grid_data.ipp>
+#endif

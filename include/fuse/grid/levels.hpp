@@ -1,36 +1,16 @@
 // The heights that divide a column into cells.
 #pragma once
 
-#include <cmath>
 #include <concepts>
-#include <cstdint>
-#include <string>
-#include <utility>
 #include <vector>
 
 #include <fuse/core/error.hpp>
-#include <fuse/grid/number_text.hpp>
 
 namespace fuse {
 
 namespace detail {
 
-inline constexpr int max_level_count = 65535;
-
-inline void check_level_count(std::int64_t count) {
-  if (count < 1 || count > max_level_count) {
-    throw Error("a column needs 1 to " + std::to_string(max_level_count) + " cells, but got " +
-                std::to_string(count));
-  }
-}
-
-inline void check_level_range(int count, double bottom, double top) {
-  check_level_count(count);
-  if (!std::isfinite(top - bottom) || top <= bottom) {
-    throw Error("levels need a finite top above a finite bottom, but got bottom " + number_text(bottom) +
-                " and top " + number_text(top));
-  }
-}
+void check_level_range(int count, double bottom, double top);
 
 /// Face k lies `fraction(k)` of the way up. The end faces are exact, and `fraction` is not asked for them.
 template <std::invocable<int> Fraction>
@@ -48,18 +28,7 @@ FUSE_DETAIL_CATCH_NO_MEMORY
 class Levels {
  public:
   /// Takes 2 to 65536 finite, strictly increasing heights.
-  explicit Levels(std::vector<double> faces) : faces_(std::move(faces)) {
-    if (faces_.size() < 2) {
-      throw Error("levels need at least 2 faces, but got " + std::to_string(faces_.size()));
-    }
-    detail::check_level_count(static_cast<std::int64_t>(faces_.size()) - 1);
-    for (std::size_t k = 0; k < faces_.size(); ++k) {
-      if (!std::isfinite(faces_[k])) throw Error("face heights must be finite, but " + describe_face(k));
-      if (k > 0 && faces_[k] <= faces_[k - 1]) {
-        throw Error("face heights must increase, but " + describe_face(k - 1) + " and " + describe_face(k));
-      }
-    }
-  }
+  explicit Levels(std::vector<double> faces);
 
   /// The number of cells, one fewer than the number of faces.
   [[nodiscard]] int count() const { return static_cast<int>(faces_.size()) - 1; }
@@ -68,18 +37,14 @@ class Levels {
   [[nodiscard]] double top() const { return faces_.back(); }
 
  private:
-  [[nodiscard]] std::string describe_face(std::size_t k) const {
-    return "face " + std::to_string(k) + " is at " + detail::number_text(faces_[k]);
-  }
-
   std::vector<double> faces_;
 };
 
 /// `count` cells of equal thickness.
-inline Levels uniform_levels(int count, double bottom, double top) {
-  detail::check_level_range(count, bottom, top);
-  return Levels(
-      detail::spread_faces(count, bottom, top, [&](int k) { return static_cast<double>(k) / count; }));
-}
+Levels uniform_levels(int count, double bottom, double top);
 
 }  // namespace fuse
+
+#ifndef FUSE_COMPILED_LIBRARY
+#include <fuse/grid/levels.ipp>
+#endif

@@ -27,41 +27,21 @@ inline double frame_area(const PointGeometry& point) {
   return point.frame[0][0] * point.frame[1][1] - point.frame[0][1] * point.frame[1][0];
 }
 
-/// Every term that follows from one point's geometry, indexed by `Term`.
-class PointTerms {
+/// Refers to a callable that gives the `PointGeometry` of `(column, k)`, for code without templates. The
+/// callable must outlive it.
+class GeometryFunction {
  public:
-  explicit PointTerms(const PointGeometry& point) {
-    const auto& [height, dz, a, slope] = point;
-    const double area = frame_area(point);
-    const double inverse[] = {a[1][1] / area, -a[0][1] / area, -a[1][0] / area, a[0][0] / area};
-    const double g11 = inverse[0] * inverse[0] + inverse[1] * inverse[1];
-    const double g12 = inverse[0] * inverse[2] + inverse[1] * inverse[3];
-    const double g22 = inverse[2] * inverse[2] + inverse[3] * inverse[3];
-    const double raised[] = {g11 * slope[0] + g12 * slope[1], g12 * slope[0] + g22 * slope[1]};
-    auto& terms = *this;
-    terms[Term::height] = height;
-    terms[Term::thickness] = dz;
-    terms[Term::inverse_thickness] = 1 / dz;
-    terms[Term::jacobian] = area * dz;
-    for (int entry = 0; entry < 4; ++entry) {
-      terms[entry_of(Term::frame, entry)] = a[entry / 2][entry % 2];
-      terms[entry_of(Term::inverse_frame, entry)] = inverse[entry];
-    }
-    terms[Term::slope] = slope[0];
-    terms[entry_of(Term::slope, 1)] = slope[1];
-    terms[Term::g11] = g11;
-    terms[Term::g12] = g12;
-    terms[Term::g22] = g22;
-    terms[Term::g13] = -raised[0] / dz;
-    terms[Term::g23] = -raised[1] / dz;
-    terms[Term::g33] = 1 / (dz * dz);
-    terms[Term::g33_slope] = (slope[0] * raised[0] + slope[1] * raised[1]) / (dz * dz);
-  }
+  template <class Callable>
+  explicit GeometryFunction(const Callable* callable)
+      : callable_(callable), call_([](const void* erased, std::int64_t column, int k) -> PointGeometry {
+          return (*static_cast<const Callable*>(erased))(column, k);
+        }) {}
 
-  double& operator[](Term term) { return values_[static_cast<int>(term)]; }
+  PointGeometry operator()(std::int64_t column, int k) const { return call_(callable_, column, k); }
 
  private:
-  double values_[static_cast<int>(Term::count)] = {};
+  const void* callable_;
+  PointGeometry (*call_)(const void*, std::int64_t, int);
 };
 
 /// A level as it would be without terrain.

@@ -2,18 +2,9 @@
 #pragma once
 
 #include <array>
-#include <cmath>
-#include <numbers>
-#include <string>
-#include <utility>
-#include <vector>
 
-#include <fuse/core/error.hpp>
-#include <fuse/core/held_exceptions.hpp>
-#include <fuse/device/cpu_runtime.hpp>
 #include <fuse/grid/columns.hpp>
 #include <fuse/grid/mesh/gauss_lobatto.hpp>
-#include <fuse/grid/number_text.hpp>
 
 namespace fuse {
 
@@ -28,30 +19,6 @@ namespace detail {
 
 using Cartesian = std::array<double, 3>;
 
-/// Unit vectors at (xi1, xi2) = (-1, -1), (1, -1), (-1, 1) and (1, 1).
-using ElementCorners = std::array<Cartesian, 4>;
-
-inline void check_cubed_sphere(const CubedSphere& sphere) {
-  if (sphere.elements < 1) {
-    throw Error("a cubed sphere needs at least 1 element per panel edge, but got " +
-                std::to_string(sphere.elements));
-  }
-  if (sphere.nodes < 2 || sphere.nodes > 8) {
-    throw Error("a cubed sphere needs 2 to 8 nodes per element edge, but got " +
-                std::to_string(sphere.nodes));
-  }
-  if (!std::isfinite(sphere.radius) || sphere.radius <= 0) {
-    throw Error("a cubed sphere needs a positive, finite radius, but got " + number_text(sphere.radius));
-  }
-  // Counted in double, since the product can overflow any integer.
-  const double columns = 6 * std::pow(static_cast<double>(sphere.elements) * sphere.nodes, 2);
-  if (columns > max_column_count) {
-    throw Error("a cubed sphere with " + std::to_string(sphere.elements) + " elements per panel edge has " +
-                number_text(columns) + " columns, but a grid holds at most " +
-                std::to_string(max_column_count));
-  }
-}
-
 /// The point that lies `a` out from the centre, and `b` and `c` along a panel's two edges.
 template <class T>
 std::array<T, 3> on_panel(int panel, T a, T b, T c) {
@@ -60,87 +27,15 @@ std::array<T, 3> on_panel(int panel, T a, T b, T c) {
   return places[panel];
 }
 
-/// The corners of the elements are evenly spaced in angle along both edges of a panel.
-inline Cartesian element_corner(int panel, int x, int y, int elements) {
-  const auto tangent = [&](int index) {
-    return std::tan(std::numbers::pi / 4 * (2 * index - elements) / elements);
-  };
-  const double a = 1 / std::hypot(1.0, tangent(x), tangent(y));
-  return on_panel(panel, a, a * tangent(x), a * tangent(y));
-}
-
-inline Cartesian blend(const ElementCorners& corners, const std::array<double, 4>& weights) {
-  Cartesian sum{};
-  for (int corner = 0; corner < 4; ++corner) {
-    for (int axis = 0; axis < 3; ++axis) sum[axis] += weights[corner] * corners[corner][axis];
-  }
-  return sum;
-}
-
-/// The node is the bilinear blend q of the corners, pushed out to the sphere.
-inline Site element_site(const ElementCorners& corners, double xi1, double xi2, double weight,
-                         double radius) {
-  const double left = (1 - xi1) / 2;
-  const double right = (1 + xi1) / 2;
-  const double lower = (1 - xi2) / 2;
-  const double upper = (1 + xi2) / 2;
-  const Cartesian q = blend(corners, {left * lower, right * lower, left * upper, right * upper});
-  const std::array<Cartesian, 2> tangents = {blend(corners, {-lower / 2, lower / 2, -upper / 2, upper / 2}),
-                                             blend(corners, {-left / 2, -right / 2, left / 2, right / 2})};
-
-  // Rounding must not choose the longitude of a pole, nor the sign of 180 degrees.
-  const auto snap = [](double x) { return std::abs(x) < 1e-14 ? 0.0 : x; };
-  const double longitude = std::atan2(snap(q[1]), snap(q[0]));
-  const double latitude = std::atan2(q[2], std::hypot(snap(q[0]), snap(q[1])));
-  const std::array<Cartesian, 2> east_north = {
-      {{-std::sin(longitude), std::cos(longitude), 0},
-       {-std::cos(longitude) * std::sin(latitude), -std::sin(longitude) * std::sin(latitude),
-        std::cos(latitude)}}};
-
-  constexpr double degrees = 180 / std::numbers::pi;
-  Site site{.latitude = degrees * latitude, .longitude = degrees * longitude, .frame = {}, .weight = weight};
-  // East and north are normal to q, so the radial part of each tangent drops out by itself.
-  const double stretch = radius / std::hypot(q[0], q[1], q[2]);
-  for (int row = 0; row < 2; ++row) {
-    for (int i = 0; i < 2; ++i) {
-      for (int axis = 0; axis < 3; ++axis)
-        site.frame[row][i] += stretch * east_north[row][axis] * tangents[i][axis];
-    }
-  }
-  return site;
-}
-
 }  // namespace detail
 
 /// One column per node, where column = i + nodes * (j + nodes * element) and element = x + elements * (y +
 /// elements * panel). A node on an element's edge appears once in each element that touches it. Longitudes
 /// lie in (-180, 180], and a pole has longitude 0.
-inline Columns cubed_sphere(const CubedSphere& sphere) try {
-  const detail::HeldExceptions held;
-  detail::check_cubed_sphere(sphere);
-  const int edge = sphere.elements;
-  const int element_count = 6 * edge * edge;
-  const detail::GaussLobatto rule = detail::gauss_lobatto(sphere.nodes);
-  std::vector<Site> sites;
-  const std::size_t count = static_cast<std::size_t>(element_count) * sphere.nodes * sphere.nodes;
-  detail::CpuRuntime::check_room(count * sizeof(Site));
-  sites.reserve(count);
-  for (int element = 0; element < element_count; ++element) {
-    const auto corner = [&](int right, int up) {
-      return detail::element_corner(element / (edge * edge), element % edge + right,
-                                    element / edge % edge + up, edge);
-    };
-    const detail::ElementCorners corners = {corner(0, 0), corner(1, 0), corner(0, 1), corner(1, 1)};
-    for (int j = 0; j < sphere.nodes; ++j) {
-      for (int i = 0; i < sphere.nodes; ++i) {
-        sites.push_back(detail::element_site(corners, rule.points[i], rule.points[j],
-                                             rule.weights[i] * rule.weights[j], sphere.radius));
-      }
-    }
-  }
-  return detail::make_columns(std::move(sites),
-                              {.per_edge = edge, .nodes_per_edge = sphere.nodes, .radius = sphere.radius});
-}
-FUSE_DETAIL_CATCH_NO_MEMORY
+Columns cubed_sphere(const CubedSphere& sphere);
 
 }  // namespace fuse
+
+#ifndef FUSE_COMPILED_LIBRARY
+#include <fuse/grid/mesh/cubed_sphere.ipp>
+#endif

@@ -6,6 +6,8 @@
 #include <numeric>
 #include <vector>
 
+#include <fuse/core/macros.hpp>
+#include <fuse/grid/columns.hpp>
 #include <fuse/grid/mesh/cubed_sphere.hpp>
 
 namespace fuse::detail {

@@ -8,12 +8,12 @@
 #include <utility>
 #include <vector>
 
+#include <fuse/core/macros.hpp>
+#include <fuse/grid/columns.hpp>
 #include <fuse/grid/mesh/cubed_sphere.hpp>
+#include <fuse/kernel/connectivity.hpp>
 
 namespace fuse::detail {
-
-/// No node of a cubed sphere or a box has more copies.
-inline constexpr int most_copies = 4;
 
 /// Equal for the copies of a node, and found with integers alone: its place on a lattice over the box, or
 /// over a cube.

@@ -79,10 +79,7 @@ struct ScalarArray {
   }
 
   /// For an array without an extra axis.
-  [[nodiscard]] FUSE_DETAIL_SETUP List<ViewPart> parts() const {
-    if (is_view) return view;
-    return {{{buffer.data(), size_of(shape.type), column_bytes}, 0, static_cast<unsigned>(columns), 0, rows}};
-  }
+  [[nodiscard]] List<ViewPart> parts() const;
 
   [[nodiscard]] std::size_t bytes() const {
     return static_cast<std::size_t>(columns) * chunks * column_bytes;
@@ -93,3 +90,7 @@ struct ScalarArray {
 };
 
 }  // namespace fuse::detail
+
+#ifndef FUSE_COMPILED_LIBRARY
+#include <fuse/grid/storage/scalar_array.ipp>
+#endif

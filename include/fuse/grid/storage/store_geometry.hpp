@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cmath>
+#include <cstddef>
 #include <cstdint>
 #include <initializer_list>
 #include <string>
@@ -11,6 +12,9 @@
 #include <fuse/core/error.hpp>
 #include <fuse/core/held_exceptions.hpp>
 #include <fuse/core/macros.hpp>
+#include <fuse/device/cpu_runtime.hpp>
+#include <fuse/grid/grid_data.hpp>
+#include <fuse/grid/number_text.hpp>
 #include <fuse/grid/point_geometry.hpp>
 #include <fuse/grid/storage/host_array.hpp>
 
@@ -28,6 +32,43 @@ FUSE_DETAIL_SETUP std::string term_name(Place place, Term term) {
                                                 : "[faces]";
   return names[static_cast<int>(term)] + std::string(where);
 }
+
+/// Every term that follows from one point's geometry, indexed by `Term`.
+class PointTerms {
+ public:
+  explicit PointTerms(const PointGeometry& point) {
+    const auto& [height, dz, a, slope] = point;
+    const double area = frame_area(point);
+    const double inverse[] = {a[1][1] / area, -a[0][1] / area, -a[1][0] / area, a[0][0] / area};
+    const double g11 = inverse[0] * inverse[0] + inverse[1] * inverse[1];
+    const double g12 = inverse[0] * inverse[2] + inverse[1] * inverse[3];
+    const double g22 = inverse[2] * inverse[2] + inverse[3] * inverse[3];
+    const double raised[] = {g11 * slope[0] + g12 * slope[1], g12 * slope[0] + g22 * slope[1]};
+    auto& terms = *this;
+    terms[Term::height] = height;
+    terms[Term::thickness] = dz;
+    terms[Term::inverse_thickness] = 1 / dz;
+    terms[Term::jacobian] = area * dz;
+    for (int entry = 0; entry < 4; ++entry) {
+      terms[entry_of(Term::frame, entry)] = a[entry / 2][entry % 2];
+      terms[entry_of(Term::inverse_frame, entry)] = inverse[entry];
+    }
+    terms[Term::slope] = slope[0];
+    terms[entry_of(Term::slope, 1)] = slope[1];
+    terms[Term::g11] = g11;
+    terms[Term::g12] = g12;
+    terms[Term::g22] = g22;
+    terms[Term::g13] = -raised[0] / dz;
+    terms[Term::g23] = -raised[1] / dz;
+    terms[Term::g33] = 1 / (dz * dz);
+    terms[Term::g33_slope] = (slope[0] * raised[0] + slope[1] * raised[1]) / (dz * dz);
+  }
+
+  double& operator[](Term term) { return values_[static_cast<int>(term)]; }
+
+ private:
+  double values_[static_cast<int>(Term::count)] = {};
+};
 
 /// Gathers some terms at one place on the host, and then uploads them.
 class TermWriter {
@@ -123,9 +164,7 @@ FUSE_DETAIL_SETUP void throw_bad_point(const char* cause, Place place, std::int6
           " has ", cause});
 }
 
-/// `geometry(column, k)` gives a `PointGeometry`.
-template <class Geometry>
-void store_point_geometry(GridData& grid, Place place, const Geometry& geometry) try {
+FUSE_DETAIL_SETUP void store_point_geometry(GridData& grid, Place place, GeometryFunction geometry) try {
   const HeldExceptions held;
   TermWriter writer(grid, place, false);
   writer.add(Term::height, Term::height);
