@@ -4,12 +4,22 @@
 #include <cstddef>
 #include <string>
 
+#ifdef _OPENMP
+#include <omp.h>
+#endif
+
 #include <fuse/device/runtime.hpp>
 
 namespace fuse::detail {
 
 /// How many threads a parallel region would have if it started now.
-int cpu_threads();
+inline int cpu_threads() {
+#ifdef _OPENMP
+  return omp_get_max_threads();
+#else
+  return 1;
+#endif
+}
 
 /// The host does its work at once, so there is never anything to wait for.
 class CpuRuntime final : public Runtime {

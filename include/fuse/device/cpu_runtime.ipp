@@ -12,10 +12,6 @@
 #include <ctime>
 #include <string>
 
-#ifdef _OPENMP
-#include <omp.h>
-#endif
-
 #include <fuse/core/error.hpp>
 #include <fuse/core/macros.hpp>
 #include <fuse/device/cpu_runtime.hpp>
@@ -60,14 +56,6 @@ struct CpuMemory {
   std::atomic<std::size_t> in_use{0};
   std::atomic<std::size_t> large_allocations{0};
 };
-
-FUSE_DETAIL_ONCE int cpu_threads() {
-#ifdef _OPENMP
-  return omp_get_max_threads();
-#else
-  return 1;
-#endif
-}
 
 FUSE_DETAIL_ONCE void CpuRuntime::check_room(std::size_t bytes) {
   const CpuMemory& host = CpuMemory::of_process();

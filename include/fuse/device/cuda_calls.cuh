@@ -1,4 +1,4 @@
-// Checked calls of CUDA, on the right GPU.
+// Helps to call CUDA: checks the status of each call, and makes the right GPU current.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -13,7 +13,7 @@ namespace fuse::detail {
 
 FUSE_DETAIL_SETUP void check_cuda(cudaError_t status, const char* call) {
   if (status == cudaSuccess) return;
-  cudaGetLastError();  // reported here, so that it does not surface again in the user's next call
+  cudaGetLastError();  // This clears the error, so that it does not surface again in the user's next call.
   refuse({call, " failed: ", cudaGetErrorString(status)});
 }
 
@@ -28,8 +28,10 @@ FUSE_DETAIL_SETUP bool has_context(int ordinal) {
   return active != 0;
 }
 
-/// Makes a GPU current, and puts back the caller's. A thread that never chose one is on GPU 0, and going back
-/// there would create a context, which fails if another rank has that GPU to itself. Such a thread stays.
+/// Makes a GPU current for as long as it lives, and then restores the caller's GPU, if that one was in use.
+///
+/// A thread that never chose a GPU is on GPU 0. Going back there would create a context, which fails if
+/// another rank has that GPU to itself, so such a thread stays on the new GPU.
 class CurrentGpu {
  public:
   explicit CurrentGpu(int ordinal) {
@@ -49,7 +51,8 @@ class CurrentGpu {
   bool goes_back_ = false;
 };
 
-/// While any stream is captured, CUDA by default forbids freeing memory even on the others.
+/// While any stream is captured into a graph, CUDA by default forbids freeing memory, even on other streams.
+/// This lifts that rule in the calling thread for as long as it lives.
 class RelaxedCapture {
  public:
   RelaxedCapture() { FUSE_DETAIL_CUDA(cudaThreadExchangeStreamCaptureMode(&mode_)); }

@@ -1,5 +1,7 @@
-// Memory that was dropped during a graph capture. Nothing can be freed then, and the graph may use the
-// memory at every launch, so it is freed by the first allocation, release or wait after the graph has gone.
+// Puts off freeing the memory that is released during a graph capture.
+//
+// Nothing can be freed during a capture, and the graph may use the memory at every launch. The first
+// allocation, release or wait after the graph has been destroyed therefore frees it.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -15,7 +17,7 @@ namespace fuse::detail {
 
 class DeferredDisposals {
  public:
-  /// One for the process, since a graph can outlive a device. For the same reason it is never destroyed.
+  /// The process has one list of disposals, which is never destroyed, since a graph can outlive a device.
   static DeferredDisposals& all() {
     static DeferredDisposals& disposals = *new DeferredDisposals;
     return disposals;
@@ -34,7 +36,8 @@ class DeferredDisposals {
     entry.in_graph = graph != nullptr;
     ++count_;
     if (graph == nullptr) return true;
-    // CUDA calls this once the graph, its copies and their launches are gone. It may not call CUDA itself.
+    // CUDA calls this function once the graph, its copies and their launches are gone. The function must not
+    // call CUDA itself.
     const cudaHostFn_t let_go = [](void* held) { static_cast<Entry*>(held)->in_graph = false; };
     cudaUserObject_t object{};
     FUSE_DETAIL_CUDA(cudaUserObjectCreate(&object, &entry, let_go, 1, cudaUserObjectNoDestructorSync));
@@ -42,7 +45,7 @@ class DeferredDisposals {
     return true;
   }
 
-  /// Carries out what has become possible. `queue` is that of `runtime`.
+  /// Runs the disposals whose memory is no longer in use. `queue` must be the queue of `runtime`.
   FUSE_DETAIL_SETUP void collect(const CudaQueue& queue, Runtime& runtime) {
     if (count_ == 0) return;
     const CurrentGpu current(queue.ordinal());
@@ -54,7 +57,8 @@ class DeferredDisposals {
       for (auto next = entries_.begin(); next != entries_.end();) {
         const auto entry = next++;
         if (entry->ordinal != queue.ordinal()) continue;
-        // The stream may be destroyed before the graph is. After this one wait, any other can do the freeing.
+        // The stream may be destroyed before the graph is. After this one wait, any other stream can free the
+        // memory.
         if (entry->stream == queue.stream()) {
           queue.wait();
           entry->stream = nullptr;
@@ -69,7 +73,7 @@ class DeferredDisposals {
  private:
   struct Entry {
     int ordinal = 0;
-    /// Where work that uses the memory may be queued, or null if none is.
+    /// The stream on which work that uses the memory may be queued, or null if no such work is left.
     cudaStream_t stream = nullptr;
     Disposal disposal{};
     std::atomic<bool> in_graph{false};

@@ -1,4 +1,4 @@
-// The one order in which a device does its work, whichever thread asks for it.
+// Keeps a GPU's work in one order, whichever thread asks for it.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -25,8 +25,9 @@ class CudaQueue {
     return status != cudaStreamCaptureStatusNone;
   }
 
-  /// Whether a capture keeps work from running here now. That includes the legacy stream while a stream that
-  /// it waits for is captured. It sets `graph` if the queue's own stream is captured into one.
+  /// Whether a graph capture keeps work from running on this queue now. The legacy stream is also blocked
+  /// while a stream that it waits for is captured. If the queue's own stream is captured, `graph` is set to
+  /// the graph that it goes into.
   [[nodiscard]] FUSE_DETAIL_SETUP bool is_blocked(cudaGraph_t* graph = nullptr) const {
     const CurrentGpu current(ordinal_);
     cudaStreamCaptureStatus status{};
@@ -41,13 +42,14 @@ class CudaQueue {
     return status != cudaStreamCaptureStatusNone;
   }
 
-  /// Calls `work(stream)` with the GPU current. All that is queued goes through here.
+  /// Calls `work(stream)` with the GPU current. All queued work goes through this function.
   template <class Work>
   void add(const Work& work) const {
     const CurrentGpu current(ordinal_);
     if (stream_ != cudaStreamPerThread || capturing()) return work(stream_);
-    // This handle names another stream in each thread. Memory is freed and lent out in the order of the work,
-    // so an event joins those streams into one.
+    // cudaStreamPerThread names a different stream in each thread. Memory is freed and lent out on the
+    // assumption that all work has one order, so an event makes each of those streams wait for the latest
+    // work on the others.
     const std::lock_guard lock(mutex_);
     if (!latest_) latest_.emplace(cudaEventDisableTiming);
     FUSE_DETAIL_CUDA(cudaStreamWaitEvent(stream_, latest_->get()));
@@ -61,7 +63,8 @@ class CudaQueue {
     FUSE_DETAIL_CUDA(cudaStreamSynchronize(stream_));
   }
 
-  /// Unlike `<<<...>>>`, this gives the launch's own status, and not one that another call left behind.
+  /// Launches a kernel. Unlike `<<<...>>>`, this checks the launch's own status, and not one that an earlier
+  /// call left behind.
   template <class... Parameters, class... Arguments>
   void launch(void (*kernel)(Parameters...), dim3 blocks, dim3 threads, const Arguments&... arguments) const {
     add([&](cudaStream_t stream) {

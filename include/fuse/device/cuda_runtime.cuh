@@ -26,7 +26,7 @@ class CudaRuntime final : public Runtime {
   [[nodiscard]] cudaStream_t stream() const { return queue_.stream(); }
   [[nodiscard]] const cudaDeviceProp& properties() const { return properties_; }
   [[nodiscard]] bool is_gpu() const override { return true; }
-  /// Less some room for the plan and the profiles.
+  /// A tile can have a block's shared memory, less some room for the plan and the profiles.
   [[nodiscard]] int tile_bytes() const override {
     return static_cast<int>(properties_.sharedMemPerBlockOptin) - (12 << 10);
   }
@@ -43,7 +43,7 @@ class CudaRuntime final : public Runtime {
     } else if (purpose == Purpose::message_on_host) {
       status = cudaMallocHost(&memory, bytes);
     } else if (purpose == Purpose::message) {
-      // MPI passes device memory between processes by handles, which memory from a pool does not have.
+      // MPI passes device memory between processes by handles, and memory from CUDA's pool has none.
       status = cudaMalloc(&memory, bytes);
     } else if (bytes <= properties_.totalGlobalMem) {
       queue_.add([&](cudaStream_t stream) { status = cudaMallocAsync(&memory, bytes, stream); });
@@ -79,7 +79,7 @@ class CudaRuntime final : public Runtime {
     }
   }
 
-  // From pageable memory the copy is staged before the call returns.
+  // This need not wait, since CUDA copies pageable memory to a buffer of its own before the call returns.
   FUSE_DETAIL_SETUP void upload(void* to, const void* from, std::size_t bytes) override {
     refuse_capture("copy from the host");
     const RelaxedCapture relaxed;
@@ -88,7 +88,7 @@ class CudaRuntime final : public Runtime {
 
   FUSE_DETAIL_SETUP void download(void* to, const void* from, std::size_t bytes) override {
     refuse_capture("copy to the host");
-    // A grid that is dropped during the capture of another stream reads its last checks.
+    // A grid reads its last checks when it is destroyed, which may happen while another stream is captured.
     const RelaxedCapture relaxed;
     transfer(to, from, bytes);
     wait();
@@ -155,7 +155,7 @@ class CudaRuntime final : public Runtime {
         [&](cudaStream_t stream) { FUSE_DETAIL_CUDA(cudaFreeAsync(memory, stream)); });
   }
 
-  /// For memory that cannot be freed in a stream's order.
+  /// Waits for the queue, and then frees memory of a kind that cannot be freed in a stream's order.
   template <cudaError_t (*Free)(void*)>
   static void free_when_idle(Runtime& runtime, void* memory) {
     static_cast<CudaRuntime&>(runtime).queue_.wait();
@@ -169,7 +169,8 @@ class CudaRuntime final : public Runtime {
     return found;
   }
 
-  /// A graph would keep the address of memory that is gone when it runs.
+  /// Throws during a capture, since the graph would keep the address of memory that is gone by the time it
+  /// runs.
   FUSE_DETAIL_SETUP void refuse_capture(const char* action) const {
     if (queue_.is_blocked())
       refuse({"fuse cannot ", action,

@@ -19,7 +19,8 @@ struct CUstream_st;  // NOLINT(readability-identifier-naming): what a cudaStream
 namespace fuse {
 
 namespace detail {
-/// Opens the public classes to the rest of the library.
+/// Gives the rest of the library access to the private parts of the public handles, such as `Grid` and
+/// `Field`.
 struct Access {
   template <class Handle>
   static const auto& inside(const Handle& handle) {
@@ -32,7 +33,7 @@ struct Access {
 };
 }  // namespace detail
 
-/// Where fields are stored and kernels run. `cpu()`, `gpu()` and `best_device()` make one.
+/// A device stores fields and runs kernels. `cpu()`, `gpu()` and `best_device()` make one.
 class Device {
  public:
   [[nodiscard]] bool is_gpu() const { return inside_->is_gpu(); }
@@ -45,10 +46,10 @@ class Device {
 };
 
 struct GpuOptions {
-  /// All work is queued here, by default on CUDA's legacy default stream. It must outlive the device's grids
-  /// and fields.
+  /// All work is queued on this stream, or on CUDA's legacy default stream if it is null. The stream must
+  /// outlive the device's grids and fields.
   CUstream_st* stream = nullptr;
-  /// Fields are then in unified memory, which the host can read and write where it lies.
+  /// Puts fields in unified memory, which the host can read and write without a copy.
   bool unified_memory = false;
 };
 
@@ -62,11 +63,13 @@ inline int gpu_count() {
 #ifdef __CUDACC__
   int count = 0;
   if (cudaGetDeviceCount(&count) == cudaSuccess) return count;
-  cudaGetLastError();  // no driver or no card
+  cudaGetLastError();  // There is no driver or no card. This clears the error.
 #endif
   return 0;
 }
 
+/// The GPU that CUDA numbers `ordinal`. Throws if there is no such GPU, or if nvcc did not compile the
+/// calling file.
 inline Device gpu(int ordinal = 0, [[maybe_unused]] const GpuOptions& options = {}) {
 #ifdef __CUDACC__
   int count = 0;

@@ -17,6 +17,7 @@
 
 namespace fuse::detail {
 
+/// The check that one call reports as failed.
 struct Failure {
   /// Earlier calls have lower numbers.
   FailureRecord::Bits call = 0;
@@ -25,7 +26,8 @@ struct Failure {
   int level = 0;
 };
 
-/// The failed calls since a wait. The earliest few are kept, and the rest only noted.
+/// The calls that have failed since the last wait. The earliest few are kept, and a flag notes that there
+/// were more.
 class Failures {
  public:
   [[nodiscard]] bool empty() const { return earliest_.empty(); }
@@ -43,7 +45,7 @@ class Failures {
     for (const Failure& failure : others.earliest_) add(failure, others.more_);
   }
 
-  /// The error of the first, whose message goes on to name the others.
+  /// Returns the error of the first failure, with a message that goes on to name the later ones.
   [[nodiscard]] FUSE_DETAIL_SETUP KernelError error() const {
     std::string sequel;
     for (int index = 1; index < length(earliest_); ++index) {
@@ -60,39 +62,41 @@ class Failures {
   bool more_ = false;
 };
 
+/// A watch keeps the messages of one thread's calls on the host, and a `FailureRecord` on the device for each
+/// different list of messages. Kernels write to the records, and `take` reads them.
 class FailureWatch {
  public:
   /// Any thread can launch a graph, so the failures of captured calls belong to no one thread.
   static constexpr std::uint64_t any_thread = 0;
 
   explicit FailureWatch(std::shared_ptr<Runtime> runtime)
-      : runtime_(std::move(runtime)), records_(runtime_, most_tables * sizeof(FailureRecord)) {}
+      : runtime_(std::move(runtime)), records_(runtime_, most_lists * sizeof(FailureRecord)) {}
 
-  /// For a call whose checks fail with `messages`.
+  /// Returns the ticket for a call whose checks fail with `messages`.
   FUSE_DETAIL_SETUP FailureTicket issue(const List<std::string>& messages) {
     static std::atomic<FailureRecord::Bits> calls{0};
     const std::lock_guard lock(mutex_);
-    // A time loop makes the same calls again and again, so equal tables are kept once.
-    int table = length(tables_) - 1;
-    while (table >= 0 && tables_[table] != messages) --table;
-    if (table < 0) {
-      if (length(tables_) >= most_tables && thread != any_thread) read_records();
-      table = length(tables_);
-      tables_.push_back(messages);
+    // A time loop makes the same calls again and again, so equal lists are kept only once.
+    int list = length(message_lists_) - 1;
+    while (list >= 0 && message_lists_[list] != messages) --list;
+    if (list < 0) {
+      if (length(message_lists_) >= most_lists && thread != any_thread) read_records();
+      list = length(message_lists_);
+      message_lists_.push_back(messages);
     }
-    // Only the calls in graphs can have more tables than there are records.
-    return {reinterpret_cast<FailureRecord*>(records_.data()) + table % most_tables,
-            (++calls << table_bits) | table};
+    // Only calls in graphs can have more lists than there are records, and some then share a record.
+    return {reinterpret_cast<FailureRecord*>(records_.data()) + list % most_lists,
+            (++calls << list_bits) | list};
   }
 
-  /// Waits for the device, and gives the failures since this was last asked.
+  /// Waits for the device, and returns the failures since the last use of this function.
   FUSE_DETAIL_SETUP Failures take() {
     const std::lock_guard lock(mutex_);
     read_records();
     return std::exchange(found_, {});
   }
 
-  /// For when nobody is left to throw them to.
+  /// Prints the failures, when no caller is left to catch them.
   FUSE_DETAIL_SETUP void print() noexcept {
     try {
       if (const Failures failures = take(); !failures.empty())
@@ -106,17 +110,19 @@ class FailureWatch {
   std::uint64_t thread = any_thread;
 
  private:
-  static constexpr int table_bits = 24;
-  /// Messages that differ from call to call would otherwise pile up until the next wait.
-  static constexpr int most_tables = 256;
+  /// The low bits of a call's number are the index of its list of messages.
+  static constexpr int list_bits = 24;
+  /// With this many lists the records are read early. Messages that differ from call to call would otherwise
+  /// pile up until the next wait.
+  static constexpr int most_lists = 256;
 
   static FailureRecord::Bits low_bits(FailureRecord::Bits word, int count) {
     return word & ((FailureRecord::Bits{1} << count) - 1);
   }
 
   FUSE_DETAIL_SETUP void read_records() {
-    if (tables_.empty()) return;
-    List<FailureRecord> records(length(tables_) < most_tables ? length(tables_) : most_tables);
+    if (message_lists_.empty()) return;
+    List<FailureRecord> records(length(message_lists_) < most_lists ? length(message_lists_) : most_lists);
     const std::size_t bytes = records.size() * sizeof(FailureRecord);
     runtime_->download(records.data(), records_.data(), bytes);
     bool any = false;
@@ -124,7 +130,7 @@ class FailureWatch {
       if (record.call == 0) continue;
       const FailureRecord::Bits place = ~record.rank;
       const FailureRecord::Bits column = place >> FailureRecord::level_bits;
-      const List<std::string>& messages = tables_[static_cast<int>(low_bits(record.call, table_bits))];
+      const List<std::string>& messages = message_lists_[static_cast<int>(low_bits(record.call, list_bits))];
       found_.add({record.call, messages[static_cast<int>(column >> FailureRecord::column_bits)],
                   static_cast<std::int64_t>(low_bits(column, FailureRecord::column_bits)),
                   static_cast<int>(low_bits(place, FailureRecord::level_bits)) - 1},
@@ -134,15 +140,15 @@ class FailureWatch {
     }
     if (any) runtime_->upload(records_.data(), records.data(), bytes);
     // A graph may run its kernels at any time, so their messages must stay.
-    if (thread != any_thread) tables_.clear();
+    if (thread != any_thread) message_lists_.clear();
   }
 
   std::shared_ptr<Runtime> runtime_;
   std::mutex mutex_;
-  /// One for each table.
+  /// This holds one `FailureRecord` for each list of messages.
   Buffer records_;
   /// The messages of the calls since the records were last read.
-  List<List<std::string>> tables_;
+  List<List<std::string>> message_lists_;
   Failures found_;
 };
 

@@ -10,25 +10,26 @@
 
 namespace fuse::detail {
 
+/// What an allocation is for, which decides the kind of memory that a GPU gives it.
 enum class Purpose : std::uint8_t {
-  /// The library's own memory, which is never unified.
+  /// The library's own memory, which is never unified memory.
   working,
   field,
-  /// What MPI reads and writes on the device.
+  /// Memory on the device that MPI reads and writes.
   message,
-  /// The same on the host, where a GPU can copy it while it computes.
+  /// Memory for MPI on the host, which a GPU can copy to and from while it computes.
   message_on_host
 };
 
 class Runtime;
 
-/// Frees `thing`, with the help of a runtime of the device that used it.
+/// A request to free something. `run` is given `thing` and a runtime of the device that used it.
 struct Disposal {
   void (*run)(Runtime& runtime, void* thing);
   void* thing;
 };
 
-/// `count` items of `bytes` bytes each, which lie a pitch apart on either side.
+/// A copy of `count` items of `bytes` bytes each. A pitch is the distance in bytes from one item to the next.
 struct StridedCopy {
   std::byte* to;
   std::int64_t to_pitch;
@@ -38,7 +39,8 @@ struct StridedCopy {
   std::int64_t count;
 };
 
-/// Memory and ordering on one device. Work is done in the order it is asked for, perhaps later.
+/// A runtime manages the memory of one device and orders its work. Work is done in the order in which it is
+/// asked for, but on a GPU it may happen after the request has returned.
 class Runtime {
  public:
   Runtime() = default;
@@ -48,28 +50,29 @@ class Runtime {
 
   [[nodiscard]] virtual bool is_gpu() const = 0;
   [[nodiscard]] virtual std::string name() const = 0;
-  /// Zeroed, and aligned to 64 bytes or more.
+  /// Returns memory that is zeroed, and aligned to 64 bytes or more.
   virtual void* allocate(std::size_t bytes, Purpose purpose) = 0;
-  /// Work that is already queued may go on using the memory.
+  /// Work that is already queued may still use the memory safely.
   virtual void release(void* memory, Purpose purpose) noexcept = 0;
-  /// `upload` and `download` are done with the host's memory when they return.
+  /// `upload` and `download` have finished with the host's memory when they return.
   virtual void upload(void* to, const void* from, std::size_t bytes) = 0;
   virtual void download(void* to, const void* from, std::size_t bytes) = 0;
   virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
-  /// Between the host and the device, either way. It may use the host's memory until `wait`.
+  /// Copies between the host and the device, in either direction. It may use the host's memory until `wait`.
   virtual void copy_strided(const StridedCopy& copy) = 0;
   virtual void wait() = 0;
-  /// The fast memory that one tile of columns can have.
+  /// How much fast memory one tile of columns can have.
   [[nodiscard]] virtual int tile_bytes() const = 0;
   /// Whether kernels can use memory that someone else allocated.
   [[nodiscard]] virtual bool reaches(const void* /*memory*/) const { return true; }
-  /// Whether work is being recorded into a graph, and not run.
+  /// Whether work is being captured, that is, recorded into a CUDA graph to be run later.
   [[nodiscard]] virtual bool capturing() const { return false; }
-  /// Runs the disposal now or, during a capture, once the graph has gone. It has nobody to tell of a failure.
+  /// Runs the disposal now or, during a capture, once the graph has been destroyed. Destructors call this, so
+  /// it cannot report an error.
   virtual void dispose(Disposal disposal) noexcept { disposal.run(*this, disposal.thing); }
-  /// Moves unified memory ahead of its use, and does nothing to any other.
+  /// Moves unified memory ahead of its use, and leaves any other memory alone.
   virtual void prefetch(const void* /*memory*/, std::size_t /*bytes*/, bool /*to_host*/) {}
-  /// The time that the device spends on what `work(argument)` asks of it.
+  /// Measures the time that the device spends on what `work(argument)` asks of it.
   virtual double seconds(void (*work)(const void*), const void* argument) = 0;
 
   template <class Work>
@@ -77,10 +80,11 @@ class Runtime {
     return seconds([](const void* argument) { (*static_cast<const Work*>(argument))(); }, &work);
   }
 
-  /// Kept by `FailureLog`, under its lock.
+  /// The joined failure logs of the device's grids whose memory the user can reach. Only `FailureLog` uses
+  /// this, under its own lock.
   std::weak_ptr<void> failures_on_user_memory;
 
-  // Running totals, by which tests tell what a call cost.
+  // Tests read these running totals to learn what a call did.
   std::atomic<std::int64_t> kernels_launched{0};
   std::atomic<std::int64_t> bytes_allocated{0};
 };
@@ -122,7 +126,7 @@ class Buffer {
   Purpose purpose_ = Purpose::working;
 };
 
-/// A copy of a vector or a list.
+/// Copies a vector or a list into a new buffer on the device.
 template <class Values>
 Buffer uploaded(const std::shared_ptr<Runtime>& runtime, const Values& values) {
   Buffer buffer(runtime, values.size() * sizeof(*values.begin()));

@@ -1,4 +1,4 @@
-// Values stored on a grid.
+// Fields, which store values on a grid, and the functions that make them.
 #pragma once
 
 #include <cmath>
@@ -22,13 +22,14 @@
 namespace fuse {
 namespace detail {
 
+/// The kinds of field. The aliases `Field`, `Profile`, `AxisField` and `FieldView` below stand for them.
 enum class Layout : std::uint8_t { columns, profile, axis, view };
 
-/// What a parameter of the type `V` is set from.
+/// The type from which a parameter of the type `V` is set.
 template <class V>
 using ParameterValue = std::conditional_t<std::is_floating_point_v<V>, double, V>;
 
-/// A shared handle: copying one copies no values, and `const` refers to the handle alone.
+/// A field is a shared handle. Copying it copies no values, and a `const` field can still be written.
 template <class G, class L, class V, Layout How>
 class BasicField {
   static_assert(Storable<V>,
@@ -43,7 +44,8 @@ class BasicField {
   using Value = V;
   static constexpr Layout layout = How;
 
-  // Assigning a handle is the only assignment, and these say what to write for the others.
+  // One field can be assigned to another, which copies the handle. Any other assignment is a mistake, and
+  // these operators say what to write in its place.
   template <class X>
     requires(!std::is_same_v<X, BasicField> && (std::is_arithmetic_v<X> || requires { typename X::Grid; }))
   void operator=(const X& /*x*/) const {  // NOLINT(misc-unconventional-assign-operator)
@@ -78,7 +80,7 @@ class BasicField {
   BasicField fill(Function function) const try {
     Positions positions(*inside_->grid, inside_->front());
     HostField host(*inside_);
-    // That takes a kernel, so it is defined in run/current_heights.hpp.
+    // Finding these heights takes a kernel, so the function is defined in run/current_heights.hpp.
     if constexpr (TraitsOf<G>::layered)
       positions.replace_heights(current_heights(grid(), L{}, How == Layout::profile));
     for (std::int64_t column = 0; column < inside_->front().columns; ++column) {
@@ -95,8 +97,9 @@ class BasicField {
   }
   FUSE_DETAIL_CATCH_NO_MEMORY
 
-  /// Takes one column after another, each from the bottom up, from anything with `size()` and `[]`. With an
-  /// extra axis, a column gives all the levels of its first point, then those of the next.
+  /// Sets the values from anything that has `size()` and `[]`. They come one column after another, each from
+  /// the bottom up. With an extra axis, a column gives all the levels of its first point, then those of the
+  /// next.
   template <class Values = std::vector<V>>
     requires requires(const Values& values) { values[values.size()]; }
   BasicField from_host(const Values& values) const try {
@@ -116,8 +119,8 @@ class BasicField {
   }
   FUSE_DETAIL_CATCH_NO_MEMORY
 
-  /// Gives a parameter the value that all work queued after this sees. A float keeps the double beside it,
-  /// in the padding of its array, for the steppers' time.
+  /// Gives a parameter a new value, which all work that is queued after this sees. A float parameter also
+  /// keeps the unrounded double, in the padding of its array, because the steppers need that for the time.
   void set(ParameterValue<V> value) const
     requires(How == Layout::profile && std::is_same_v<L, Surface>)
   {
@@ -129,9 +132,10 @@ class BasicField {
     inside_->grid->runtime()->upload(inside_->front().buffer.data(), &stored, sizeof stored);
   }
 
-  /// Waits for the device, and throws `KernelError` if anything went wrong in a kernel on this grid.
+  /// Returns the values in the order that `from_host` takes. It waits for the device, and throws
+  /// `KernelError` if anything went wrong in a kernel on this grid.
   [[nodiscard]] std::vector<V> to_host() const try {
-    const HeldExceptions held;  // the user's array may hold signalling NaNs
+    const HeldExceptions held;  // A user's array may hold signalling NaNs.
     HostField host(*inside_);
     host.download();
     std::vector<V> values(size());
@@ -204,7 +208,7 @@ using RealUnlessGiven = std::conditional_t<std::is_void_v<V>, typename G::Real, 
 template <AnyGrid G, Location L, class V = typename G::Real>
 using Field = detail::BasicField<G, L, V, detail::Layout::columns>;
 
-/// One column of values that all columns share.
+/// A profile is one column of values that all columns share.
 template <AnyGrid G, LevelLocation L, class V = typename G::Real>
 using Profile = detail::BasicField<G, L, V, detail::Layout::profile>;
 
@@ -212,7 +216,7 @@ using Profile = detail::BasicField<G, L, V, detail::Layout::profile>;
 template <AnyGrid G, Location L, class V = typename G::Real>
 using AxisField = detail::BasicField<G, L, V, detail::Layout::axis>;
 
-/// A field in memory that someone else laid out.
+/// A field over memory that it does not own: an array of the user, or parts of other fields.
 template <AnyGrid G, Location L, class V = typename G::Real>
 using FieldView = detail::BasicField<G, L, V, detail::Layout::view>;
 
@@ -220,7 +224,8 @@ using FieldView = detail::BasicField<G, L, V, detail::Layout::view>;
 template <AnyGrid G, class V = typename G::Real>
 using Parameter = detail::BasicField<G, Surface, V, detail::Layout::profile>;
 
-/// A field of zeros: of scalars in the grid's precision, or of `V`. The name appears in messages.
+/// Makes a field of zeros. It holds reals in the grid's precision, unless `V` is given. The name appears in
+/// messages.
 template <class V = void, AnyGrid G, Location L>
 [[nodiscard]] Field<G, L, detail::RealUnlessGiven<V, G>> make_field(const G& grid, L /*location*/,
                                                                     std::string name = {}) {
@@ -228,7 +233,7 @@ template <class V = void, AnyGrid G, Location L>
                                                                                            std::move(name));
 }
 
-/// A field of `V<Real>`, as in `make_field<Covariant12>(grid, centers)`.
+/// Makes a field of `V<Real>`, as in `make_field<Covariant12>(grid, centers)`.
 template <template <class> class V, AnyGrid G, Location L>
 [[nodiscard]] Field<G, L, V<typename G::Real>> make_field(const G& grid, L /*location*/,
                                                           std::string name = {}) {
@@ -262,7 +267,7 @@ template <template <class> class V, AnyGrid G, LevelLocation L>
   return detail::allocate_field<V<typename G::Real>, detail::Layout::profile, L>(grid, std::move(name));
 }
 
-/// A real parameter, or with `make_parameter<int>` a whole one.
+/// Makes a real parameter, or with `make_parameter<int>` an integer one.
 template <class V = void, AnyGrid G>
   requires std::is_void_v<V> || std::same_as<V, int>
 [[nodiscard]] Parameter<G, detail::RealUnlessGiven<V, G>> make_parameter(
@@ -274,8 +279,8 @@ template <class V = void, AnyGrid G>
   return parameter;
 }
 
-/// A variable that statements assign and read as they do a field, but that takes no device memory. Each call
-/// must assign it before reading it.
+/// Makes a local variable. Statements assign and read it as they do a field, but it takes no device memory.
+/// Each call must assign it before reading it.
 template <class V = void, AnyGrid G, Location L>
 [[nodiscard]] Field<G, L, detail::RealUnlessGiven<V, G>> make_local(const G& grid, L /*location*/,
                                                                     std::string name = {}) {

@@ -1,4 +1,4 @@
-// The storage behind a field, and its way to and from the host. Nothing here depends on the field's type.
+// The storage behind a field, and its copies on the host. Nothing here depends on the field's type.
 #pragma once
 
 #include <cstdint>
@@ -19,12 +19,12 @@ namespace fuse {
 /// heights that the levels would have without terrain, and no latitude or longitude.
 struct Position {
   double z = 0;
-  /// In degrees.
+  /// The latitude and the longitude are in degrees.
   double latitude = 0;
   double longitude = 0;
   std::int64_t column = 0;
   int level = 0;
-  /// Along the extra axis, if the field has one.
+  /// The index along the extra axis, if the field has one.
   int point = 0;
   /// In a box, the distances east and north of its corner.
   double x = 0;
@@ -35,11 +35,12 @@ namespace detail {
 
 struct FieldData {
   GridPointer grid;
-  /// One for each scalar of the value.
+  /// There is one array for each scalar of the field's value.
   List<std::shared_ptr<const ScalarArray>> arrays;
-  /// False for the library's own fields, in which an infinity can be meant.
+  /// Whether `check_finite` looks at the field. It does not look at the library's own fields, in which an
+  /// infinity can be intended.
   bool checked = true;
-  /// The active levels of the grid that it was made on, or null.
+  /// The active levels of the grid that the field was made on, or null if all its levels are active.
   const Counted* own_range = nullptr;
 
   [[nodiscard]] const ScalarArray& front() const { return *arrays[0]; }
@@ -47,7 +48,8 @@ struct FieldData {
 
 using FieldPointer = std::shared_ptr<const FieldData>;
 
-/// The arrays have the `types`, and are otherwise of `shape`.
+/// Makes one array of zeros for each of the `types`. Apart from their type, the arrays have the given
+/// `shape`.
 std::shared_ptr<FieldData> make_field_data(const GridPointer& grid, const List<ScalarType>& types,
                                            ArrayShape shape, std::string name);
 
@@ -56,10 +58,10 @@ std::shared_ptr<FieldData> make_field_data(const GridPointer& grid, const List<S
 FieldPointer make_field_data_like(const FieldData& field, const List<ScalarType>& types,
                                   const std::string& suffix, bool local);
 
-/// Shares `count` of a field's arrays.
+/// Returns a field that shares `count` of the arrays of `whole`, from `first` on.
 FieldPointer part_of(const FieldData& whole, int first, int count);
 
-/// All the arrays of a field on the host.
+/// A copy of all the arrays of a field on the host. It starts as zeros.
 class HostField {
  public:
   explicit HostField(const FieldData& field);
@@ -67,6 +69,7 @@ class HostField {
   HostField& operator=(const HostField&) = delete;
   ~HostField();
 
+  /// Throws `KernelError` if anything went wrong in a kernel on the grid.
   void download();
 
   void upload() const;
@@ -78,7 +81,7 @@ class HostField {
   List<HostArray> arrays_;
 };
 
-/// The positions of an array's values, a column at a time.
+/// Gives the positions of an array's values, one column at a time.
 class Positions {
  public:
   Positions(const GridData& grid, const ScalarArray& array);
@@ -89,6 +92,7 @@ class Positions {
   /// Takes a height for each level, column after column. Where there is none, the grid's own height stands.
   void replace_heights(std::vector<std::optional<double>> heights);
 
+  /// Returns the position of each level. The next use of this function overwrites the list.
   const List<Position>& in_column(std::int64_t column);
 
  private:
@@ -96,6 +100,7 @@ class Positions {
   Place place_;
   bool profile_;
   List<Position> column_;
+  /// This is null unless the grid stores a height at every point.
   std::shared_ptr<HostArray> stored_heights_;
   std::vector<std::optional<double>> replaced_heights_;
 };

@@ -70,7 +70,8 @@ FUSE_DETAIL_ONCE HostField::HostField(const FieldData& field) : grid_(*field.gri
   for (const auto& array : field.arrays) arrays_.push_back(HostArray(*array));
 }
 
-FUSE_DETAIL_ONCE HostField::~HostField() = default;
+// With `= default`, g++ would warn of FUSE_DETAIL_ONCE.
+FUSE_DETAIL_ONCE HostField::~HostField() {}
 
 FUSE_DETAIL_ONCE void HostField::download() {
   grid_.failures.wait_and_throw();
@@ -92,7 +93,7 @@ FUSE_DETAIL_ONCE Positions::Positions(const GridData& grid, const ScalarArray& a
   stored_heights_->download(grid);
 }
 
-FUSE_DETAIL_ONCE Positions::~Positions() = default;
+FUSE_DETAIL_ONCE Positions::~Positions() {}
 
 FUSE_DETAIL_ONCE void Positions::replace_heights(std::vector<std::optional<double>> heights) {
   replaced_heights_ = std::move(heights);

@@ -1,4 +1,5 @@
-// Views of arrays that describe themselves: mdspans and DLPack tensors. Neither header is needed here.
+// Views of arrays that describe their own layout: mdspans and DLPack tensors. They are recognised by their
+// members, so fuse includes neither library's header.
 #pragma once
 
 #include <concepts>
@@ -44,6 +45,8 @@ concept ManagedDlpackTensor = requires(T* managed) {
   managed->deleter(managed);
 };
 
+/// Checks an array's rank and extents against the grid, and returns its strides in the form that `make_view`
+/// takes.
 Strides strides_of_array(const GridData& grid, Place place, int rank, const std::int64_t* extents,
                          const std::int64_t* strides, ArrayOrder order);
 
@@ -75,6 +78,7 @@ class TensorOwner {
 
 }  // namespace detail
 
+/// Views an mdspan of rank 2, or of rank 1 for surface values.
 template <AnyGrid G, Location L, detail::Mdspan Array>
 [[nodiscard]] auto make_view(const G& grid, L location, const Array& array, ArrayOrder order = {},
                              const std::string& name = {}) {
@@ -89,12 +93,13 @@ template <AnyGrid G, Location L, detail::Mdspan Array>
                    name);
 }
 
-/// `Element` is the grid's real unless given, and const for a read-only view. The tensor stays its owner's.
+/// Views a DLPack tensor, which stays with its owner. `Element` is the grid's real type unless it is given,
+/// and a const `Element` makes the view read-only.
 template <class Element = void, AnyGrid G, Location L, detail::DlpackTensor Tensor>
 [[nodiscard]] auto make_view(const G& grid, L location, const Tensor& tensor, ArrayOrder order = {},
                              const std::string& name = {}) {
   using Value = detail::RealUnlessGiven<Element, G>;
-  // DLPack's codes for types and devices.
+  // These are DLPack's codes for types and devices.
   constexpr int int_code = 0, float_code = 2, host = 1, cuda = 2, pinned_host = 3, unified = 13;
   if (tensor.dtype.code != (std::is_integral_v<Value> ? int_code : float_code) ||
       tensor.dtype.bits != 8 * sizeof(Value) || tensor.dtype.lanes != 1) {
@@ -116,8 +121,9 @@ template <class Element = void, AnyGrid G, Location L, detail::DlpackTensor Tens
                    strides, name);
 }
 
-/// Takes the tensor over, unless this throws. When the last user of the view goes, that waits for the grid's
-/// device and calls the deleter. A tensor that is flagged as read-only gives a read-only view.
+/// Views a DLPack tensor and takes it over, unless this throws. When the last user of the view is destroyed,
+/// it waits for the grid's device and calls the tensor's deleter. A tensor that is flagged as read-only gives
+/// a read-only view.
 template <class Element = void, AnyGrid G, Location L, detail::ManagedDlpackTensor Managed>
 [[nodiscard]] auto make_view(const G& grid, L location, Managed* managed, ArrayOrder order = {},
                              const std::string& name = {}) {
@@ -135,7 +141,8 @@ template <class Element = void, AnyGrid G, Location L, detail::ManagedDlpackTens
   }
   auto view = read_only ? make_view<const Value>(grid, location, managed->dl_tensor, order, name)
                         : make_view<Value>(grid, location, managed->dl_tensor, order, name);
-  // Nothing throws once the owner exists, and nobody else has seen the arrays yet.
+  // The owner is made last, since an exception after that would delete the tensor. The arrays can be changed
+  // because nobody else has seen them yet.
   const auto owner =
       std::make_shared<detail::TensorOwner<Managed>>(managed, detail::Access::inside(grid)->runtime());
   for (const auto& array : detail::Access::inside(view)->arrays)

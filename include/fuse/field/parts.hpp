@@ -1,4 +1,4 @@
-// Views that are cut from fields, or joined from several.
+// The storage of the views that `slice` cuts from a field, and that `concat` joins from several.
 #pragma once
 
 #include <cstdint>
@@ -9,17 +9,22 @@
 
 namespace fuse::detail {
 
+/// Throws unless the grid `part` fits in `whole` from the given column and level on, and joins their failure
+/// logs. `name` is what the message calls the sliced value.
 void check_slice(const GridData& part, const GridData& whole, const std::string& name, Place place,
                  std::int64_t first_column, int first_level);
 
+/// Returns a view on the grid `part` of the values of `whole` from the given column and level on.
 FieldPointer slice_data(const GridPointer& part, const FieldPointer& whole, std::int64_t first_column,
                         int first_level);
 
 enum class Direction : std::uint8_t { levels, columns, components };
 
-/// Each part covers its own grid. Along the levels, two parts share the face between them.
+/// Throws unless the grids `parts` together fill `whole`, and joins their failure logs. Along the levels, two
+/// parts share the face between them.
 void check_concat(const GridData& whole, Direction along, Place place, const List<const GridData*>& parts);
 
+/// Returns a view on the grid `whole` of the fields `parts`, one after another.
 FieldPointer concat_data(const GridPointer& whole, Direction along, Place place,
                          const List<FieldPointer>& parts);
 

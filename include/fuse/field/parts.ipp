@@ -14,8 +14,8 @@
 
 namespace fuse::detail {
 
-/// Adds to `view` what `source` has in the given rectangle, which lands at `to_column` and `to_row`. A
-/// source that lacks columns or levels is broadcast.
+/// Adds to `view` the rectangle `wanted` of the columns and levels of `source`, so that it starts at
+/// `to_column` and `to_row`. A profile is repeated for all columns, and a surface value for all levels.
 FUSE_DETAIL_SETUP void add_parts(ScalarArray& view, const ScalarArray& source, const ViewPart& wanted,
                                  unsigned to_column, int to_row) {
   if (source.shape.local) refuse({"the local variable '", source.name, "' has no memory to view"});
@@ -48,7 +48,7 @@ FUSE_DETAIL_SETUP void add_parts(ScalarArray& view, const ScalarArray& source, c
   }
 }
 
-/// A view with no parts yet.
+/// Makes a view that has no parts yet.
 FUSE_DETAIL_SETUP std::shared_ptr<ScalarArray> empty_view(const GridData& grid, ScalarType type, Place place,
                                                           std::string name,
                                                           std::shared_ptr<const void> owner) {
@@ -58,7 +58,8 @@ FUSE_DETAIL_SETUP std::shared_ptr<ScalarArray> empty_view(const GridData& grid, 
   return array;
 }
 
-/// A view that reaches one value by two ways cannot be written.
+/// Makes a field of the views `arrays`. It is read-only if a source is, or if two of its points may share one
+/// value in memory.
 FUSE_DETAIL_SETUP FieldPointer finish_view(const GridPointer& grid,
                                            const List<std::shared_ptr<ScalarArray>>& arrays) {
   const char* read_only = nullptr;
@@ -79,7 +80,8 @@ FUSE_DETAIL_SETUP FieldPointer finish_view(const GridPointer& grid,
   return field;
 }
 
-/// What one of these grids writes can be read through the other, so each throws the failures of both.
+/// What is written on one of these grids can be read through the other, so a wait on either must throw the
+/// failures of both.
 FUSE_DETAIL_SETUP void connect_grids(const char* function, const GridData& a, const GridData& b) {
   if (!a.shares_device(b))
     refuse({function, ": the grids lie on different devices; make them from one Device"});

@@ -1,4 +1,5 @@
-// The types of the scalars that a value is stored as, for code without templates.
+// Lists the types of the scalars that a value is stored as, so that code without templates can make its
+// arrays.
 #pragma once
 
 #include <fuse/core/list.hpp>

@@ -25,12 +25,13 @@ struct MatrixEntry<void> {};
 
 namespace detail {
 
-/// A base that lies in `fuse`, by which the operators there are found.
+/// A stored matrix has this base in the namespace `fuse`, so that argument-dependent lookup finds the
+/// operators there.
 using MatrixTag = MatrixEntry<void>;
 
-/// Neighbouring rows lie side by side, so that a warp reads them together: `values` is indexed by scalar,
-/// place in the row, and row. A sparse matrix has `columns` by place and row, with each row's length ahead of
-/// them.
+/// `values` is indexed by scalar, place in the row, and row. The row is the fastest index, so that a GPU's
+/// lanes read neighbouring rows together. For a sparse matrix, `columns` holds the length of each row at
+/// place 0, and the columns of the row's entries at the places after it.
 template <class V, bool Sparse>
 struct StoredMatrix : MatrixTag {
   StoredMatrix(const Table<ScalarOf<V>, 3>& its_values, const Table<int, 2>& its_columns)
@@ -60,7 +61,7 @@ std::vector<MatrixEntry<V>> sorted_by_column(const std::vector<MatrixEntry<V>>& 
   return sorted;
 }
 
-/// `rows[row]` holds its entries in the order of their columns.
+/// Puts a matrix on the grid's device. `rows[row]` must hold its entries in the order of their columns.
 template <class V, bool Sparse, class G>
 StoredMatrix<V, Sparse> store_matrix(const G& grid, const std::vector<std::vector<MatrixEntry<V>>>& rows) {
   const int size = static_cast<int>(rows.size());
@@ -84,13 +85,14 @@ StoredMatrix<V, Sparse> store_matrix(const G& grid, const std::vector<std::vecto
 
 }  // namespace detail
 
-/// A shared handle to a matrix of `V`, a real or a `Complex`, that never changes.
+/// A shared handle to a matrix that never changes. `V` is a real or a `Complex`.
 template <class V>
 using DenseMatrix = detail::StoredMatrix<V, false>;
 template <class V>
 using SparseMatrix = detail::StoredMatrix<V, true>;
 
-/// A matrix of `size` rows on the device of `grid`, from its real or complex values, one row after another.
+/// Makes a matrix of `size` rows on the device of `grid`. The real or complex `values` come one row after
+/// another.
 template <AnyGrid G, class Given>
   requires detail::Number<Given> || detail::ComplexNumber<Given>
 [[nodiscard]] DenseMatrix<detail::MatrixValue<G, Given>> make_dense_matrix(
@@ -107,7 +109,8 @@ template <AnyGrid G, class Given>
 }
 FUSE_DETAIL_CATCH_NO_MEMORY
 
-/// The same from the entries that are not zero, in any order. Those in one place add up.
+/// Makes a sparse matrix of `size` rows from the entries that are not zero, in any order. Entries in the same
+/// row and column add up.
 template <AnyGrid G, class Given>
   requires detail::Number<Given> || detail::ComplexNumber<Given>
 [[nodiscard]] SparseMatrix<detail::MatrixValue<G, Given>> make_sparse_matrix(

@@ -1,4 +1,5 @@
-// States: plain structs, or std::vectors, whose members are fields, expressions or further states.
+// A state is a field, or a plain struct or std::vector whose members are fields, expressions or further
+// states.
 #pragma once
 
 #include <cstddef>
@@ -19,11 +20,12 @@ inline constexpr bool is_list = false;
 template <class T>
 inline constexpr bool is_list<std::vector<T>> = true;
 
-// Fields and expressions own memory, which tells a struct of them from a record.
+// Fields and expressions own memory, so a struct of them is not trivially copyable. That tells it from a
+// record.
 template <class T>
 concept StateStruct = PlainStruct<T> && !std::is_trivially_copyable_v<T>;
 
-/// The same struct template with one argument for each of the new member types.
+/// Gives the struct template of `Struct` with `Members` as its arguments.
 template <class Struct, class... Members>
 struct WithMembers {
   static_assert(
@@ -51,7 +53,8 @@ auto members_of(const State& state) {
   return with_members(state, [](const auto&... members) { return pack(members...); });
 }
 
-/// Part `index` of a state. Anything else, such as `zero`, stands for each of its own parts.
+/// Returns member `Index` of a struct. Anything else, such as `zero`, stands for every member, and is
+/// returned as it is.
 template <std::size_t Index, class State>
 auto part_of_state(const State& state) {
   if constexpr (StateStruct<State>) {
@@ -61,6 +64,7 @@ auto part_of_state(const State& state) {
   }
 }
 
+/// Returns item `index` of a list, which must have `length` items. Anything else stands for every item.
 template <class State>
 const auto& item_of_state(const State& state, [[maybe_unused]] std::size_t index,
                           [[maybe_unused]] std::size_t length) {
@@ -72,7 +76,7 @@ const auto& item_of_state(const State& state, [[maybe_unused]] std::size_t index
   }
 }
 
-/// A struct like `State` with other members.
+/// Makes a struct like `State` from other members, which may have other types.
 template <class State, class... Old, class... Members>
 auto refilled(const Pack<Old...>& /*old*/, const Members&... members) {
   if constexpr ((std::is_same_v<Old, Members> && ...)) {
@@ -82,7 +86,8 @@ auto refilled(const Pack<Old...>& /*old*/, const Members&... members) {
   }
 }
 
-/// The state that holds `function(leaf, others' leaves...)` in place of each of its fields or expressions.
+/// The *leaves* of a state are its fields and expressions. This returns a state of the same shape that holds
+/// `function(leaf, the matching leaves of others...)` in place of each leaf.
 template <class State, class Function, class... Others>
 auto map_leaves(const State& state, const Function& function, const Others&... others) try {
   if constexpr (is_list<State>) {
@@ -113,7 +118,7 @@ F field_like(const F& field, const std::string& suffix, bool local) {
       make_field_data_like(*Access::inside(field), scalar_types<typename F::Value>(), suffix, local));
 }
 
-/// Local variables shaped like the fields of `state`.
+/// Makes local variables that are shaped like the fields of `state`.
 template <class State>
 State locals_like(const State& state, const std::string& suffix) {
   return map_leaves(state, [&](const auto& field) { return field_like(field, suffix, true); });
@@ -125,20 +130,21 @@ State locals_like(const State& state, const std::string& suffix) {
 template <class T>
 concept State = detail::is_field<T> || detail::is_list<T> || detail::StateStruct<T>;
 
-/// The same struct or list with `function(member)` in place of each field or expression: the way to give
-/// every tracer its tendency.
+/// Returns the same struct or list with `function(member)` in place of each field or expression. Use it, for
+/// example, to give every tracer its tendency.
 template <State S, class Function>
 [[nodiscard]] auto map_state(const S& state, const Function& function) {
   return detail::map_leaves(state, function);
 }
 
-/// The same for two states of one shape, with `function(member, other's member)`.
+/// Maps two states of one shape together, with `function(member, other's member)`.
 template <State S, class Other, class Function>
 [[nodiscard]] auto map_state(const S& state, const Other& other, const Function& function) {
   return detail::map_leaves(state, function, other);
 }
 
-/// New fields of zeros, shaped like those of `state`. Their names are its names with `suffix` added.
+/// Makes new fields of zeros that are shaped like those of `state`. Each has the name of its model with
+/// `suffix` added.
 template <State S>
 [[nodiscard]] S make_like(const S& state, const std::string& suffix = "'") {
   return map_state(state, [&](const auto& field) { return detail::field_like(field, suffix, false); });

@@ -25,7 +25,8 @@ std::shared_ptr<const TableData> upload_table(const GridPointer& grid, const voi
 
 }  // namespace detail
 
-/// A shared handle to values that never change. Passed to a point function, it arrives as a `TableView`.
+/// A table is a shared handle to values that never change. A point function that is given a table receives a
+/// `TableView`.
 template <detail::Storable V, int Rank>
   requires(Rank > 0)
 class Table {
@@ -61,8 +62,9 @@ template <class V, int Rank>
 inline constexpr bool is_table<Table<V, Rank>> = true;
 }  // namespace detail
 
-/// A table on the device of `grid`, as in `make_table(grid, {rows, columns}, values)`; the last index runs
-/// fastest. Real values take the grid's precision. It serves every grid on that device.
+/// Makes a table on the device of `grid`, as in `make_table(grid, {rows, columns}, values)`. The last index
+/// runs fastest, and real values take the grid's precision. The table can be used with every grid on that
+/// device.
 template <AnyGrid G, int Rank, class Given = double>
 [[nodiscard]] auto make_table(const G& grid, const int (&extents)[Rank],
                               const std::vector<Given>& values) try {

@@ -10,17 +10,18 @@
 
 namespace fuse {
 
-/// How an array is laid out, in elements. Fortran's `a(ncol, nlev)` is `{.column = 1, .level = ncol}`, and
-/// its `a(nproma, nlev, nblocks)` adds `.block_columns = nproma, .block = nproma * nlev`.
+/// How an array is laid out. The strides count values, and not bytes. Fortran's `a(ncol, nlev)` is `{.column
+/// = 1, .level = ncol}`, and its `a(nproma, nlev, nblocks)` is `{.column = 1, .level = nproma, .block_columns
+/// = nproma, .block = nproma * nlev}`.
 struct Strides {
   std::int64_t column = 0;
   std::int64_t level = 1;
   /// The first level in memory is the highest.
   bool top_down = false;
-  /// 0 if the columns do not come in blocks.
+  /// The number of columns in a block, or 0 if the columns do not come in blocks.
   int block_columns = 0;
   std::int64_t block = 0;
-  /// From one scalar of a vector or a record to the next.
+  /// The stride from one scalar of a vector or a record to the next.
   std::int64_t component = 0;
   /// Allows a column or level stride of 0, with which one value stands for all. Such a view cannot be
   /// written.
@@ -36,6 +37,7 @@ struct ArrayOf {
 
 namespace detail {
 
+/// Checks the pointer and the strides, and makes one array over the user's memory for each of the `scalars`.
 FieldPointer view_data(const GridPointer& grid, ArrayShape shape, int scalars, const void* data,
                        bool read_only, const Strides& strides, const std::string& name);
 
@@ -44,15 +46,16 @@ const ScalarArray& expose_to_user(const FieldData& field);
 
 void prefetch_arrays(const FieldData& field, bool to_host);
 
+/// Whether a `V` consists of scalars of the type `Element`, with no padding.
 template <class V, class Element>
 inline constexpr bool made_of =
     std::is_same_v<RealOf<ScalarOf<V>>, Element> && sizeof(V) == scalar_count<V> * sizeof(Element);
 
 }  // namespace detail
 
-/// A field of scalars, or of `V`, in the user's memory on the grid's device. `data` is the first value in
-/// memory of the first column, past any halo; through a pointer to const, the view is read-only. The memory
-/// must outlive the work.
+/// Makes a field of scalars, or of `V`, over the user's memory on the grid's device. `data` points to the
+/// first column's first value in memory, past any halo. A pointer to const gives a read-only view. The memory
+/// must outlive all the work that is queued on it.
 template <class V = void, AnyGrid G, Location L, class Element>
   requires(!std::is_class_v<Element>)
 [[nodiscard]] auto make_view(const G& grid, L /*location*/, Element* data, const Strides& strides,
@@ -68,9 +71,11 @@ template <class V = void, AnyGrid G, Location L, class Element>
                         detail::scalar_count<Value>, data, std::is_const_v<Element>, strides, name));
 }
 
-/// The memory of a field of scalars, for other code to use. The host can do so on the CPU, or in unified
-/// memory after `synchronize`. On the CPU this is a host read, and later calls that write the field throw
-/// their failures at once.
+/// Returns the memory of a field of scalars, for other code to use. Host code can use it if the field is on
+/// the CPU, or if it is in unified memory and `synchronize` has been called.
+///
+/// On the CPU this function throws earlier failures, as `to_host` does, and later calls that write the field
+/// throw their failures at once.
 template <AnyGrid G, Location L, detail::Number V>
   requires(!std::same_as<V, bool>)
 [[nodiscard]] ArrayOf<V> array_of(const Field<G, L, V>& field) {
@@ -79,8 +84,8 @@ template <AnyGrid G, Location L, detail::Number V>
           Strides{.column = array.column_bytes / std::int64_t{sizeof(V)}}};
 }
 
-/// Queues the move of a state's unified memory: to the host for `cpu()`, and otherwise to its own GPU. Other
-/// memory, and that of views, stays where it is.
+/// Queues the move of a state's unified memory: to the host if `destination` is `cpu()`, and otherwise to the
+/// state's own GPU. Other memory, and that of views, stays where it is.
 template <State S>
 void prefetch(const S& state, const Device& destination) {
   static_cast<void>(map_state(state, [&](const auto& field) {

@@ -38,7 +38,8 @@ FUSE_DETAIL_SETUP void check_strides(const Strides& strides, const ScalarArray& 
 FUSE_DETAIL_ONCE FieldPointer view_data(const GridPointer& grid, ArrayShape shape, int scalars,
                                         const void* data, bool read_only, const Strides& strides,
                                         const std::string& name) try {
-  // The arrays of a local variable have everything but memory.
+  // The field starts as a local variable, which has a name and arrays but no memory. The views then replace
+  // its arrays.
   List<ScalarType> types(scalars);
   for (ScalarType& type : types) type = shape.type;
   const auto field = make_field_data(grid, types, {.place = shape.place, .local = true}, name);

@@ -11,6 +11,7 @@
 #include <fuse/core/error.hpp>
 #include <fuse/core/list.hpp>
 #include <fuse/core/ranks.hpp>
+#include <fuse/grid/number_text.hpp>
 
 namespace fuse {
 
@@ -18,7 +19,8 @@ namespace fuse {
 struct Site {
   double latitude = 0;   ///< Degrees north.
   double longitude = 0;  ///< Degrees east.
-  /// The distance moved east (row 0) and north (row 1) per unit of xi1 (column 0) and xi2 (column 1).
+  /// The derivatives of the distances east (row 0) and north (row 1) by the two horizontal coordinates, xi1
+  /// (column 0) and xi2 (column 1). In an element, each of these coordinates runs from -1 to 1.
   std::array<std::array<double, 2>, 2> frame = {{{1, 0}, {0, 1}}};
   /// The quadrature weight: the column stands for an area of `weight` times the determinant of `frame`.
   double weight = 1;
@@ -37,26 +39,31 @@ class Columns;
 
 namespace detail {
 
-/// How columns group into the elements of a cubed sphere or a box. All zero for independent columns.
+/// How columns form the elements of a cubed sphere or a box. All members are zero for independent columns.
 struct Elements {
+  /// The number of elements along the edge of a sphere's panel, or along a row of a box.
   int per_edge = 0;
   int nodes_per_edge = 0;
   double radius = 0;
-  /// A box has so many rows of `per_edge` elements, and a sphere 0.
+  /// The number of rows of `per_edge` elements in a box. It is 0 for a sphere.
   int box_rows = 0;
 };
 
-/// One rank's part of a set of elements.
+/// One rank's share of the elements, and what it exchanges with other ranks. *The whole* means the columns of
+/// all ranks, in their order before they were distributed.
 struct Share {
   std::shared_ptr<const Ranks> ranks;
   std::shared_ptr<const std::vector<Site>> all_sites;
+  /// The number of columns in an element. Independent columns count as elements of one column.
   int element_size = 0;
-  /// All the elements, in the order in which they are dealt out. Rank r has those from starts[r] on.
+  /// All the elements, in the order in which they are dealt out. Rank r has those from `curve[starts[r]]` up
+  /// to the start of the next rank.
   std::vector<int> curve;
   std::vector<int> starts;
-  /// Other ranks' copies of this one's nodes, as columns of the whole, neighbour by neighbour.
+  /// A *ghost* is another rank's copy of one of this rank's nodes. These are the ghosts' columns in the
+  /// whole, listed for one neighbouring rank after another.
   std::vector<int> ghosts;
-  /// The own columns that are other ranks' ghosts, likewise.
+  /// This rank's columns that are ghosts of other ranks, listed in the same way.
   std::vector<int> sent;
   List<Neighbour> neighbours;
 
@@ -67,11 +74,11 @@ struct Share {
 
 inline constexpr std::int32_t max_column_count = std::numeric_limits<std::int32_t>::max();
 
-/// The sites come element by element.
+/// Makes columns that form elements. `sites` lists one element after another.
 Columns make_columns(std::vector<Site> sites, const Elements& elements,
                      std::shared_ptr<const Share> share = nullptr);
 inline const Elements& elements_of(const Columns& columns);
-/// Null unless they are distributed.
+/// Returns null unless the columns are distributed.
 inline const Share* share_of(const Columns& columns);
 
 }  // namespace detail
@@ -79,16 +86,16 @@ inline const Share* share_of(const Columns& columns);
 /// A set of columns. Copies are cheap and share their sites.
 class Columns {
  public:
-  /// 0 to 2^31 - 1 independent columns, each at the default `Site`. They take no memory.
+  /// Makes 0 to 2^31 - 1 independent columns, each at the default `Site`. They take no memory.
   explicit Columns(std::int64_t count);
 
-  /// Independent columns. Every number must be finite, and each weight and frame determinant positive.
+  /// Makes independent columns. Every number must be finite, and each weight and frame determinant positive.
   explicit Columns(std::vector<Site> sites);
 
-  /// Of distributed columns, this and all that follows is about the calling rank's.
+  /// If the columns are distributed, this counts the calling rank's. The functions below number them from 0.
   [[nodiscard]] std::int64_t count() const { return count_; }
 
-  /// 0 unless the columns are distributed.
+  /// The calling process's rank, or 0 unless the columns are distributed.
   [[nodiscard]] int rank() const { return share_ ? share_->ranks->rank() : 0; }
 
   /// The columns of all ranks, as they were before they were distributed.
@@ -107,11 +114,11 @@ class Columns {
     return sites_ ? (*sites_)[column] : Site{};
   }
 
-  /// The ground with one given height per column. Its slopes are those of each element's interpolating
-  /// polynomial, and zero for independent columns.
+  /// Makes the ground from one height for each column. Its slopes are those of each element's interpolating
+  /// polynomial, and are zero for independent columns.
   [[nodiscard]] std::vector<Ground> ground(const std::vector<double>& heights) const;
 
-  /// The same, with the heights given by a function of the site.
+  /// Makes the ground from a function that gives the height at a site.
   template <std::invocable<const Site&> F>
   [[nodiscard]] std::vector<Ground> ground(F height) const try {
     std::vector<double> heights(count_);

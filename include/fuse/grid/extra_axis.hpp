@@ -1,4 +1,5 @@
-// An axis beside the levels: spectral points, size bins, or the like.
+// An extra axis is a further index of a field besides column and level, such as a spectral band or a size
+// bin.
 #pragma once
 
 #include <fuse/core/error.hpp>
@@ -6,7 +7,7 @@
 
 namespace fuse {
 
-/// Two axes of one length are the same axis.
+/// An axis is only its length, so two axes of equal length are the same axis.
 class ExtraAxis {
  public:
   explicit ExtraAxis(int count) : count_(count) {
@@ -23,7 +24,8 @@ class ExtraAxis {
 
 namespace detail {
 
-/// The axis of two things that meet; 0 stands for none.
+/// Returns the length of the extra axis of a result whose operands have the lengths `a` and `b`, and throws
+/// if these conflict. A length of 0 means that there is no axis.
 FUSE_DETAIL_SETUP int common_points(int a, int b) {
   if (a != 0 && b != 0 && a != b)
     refuse({"values on different extra axes cannot be mixed: one has ", a, " points, the other ", b});

@@ -1,4 +1,4 @@
-// A set of columns, their levels and their geometry, on one device.
+// A grid is a set of columns with their levels and their geometry, on one device.
 #pragma once
 
 #include <concepts>
@@ -20,17 +20,20 @@ namespace fuse {
 
 /// Every column has the same levels, and the metric has no cross terms.
 struct Flat {};
-/// Flat, with the top joined to the bottom: there are as many faces as cells, and no boundary.
+/// Like `Flat`, but the top is joined to the bottom, so there are as many faces as cells and no boundary.
 struct Periodic {};
-/// Levels follow the ground and flatten toward the top. Stored as per-column and per-level factors.
+/// The levels follow the ground and flatten toward the top. Each term of the geometry is stored as a factor
+/// for the column and a factor for the level.
 struct Terrain {};
-/// Any geometry, stored at every point.
+/// The geometry is arbitrary, and is stored at every point.
 struct PerPoint {};
 
 namespace detail {
 
-/// The geometry of a derived grid. `Ranges` counts how often its active levels were narrowed, `Layered` says
-/// that its thicknesses come from the state, and `Stages` compute these.
+/// The geometry of a *derived grid*, which `with_active_levels`, `with_thickness` or `with_heights` makes
+/// from a *stored grid*, one that the user constructed. `Ranges` counts how often the active levels were
+/// narrowed. `Layered` says that the thicknesses come from the state. `Stages` is the set of stage types that
+/// compute those levels and thicknesses.
 template <class Stored, int Ranges, bool Layered, class Stages>
 struct Derived {};
 
@@ -69,7 +72,8 @@ GridPointer make_per_point_grid(const GridData& factored);
 template <class T>
 concept Precision = std::same_as<T, float> || std::same_as<T, double>;
 
-/// A shared handle. Fields can be mixed only if they were made from copies of one grid.
+/// A grid is a shared handle, so its copies are the same grid. Fields can be mixed only if they were made
+/// from the same grid.
 template <Precision R, detail::GeometryKind K = Flat>
 class Grid {
  public:
@@ -87,8 +91,8 @@ class Grid {
       : inside_(detail::make_terrain_grid(std::move(columns), std::move(levels), std::move(ground),
                                           std::move(device), detail::scalar_type<R>)) {}
 
-  /// `at_center(column, k)` and `at_face(column, k)` give each point's geometry; `levels` gives only their
-  /// number.
+  /// `at_center(column, k)` and `at_face(column, k)` give the `PointGeometry` of each point. Of `levels`,
+  /// only their number is used.
   template <std::invocable<std::int64_t, int> AtCenter, std::invocable<std::int64_t, int> AtFace>
     requires std::same_as<K, PerPoint>
   Grid(Columns columns, Levels levels, const AtCenter& at_center, const AtFace& at_face, Device device) {
@@ -100,7 +104,7 @@ class Grid {
                                           std::move(device), detail::scalar_type<R>);
   }
 
-  /// A new grid with the geometry of `factored` written out at every point.
+  /// Makes a new grid with the geometry of `factored` written out at every point.
   template <detail::GeometryKind Other>
     requires std::same_as<K, PerPoint> && (std::same_as<Other, Flat> || std::same_as<Other, Terrain>)
   explicit Grid(const Grid<R, Other>& factored)
@@ -145,6 +149,7 @@ inline constexpr bool is_stored_as = std::is_same_v<typename TraitsOf<G>::Stored
 template <class G>
 inline constexpr bool has_range = TraitsOf<G>::ranges > 0;
 
+/// How many points of an extra axis are in one chunk.
 template <class G>
 inline constexpr int axis_width = chunk_width(scalar_type<typename G::Real>);
 }  // namespace detail

@@ -17,8 +17,11 @@
 
 namespace fuse::detail {
 
-/// The stored terms of the geometry. A factored grid keeps a term's per-column factor at the surface and its
-/// per-level factors at centres and faces; a per-point grid keeps the whole term at centres and faces.
+/// The stored terms of the geometry.
+///
+/// A flat or terrain-following grid is *factored*: it keeps the per-column factor of a term at
+/// `Place::surface`, and the per-level factors at the centres and faces. A per-point grid keeps the whole
+/// term at the centres and faces. The terms g11 to g33 are the entries of the contravariant metric tensor.
 enum class Term : std::uint8_t {
   height,
   decay,  // how much of the ground's height is left at a level
@@ -41,11 +44,12 @@ enum class Term : std::uint8_t {
   count
 };
 
+/// Returns one entry of a term that has several.
 constexpr Term entry_of(Term first, int index) { return static_cast<Term>(static_cast<int>(first) + index); }
 
 class Connectivity;
 
-/// What a grid shares with those derived from it.
+/// What a stored grid shares with the grids that are derived from it.
 struct GridStore {
   static constexpr int term_count = static_cast<int>(Term::count);
 
@@ -58,6 +62,7 @@ struct GridStore {
   FailureLog failures;
   BufferPool pool;
   std::shared_ptr<const ScalarArray> terms[3 * term_count];
+  /// Holds the connectivity, which is made when a horizontal operator first needs it, and a lock for that.
   struct LazyConnectivity;
   std::shared_ptr<LazyConnectivity> connectivity;
 };
@@ -68,17 +73,20 @@ struct CaptureNode;
 /// Owns the leaves of an expression.
 using Capture = Shared<CaptureNode>;
 
-/// How a derived grid differs from the stored one. Each piece only reads, and is null if there is no change.
+/// How a derived grid differs from the stored one. Each capture holds the values that replace the stored
+/// ones, or is null if these are unchanged. The captures only read values; they do no arithmetic.
 struct Overlay {
   GridPointer parent;
   /// The first active cell, and the one after the last.
   Capture range;
   Capture thickness;
   Capture face_heights;
-  /// It stands only for its device, as a table's grid does.
+  /// The grid stands only for its device, and so mixes with any other grid there. A table's grid is like
+  /// this.
   bool device_only = false;
 };
 
+/// A stored or a derived grid, without its type.
 class GridData {
   std::shared_ptr<GridStore> store_;
 
@@ -90,29 +98,34 @@ class GridData {
   /// The first caller makes the grid's connectivity with `make`, and other threads wait for that.
   const Connectivity& connectivity(std::shared_ptr<const Connectivity> (*make)(const GridData&)) const;
 
+  /// How many values a column has at `place`.
   [[nodiscard]] int rows(Place place) const {
     if (place == Place::faces) return levels.count() + (periodic ? 0 : 1);
     return place == Place::centers ? levels.count() : 1;
   }
 
+  /// How many points of an extra axis an array holds at each level of a chunk, or 1 if it has no such axis.
   [[nodiscard]] int width(const ArrayShape& shape) const { return shape.points == 0 ? 1 : chunk_width(real); }
 
-  /// Of one column, or of one chunk of it, without padding.
+  /// The bytes of one column of an array, or of one chunk of that column, without padding.
   [[nodiscard]] int value_bytes(const ArrayShape& shape) const {
     return rows(shape.place) * width(shape) * size_of(shape.type);
   }
 
-  /// An array without memory, which may have room for more levels than the grid has.
+  /// Lays out an array, but gives it no memory. Its columns have room for `extra_rows` more levels than the
+  /// grid has.
   [[nodiscard]] ScalarArray describe_array(ArrayShape shape, std::string name, int extra_rows = 0) const;
 
-  /// Whether work on the two is done in the order it is asked for: not so on two streams of a GPU.
+  /// Whether work on the two grids is done in the order in which it is asked for. That is not so for two
+  /// streams of a GPU.
   [[nodiscard]] bool shares_device(const GridData& other) const {
     return runtime() == other.runtime() || (!device.is_gpu() && !other.device.is_gpu());
   }
 
-  /// An array of zeros.
+  /// Makes an array of zeros. The array of a local variable gets no memory.
   [[nodiscard]] std::shared_ptr<const ScalarArray> make_array(ArrayShape shape, std::string name) const;
 
+  /// Describes the grid for a message.
   [[nodiscard]] std::string describe() const;
 
   std::shared_ptr<const ScalarArray>& term(Place place, Term which) {
@@ -127,7 +140,7 @@ class GridData {
   const bool periodic;
   const Device& device = store_->device;
   const ScalarType real;
-  /// Empty unless the grid follows terrain.
+  /// This is empty unless the grid follows terrain.
   std::vector<Ground>& ground = store_->ground;
   FailureLog& failures = store_->failures;
   BufferPool& pool = store_->pool;
@@ -140,9 +153,10 @@ class GridData {
   }
 };
 
-/// A copy of `parent` whose overlay the caller changes.
+/// Returns a copy of `parent`, whose overlay the caller then changes.
 std::shared_ptr<GridData> derive_grid(const GridPointer& parent);
 
+/// Returns the grid that `grid` was derived from, through any number of derivations, or else `grid` itself.
 inline const GridPointer& stored_grid(const GridPointer& grid) {
   const GridPointer* root = &grid;
   while (*root && (*root)->overlay.parent) root = &(*root)->overlay.parent;
@@ -152,7 +166,8 @@ inline const GridPointer& stored_grid(const GridPointer& grid) {
 /// Throws, unless one of the grids stands only for the device of the other.
 const GridPointer& common_of_different_grids(const GridPointer& a, const GridPointer& b);
 
-/// The grid of two things that meet. Null stands for a number, which suits any grid.
+/// Returns the grid of a result whose operands lie on `a` and `b`, and throws if they cannot be mixed. Null
+/// stands for a number, which suits any grid.
 inline const GridPointer& common_grid(const GridPointer& a, const GridPointer& b) {
   if (!a || !b || a == b) return a ? a : b;
   return common_of_different_grids(a, b);

@@ -12,7 +12,8 @@ namespace detail {
 
 void check_level_range(int count, double bottom, double top);
 
-/// Face k lies `fraction(k)` of the way up. The end faces are exact, and `fraction` is not asked for them.
+/// Returns `count + 1` heights, of which face k lies `fraction(k)` of the way up. The two end faces are
+/// exactly `bottom` and `top`, and `fraction` is not called for them.
 template <std::invocable<int> Fraction>
 std::vector<double> spread_faces(int count, double bottom, double top, Fraction fraction) try {
   std::vector<double> faces(count + 1, bottom);
@@ -40,7 +41,7 @@ class Levels {
   std::vector<double> faces_;
 };
 
-/// `count` cells of equal thickness.
+/// Makes `count` cells of equal thickness.
 Levels uniform_levels(int count, double bottom, double top);
 
 }  // namespace fuse

@@ -1,4 +1,4 @@
-// Numbers as they appear in error messages.
+// Formats real numbers for error messages.
 #pragma once
 
 #include <array>
@@ -7,7 +7,7 @@
 
 namespace fuse::detail {
 
-/// Unlike `std::to_string`, keeps the digits of very small and very large numbers.
+/// Unlike `std::to_string`, this keeps the digits of very small and very large numbers.
 inline std::string number_text(double value) {
   std::array<char, 32> text{};
   const int length = std::snprintf(text.data(), text.size(), "%.15g", value);

@@ -11,13 +11,14 @@
 namespace fuse {
 
 /// A point's height and its matrix M = d(east, north, up)/d(xi1, xi2, xi3), from which the metric follows.
+/// xi1 and xi2 are the horizontal coordinates, as in `Site`, and xi3 is the vertical one.
 struct PointGeometry {
   double height = 0;
-  /// dz/dxi3: one cell is one unit of xi3.
+  /// This is dz/dxi3, where xi3 grows by 1 across each cell.
   double thickness = 1;
   /// The horizontal block of M: rows east and north, columns xi1 and xi2.
   std::array<std::array<double, 2>, 2> frame = {{{1, 0}, {0, 1}}};
-  /// dz/dxi1 and dz/dxi2.
+  /// These are dz/dxi1 and dz/dxi2.
   std::array<double, 2> slope = {};
 };
 
@@ -48,7 +49,8 @@ class GeometryFunction {
 struct ReferenceLevel {
   double height;
   double thickness;
-  /// Falls from 1 at the bottom to 0 at the top.
+  /// The fraction of the ground's height that is left at this level. It falls from 1 at the bottom to 0 at
+  /// the top.
   double decay;
 };
 
@@ -68,8 +70,8 @@ inline ReferenceLevel reference_level(const GridData& grid, Place place, int k) 
   return level;
 }
 
-/// The per-column factors of a factored grid: the geometry at the ground, for a cell of unit reference
-/// thickness.
+/// Returns the per-column factors of a factored grid. They are the geometry at the ground of a cell that
+/// would be 1 thick without terrain.
 inline PointGeometry column_factors(const GridData& grid, std::int64_t column) {
   const Ground ground = grid.ground.empty() ? Ground{} : grid.ground[column];
   return {.height = ground.height,
@@ -78,6 +80,7 @@ inline PointGeometry column_factors(const GridData& grid, std::int64_t column) {
           .slope = ground.slope};
 }
 
+/// Combines a column's factors with a level's, which gives the geometry of their point.
 inline PointGeometry expand_factors(const PointGeometry& column, const ReferenceLevel& level) {
   return {.height = level.height + level.decay * column.height,
           .thickness = level.thickness * column.thickness,

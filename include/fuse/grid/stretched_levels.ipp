@@ -16,16 +16,19 @@
 namespace fuse {
 namespace detail {
 
-/// E(s, h) = -h ln(1 - (1 - exp(-1/h)) s). It grows with h, from 0 to s.
+/// The height of an exponential level as a fraction of the depth: -h ln(1 - (1 - exp(-1/h)) s). Here s is the
+/// fraction of the cells that lie below it, and h is the scale height over the depth. The result grows with
+/// h, from 0 to s.
 inline double exponential_fraction(double s, double h) { return -h * std::log1p(s * std::expm1(-1 / h)); }
 
-/// 1 - tanh(gamma (1 - s)) / tanh(gamma), without the subtraction. It falls with gamma, from s to 0.
+/// The height of a tanh level as a fraction of the depth: 1 - tanh(gamma (1 - s)) / tanh(gamma), in a form
+/// without the subtraction. The result falls with gamma, from s to 0.
 inline double tanh_fraction(double s, double gamma) {
   return std::sinh(gamma * s) / std::sinh(gamma) / std::cosh(gamma * (1 - s));
 }
 
-/// The positive number up to `high` at which `is_past` turns true, to rounding. Bisecting the logarithm needs
-/// no starting guess and cannot diverge.
+/// Finds, to within rounding, the positive number up to `high` at which `is_past` turns true. Bisecting the
+/// logarithm needs no starting guess and cannot diverge.
 template <std::predicate<double> IsPast>
 double find_threshold(double high, IsPast is_past) {
   double low = 1e-300;
@@ -47,8 +50,8 @@ inline bool is_mean_thickness(double thickness, double mean) {
   return std::abs(thickness - mean) <= 1e-14 * mean;
 }
 
-/// Graded levels that thicken from the end `start` to the end `finish`, listed in that order. The
-/// thicknesses are fractions of the whole depth.
+/// Returns the faces of graded levels that thicken from the height `start` to the height `finish`, listed in
+/// that order. `first` and `last` are the thicknesses of the end cells, as fractions of the whole depth.
 inline std::vector<double> thickening_faces(int count, double start, double finish, double first,
                                             double last) {
   const double step = 1.0 / count;

@@ -1,4 +1,4 @@
-// Runs across the ranks of an MPI communicator. It needs the CMake target fuse::mpi.
+// Distributes a grid over the ranks of an MPI communicator. This header needs the CMake target fuse::mpi.
 #pragma once
 
 #include <mpi.h>
@@ -13,15 +13,18 @@
 
 namespace fuse {
 
-/// The calling rank's share of `whole`: a stretch of a space-filling curve through its elements, or a range
-/// of independent columns. All ranks call it with the same columns. On a grid made from the result, `reduce`,
-/// files, and calls with `dss` or `neighbor_bounds` are collective.
+/// Returns the calling rank's share of `whole`. That is a stretch of a space-filling curve through the
+/// elements, or a range of independent columns. All ranks must call it with the same columns.
+///
+/// On a grid made from the result, some work is collective, so that all ranks must do it: `reduce`, reading
+/// and writing files, and calls with `dss` or `neighbor_bounds`.
 [[nodiscard]] inline Columns distribute(const Columns& whole, MPI_Comm communicator) {
   detail::check_communicator(communicator, "distribute");
   if (detail::share_of(whole) != nullptr) detail::refuse({"these columns are distributed already"});
   auto ranks = std::make_shared<const detail::MpiRanks>(communicator);
   const detail::Elements& elements = detail::elements_of(whole);
-  // The highest of a number and of its complement agree only if all ranks gave the same.
+  // The highest of the ranks' complements is the complement of their lowest number, so one reduction finds
+  // both the highest and the lowest. They are equal only if all ranks agree.
   std::uint64_t sizes[8] = {
       static_cast<std::uint64_t>(whole.count()), static_cast<std::uint64_t>(elements.per_edge),
       static_cast<std::uint64_t>(elements.nodes_per_edge), static_cast<std::uint64_t>(elements.box_rows)};
@@ -38,8 +41,8 @@ namespace fuse {
 
 inline namespace FUSE_DETAIL_COMPILER {
 
-/// Deals a machine's GPUs out to its ranks in turn, so ranks share one only if they outnumber them.
-/// Collective.
+/// Deals a machine's GPUs out to its ranks in turn, so ranks share a GPU only if they outnumber the GPUs. All
+/// ranks of the communicator must call it.
 [[nodiscard]] inline Device gpu_of_rank(MPI_Comm communicator, const GpuOptions& options = {}) {
   detail::check_communicator(communicator, "gpu_of_rank");
   MPI_Comm machine = MPI_COMM_NULL;

@@ -1,8 +1,8 @@
 // A private communicator on which no rank waits forever for one that has stopped.
 //
-// All ranks take part in the same rounds of messages, and count them. One that is done, because of an error
-// or not, tells the next rank its count. If that one gets further, the ranks have parted ways, and it ends
-// the job.
+// All ranks take part in the same rounds of messages, and each counts them. A rank that is done, because of
+// an error or not, sends its count to the next rank as a *farewell*. If that next rank begins more rounds
+// than this, the two are no longer running the same program, and it ends the job.
 #pragma once
 
 #include <mpi.h>
@@ -46,8 +46,8 @@ class Link {
  public:
   enum Tag : std::uint8_t { farewell_tag, halo_tag, data_tag };
 
-  /// It lives until MPI_Finalize, since only then can it wait for the others without keeping an error's
-  /// message from being printed.
+  /// A link lives until MPI_Finalize. Closing it waits for the other ranks, and an earlier wait, as in a
+  /// destructor, could keep the message of an error from being printed.
   static Link& open(MPI_Comm communicator) {
     int key = MPI_KEYVAL_INVALID;
     FUSE_DETAIL_MPI(MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, at_finalize, &key, nullptr));
@@ -60,6 +60,7 @@ class Link {
 
   void begin_round() { ++rounds_; }
 
+  /// Waits for `request`, but ends the job if the previous rank has left before this round.
   void wait(MPI_Request& request) {
     while (request != MPI_REQUEST_NULL) {
       if (farewell_in_ == MPI_REQUEST_NULL && rounds_before_ < rounds_) end_job(previous());
@@ -71,7 +72,7 @@ class Link {
     }
   }
 
-  /// Does not wait.
+  /// Sends this rank's farewell, and does not wait for it to arrive.
   void leave() {
     if (left_) return;
     left_ = true;
@@ -103,7 +104,7 @@ class Link {
   static int at_finalize(MPI_Comm /*self*/, int /*key*/, void* value, void* /*state*/) {
     auto* link = static_cast<Link*>(value);
     try {
-      // The others may be waiting on any link.
+      // The other ranks may be waiting on any link, so this rank leaves all of them before it waits.
       for (Link* other : all()) other->leave();
       FUSE_DETAIL_MPI(MPI_Wait(&link->farewell_in_, MPI_STATUS_IGNORE));
       if (link->rounds_before_ < link->rounds_) link->end_job(link->previous());
@@ -119,14 +120,14 @@ class Link {
   }
 
   [[noreturn]] void end_job(int stopped) const {
-    std::this_thread::sleep_for(std::chrono::seconds(1));  // for that rank to print why
+    std::this_thread::sleep_for(std::chrono::seconds(1));  // That rank needs time to print its error.
     std::fprintf(stderr, "fuse: rank %d stopped while the others went on, so the job ends\n", stopped);
     MPI_Abort(communicator, 1);
     std::abort();
   }
 
   std::int64_t rounds_ = 0;
-  /// Those of the previous rank, once it has left.
+  /// The number of rounds that the previous rank took part in, once its farewell has come.
   std::int64_t rounds_before_ = 0;
   MPI_Request farewell_in_ = MPI_REQUEST_NULL;
   MPI_Request farewell_out_ = MPI_REQUEST_NULL;

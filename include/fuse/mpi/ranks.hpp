@@ -1,4 +1,4 @@
-// The library's messages, as MPI passes them.
+// Passes the library's messages with MPI. It implements the interfaces of core/ranks.hpp.
 #pragma once
 
 #include <mpi.h>
@@ -19,7 +19,7 @@
 
 namespace fuse::detail {
 
-/// Calls `pass(offset, count)` for pieces whose size fits MPI's int.
+/// Splits `bytes` into ranges whose size fits MPI's int, and calls `pass(offset, count)` for each.
 template <class Pass>
 void in_pieces(std::size_t bytes, const Pass& pass) {
   constexpr std::size_t piece = std::size_t{1} << 30;
@@ -126,7 +126,8 @@ class MpiRanks : public Ranks {
     combine(words, count, MPI_UINT64_T, MPI_SUM);
   }
 
-  // Not every MPI compares unsigned words rightly, so these are made signed.
+  // Not every MPI compares unsigned integers correctly. Flipping the top bit turns them into signed integers
+  // in the same order.
   void take_highest(std::uint64_t* words, int count) const override {
     const auto flip = [&] {
       for (int index = 0; index < count; ++index) words[index] ^= std::uint64_t{1} << 63;

@@ -1,4 +1,4 @@
-// What horizontal operators need of a grid, on its device. It is made when one is first used.
+// What horizontal operators need to know of a grid's elements, in the memory of its device.
 #pragma once
 
 #include <memory>
@@ -13,27 +13,34 @@ namespace fuse::detail {
 
 class Connectivity {
  public:
-  /// Throws if the columns are independent. `user` is the operator that asks.
+  /// Returns the grid's connectivity, which is made at its first use. Throws if the columns are independent,
+  /// and names the operator `user` in the message.
   static const Connectivity& of(const GridData& grid, const char* user);
 
   explicit Connectivity(const GridData& grid);
 
-  /// The first terms of each node, then the next terms of each, and so on.
+  /// The weights of the strong or the weak derivative along an edge. They hold the first three terms of each
+  /// node, then the next three of each, and so on.
   template <class Real>
   [[nodiscard]] const DerivativeWeights<Real>* derivative(bool weak) const {
     return reinterpret_cast<const DerivativeWeights<Real>*>(derivatives_.data() +
                                                             (weak ? derivatives_.bytes() / 2 : 0));
   }
 
+  /// The number of nodes along an element's edge.
   int nodes;
+  /// A kernel takes the columns either in groups that are elements, or in groups that hold all the copies of
+  /// a few nodes.
   ColumnGroups elements;
   ColumnGroups shared_nodes;
-  /// The pair (i, j) of a column.
+  /// The arrays below have one value for each column. This one holds the indices (i, j) of the column's node
+  /// in its element, packed by `pair_of`.
   std::shared_ptr<const ScalarArray> node;
-  /// Pairs of a column's place among its fellows, and their number.
+  /// These hold pairs too: the column's index among the columns of its element, or among the copies of its
+  /// node, and the number of those.
   std::shared_ptr<const ScalarArray> place_in_element;
   std::shared_ptr<const ScalarArray> place_among_copies;
-  /// A copy's weight in the mean over its node.
+  /// The column's weight in the mean over the copies of its node.
   std::shared_ptr<const ScalarArray> share;
   /// One over the determinant of the frame.
   std::shared_ptr<const ScalarArray> inverse_area;

@@ -16,6 +16,7 @@
 
 namespace fuse::detail {
 
+/// Makes an array on the device that holds `value(column)` for each column.
 template <class Value>
 std::shared_ptr<const ScalarArray> upload_column_values(const GridData& grid, ScalarType type,
                                                         const char* name, const Value& value) {
@@ -26,7 +27,8 @@ std::shared_ptr<const ScalarArray> upload_column_values(const GridData& grid, Sc
   return array;
 }
 
-/// The weak derivative is -D^T (w x) / w.
+/// Returns the weights of the strong derivative, followed by those of the weak one. With the derivative
+/// matrix D and the quadrature weights w, the weak derivative of x is -D^T (w x) / w.
 template <class Real>
 Buffer upload_derivative_weights(const GridData& grid, int nodes) {
   const GaussLobatto rule = gauss_lobatto(nodes);
@@ -34,7 +36,8 @@ Buffer upload_derivative_weights(const GridData& grid, int nodes) {
   const std::size_t half = static_cast<std::size_t>(nodes) * ((nodes - 2) / count + 1);
   std::vector<DerivativeWeights<Real>> rows(2 * half);
   for (int i = 0; i < nodes; ++i) {
-    // Summing by parts leaves only the edges in the sum of a weak row.
+    // `own` is the sum of a row of the matrix. Summing by parts shows that in the weak form this is zero,
+    // except at the element's two ends.
     rows[half + i].own = static_cast<Real>(((i == 0 ? 1 : 0) - (i == nodes - 1 ? 1 : 0)) / rule.weights[i]);
     for (int term = 0; term + 1 < nodes; ++term) {
       const int m = (i + 1 + term) % nodes, row = term / count * nodes + i;

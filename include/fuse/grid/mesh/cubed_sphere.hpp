@@ -10,8 +10,8 @@ namespace fuse {
 
 /// Six panels of `elements` x `elements` elements, each with `nodes` x `nodes` Gauss-Lobatto nodes.
 struct CubedSphere {
-  int elements = 0;  ///< Along a panel's edge; at least 1.
-  int nodes = 4;     ///< Along an element's edge; 2 to 8.
+  int elements = 0;  ///< The number along a panel's edge, at least 1.
+  int nodes = 4;     ///< The number along an element's edge, from 2 to 8.
   double radius = 6.371e6;
 };
 
@@ -19,7 +19,8 @@ namespace detail {
 
 using Cartesian = std::array<double, 3>;
 
-/// The point that lies `a` out from the centre, and `b` and `c` along a panel's two edges.
+/// Returns the Cartesian point that lies `a` from the cube's centre toward a panel, and `b` and `c` along
+/// that panel's two edges.
 template <class T>
 std::array<T, 3> on_panel(int panel, T a, T b, T c) {
   const std::array<std::array<T, 3>, 6> places = {
@@ -29,9 +30,9 @@ std::array<T, 3> on_panel(int panel, T a, T b, T c) {
 
 }  // namespace detail
 
-/// One column per node, where column = i + nodes * (j + nodes * element) and element = x + elements * (y +
-/// elements * panel). A node on an element's edge appears once in each element that touches it. Longitudes
-/// lie in (-180, 180], and a pole has longitude 0.
+/// Makes one column for each node, numbered as column = i + nodes * (j + nodes * element), where element = x
+/// + elements * (y + elements * panel). A node on an element's edge appears once in each element that touches
+/// it. Longitudes lie in (-180, 180], and a pole has longitude 0.
 Columns cubed_sphere(const CubedSphere& sphere);
 
 }  // namespace fuse

@@ -20,7 +20,7 @@
 namespace fuse {
 namespace detail {
 
-/// Unit vectors at (xi1, xi2) = (-1, -1), (1, -1), (-1, 1) and (1, 1).
+/// An element's corners on a sphere of radius 1, at (xi1, xi2) = (-1, -1), (1, -1), (-1, 1) and (1, 1).
 using ElementCorners = std::array<Cartesian, 4>;
 
 inline void check_cubed_sphere(const CubedSphere& sphere) {
@@ -35,7 +35,7 @@ inline void check_cubed_sphere(const CubedSphere& sphere) {
   if (!std::isfinite(sphere.radius) || sphere.radius <= 0) {
     throw Error("a cubed sphere needs a positive, finite radius, but got " + number_text(sphere.radius));
   }
-  // Counted in double, since the product can overflow any integer.
+  // The columns are counted in a double, since the product can overflow any integer.
   const double columns = 6 * std::pow(static_cast<double>(sphere.elements) * sphere.nodes, 2);
   if (columns > max_column_count) {
     throw Error("a cubed sphere with " + std::to_string(sphere.elements) + " elements per panel edge has " +
@@ -61,7 +61,8 @@ inline Cartesian blend(const ElementCorners& corners, const std::array<double, 4
   return sum;
 }
 
-/// The node is the bilinear blend q of the corners, pushed out to the sphere.
+/// Returns the site of the node at (xi1, xi2). The node is the bilinear blend q of the corners, pushed out to
+/// the sphere.
 inline Site element_site(const ElementCorners& corners, double xi1, double xi2, double weight,
                          double radius) {
   const double left = (1 - xi1) / 2;

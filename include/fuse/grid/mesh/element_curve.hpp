@@ -1,4 +1,5 @@
-// A space-filling curve through the elements, so that any stretch of it is a compact patch.
+// Orders the elements along a space-filling curve. Any stretch of the curve is a compact patch, so a rank
+// that gets one has a short border.
 #pragma once
 
 #include <array>
@@ -12,44 +13,49 @@
 
 namespace fuse::detail {
 
-/// A cell, or a distance along one axis.
-struct Cell {
+/// The position of a square in a rectangle of elements, or a distance along one of the rectangle's axes. The
+/// member functions are for distances.
+struct ElementOffset {
   int x;
   int y;
 
   [[nodiscard]] int length() const { return std::abs(x + y); }
-  [[nodiscard]] Cell times(int factor) const { return {x * factor, y * factor}; }
-  [[nodiscard]] Cell unit() const { return {x / length(), y / length()}; }
-  /// Even where it can be, since a rectangle with an odd and an even side needs a diagonal step.
-  [[nodiscard]] Cell half() const {
-    const int cells = length() / 2;
-    return unit().times(cells + (length() > 2 ? cells % 2 : 0));
+  [[nodiscard]] ElementOffset times(int factor) const { return {x * factor, y * factor}; }
+  [[nodiscard]] ElementOffset direction() const { return {x / length(), y / length()}; }
+  /// Returns about half the distance. It is even where it can be, since the curve would need a diagonal move
+  /// in a rectangle with an odd and an even side.
+  [[nodiscard]] ElementOffset half() const {
+    const int squares = length() / 2;
+    return direction().times(squares + (length() > 2 ? squares % 2 : 0));
   }
-  friend Cell operator+(Cell a, Cell b) { return {a.x + b.x, a.y + b.y}; }
-  friend Cell operator-(Cell a, Cell b) { return {a.x - b.x, a.y - b.y}; }
+  friend ElementOffset operator+(ElementOffset a, ElementOffset b) { return {a.x + b.x, a.y + b.y}; }
+  friend ElementOffset operator-(ElementOffset a, ElementOffset b) { return {a.x - b.x, a.y - b.y}; }
 };
 
-/// Hilbert's curve for a rectangle of any size. It starts at a corner, and ends at the next one `along`.
-inline void fill_rectangle(Cell start, Cell along, Cell across, std::vector<Cell>& cells) {
+/// Adds the squares of a rectangle of any size in the order of Hilbert's curve. The curve begins in the
+/// corner `start`, and ends in the next corner in the direction `along`.
+inline void fill_rectangle(ElementOffset start, ElementOffset along, ElementOffset across,
+                           std::vector<ElementOffset>& squares) {
   if (along.length() == 1 || across.length() == 1) {
-    const Cell line = across.length() == 1 ? along : across;
-    for (int step = 0; step < line.length(); ++step) cells.push_back(start + line.unit().times(step));
+    const ElementOffset line = across.length() == 1 ? along : across;
+    for (int step = 0; step < line.length(); ++step) squares.push_back(start + line.direction().times(step));
   } else if (2 * along.length() > 3 * across.length()) {
-    fill_rectangle(start, along.half(), across, cells);
-    fill_rectangle(start + along.half(), along - along.half(), across, cells);
+    fill_rectangle(start, along.half(), across, squares);
+    fill_rectangle(start + along.half(), along - along.half(), across, squares);
   } else {
-    const Cell first = along.unit().times(along.length() / 2), rise = across.half();
-    fill_rectangle(start, rise, first, cells);
-    fill_rectangle(start + rise, along, across - rise, cells);
-    fill_rectangle(start + (along - along.unit()) + (rise - rise.unit()), rise.times(-1), first - along,
-                   cells);
+    const ElementOffset first = along.direction().times(along.length() / 2), rise = across.half();
+    fill_rectangle(start, rise, first, squares);
+    fill_rectangle(start + rise, along, across - rise, squares);
+    fill_rectangle(start + (along - along.direction()) + (rise - rise.direction()), rise.times(-1),
+                   first - along, squares);
   }
 }
 
-/// How the curve crosses a panel: from a corner, given by two signs, along one of the panel's axes.
+/// How the curve crosses a panel of the cube. It enters at `corner`, which is given by two signs, and leaves
+/// at the next corner along one of the panel's axes.
 struct Crossing {
   int panel;
-  Cell corner;
+  ElementOffset corner;
   bool along_x;
 
   [[nodiscard]] std::array<int, 3> entry() const { return on_panel(panel, 1, corner.x, corner.y); }
@@ -58,7 +64,8 @@ struct Crossing {
   }
 };
 
-/// Adds the remaining panels in their order, each entered at the corner where the one before is left.
+/// Adds the remaining panels to `path` in their order, so that the curve enters each at the corner where it
+/// left the one before. Returns whether that was possible.
 inline bool join_panels(std::vector<Crossing>& path) {
   if (path.size() == 6) return true;
   for (int way = 0; way < 8; ++way) {
@@ -71,15 +78,16 @@ inline bool join_panels(std::vector<Crossing>& path) {
   return false;
 }
 
-/// Independent columns each count as an element, and keep their order.
+/// Returns the numbers of the elements in the order of the curve. Independent columns each count as an
+/// element, and keep their order.
 FUSE_DETAIL_SETUP std::vector<int> element_curve(const Columns& columns) {
   const int edge = elements_of(columns).per_edge, rows = elements_of(columns).box_rows;
   std::vector<int> curve(edge == 0 ? columns.count() : 0);
   std::iota(curve.begin(), curve.end(), 0);
-  const auto add = [&](int first, Cell start, Cell along, Cell across) {
-    std::vector<Cell> cells;
-    fill_rectangle(start, along, across, cells);
-    for (const Cell cell : cells) curve.push_back(first + cell.x + edge * cell.y);
+  const auto add = [&](int first, ElementOffset start, ElementOffset along, ElementOffset across) {
+    std::vector<ElementOffset> squares;
+    fill_rectangle(start, along, across, squares);
+    for (const ElementOffset square : squares) curve.push_back(first + square.x + edge * square.y);
   };
   if (rows != 0) {
     edge >= rows ? add(0, {0, 0}, {edge, 0}, {0, rows}) : add(0, {0, 0}, {0, rows}, {edge, 0});
@@ -87,7 +95,7 @@ FUSE_DETAIL_SETUP std::vector<int> element_curve(const Columns& columns) {
     std::vector<Crossing> path;
     join_panels(path);
     for (const auto& [panel, corner, along_x] : path) {
-      const Cell x{-corner.x * edge, 0}, y{0, -corner.y * edge};
+      const ElementOffset x{-corner.x * edge, 0}, y{0, -corner.y * edge};
       add(panel * edge * edge, {corner.x < 0 ? 0 : edge - 1, corner.y < 0 ? 0 : edge - 1}, along_x ? x : y,
           along_x ? y : x);
     }

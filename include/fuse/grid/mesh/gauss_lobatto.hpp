@@ -6,7 +6,7 @@
 namespace fuse::detail {
 
 struct GaussLobatto {
-  std::vector<double> points;  ///< Increasing from -1 to 1, and exactly symmetric.
+  std::vector<double> points;  ///< They increase from -1 to 1, and are exactly symmetric.
   std::vector<double> weights;
   /// The slope at point i of the polynomial through the values f is the sum of derivative[i][j] f[j].
   std::vector<std::vector<double>> derivative;

@@ -26,8 +26,8 @@ inline LegendrePair legendre(int degree, double x) {
   return pair;
 }
 
-/// The points are the roots of x P_n - P_(n-1), whose slope is (n + 1) P_n. Newton's method finds each from
-/// the matching Chebyshev point.
+/// The points are the roots of x P_n - P_(n-1), where P_n is Legendre's polynomial of degree n. That function
+/// has the slope (n + 1) P_n. Newton's method finds each root from the matching Chebyshev point.
 inline double gauss_lobatto_point(int degree, int index) {
   double x = -std::cos(std::numbers::pi * index / degree);
   for (int iteration = 0; iteration < 50; ++iteration) {

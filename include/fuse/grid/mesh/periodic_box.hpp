@@ -1,4 +1,4 @@
-// A plane of elements whose opposite sides are joined, for idealised cases.
+// A flat rectangle of elements whose opposite sides are joined, for idealised cases.
 #pragma once
 
 #include <array>
@@ -8,14 +8,14 @@
 namespace fuse {
 
 struct PeriodicBox {
-  std::array<int, 2> elements = {};  ///< Toward the east and the north; at least 1.
-  int nodes = 4;                     ///< Along an element's edge; 2 to 8.
+  std::array<int, 2> elements = {};  ///< The numbers toward the east and the north, each at least 1.
+  int nodes = 4;                     ///< The number along an element's edge, from 2 to 8.
   std::array<double, 2> size = {1, 1};
-  double latitude = 0;  ///< Of every column, in degrees.
+  double latitude = 0;  ///< The latitude of every column, in degrees.
 };
 
-/// One column per node, where column = i + nodes * (j + nodes * element), and elements run east first. A
-/// site's `x` and `y` go from 0 to the size.
+/// Makes one column for each node, numbered as column = i + nodes * (j + nodes * element). The elements are
+/// numbered eastward, row after row. A site's `x` and `y` go from 0 to the size of the box.
 Columns periodic_box(const PeriodicBox& box);
 
 }  // namespace fuse

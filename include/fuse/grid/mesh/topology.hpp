@@ -1,4 +1,4 @@
-// Which columns are copies of one node, on the host.
+// Finds, on the host, which columns are copies of one node.
 #pragma once
 
 #include <algorithm>
@@ -15,8 +15,8 @@
 
 namespace fuse::detail {
 
-/// Equal for the copies of a node, and found with integers alone: its place on a lattice over the box, or
-/// over a cube.
+/// Returns a number that is equal for the copies of a node and for no other columns. It is the node's place
+/// on a lattice over the box, or over a cube, so it takes only integers and no rounding can affect it.
 inline std::int64_t node_key(const Elements& elements, std::int64_t column) {
   const std::int64_t nodes = elements.nodes_per_edge, edge = elements.per_edge,
                      element = column / (nodes * nodes);
@@ -37,13 +37,14 @@ struct Copies {
   std::array<int, most_copies> columns = {};
 };
 
-/// Ghosts are numbered on from the own columns.
+/// Returns a column's number among those of all ranks. The rank's own columns come first in `column`, and its
+/// ghosts (see `Share`) follow them.
 inline std::int64_t column_in_whole(const Columns& columns, int column) {
   return column < columns.count() ? columns.index_in_whole(column)
                                   : share_of(columns)->ghosts[column - columns.count()];
 }
 
-/// In the order of their first columns.
+/// Returns the copies of every node, ghosts included. The nodes are in the order of their first copies.
 FUSE_DETAIL_SETUP std::vector<Copies> find_copies(const Columns& columns) {
   struct Entry {
     std::int64_t key;
@@ -73,7 +74,8 @@ FUSE_DETAIL_SETUP std::vector<Copies> find_copies(const Columns& columns) {
 /// one group. A place that is left over holds -1.
 FUSE_DETAIL_SETUP std::vector<int> pack_copies(const std::vector<Copies>& nodes) {
   std::vector<int> order;
-  // For each number of copies, the next place in the group that such nodes are filling.
+  // Nodes with the same number of copies fill a group together. This holds the next free place for each such
+  // number.
   std::array<std::size_t, most_copies + 1> next = {};
   for (const Copies& node : nodes) {
     std::size_t& place = next[node.count];
@@ -83,7 +85,8 @@ FUSE_DETAIL_SETUP std::vector<int> pack_copies(const std::vector<Copies>& nodes)
     }
     for (int copy = 0; copy < node.count; ++copy) order[place++] = node.columns[copy];
   }
-  if (order.empty()) order.resize(most_copies, -1);  // no order at all would stand for elements
+  // `ColumnGroups` takes an empty order to mean that the groups are elements.
+  if (order.empty()) order.resize(most_copies, -1);
   return order;
 }
 

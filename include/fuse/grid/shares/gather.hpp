@@ -1,5 +1,7 @@
-// Bringing a distributed grid's values to its first rank and back, for files. Each call is collective, and on
-// one process does no more than it must.
+// Brings the values of a distributed grid to its first rank and back, for reading and writing files.
+//
+// These calls are collective: all ranks must make them. If the columns are not distributed, they pass no
+// messages and copy nothing.
 #pragma once
 
 #include <algorithm>
@@ -37,7 +39,7 @@ void on_all_ranks(const Columns& columns, const Work& work) {
   throw Error(message.starts_with("fuse: ") ? message.substr(6) : message);
 }
 
-/// The same, with the first rank alone doing the work.
+/// Runs `work` on the first rank alone. If it throws, all ranks throw its message.
 template <std::invocable Work>
 void on_first_rank(const Columns& columns, const Work& work) {
   on_all_ranks(columns, [&] {
@@ -45,12 +47,13 @@ void on_first_rank(const Columns& columns, const Work& work) {
   });
 }
 
-/// Gives all ranks the first one's bytes.
+/// Gives all ranks the first rank's bytes.
 inline void broadcast_bytes(const Columns& columns, void* data, std::size_t bytes) {
   if (share_of(columns) != nullptr) share_of(columns)->ranks->broadcast(data, bytes, 0);
 }
 
-/// Calls `copy(place in a rank's values, place in the whole's, length)` for each element of that rank.
+/// Calls `copy(part, whole, length)` for each element of `rank`. The element's `length` values start at
+/// `part` among that rank's values, and at `whole` among those of all ranks.
 template <class Copy>
 void for_elements_of(const Share& share, int rank, std::size_t rows, const Copy& copy) {
   const std::size_t length = share.element_size * rows;
@@ -58,7 +61,8 @@ void for_elements_of(const Share& share, int rank, std::size_t rows, const Copy&
     copy((place - share.starts[rank]) * length, share.curve[place] * length, length);
 }
 
-/// From `rows` values for each own column to those of `columns.whole()`. The other ranks get none.
+/// Takes `rows` values for each of a rank's own columns. The first rank gets back the values of
+/// `columns.whole()`, and the other ranks get none.
 template <class T>
 std::vector<T> gather_columns(const Columns& columns, std::vector<T> own, std::size_t rows) {
   if (share_of(columns) == nullptr) return own;
@@ -77,7 +81,8 @@ std::vector<T> gather_columns(const Columns& columns, std::vector<T> own, std::s
   return all;
 }
 
-/// The reverse. Only the first rank's `all` counts.
+/// Reverses `gather_columns`: each rank gets the values of its own columns. Only the first rank's `all` is
+/// read.
 template <class T>
 std::vector<T> scatter_columns(const Columns& columns, std::vector<T> all, std::size_t rows) {
   if (share_of(columns) == nullptr) return all;

@@ -1,4 +1,5 @@
-// Deals the elements out to ranks. Each rank works out its part alone, from the whole.
+// Deals the elements out to ranks. Each rank works out its share from the columns of all ranks, and passes no
+// message to do so.
 #pragma once
 
 #include <memory>
@@ -8,6 +9,7 @@
 
 namespace fuse::detail {
 
+/// Returns the calling rank's columns. Throws if there are fewer elements than ranks.
 Columns share_out(const Columns& whole, std::shared_ptr<const Ranks> ranks);
 
 }  // namespace fuse::detail

@@ -16,7 +16,8 @@
 
 namespace fuse::detail {
 
-/// Two ranks list what they exchange in the same order, that of the whole's nodes.
+/// Fills in the ghosts, the sent columns and the neighbours of `share`. Both ranks of a pair list what they
+/// exchange in the same order, which is that of the nodes of `whole`.
 FUSE_DETAIL_SETUP void find_neighbours(const Columns& whole, Share& share) {
   std::vector<int> places(share.curve.size());
   for (int place = 0; std::cmp_less(place, places.size()); ++place) places[share.curve[place]] = place;

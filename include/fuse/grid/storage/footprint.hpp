@@ -1,4 +1,4 @@
-// Which bytes an array takes, and whether two arrays share any.
+// Works out which bytes an array occupies, and whether two arrays share any.
 #pragma once
 
 #include <cstdint>
@@ -8,7 +8,8 @@
 
 namespace fuse::detail {
 
-/// The values lie at `lowest` plus any multiples of the strides below their counts. The widest stride comes
+/// The memory of a strided array. A value of `size` bytes lies at the address `lowest` plus, for each
+/// dimension, its stride times an index below its count. The dimensions are sorted, with the widest stride
 /// first.
 struct Footprint {
   struct Dimension {
@@ -21,7 +22,8 @@ struct Footprint {
   int size = 0;
   Dimension dimensions[rank] = {};
 
-  /// From the first byte to just past the last, of the dimensions from `first` on.
+  /// The number of bytes from the start of the first value to the end of the last, counting only the
+  /// dimensions from `first` on.
   [[nodiscard]] std::int64_t span(int first = 0) const {
     std::int64_t bytes = size;
     for (int index = first; index < rank; ++index)
@@ -29,7 +31,7 @@ struct Footprint {
     return bytes;
   }
 
-  /// Whether each dimension steps clear of the narrower ones, so that no two values share a byte.
+  /// Whether each stride is at least the span of the narrower dimensions, so that no two values share a byte.
   [[nodiscard]] bool nests() const {
     for (int index = 0; index < rank; ++index) {
       if (dimensions[index].count > 1 && dimensions[index].stride < span(index + 1)) return false;
@@ -38,7 +40,7 @@ struct Footprint {
   }
 };
 
-/// Where there are several blocks, they count as whole.
+/// If the part has several blocks of columns, the first and the last count as full even where they are not.
 FUSE_DETAIL_SETUP Footprint footprint_of(const ViewPart& part, int size) {
   const Strided& layout = part.memory;
   const std::int64_t columns = part.shares_columns() ? 1 : part.columns;
@@ -58,15 +60,16 @@ FUSE_DETAIL_SETUP Footprint footprint_of(const ViewPart& part, int size) {
   return footprint;
 }
 
-/// Whether the dimensions from `index` on bring two footprints to the same byte, when `b` starts `gap` after
-/// `a`.
+/// Whether the dimensions from `index` on can bring two footprints to the same byte, when `b` starts `gap`
+/// bytes after `a`.
 FUSE_DETAIL_SETUP bool meet(const Footprint& a, const Footprint& b, int index, std::int64_t gap) {
   if (gap >= a.span(index) || -gap >= b.span(index)) return false;
   if (index == Footprint::rank) return true;
   const auto [stride, count] = a.dimensions[index];
   if (count == 1 && b.dimensions[index].count == 1) return meet(a, b, index + 1, gap);
   if (stride != b.dimensions[index].stride) return true;
-  // The narrower dimensions span no more than one stride, so only the nearest steps can close the gap.
+  // The narrower dimensions span no more than one stride, so only the nearest multiples of the stride can
+  // close the gap.
   for (std::int64_t steps = gap / stride - 1; steps <= gap / stride + 1; ++steps) {
     if (steps < count && -steps < b.dimensions[index].count && meet(a, b, index + 1, gap - steps * stride))
       return true;
@@ -74,12 +77,14 @@ FUSE_DETAIL_SETUP bool meet(const Footprint& a, const Footprint& b, int index, s
   return false;
 }
 
-/// Exact for the same strides. Others are taken to overlap unless they lie clear of each other.
+/// The answer is exact for footprints with the same strides. Others are taken to overlap, unless one ends
+/// before the other begins.
 FUSE_DETAIL_SETUP bool may_overlap(const Footprint& a, const Footprint& b) {
   const std::int64_t gap = b.lowest - a.lowest;
   if (gap >= a.span() || -gap >= b.span()) return false;
   for (int index = 0; index < Footprint::rank; ++index) {
-    // A stride that neither footprint uses says nothing, and one that only the other uses must nest in both.
+    // `meet` needs the narrower dimensions of both footprints to fit within each stride. A dimension that
+    // neither footprint uses does not matter.
     const std::int64_t stride = a.dimensions[index].stride;
     const bool used = a.dimensions[index].count > 1 || b.dimensions[index].count > 1;
     if (used && (stride < a.span(index + 1) || stride < b.span(index + 1))) return true;
@@ -87,7 +92,7 @@ FUSE_DETAIL_SETUP bool may_overlap(const Footprint& a, const Footprint& b) {
   return meet(a, b, 0, gap);
 }
 
-/// Of an array with itself: whether two of its parts may overlap.
+/// If both arguments are the same array, this says whether two of its parts may overlap.
 FUSE_DETAIL_SETUP bool may_overlap(const ScalarArray& first, const ScalarArray& second) {
   const List<ViewPart> ours = first.parts(), theirs = second.parts();
   for (int a = 0; a < length(ours); ++a) {

@@ -1,4 +1,4 @@
-// An array's contents on the host, in the array's own layout.
+// A copy of a scalar array on the host, in the array's own layout.
 #pragma once
 
 #include <cstddef>
@@ -13,12 +13,13 @@ namespace fuse::detail {
 
 class HostArray {
  public:
+  /// The copy starts as zeros. `array` must outlive it.
   explicit HostArray(const ScalarArray& array);
 
   void download(const GridData& grid);
   void upload(const GridData& grid) const;
 
-  /// Every stored type fits in a double.
+  /// Values pass as doubles, which hold every stored type exactly.
   [[nodiscard]] double get(std::int64_t column, int row, int point = 0) const {
     const std::byte* from = address(column, row, point);
     if (array_->shape.type == ScalarType::float64) return load<double>(from);
@@ -26,6 +27,7 @@ class HostArray {
     return load<int>(from);
   }
 
+  /// Setting the last point of an extra axis also fills the rest of its chunk.
   void set(std::int64_t column, int row, double value, int point = 0) {
     const int end = point + 1 == array_->points() ? array_->chunks * array_->width : point + 1;
     for (; point < end; ++point) {
@@ -39,11 +41,11 @@ class HostArray {
  private:
   void copy_view(const GridData& grid, bool to_view) const;
 
-  /// A level of a block at a time, so that nothing between the values is touched.
+  /// Copies one level of one block of columns at a time, so that no memory between the values is touched.
   void copy_part(Runtime& runtime, const ViewPart& part, bool to_view) const;
 
   [[nodiscard]] std::byte* address(std::int64_t column, int row, int point) const {
-    const int width = array_->width;  // a power of two
+    const int width = array_->width;  // This is a power of two.
     const std::int64_t chunk = column * array_->chunks + (point >> __builtin_ctz(width));
     const std::int64_t index = row * width + (point & (width - 1));
     return bytes_.data() + chunk * array_->column_bytes + index * size_of(array_->shape.type);

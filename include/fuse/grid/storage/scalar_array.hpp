@@ -1,4 +1,5 @@
-// One array of scalars over a grid: a component of a field, or a term of the geometry.
+// A scalar array stores one scalar at the points of all columns: a component of a field, or a term of the
+// geometry.
 #pragma once
 
 #include <cstddef>
@@ -15,7 +16,7 @@
 
 namespace fuse::detail {
 
-/// Columns are padded to whole memory sectors, so that a store never has to read one first.
+/// Columns are padded to whole sectors of a GPU's memory, so that a store never has to read a sector first.
 inline constexpr int column_alignment = 32;
 
 /// An extra axis is stored and computed in chunks of this many points, which fill a cache line.
@@ -24,11 +25,11 @@ constexpr int chunk_width(ScalarType real) { return 64 / size_of(real); }
 struct ArrayShape {
   ScalarType type = ScalarType::float64;
   Place place = Place::centers;
-  /// One column of values that all columns share.
+  /// The array is a profile: one column of values that all columns share.
   bool profile = false;
-  /// A local variable, which has values only within a call and no memory.
+  /// The array is a local variable, which has no memory, and has values only within a call.
   bool local = false;
-  /// The length of its extra axis, or 0.
+  /// The length of the array's extra axis, or 0 if it has none.
   int points = 0;
 
   friend bool operator==(const ArrayShape&, const ArrayShape&) = default;
@@ -38,11 +39,14 @@ struct ArrayShape {
 inline constexpr char given_read_only[] = "is a read-only view";
 inline constexpr char shares_values[] = "has a part that is broadcast or used twice";
 
-/// Levels are contiguous, and columns follow one another `column_bytes` apart. With an extra axis, each level
-/// holds `width` points and a column is `chunks` such columns in a row. The last point fills the rest of its
-/// chunk, so that the padding computes nothing new.
+/// Levels are contiguous, and columns follow one another `column_bytes` apart.
+///
+/// With an extra axis, a column is stored as `chunks` chunks in a row. Each chunk is laid out like a column,
+/// with `width` points at each level. The last point is repeated to fill its chunk, so that a kernel meets no
+/// new values in the padding.
 struct ScalarArray {
   ArrayShape shape;
+  /// The number of levels in a column.
   int rows = 0;
   int column_bytes = 0;
   int width = 1;
@@ -51,22 +55,23 @@ struct ScalarArray {
   /// The field's name, for messages.
   std::string name;
   Buffer buffer;
-  /// A view has no buffer. `column_bytes` is then the size of its column in a kernel.
+  /// A view has no buffer. Its `column_bytes` is the size that its column has inside a kernel.
   bool is_view = false;
-  /// Why it cannot be written, or null.
+  /// The reason why the array cannot be written, or null if it can.
   const char* read_only = nullptr;
+  /// The rectangles of columns and levels that a view is made of, each with its own memory.
   List<ViewPart> view{};
-  /// Keeps a view's memory alive, or is null.
+  /// This keeps a view's memory alive. It is null if that is left to the user.
   std::shared_ptr<const void> owner{};
 
   /// The arrays that a slice or a concatenation views.
   List<const ScalarArray*> sources{};
-  /// Whether the user has a pointer to its memory.
+  /// Whether the user has a pointer to the array's memory.
   mutable bool exposed = false;
 
   void expose() const { __atomic_store_n(&exposed, true, __ATOMIC_RELAXED); }
 
-  /// Whether the user can read what is written to it without asking the library.
+  /// Whether the user can read what is written to the array without asking the library.
   [[nodiscard]] bool is_exposed() const {
     for (const ScalarArray* source : sources) {
       if (source->is_exposed()) return true;
@@ -78,14 +83,14 @@ struct ScalarArray {
     if (read_only != nullptr) refuse({"'", name, "' ", read_only, ", and cannot be written"});
   }
 
-  /// For an array without an extra axis.
+  /// Returns the parts of a view, or else one part that covers the buffer. The array must have no extra axis.
   [[nodiscard]] List<ViewPart> parts() const;
 
   [[nodiscard]] std::size_t bytes() const {
     return static_cast<std::size_t>(columns) * chunks * column_bytes;
   }
   [[nodiscard]] int points() const { return shape.points == 0 ? 1 : shape.points; }
-  /// Without the padding.
+  /// The bytes of the values alone, without the padding.
   [[nodiscard]] std::int64_t value_bytes() const { return columns * points() * rows * size_of(shape.type); }
 };
 

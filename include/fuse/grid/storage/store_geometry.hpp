@@ -70,12 +70,14 @@ class PointTerms {
   double values_[static_cast<int>(Term::count)] = {};
 };
 
-/// Gathers some terms at one place on the host, and then uploads them.
+/// Collects the values of some terms at one place on the host, and then uploads them.
 class TermWriter {
  public:
   TermWriter(GridData& grid, Place place, bool profile) : grid_(grid), shape_{grid.real, place, profile} {}
 
+  /// Makes the arrays of the terms from `first` to `last`, both included.
   FUSE_DETAIL_SETUP void add(Term first, Term last) {
+    // On the CPU, the host's memory must hold the arrays as well as their copies.
     const std::size_t copies = grid_.device.is_gpu() ? 1 : 2;
     CpuRuntime::check_room(copies * (static_cast<int>(last) - static_cast<int>(first) + 1) *
                            grid_.describe_array(shape_, {}).bytes());
@@ -121,7 +123,7 @@ FUSE_DETAIL_SETUP void set_ground(GridData& grid, std::vector<Ground> ground) {
   grid.ground = std::move(ground);
 }
 
-/// The terms from `first` on that have one value for each column.
+/// Stores one value for each column of the terms from `first` on.
 FUSE_DETAIL_SETUP void store_column_terms(GridData& grid, Term first) try {
   const HeldExceptions held;
   TermWriter writer(grid, Place::surface, false);
@@ -138,13 +140,14 @@ FUSE_DETAIL_SETUP void store_column_terms(GridData& grid, Term first) try {
 }
 FUSE_DETAIL_CATCH_NO_MEMORY
 
+/// Stores the per-column and per-level factors of a flat or terrain-following grid.
 FUSE_DETAIL_SETUP void store_factored_geometry(GridData& grid) try {
   const HeldExceptions held;
   store_column_terms(grid, Term::height);
   for (const Place place : {Place::centers, Place::faces}) {
     TermWriter writer(grid, place, true);
     writer.add(Term::height, Term::inverse_thickness);
-    writer.add(Term::g13, Term::g13);  // serves g23 too
+    writer.add(Term::g13, Term::g13);  // g23 has the same factor for a level.
     writer.add(Term::g33, Term::g33_slope);
     for (int k = 0; k < grid.rows(place); ++k) {
       const auto [height, thickness, decay] = reference_level(grid, place, k);
@@ -164,6 +167,7 @@ FUSE_DETAIL_SETUP void throw_bad_point(const char* cause, Place place, std::int6
           " has ", cause});
 }
 
+/// Checks the geometry of every centre or every face, and stores its terms.
 FUSE_DETAIL_SETUP void store_point_geometry(GridData& grid, Place place, GeometryFunction geometry) try {
   const HeldExceptions held;
   TermWriter writer(grid, place, false);
