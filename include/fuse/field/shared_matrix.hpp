@@ -1,13 +1,12 @@
 // Dense and sparse square matrices that all columns share.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <limits>
 #include <type_traits>
 #include <vector>
 
+#include <fuse/core/error.hpp>
 #include <fuse/field/table.hpp>
 #include <fuse/values/conversion.hpp>
 
@@ -26,12 +25,13 @@ struct MatrixEntry<void> {};
 
 namespace detail {
 
-/// A base that lies in `fuse`, by which the operators there are found.
+/// A stored matrix has this base in the namespace `fuse`, so that argument-dependent lookup finds the
+/// operators there.
 using MatrixTag = MatrixEntry<void>;
 
-/// Neighbouring rows lie side by side, so that a warp reads them together: `values` is indexed by scalar,
-/// place in the row, and row. A sparse matrix has `columns` by place and row, with each row's length ahead of
-/// them.
+/// `values` is indexed by scalar, place in the row, and row. The row is the fastest index, so that a GPU's
+/// lanes read neighbouring rows together. For a sparse matrix, `columns` holds the length of each row at
+/// place 0, and the columns of the row's entries at the places after it.
 template <class V, bool Sparse>
 struct StoredMatrix : MatrixTag {
   StoredMatrix(const Table<ScalarOf<V>, 3>& its_values, const Table<int, 2>& its_columns)
@@ -47,18 +47,26 @@ struct StoredMatrix : MatrixTag {
 template <class G, class Given>
 using MatrixValue = std::conditional_t<ComplexNumber<Given>, Complex<typename G::Real>, typename G::Real>;
 
-FUSE_DETAIL_SETUP void check_matrix_size(int size, std::int64_t longest_row) {
-  if (size < 1) refuse({"a matrix has at least one row, not ", size});
-  if (2 * (longest_row + 1) * size > std::numeric_limits<int>::max())
-    refuse({"a matrix of ", size, " rows with up to ", longest_row, " entries in each is too large"});
+void check_matrix_size(int size, std::int64_t longest_row);
+
+/// Returns the indices of `keys`, ordered so that the keys increase.
+std::vector<int> increasing_order(const std::vector<int>& keys);
+
+template <class V>
+std::vector<MatrixEntry<V>> sorted_by_column(const std::vector<MatrixEntry<V>>& row) {
+  std::vector<int> columns(row.size());
+  for (std::size_t place = 0; place < row.size(); ++place) columns[place] = row[place].column;
+  std::vector<MatrixEntry<V>> sorted;
+  for (const int place : increasing_order(columns)) sorted.push_back(row[place]);
+  return sorted;
 }
 
-/// `rows[row]` holds its entries in the order of their columns.
+/// Puts a matrix on the grid's device. `rows[row]` must hold its entries in the order of their columns.
 template <class V, bool Sparse, class G>
 StoredMatrix<V, Sparse> store_matrix(const G& grid, const std::vector<std::vector<MatrixEntry<V>>>& rows) {
   const int size = static_cast<int>(rows.size());
   std::size_t longest = 1;
-  for (const auto& row : rows) longest = std::max(longest, row.size());
+  for (const auto& row : rows) longest = row.size() > longest ? row.size() : longest;
   check_matrix_size(size, static_cast<std::int64_t>(longest));
   std::vector<typename G::Real> values(scalar_count<V> * longest * size);
   std::vector<int> columns((Sparse ? longest + 1 : 1) * size);
@@ -77,13 +85,14 @@ StoredMatrix<V, Sparse> store_matrix(const G& grid, const std::vector<std::vecto
 
 }  // namespace detail
 
-/// A shared handle to a matrix of `V`, a real or a `Complex`, that never changes.
+/// A shared handle to a matrix that never changes. `V` is a real or a `Complex`.
 template <class V>
 using DenseMatrix = detail::StoredMatrix<V, false>;
 template <class V>
 using SparseMatrix = detail::StoredMatrix<V, true>;
 
-/// A matrix of `size` rows on the device of `grid`, from its real or complex values, one row after another.
+/// Makes a matrix of `size` rows on the device of `grid`. The real or complex `values` come one row after
+/// another.
 template <AnyGrid G, class Given>
   requires detail::Number<Given> || detail::ComplexNumber<Given>
 [[nodiscard]] DenseMatrix<detail::MatrixValue<G, Given>> make_dense_matrix(
@@ -100,7 +109,8 @@ template <AnyGrid G, class Given>
 }
 FUSE_DETAIL_CATCH_NO_MEMORY
 
-/// The same from the entries that are not zero, in any order. Those in one place add up.
+/// Makes a sparse matrix of `size` rows from the entries that are not zero, in any order. Entries in the same
+/// row and column add up.
 template <AnyGrid G, class Given>
   requires detail::Number<Given> || detail::ComplexNumber<Given>
 [[nodiscard]] SparseMatrix<detail::MatrixValue<G, Given>> make_sparse_matrix(
@@ -114,10 +124,13 @@ template <AnyGrid G, class Given>
                       " lies outside a matrix of ", size, " rows"});
     rows[row].push_back({row, column, detail::convert_value<V>(value)});
   }
-  for (auto& row : rows)
-    std::sort(row.begin(), row.end(), [](const auto& a, const auto& b) { return a.column < b.column; });
+  for (auto& row : rows) row = detail::sorted_by_column(row);
   return detail::store_matrix<V, true>(grid, rows);
 }
 FUSE_DETAIL_CATCH_NO_MEMORY
 
 }  // namespace fuse
+
+#ifndef FUSE_COMPILED_LIBRARY
+#include <fuse/field/shared_matrix.ipp>
+#endif

@@ -2,14 +2,12 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
-#include <limits>
 #include <memory>
-#include <string>
 #include <type_traits>
 #include <utility>
 #include <vector>
 
+#include <fuse/core/error.hpp>
 #include <fuse/grid/grid.hpp>
 #include <fuse/values/table_view.hpp>
 
@@ -21,34 +19,14 @@ struct TableData {
   Buffer values;
 };
 
-FUSE_DETAIL_SETUP void check_table(const int* extents, int rank, std::size_t given) {
-  std::int64_t count = 1;
-  for (int dimension = 0; dimension < rank; ++dimension) {
-    if (extents[dimension] < 1)
-      refuse({"make_table: dimension ", dimension, " has ", extents[dimension],
-              " entries, and needs at least one"});
-    count *= extents[dimension];
-    if (count > std::numeric_limits<int>::max())
-      refuse({"make_table: a table holds fewer than 2^31 entries"});
-  }
-  if (std::cmp_not_equal(count, given))
-    refuse({"make_table: the extents call for ", count, " values, but ", given, " were given"});
-}
+void check_table(const int* extents, int rank, std::size_t given);
 
-FUSE_DETAIL_SETUP std::shared_ptr<const TableData> upload_table(const GridPointer& grid, const void* values,
-                                                                std::size_t bytes) {
-  auto device = derive_grid(stored_grid(grid));
-  device->overlay.device_only = true;
-  auto table = std::make_shared<TableData>();
-  table->grid = std::move(device);
-  table->values = Buffer(grid->runtime(), bytes);
-  grid->runtime()->upload(table->values.data(), values, bytes);
-  return table;
-}
+std::shared_ptr<const TableData> upload_table(const GridPointer& grid, const void* values, std::size_t bytes);
 
 }  // namespace detail
 
-/// A shared handle to values that never change. Passed to a point function, it arrives as a `TableView`.
+/// A table is a shared handle to values that never change. A point function that is given a table receives a
+/// `TableView`.
 template <detail::Storable V, int Rank>
   requires(Rank > 0)
 class Table {
@@ -84,8 +62,9 @@ template <class V, int Rank>
 inline constexpr bool is_table<Table<V, Rank>> = true;
 }  // namespace detail
 
-/// A table on the device of `grid`, as in `make_table(grid, {rows, columns}, values)`; the last index runs
-/// fastest. Real values take the grid's precision. It serves every grid on that device.
+/// Makes a table on the device of `grid`, as in `make_table(grid, {rows, columns}, values)`. The last index
+/// runs fastest, and real values take the grid's precision. The table can be used with every grid on that
+/// device.
 template <AnyGrid G, int Rank, class Given = double>
 [[nodiscard]] auto make_table(const G& grid, const int (&extents)[Rank],
                               const std::vector<Given>& values) try {
@@ -99,3 +78,7 @@ template <AnyGrid G, int Rank, class Given = double>
 FUSE_DETAIL_CATCH_NO_MEMORY
 
 }  // namespace fuse
+
+#ifndef FUSE_COMPILED_LIBRARY
+#include <fuse/field/table.ipp>
+#endif

@@ -11,13 +11,14 @@
 namespace fuse {
 
 /// A point's height and its matrix M = d(east, north, up)/d(xi1, xi2, xi3), from which the metric follows.
+/// xi1 and xi2 are the horizontal coordinates, as in `Site`, and xi3 is the vertical one.
 struct PointGeometry {
   double height = 0;
-  /// dz/dxi3: one cell is one unit of xi3.
+  /// This is dz/dxi3, where xi3 grows by 1 across each cell.
   double thickness = 1;
   /// The horizontal block of M: rows east and north, columns xi1 and xi2.
   std::array<std::array<double, 2>, 2> frame = {{{1, 0}, {0, 1}}};
-  /// dz/dxi1 and dz/dxi2.
+  /// These are dz/dxi1 and dz/dxi2.
   std::array<double, 2> slope = {};
 };
 
@@ -27,48 +28,29 @@ inline double frame_area(const PointGeometry& point) {
   return point.frame[0][0] * point.frame[1][1] - point.frame[0][1] * point.frame[1][0];
 }
 
-/// Every term that follows from one point's geometry, indexed by `Term`.
-class PointTerms {
+/// Refers to a callable that gives the `PointGeometry` of `(column, k)`, for code without templates. The
+/// callable must outlive it.
+class GeometryFunction {
  public:
-  explicit PointTerms(const PointGeometry& point) {
-    const auto& [height, dz, a, slope] = point;
-    const double area = frame_area(point);
-    const double inverse[] = {a[1][1] / area, -a[0][1] / area, -a[1][0] / area, a[0][0] / area};
-    const double g11 = inverse[0] * inverse[0] + inverse[1] * inverse[1];
-    const double g12 = inverse[0] * inverse[2] + inverse[1] * inverse[3];
-    const double g22 = inverse[2] * inverse[2] + inverse[3] * inverse[3];
-    const double raised[] = {g11 * slope[0] + g12 * slope[1], g12 * slope[0] + g22 * slope[1]};
-    auto& terms = *this;
-    terms[Term::height] = height;
-    terms[Term::thickness] = dz;
-    terms[Term::inverse_thickness] = 1 / dz;
-    terms[Term::jacobian] = area * dz;
-    for (int entry = 0; entry < 4; ++entry) {
-      terms[entry_of(Term::frame, entry)] = a[entry / 2][entry % 2];
-      terms[entry_of(Term::inverse_frame, entry)] = inverse[entry];
-    }
-    terms[Term::slope] = slope[0];
-    terms[entry_of(Term::slope, 1)] = slope[1];
-    terms[Term::g11] = g11;
-    terms[Term::g12] = g12;
-    terms[Term::g22] = g22;
-    terms[Term::g13] = -raised[0] / dz;
-    terms[Term::g23] = -raised[1] / dz;
-    terms[Term::g33] = 1 / (dz * dz);
-    terms[Term::g33_slope] = (slope[0] * raised[0] + slope[1] * raised[1]) / (dz * dz);
-  }
+  template <class Callable>
+  explicit GeometryFunction(const Callable* callable)
+      : callable_(callable), call_([](const void* erased, std::int64_t column, int k) -> PointGeometry {
+          return (*static_cast<const Callable*>(erased))(column, k);
+        }) {}
 
-  double& operator[](Term term) { return values_[static_cast<int>(term)]; }
+  PointGeometry operator()(std::int64_t column, int k) const { return call_(callable_, column, k); }
 
  private:
-  double values_[static_cast<int>(Term::count)] = {};
+  const void* callable_;
+  PointGeometry (*call_)(const void*, std::int64_t, int);
 };
 
 /// A level as it would be without terrain.
 struct ReferenceLevel {
   double height;
   double thickness;
-  /// Falls from 1 at the bottom to 0 at the top.
+  /// The fraction of the ground's height that is left at this level. It falls from 1 at the bottom to 0 at
+  /// the top.
   double decay;
 };
 
@@ -88,8 +70,8 @@ inline ReferenceLevel reference_level(const GridData& grid, Place place, int k) 
   return level;
 }
 
-/// The per-column factors of a factored grid: the geometry at the ground, for a cell of unit reference
-/// thickness.
+/// Returns the per-column factors of a factored grid. They are the geometry at the ground of a cell that
+/// would be 1 thick without terrain.
 inline PointGeometry column_factors(const GridData& grid, std::int64_t column) {
   const Ground ground = grid.ground.empty() ? Ground{} : grid.ground[column];
   return {.height = ground.height,
@@ -98,6 +80,7 @@ inline PointGeometry column_factors(const GridData& grid, std::int64_t column) {
           .slope = ground.slope};
 }
 
+/// Combines a column's factors with a level's, which gives the geometry of their point.
 inline PointGeometry expand_factors(const PointGeometry& column, const ReferenceLevel& level) {
   return {.height = level.height + level.decay * column.height,
           .thickness = level.thickness * column.thickness,

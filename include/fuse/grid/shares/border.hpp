@@ -1,75 +1,54 @@
-// The nodes that a rank shares with others.
+// A rank's border is the nodes that it shares with other ranks. Those ranks' copies of them are its *ghosts*.
 //
-// A kernel that reads a node's copies runs a second time for these, on small arrays that hold the own copies
-// and then the ghosts. Each rank that has a copy does the same arithmetic on the same values, so one exchange
-// of the kernel's inputs is enough, and the bits do not depend on how the elements were dealt out.
+// A kernel that reads the copies of a node runs a second time for the border. It then works on small arrays,
+// which hold the rank's own copies followed by the ghosts. Each rank that has a copy does the same arithmetic
+// on the same values. One exchange of the kernel's inputs is therefore enough, and the results do not depend,
+// in any bit, on how the elements were dealt out.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <memory>
 #include <vector>
 
+#include <fuse/device/runtime.hpp>
 #include <fuse/grid/grid_data.hpp>
-#include <fuse/grid/mesh/topology.hpp>
 #include <fuse/kernel/column_groups.hpp>
 
 namespace fuse::detail {
 
+struct Copies;
+
 /// Room for the messages of one exchange, in the device's memory.
 struct Mailbox {
+  /// The bytes that are sent for each column.
   int record_bytes = 0;
   Buffer out;
   Buffer in;
-  /// A GPU's copies of both on the host, if messages go through there.
+  /// If a GPU's messages go through the host, this holds the host's copies of `out` and `in`.
   Buffer host;
 };
 
 struct Border {
-  /// Takes the nodes that have ghosts out of `nodes`.
-  FUSE_DETAIL_SETUP Border(const GridData& grid, std::vector<Copies>& nodes)
-      : share(*share_of(grid.columns)) {
-    const auto count = static_cast<int>(grid.columns.count());
-    std::vector<Copies> shared;
-    std::vector<int> origins;
-    std::erase_if(nodes, [&](const Copies& node) {
-      bool has_ghost = false;
-      for (int copy = 0; copy < node.count; ++copy) has_ghost = has_ghost || node.columns[copy] >= count;
-      if (has_ghost) shared.push_back(node);
-      return has_ghost;
-    });
-    for (const Copies& node : shared) {
-      for (int copy = 0; copy < node.count; ++copy) own += node.columns[copy] < count ? 1 : 0;
-    }
-    for (Copies& node : shared) {
-      for (int copy = 0; copy < node.count; ++copy) {
-        int& column = node.columns[copy];
-        if (column < count) origins.push_back(column);
-        column = column < count ? static_cast<int>(origins.size()) - 1 : own + (column - count);
-      }
-    }
-    origins.resize(own + share.ghosts.size(), -1);
-    const std::vector<int> places = pack_copies(shared);
-    columns = uploaded(grid.runtime(), origins);
-    sent = uploaded(grid.runtime(), share.sent);
-    order = uploaded(grid.runtime(), places);
-    groups = {most_copies, static_cast<std::int64_t>(places.size()),
-              reinterpret_cast<const int*>(order.data())};
-  }
+  /// Takes the nodes that have ghosts out of `nodes`, and keeps them as the border.
+  Border(const GridData& grid, std::vector<Copies>& nodes);
 
   const Share& share;
   /// How many of the small arrays' columns are this rank's.
   int own = 0;
-  /// Ints: the grid's column for each of the small arrays', or -1 for a ghost.
+  /// For each column of the small arrays, an int that gives the grid's column, or -1 for a ghost.
   Buffer columns;
-  /// Ints: `share.sent`.
+  /// A copy of `share.sent` on the device.
   Buffer sent;
+  /// The small arrays' columns in the order of `groups`.
   Buffer order;
   ColumnGroups groups;
 
-  // A grid's kernels run one after another, so all use the same memory.
+  // A grid's kernels run one after another, so they all use the same small arrays and the same mailbox.
   std::vector<std::unique_ptr<const ScalarArray>> arrays;
   std::shared_ptr<Mailbox> mailbox;
 };
 
 }  // namespace fuse::detail
+
+#ifndef FUSE_COMPILED_LIBRARY
+#include <fuse/grid/shares/border.ipp>
+#endif

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cmath>
+#include <cstddef>
 #include <cstdint>
 #include <initializer_list>
 #include <string>
@@ -11,6 +12,9 @@
 #include <fuse/core/error.hpp>
 #include <fuse/core/held_exceptions.hpp>
 #include <fuse/core/macros.hpp>
+#include <fuse/device/cpu_runtime.hpp>
+#include <fuse/grid/grid_data.hpp>
+#include <fuse/grid/number_text.hpp>
 #include <fuse/grid/point_geometry.hpp>
 #include <fuse/grid/storage/host_array.hpp>
 
@@ -29,12 +33,51 @@ FUSE_DETAIL_SETUP std::string term_name(Place place, Term term) {
   return names[static_cast<int>(term)] + std::string(where);
 }
 
-/// Gathers some terms at one place on the host, and then uploads them.
+/// Every term that follows from one point's geometry, indexed by `Term`.
+class PointTerms {
+ public:
+  explicit PointTerms(const PointGeometry& point) {
+    const auto& [height, dz, a, slope] = point;
+    const double area = frame_area(point);
+    const double inverse[] = {a[1][1] / area, -a[0][1] / area, -a[1][0] / area, a[0][0] / area};
+    const double g11 = inverse[0] * inverse[0] + inverse[1] * inverse[1];
+    const double g12 = inverse[0] * inverse[2] + inverse[1] * inverse[3];
+    const double g22 = inverse[2] * inverse[2] + inverse[3] * inverse[3];
+    const double raised[] = {g11 * slope[0] + g12 * slope[1], g12 * slope[0] + g22 * slope[1]};
+    auto& terms = *this;
+    terms[Term::height] = height;
+    terms[Term::thickness] = dz;
+    terms[Term::inverse_thickness] = 1 / dz;
+    terms[Term::jacobian] = area * dz;
+    for (int entry = 0; entry < 4; ++entry) {
+      terms[entry_of(Term::frame, entry)] = a[entry / 2][entry % 2];
+      terms[entry_of(Term::inverse_frame, entry)] = inverse[entry];
+    }
+    terms[Term::slope] = slope[0];
+    terms[entry_of(Term::slope, 1)] = slope[1];
+    terms[Term::g11] = g11;
+    terms[Term::g12] = g12;
+    terms[Term::g22] = g22;
+    terms[Term::g13] = -raised[0] / dz;
+    terms[Term::g23] = -raised[1] / dz;
+    terms[Term::g33] = 1 / (dz * dz);
+    terms[Term::g33_slope] = (slope[0] * raised[0] + slope[1] * raised[1]) / (dz * dz);
+  }
+
+  double& operator[](Term term) { return values_[static_cast<int>(term)]; }
+
+ private:
+  double values_[static_cast<int>(Term::count)] = {};
+};
+
+/// Collects the values of some terms at one place on the host, and then uploads them.
 class TermWriter {
  public:
   TermWriter(GridData& grid, Place place, bool profile) : grid_(grid), shape_{grid.real, place, profile} {}
 
+  /// Makes the arrays of the terms from `first` to `last`, both included.
   FUSE_DETAIL_SETUP void add(Term first, Term last) {
+    // On the CPU, the host's memory must hold the arrays as well as their copies.
     const std::size_t copies = grid_.device.is_gpu() ? 1 : 2;
     CpuRuntime::check_room(copies * (static_cast<int>(last) - static_cast<int>(first) + 1) *
                            grid_.describe_array(shape_, {}).bytes());
@@ -80,7 +123,7 @@ FUSE_DETAIL_SETUP void set_ground(GridData& grid, std::vector<Ground> ground) {
   grid.ground = std::move(ground);
 }
 
-/// The terms from `first` on that have one value for each column.
+/// Stores one value for each column of the terms from `first` on.
 FUSE_DETAIL_SETUP void store_column_terms(GridData& grid, Term first) try {
   const HeldExceptions held;
   TermWriter writer(grid, Place::surface, false);
@@ -97,13 +140,14 @@ FUSE_DETAIL_SETUP void store_column_terms(GridData& grid, Term first) try {
 }
 FUSE_DETAIL_CATCH_NO_MEMORY
 
+/// Stores the per-column and per-level factors of a flat or terrain-following grid.
 FUSE_DETAIL_SETUP void store_factored_geometry(GridData& grid) try {
   const HeldExceptions held;
   store_column_terms(grid, Term::height);
   for (const Place place : {Place::centers, Place::faces}) {
     TermWriter writer(grid, place, true);
     writer.add(Term::height, Term::inverse_thickness);
-    writer.add(Term::g13, Term::g13);  // serves g23 too
+    writer.add(Term::g13, Term::g13);  // g23 has the same factor for a level.
     writer.add(Term::g33, Term::g33_slope);
     for (int k = 0; k < grid.rows(place); ++k) {
       const auto [height, thickness, decay] = reference_level(grid, place, k);
@@ -123,9 +167,8 @@ FUSE_DETAIL_SETUP void throw_bad_point(const char* cause, Place place, std::int6
           " has ", cause});
 }
 
-/// `geometry(column, k)` gives a `PointGeometry`.
-template <class Geometry>
-void store_point_geometry(GridData& grid, Place place, const Geometry& geometry) try {
+/// Checks the geometry of every centre or every face, and stores its terms.
+FUSE_DETAIL_SETUP void store_point_geometry(GridData& grid, Place place, GeometryFunction geometry) try {
   const HeldExceptions held;
   TermWriter writer(grid, place, false);
   writer.add(Term::height, Term::height);
