@@ -1,10 +1,17 @@
 // Host only
 // Checkpoints: exact bits, the fixed format, what is refused, and what a kill or a full disk leaves.
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include <bit>
+#include <cstring>
 #include <fuse/field/views.hpp>
 #include <fuse/grid/mesh/cubed_sphere.hpp>
 #include <fuse/grid/mesh/periodic_box.hpp>
 #include <fuse/io/checkpoint.hpp>
+#include <fuse/io/checkpoints/format.hpp>
+#include <fuse/io/system_file.hpp>
 #include <random>
 
 #include "io/thread_ranks.hpp"

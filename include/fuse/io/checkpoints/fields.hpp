@@ -13,6 +13,7 @@
 #include <fuse/field/field_data.hpp>
 #include <fuse/grid/shares/gather.hpp>
 #include <fuse/io/checkpoints/format.hpp>
+#include <fuse/io/checkpoints/item.hpp>
 
 namespace fuse::detail {
 
@@ -114,12 +115,6 @@ inline CheckpointPart array_part(const GridData& grid, const ScalarArray& array,
   const std::int64_t columns = array.shape.profile ? 1 : grid.columns.whole().count();
   return {{name, form, columns * column_bytes}, label, fetch, store};
 }
-
-struct CheckpointField {
-  FieldPointer data;
-  /// "scalar", "record", or a vector's basis and axes.
-  std::string kind;
-};
 
 /// One entry that counts the fields of a state, and one for each scalar of each.
 inline void add_state_parts(std::vector<CheckpointPart>& parts, const std::string& name,

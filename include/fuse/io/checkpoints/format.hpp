@@ -54,9 +54,6 @@ inline std::uint32_t checksum_of(const void* data, std::size_t bytes, std::uint3
   return ~sum;
 }
 
-/// The form of an entry whose length may differ from run to run.
-inline constexpr char checkpoint_text_form[] = "text";
-
 inline CheckpointBlock block_of_text(const std::string& words) {
   const auto* first = reinterpret_cast<const std::byte*>(words.data());
   return {first, first + words.size()};

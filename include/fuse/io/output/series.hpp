@@ -11,6 +11,7 @@
 #include <vector>
 
 #include <fuse/io/output/append.hpp>
+#include <fuse/io/output/checks.hpp>
 #include <fuse/io/output/claim.hpp>
 #include <fuse/io/output/source.hpp>
 #include <fuse/io/output/values.hpp>

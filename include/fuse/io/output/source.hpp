@@ -26,28 +26,4 @@ struct OutputSource {
   std::string altitude = {};
 };
 
-/// Adds a source for the heights of each grid and location whose layers follow the state.
-inline std::vector<OutputSource> with_layer_altitudes(std::vector<OutputSource> sources) {
-  std::vector<OutputSource> added;
-  for (OutputSource& source : sources) {
-    if (!source.evaluate_heights) continue;
-    const Place place = source.shape.place;
-    int earlier = 0;
-    for (const OutputSource& other : added) {
-      if (other.shape.place != place) continue;
-      ++earlier;
-      if (other.grid == source.grid) source.altitude = other.altitude;
-    }
-    if (!source.altitude.empty()) continue;
-    source.altitude = text({place == Place::centers ? "layer_altitude" : "layer_altitude_face",
-                            earlier == 0 ? "" : text({"_", earlier + 1})});
-    OutputSource& heights = added.emplace_back(source);
-    heights.shape = {source.grid->real, place};
-    heights.quantities = {{source.altitude, "m", "present height", "altitude"}};
-    heights.evaluate = source.evaluate_heights;
-  }
-  sources.insert(sources.end(), added.begin(), added.end());
-  return sources;
-}
-
 }  // namespace fuse::detail

@@ -10,8 +10,6 @@ namespace fuse::detail::reading {
 /// Columns are ordered by their dimensions' roles, with `east` the fastest. A `fixed` one has one index.
 enum class Role : std::uint8_t { unknown, fixed, time, level, column, north, east };
 
-enum class Quantity : std::uint8_t { height, pressure };
-
 /// Blanks separate the patterns, which are the shell's. Case is ignored, and an underscore matches a blank.
 inline bool is_among(const std::string& words, std::string_view patterns) {
   std::string word = plain(words), pattern;

@@ -1,118 +1,56 @@
-// The values for a field of any type. The first rank alone opens the file, and hands the others their part.
+// Gets a field's values from a file, whatever the field's type. The calls that take a `Request` are
+// collective: the first rank alone opens the file, and hands each other rank the values of its columns.
 #pragma once
 
+#include <concepts>
 #include <functional>
+#include <string>
+#include <vector>
 
+#include <fuse/core/held_exceptions.hpp>
 #include <fuse/field/field_data.hpp>
-#include <fuse/grid/shares/gather.hpp>
-#include <fuse/io/reading/interpolate.hpp>
+#include <fuse/io/reading/options.hpp>
 
-namespace fuse::detail::reading {
+namespace fuse::detail {
 
+/// Runs `work` with floating-point traps turned off, and turns a lack of memory into an `Error`.
+template <std::invocable Work>
+auto shielded(const Work& work) try {
+  const HeldExceptions held;
+  return work();
+}
+FUSE_DETAIL_CATCH_NO_MEMORY
+
+namespace reading {
+
+/// The variable that the user asks for.
 struct Request {
   const std::string& path;
   const std::string& name;
   const ReadOptions& options;
-
-  [[nodiscard]] Source open() const { return {path, name, options}; }
 };
 
-/// The columns of all ranks, or the one of a profile.
-inline Columns whole_columns(const FieldData& field) {
-  return field.front().shape.profile ? Columns(1) : field.grid->columns.whole();
-}
+/// The variable's values as they are, for a field that has the file's columns and as many levels.
+std::vector<double> copied_values(const FieldData& field, const Request& request);
 
-inline std::vector<double> hand_out(const FieldData& field, std::vector<double> all) {
-  const ScalarArray& array = field.front();
-  if (!array.shape.profile) return scatter_columns(field.grid->columns, std::move(all), array.rows);
-  all.resize(array.rows);
-  broadcast_bytes(field.grid->columns, all.data(), all.size() * sizeof(double));
-  return all;
-}
+/// The height of each of the field's points on the stored grid, whose layers do not move.
+std::vector<double> heights_of(const FieldData& field);
 
-[[noreturn]] inline void refuse_shape(const FieldData& field, const Source& source, const char* advice) {
-  refuse({source.variable.describe(), " has ", source.layout.columns(), " columns of ",
-          source.layout.levels(), " levels, but '", field.front().name, "' has ",
-          whole_columns(field).count(), " of ", field.front().rows, "; ", advice});
-}
+/// One pressure for each point of `target`, taken from `field`, which is a field of reals or a profile.
+std::vector<double> pressures_of(const FieldData& field, const FieldData& target);
 
-inline std::vector<double> copied_values(const FieldData& field, const Request& request) {
-  std::vector<double> all;
-  on_first_rank(field.grid->columns, [&] {
-    const Source source = request.open();
-    const Columns columns = whole_columns(field);
-    if (std::cmp_not_equal(source.layout.columns(), columns.count()) ||
-        std::cmp_not_equal(source.layout.levels(), field.front().rows))
-      refuse_shape(field, source, "use interpolate_netcdf, or take a part with .select");
-    const std::string misplaced = columns.count() > 1 ? first_misplaced(source, columns) : "";
-    if (!misplaced.empty())
-      refuse({"cannot copy ", source.variable.describe(), ": ", misplaced, "; use interpolate_netcdf"});
-    all = source.with_missing_replaced(source.values().values);
-  });
-  return hand_out(field, std::move(all));
-}
+/// The variable's values at the field's points. `targets` gives the height or the pressure of each of those
+/// points, and is called only if the field has levels.
+std::vector<double> interpolated_values(const FieldData& field, Quantity quantity,
+                                        const std::function<std::vector<double>()>& targets,
+                                        const Request& request);
 
-/// On the stored grid.
-inline std::vector<double> heights_of(const FieldData& field) {
-  std::vector<double> heights;
-  heights.reserve(field.front().columns * field.front().rows);
-  Positions positions(*field.grid, field.front());
-  for (std::int64_t column = 0; column < field.front().columns; ++column) {
-    for (const Position& position : positions.in_column(column)) heights.push_back(position.z);
-  }
-  return heights;
-}
+/// The variable's values in this rank's columns, on the file's own levels.
+std::vector<double> values_in_columns(const Columns& columns, const Request& request);
 
-/// One for each point of `target`, from a field of reals or a profile.
-inline std::vector<double> pressures_of(const FieldData& field, const FieldData& target) {
-  const ScalarArray& array = field.front();
-  if (stored_grid(field.grid) != stored_grid(target.grid))
-    refuse({"the pressures '", array.name, "' must lie on the grid of '", target.front().name, "'"});
-  const std::int64_t columns = target.front().columns;
-  HostField host(field);
-  host.download();
-  std::vector<double> pressures;
-  pressures.reserve(columns * array.rows);
-  for (std::int64_t column = 0; column < columns; ++column) {
-    for (int k = 0; k < array.rows; ++k)
-      pressures.push_back(host[0].get(array.shape.profile ? 0 : column, k));
-  }
-  return pressures;
-}
+}  // namespace reading
+}  // namespace fuse::detail
 
-/// `targets` gives the height or pressure of each of the field's points, if it has levels.
-inline std::vector<double> interpolated_values(const FieldData& field, Quantity quantity,
-                                               const std::function<std::vector<double>()>& targets,
-                                               const Request& request) {
-  const ScalarArray& array = field.front();
-  const Columns& own = field.grid->columns;
-  const bool on_levels = array.shape.place != Place::surface;
-  std::vector<double> values;
-  on_all_ranks(own, [&] {
-    if (on_levels) values = targets();
-  });
-  if (on_levels && !array.shape.profile) values = gather_columns(own, std::move(values), array.rows);
-  on_first_rank(own, [&] {
-    const Source source = request.open();
-    if ((array.shape.profile && source.layout.columns() > 1) || (!on_levels && source.layout.levels() > 1))
-      refuse_shape(field, source, "take a part with .select");
-    const Columns columns = whole_columns(field);
-    values = on_levels ? interpolate_to_levels(source, columns, quantity, std::move(values), array.rows)
-                       : interpolate_to_columns(source, columns);
-  });
-  return hand_out(field, std::move(values));
-}
-
-inline std::vector<double> values_in_columns(const Columns& columns, const Request& request) {
-  std::vector<double> all;
-  std::size_t levels = 0;
-  on_first_rank(columns, [&] {
-    const Source source = request.open();
-    levels = source.layout.levels();
-    all = interpolate_to_columns(source, columns.whole());
-  });
-  broadcast_bytes(columns, &levels, sizeof levels);
-  return scatter_columns(columns, std::move(all), levels);
-}
-
-}  // namespace fuse::detail::reading
+#ifndef FUSE_COMPILED_LIBRARY
+#include <fuse/io/reading/fields.ipp>
+#endif

@@ -49,4 +49,9 @@ struct ReadOptions {
   double missing = std::numeric_limits<double>::quiet_NaN();
 };
 
+namespace detail::reading {
+/// The quantity that says where a level lies.
+enum class Quantity : std::uint8_t { height, pressure };
+}  // namespace detail::reading
+
 }  // namespace fuse

@@ -1,0 +1,63 @@
+// The definitions of netcdf_variable.hpp.
+#pragma once
+
+#include <utility>
+
+#include <fuse/io/reading/fields.hpp>
+#include <fuse/io/reading/netcdf_variable.hpp>
+#include <fuse/io/reading/source.hpp>
+
+namespace fuse {
+
+FUSE_DETAIL_ONCE NetcdfVariable::NetcdfVariable(const std::string& path, const std::string& name,
+                                                ReadOptions options)
+    : source_(detail::shielded(
+          [&] { return std::make_shared<const detail::reading::Source>(path, name, std::move(options)); })) {}
+
+FUSE_DETAIL_ONCE std::int64_t NetcdfVariable::column_count() const { return source_->layout.columns(); }
+
+FUSE_DETAIL_ONCE std::int64_t NetcdfVariable::level_count() const { return source_->layout.levels(); }
+
+FUSE_DETAIL_ONCE std::int64_t NetcdfVariable::time_count() const {
+  return source_->layout.length_of(detail::reading::Role::time);
+}
+
+FUSE_DETAIL_ONCE std::string NetcdfVariable::units() const {
+  return detail::shielded([&] { return source_->variable.attribute("units").text; });
+}
+
+FUSE_DETAIL_ONCE std::string NetcdfVariable::describe() const {
+  return detail::shielded([&] { return source_->describe(); });
+}
+
+FUSE_DETAIL_ONCE Columns NetcdfVariable::columns() const {
+  return detail::shielded([&] {
+    if (!source_->sites.found) return Columns(column_count());
+    detail::CpuRuntime::check_room(column_count() * sizeof(Site));
+    std::vector<Site> sites;
+    sites.reserve(column_count());
+    for (std::int64_t column = 0; column < column_count(); ++column) {
+      const auto at = source_->sites.on_earth(column);
+      sites.push_back({.latitude = at.latitude, .longitude = at.longitude});
+    }
+    return Columns(std::move(sites));
+  });
+}
+
+FUSE_DETAIL_ONCE std::vector<double> NetcdfVariable::heights() const {
+  return detail::shielded([&] { return source_->coordinate(detail::reading::Quantity::height).values; });
+}
+
+FUSE_DETAIL_ONCE std::vector<double> NetcdfVariable::pressures() const {
+  return detail::shielded([&] { return source_->coordinate(detail::reading::Quantity::pressure).values; });
+}
+
+FUSE_DETAIL_ONCE std::vector<double> NetcdfVariable::times() const {
+  return detail::shielded([&] { return source_->times(); });
+}
+
+FUSE_DETAIL_ONCE std::vector<double> NetcdfVariable::values() const {
+  return detail::shielded([&] { return source_->with_missing_replaced(source_->values().values); });
+}
+
+}  // namespace fuse

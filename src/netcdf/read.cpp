@@ -1,0 +1,3 @@
+// The NetCDF reader, compiled once.
+#include <fuse/io/reading/fields.ipp>
+#include <fuse/io/reading/netcdf_variable.ipp>
