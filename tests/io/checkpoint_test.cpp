@@ -10,7 +10,7 @@
 #include <fuse/grid/mesh/cubed_sphere.hpp>
 #include <fuse/grid/mesh/periodic_box.hpp>
 #include <fuse/io/checkpoint.hpp>
-#include <fuse/io/checkpoints/format.hpp>
+#include <fuse/io/checkpoints/checksum.hpp>
 #include <fuse/io/system_file.hpp>
 #include <random>
 

@@ -12,6 +12,7 @@
 #include <string_view>
 #include <vector>
 
+#include <fuse/io/checkpoints/checksum.hpp>
 #include <fuse/io/system_file.hpp>
 
 namespace fuse::detail {
@@ -26,33 +27,6 @@ inline constexpr char checkpoint_version[] = "version 2";
 inline constexpr char first_checkpoint_version[] = "version 1";
 inline constexpr std::size_t longest_checkpoint_header = std::size_t{1} << 26;
 inline constexpr std::size_t checksum_bytes = 4;
-
-/// The CRC-32 of zlib and PNG, continued from that of the bytes before.
-inline std::uint32_t checksum_of(const void* data, std::size_t bytes, std::uint32_t before = 0) {
-  // Row n holds the effect of a byte that n more follow, so that eight are taken at once.
-  static const struct Table {
-    std::uint32_t rows[8][256] = {};
-    Table() {
-      for (std::uint32_t byte = 0; byte < 256; ++byte) {
-        std::uint32_t rest = byte;
-        for (auto& row : rows) {
-          for (int bit = 0; bit < 8; ++bit) rest = (rest >> 1) ^ ((rest & 1) * 0xEDB88320U);
-          row[byte] = rest;
-        }
-      }
-    }
-  } table;
-  const auto& rows = table.rows;
-  const auto* next = static_cast<const unsigned char*>(data);
-  std::uint32_t sum = ~before;
-  for (; bytes >= 8; bytes -= 8, next += 8) {
-    sum = rows[7][next[0] ^ (sum & 255)] ^ rows[6][next[1] ^ (sum >> 8 & 255)] ^
-          rows[5][next[2] ^ (sum >> 16 & 255)] ^ rows[4][next[3] ^ (sum >> 24)] ^ rows[3][next[4]] ^
-          rows[2][next[5]] ^ rows[1][next[6]] ^ rows[0][next[7]];
-  }
-  for (; bytes > 0; --bytes) sum = (sum >> 8) ^ rows[0][(sum ^ *next++) & 255];
-  return ~sum;
-}
 
 inline CheckpointBlock block_of_text(const std::string& words) {
   const auto* first = reinterpret_cast<const std::byte*>(words.data());
