@@ -211,21 +211,23 @@ TEST(Horizontal, BadCoordinatesAreNamed) {
   EXPECT_TRUE(throws_with([&] { return with_latitudes({0, gap}); }, "include nan"));
 }
 
-double plane(double z, double latitude, double longitude) { return 0.01 * z + latitude - 2 * longitude; }
+double linear_value(double z, double latitude, double longitude) {
+  return 0.01 * z + latitude - 2 * longitude;
+}
 
-/// `plane` on levels from the top down that slope northward.
+/// `linear_value` on levels from the top down that slope northward.
 void add_air(Sample& file) {
   const auto height = [](const std::vector<int>& at) { return 3000.0 - 1000 * at[0] - 100 * at[1]; };
   file.dimension("k", 4).axis("lat", {0, 10}).axis("lon", {0, 10});
   file.variable("zg", {"k", "lat"}).text("units", "m").formula(height).variable("v", {"k", "lat", "lon"});
-  file.formula([&](const std::vector<int>& at) { return plane(height(at), 10 * at[1], 10 * at[2]); });
+  file.formula([&](const std::vector<int>& at) { return linear_value(height(at), 10 * at[1], 10 * at[2]); });
 }
 
 void expect_air_over_terrain(const Columns& columns, const std::string& path) {
   const auto ground = columns.ground([](const Site& site) { return 50 * site.latitude; });
   const Grid<double, Terrain> grid(columns, uniform_levels(5, 0, 2800), ground, cpu());
   const auto wanted = make_field(grid, centers).fill([](const Position& at) {
-    return plane(at.z, at.latitude, at.longitude);
+    return linear_value(at.z, at.latitude, at.longitude);
   });
   EXPECT_TRUE(are_near(interpolate_netcdf(make_field(grid, centers), path, "v").to_host(), wanted.to_host()));
 }
@@ -292,7 +294,7 @@ TEST(Ranks, EachGetsItsOwnColumnsAndEveryError) {
       const Site site = columns.site(column);
       numbers.push_back(static_cast<double>(columns.index_in_whole(column)));
       for (int k = 0; k < 4; ++k)
-        levels.push_back(plane(1000 * k - 10 * site.latitude, site.latitude, site.longitude));
+        levels.push_back(linear_value(1000 * k - 10 * site.latitude, site.latitude, site.longitude));
     }
     EXPECT_TRUE(are_near(interpolate_netcdf(columns, own_path, "v"), levels));
     const Grid<double> grid(columns, uniform_levels(4, 0, 1), cpu());

@@ -56,7 +56,7 @@ F interpolate_netcdf(const F& field, const std::string& path, const std::string&
   using namespace detail;
   const auto heights = [&] { return heights_of_points(field); };
   return shielded([&] {
-    return field.from_host(reading::interpolated_values(*Access::inside(field), reading::Quantity::height,
+    return field.from_host(reading::interpolated_values(*Access::inside(field), reading::Vertical::height,
                                                         heights, {path, name, options}));
   });
 }
@@ -70,7 +70,7 @@ F interpolate_netcdf(const F& field, const P& pressure, const std::string& path,
     return reading::pressures_of(*Access::inside(pressure), *Access::inside(field));
   };
   return shielded([&] {
-    return field.from_host(reading::interpolated_values(*Access::inside(field), reading::Quantity::pressure,
+    return field.from_host(reading::interpolated_values(*Access::inside(field), reading::Vertical::pressure,
                                                         pressures, {path, name, options}));
   });
 }

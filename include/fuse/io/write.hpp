@@ -63,7 +63,7 @@ template <Expression X>
   detail::OutputSource source;
   source.grid = detail::Access::inside(x.grid());
   source.flat = detail::is_stored_as<G, Flat> || detail::is_stored_as<G, Periodic>;
-  source.partial = detail::has_range<G>;
+  source.has_active_levels = detail::has_range<G>;
   source.quantities = detail::quantities_for(detail::scalar_count<V>, {quantity, second, third});
   if constexpr (detail::is_field<X>) {
     if (detail::Access::inside(x)->front().shape.local)

@@ -141,14 +141,14 @@ class CheckpointReader {
 
   /// Checks every block, in little memory.
   void verify() const {
-    CheckpointBlock piece(std::size_t{1} << 18);
+    CheckpointBlock buffer(std::size_t{1} << 18);
     for (const auto& [name, place] : places_) {
       const std::uint64_t end = place.offset + place.entry.bytes;
       std::uint32_t checksum = 0;
-      for (std::uint64_t offset = place.offset; offset < end; offset += piece.size()) {
-        const std::size_t bytes = std::min<std::uint64_t>(piece.size(), end - offset);
-        file_.read(offset, piece.data(), bytes);
-        checksum = checksum_of(piece.data(), bytes, checksum);
+      for (std::uint64_t offset = place.offset; offset < end; offset += buffer.size()) {
+        const std::size_t bytes = std::min<std::uint64_t>(buffer.size(), end - offset);
+        file_.read(offset, buffer.data(), bytes);
+        checksum = checksum_of(buffer.data(), bytes, checksum);
       }
       check_sum(checksum, end, text({"'", name, "'"}));
     }

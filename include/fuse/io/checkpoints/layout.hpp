@@ -16,14 +16,14 @@
 namespace fuse::detail {
 
 /// What a list of items puts in a checkpoint. It refers to the items.
-struct CheckpointPlan {
+struct CheckpointLayout {
   /// Null if there are only variables.
   GridPointer grid;
   Columns columns{0};
   std::vector<CheckpointPart> description;
   std::vector<CheckpointPart> data;
 
-  CheckpointPlan(const std::vector<CheckpointItem>& items, bool loading) {
+  CheckpointLayout(const std::vector<CheckpointItem>& items, bool loading) {
     std::set<std::string> names;
     for (const CheckpointItem& item : items) {
       const CheckpointContent& content = Access::inside(item);

@@ -16,48 +16,49 @@ namespace fuse {
 FUSE_DETAIL_ONCE void save_checkpoint(const std::string& path, const std::vector<CheckpointItem>& items) try {
   using namespace detail;
   const HeldExceptions held;
-  const CheckpointPlan plan(items, false);
-  if (!plan.grid) refuse({"the checkpoint '", path, "' needs at least one field"});
+  const CheckpointLayout layout(items, false);
+  if (!layout.grid) refuse({"the checkpoint '", path, "' needs at least one field"});
   // A state in which a kernel has failed must not replace a good one.
-  on_all_ranks(plan.columns, [&] { plan.grid->failures.wait_and_throw(); });
-  std::vector<CheckpointPart> parts = plan.description;
-  parts.insert(parts.end(), plan.data.begin(), plan.data.end());
+  on_all_ranks(layout.columns, [&] { layout.grid->failures.wait_and_throw(); });
+  std::vector<CheckpointPart> parts = layout.description;
+  parts.insert(parts.end(), layout.data.begin(), layout.data.end());
   std::optional<CheckpointWriter> writer;
-  on_first_rank(plan.columns, [&] {
+  on_first_rank(layout.columns, [&] {
     std::vector<CheckpointEntry> entries(parts.size());
     for (std::size_t index = 0; index < parts.size(); ++index) entries[index] = parts[index].entry;
     writer.emplace(path, entries);
   });
   for (const CheckpointPart& part : parts) {
     const CheckpointBlock block = part.fetch();
-    on_first_rank(plan.columns, [&] { writer->add(block.data(), block.size()); });
+    on_first_rank(layout.columns, [&] { writer->add(block.data(), block.size()); });
   }
-  on_first_rank(plan.columns, [&] { writer->commit(); });
+  on_first_rank(layout.columns, [&] { writer->commit(); });
 }
 FUSE_DETAIL_CATCH_NO_MEMORY
 
 FUSE_DETAIL_ONCE void load_checkpoint(const std::string& path, const std::vector<CheckpointItem>& items) try {
   using namespace detail;
   const HeldExceptions held;
-  const CheckpointPlan plan(items, true);
+  const CheckpointLayout layout(items, true);
   std::optional<CheckpointReader> reader;
-  on_first_rank(plan.columns, [&] {
+  on_first_rank(layout.columns, [&] {
     reader.emplace(path);
-    for (const auto& part : plan.description) check_checkpoint_has(*reader, path, part, "is of another grid");
+    for (const auto& part : layout.description)
+      check_checkpoint_has(*reader, path, part, "is of another grid");
     for (const CheckpointItem& item : items)
       check_field_order(*reader, path, Access::inside(item).name, Access::inside(item).fields);
-    for (const auto& part : plan.data) check_checkpoint_has(*reader, path, part, "does not fit");
+    for (const auto& part : layout.data) check_checkpoint_has(*reader, path, part, "does not fit");
     reader->verify();
   });
-  for (const CheckpointPart& part : plan.description) {
+  for (const CheckpointPart& part : layout.description) {
     const CheckpointBlock ours = part.fetch();
-    on_first_rank(plan.columns,
+    on_first_rank(layout.columns,
                   [&] { check_same_grid_numbers(path, part, reader->read(part.entry.name), ours); });
   }
-  for (const CheckpointPart& part : plan.data) {
+  for (const CheckpointPart& part : layout.data) {
     if (!part.store) continue;
     CheckpointBlock block;
-    on_first_rank(plan.columns, [&] { block = reader->read(part.entry.name); });
+    on_first_rank(layout.columns, [&] { block = reader->read(part.entry.name); });
     part.store(std::move(block));
   }
 }

@@ -101,10 +101,10 @@ class EarlierOutput {
 
   [[nodiscard]] std::string saved_form(int variable) const {
     nc_type type = NC_NAT;
-    int rank = 0, unlimited = 0;
-    check(nc_inq_var(file_.id(), variable, nullptr, &type, &rank, nullptr, nullptr));
+    int count = 0, unlimited = 0;
+    check(nc_inq_var(file_.id(), variable, nullptr, &type, &count, nullptr, nullptr));
     check(nc_inq_unlimdim(file_.id(), &unlimited));
-    std::vector<int> ids(rank);
+    std::vector<int> ids(count);
     check(nc_inq_vardimid(file_.id(), variable, ids.data()));
     std::vector<OutputDimension> dimensions;
     for (const int id : ids) {

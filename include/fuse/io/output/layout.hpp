@@ -123,7 +123,7 @@ class OutputLayout {
                                         {"coordinates", coordinates},
                                         {"cell_measures", has_area ? "area: cell_area" : ""}},
                          .type = shape.type,
-                         .may_be_missing = source.partial || shape.type != ScalarType::int32});
+                         .may_be_missing = source.has_active_levels || shape.type != ScalarType::int32});
     }
   }
 

@@ -33,7 +33,7 @@ class OutputSeries {
                                layout_.find("lon")->values);
     });
     broadcast_bytes(grid_->columns, &continues, sizeof continues);
-    continues ? take_up(options) : create(options);
+    continues ? continue_earlier(options) : create(options);
   }
 
   void write(double time) {
@@ -87,9 +87,9 @@ class OutputSeries {
     for (const Place place : {Place::centers, Place::faces}) {
       const OutputArray* array = layout_.find(OutputLayout::altitude_name(place));
       if (array == nullptr || array->has_time()) continue;
-      OutputGroup group{{grid_->real, place}, {array}, {}};
-      on_all_ranks(grid_->columns, [&] { group.readers.push_back(altitude_reader(*grid_, place)); });
-      transfer_to(sink).send(group, 0);
+      OutputScalars scalars{{grid_->real, place}, {array}, {}};
+      on_all_ranks(grid_->columns, [&] { scalars.readers.push_back(altitude_reader(*grid_, place)); });
+      transfer_to(sink).send(scalars, 0);
     }
   }
 
@@ -103,7 +103,7 @@ class OutputSeries {
     });
   }
 
-  void take_up(const OutputOptions& options) {
+  void continue_earlier(const OutputOptions& options) {
     std::optional<EarlierOutput> earlier;
     on_first_rank(grid_->columns,
                   [&] { earlier_times_ = earlier.emplace(claim_->path(), layout_, options).times(); });
@@ -149,14 +149,14 @@ class OutputSeries {
       grid_->failures.wait_and_throw();
     });
     for (int first = 0; first < length(field->arrays); first += 2) {
-      OutputGroup group{source.shape, {}, {}};
+      OutputScalars scalars{source.shape, {}, {}};
       on_all_ranks(grid_->columns, [&] {
         for (int scalar = first; scalar < std::min(first + 2, length(field->arrays)); ++scalar) {
-          group.arrays.push_back(layout_.find(source.quantities[scalar].name));
-          group.readers.push_back(array_reader(*grid_, *field->arrays[scalar]));
+          scalars.arrays.push_back(layout_.find(source.quantities[scalar].name));
+          scalars.readers.push_back(array_reader(*grid_, *field->arrays[scalar]));
         }
       });
-      transfer.send(group, records_);
+      transfer.send(scalars, records_);
     }
   }
 

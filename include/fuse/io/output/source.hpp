@@ -15,7 +15,7 @@ struct OutputSource {
   GridPointer grid;
   bool flat = true;
   /// Whether the grid has active levels.
-  bool partial = false;
+  bool has_active_levels = false;
   ArrayShape shape;
   /// One for each scalar. A vector's are east and north, up, or all three.
   std::vector<Quantity> quantities;

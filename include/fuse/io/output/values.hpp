@@ -22,7 +22,7 @@ using OutputReader = std::function<double(std::int64_t, int, int)>;
 using OutputSink = std::function<void(const OutputArray&, const OutputSlab&, const std::vector<double>&)>;
 
 /// A scalar, or the eastward and northward components of a vector, which are interpolated together.
-struct OutputGroup {
+struct OutputScalars {
   ArrayShape shape;
   std::vector<const OutputArray*> arrays;
   std::vector<OutputReader> readers;
@@ -50,19 +50,19 @@ class OutputTransfer {
       : grid_(grid), interpolation_(interpolation), sink_(std::move(sink)) {}
 
   /// Collective. `record` counts for variables that have time.
-  void send(const OutputGroup& group, std::size_t record) const {
-    const int rows = grid_.rows(group.shape.place);
+  void send(const OutputScalars& scalars, std::size_t record) const {
+    const int rows = grid_.rows(scalars.shape.place);
     // All batches share these, since fresh pages cost as much as filling them.
-    std::vector<std::vector<double>> values(group.readers.size());
+    std::vector<std::vector<double>> values(scalars.readers.size());
     std::vector<double> levels;
-    for (int point = 0; point < std::max(group.shape.points, 1); ++point) {
+    for (int point = 0; point < std::max(scalars.shape.points, 1); ++point) {
       for (int first = 0; first < rows; first += batch) {
         const int count = std::min(batch, rows - first);
         for (std::size_t index = 0; index < values.size(); ++index)
-          collect(group.readers[index], group.shape.profile, point, first, count, values[index]);
+          collect(scalars.readers[index], scalars.shape.profile, point, first, count, values[index]);
         on_first_rank(grid_.columns, [&] {
           for (std::size_t index = 0; index < values.size(); ++index) {
-            const OutputArray& array = *group.arrays[index];
+            const OutputArray& array = *scalars.arrays[index];
             OutputSlab slab = whole_slab(array);
             std::size_t dimension = 0;
             const auto narrow = [&](std::size_t start, std::size_t length) {
@@ -70,9 +70,9 @@ class OutputTransfer {
               slab.count[dimension++] = length;
             };
             if (array.has_time()) narrow(record, 1);
-            if (group.shape.points > 0) narrow(point, 1);
-            if (group.shape.place != Place::surface) narrow(first, count);
-            order_by_levels(group.shape, values, index, count, levels);
+            if (scalars.shape.points > 0) narrow(point, 1);
+            if (scalars.shape.place != Place::surface) narrow(first, count);
+            order_by_levels(scalars.shape, values, index, count, levels);
             sink_(array, slab, levels);
           }
         });

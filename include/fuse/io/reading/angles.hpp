@@ -15,14 +15,14 @@ class SortedAngles {
     std::size_t offset;
   };
 
-  SortedAngles(const AngleLine& line, Role role, const std::string& owner) {
-    const char* kind = role == Role::north ? "latitudes" : "longitudes";
+  SortedAngles(const AngleLine& line, AxisKind kind, const std::string& owner) {
+    const char* kind = kind == AxisKind::north ? "latitudes" : "longitudes";
     for (std::size_t index = 0; index < line.angles.size(); ++index)
       points_.push_back({line.angles[index], index * line.stride});
     std::sort(points_.begin(), points_.end(), [](Point a, Point b) { return a.angle < b.angle; });
-    if (role == Role::east) arrange_on_circle();
+    if (kind == AxisKind::east) arrange_on_circle();
     for (std::size_t index = 1; index < size(); ++index) {
-      if (step(index - 1) <= 0) refuse({"the ", kind, " of ", owner, " repeat ", number_text(angle(index))});
+      if (gap(index - 1) <= 0) refuse({"the ", kind, " of ", owner, " repeat ", number_text(angle(index))});
     }
   }
 
@@ -34,15 +34,15 @@ class SortedAngles {
   [[nodiscard]] std::size_t offset(std::size_t index) const { return points_[index].offset; }
   [[nodiscard]] double first() const { return points_.front().angle; }
   [[nodiscard]] double last() const { return points_.back().angle; }
-  [[nodiscard]] double first_step() const { return size() == 1 ? 0 : step(0); }
-  [[nodiscard]] double last_step() const { return size() == 1 ? 0 : step(size() - 2); }
+  [[nodiscard]] double first_gap() const { return size() == 1 ? 0 : gap(0); }
+  [[nodiscard]] double last_gap() const { return size() == 1 ? 0 : gap(size() - 2); }
 
   /// A point's cell reaches halfway to its neighbours, and as far on a side without one.
   [[nodiscard]] double cell_start(std::size_t index) const {
-    return angle(index) - (index > 0 ? step(index - 1) : closed_ ? last_step() : first_step()) / 2;
+    return angle(index) - (index > 0 ? gap(index - 1) : closed_ ? last_gap() : first_gap()) / 2;
   }
   [[nodiscard]] double cell_end(std::size_t index) const {
-    return angle(index) + (index + 1 < size() ? step(index) : last_step()) / 2;
+    return angle(index) + (index + 1 < size() ? gap(index) : last_gap()) / 2;
   }
 
   /// Allows for angles that were stored as floats.
@@ -66,12 +66,12 @@ class SortedAngles {
   [[nodiscard]] Bracket bracket(double at) const {
     if (size() == 1) return {{offset(0), offset(0)}, {1, 0}};
     const std::size_t low = std::clamp<std::size_t>(count_before(at), 1, size() - 1) - 1;
-    const double fraction = std::clamp((at - angle(low)) / step(low), 0.0, 1.0);
+    const double fraction = std::clamp((at - angle(low)) / gap(low), 0.0, 1.0);
     return {{offset(low), offset(low + 1)}, {1 - fraction, fraction}};
   }
 
  private:
-  [[nodiscard]] double step(std::size_t index) const { return angle(index + 1) - angle(index); }
+  [[nodiscard]] double gap(std::size_t index) const { return angle(index + 1) - angle(index); }
 
   /// A gap much wider than all the others is the outside of a region, wherever the file's numbers jump.
   void arrange_on_circle() {
@@ -79,11 +79,11 @@ class SortedAngles {
     points_.push_back({first() + 360, offset(0)});
     std::size_t widest = 0;
     for (std::size_t index = 1; index + 1 < size(); ++index)
-      widest = step(index) > step(widest) ? index : widest;
+      widest = gap(index) > gap(widest) ? index : widest;
     double next_widest = 0;
     for (std::size_t index = 0; index + 1 < size(); ++index)
-      next_widest = std::max(next_widest, index == widest ? 0 : step(index));
-    closed_ = size() == 2 || step(widest) <= 1.5 * next_widest;
+      next_widest = std::max(next_widest, index == widest ? 0 : gap(index));
+    closed_ = size() == 2 || gap(widest) <= 1.5 * next_widest;
     if (closed_) return;
     points_.pop_back();
     if (widest + 1 == size()) return;

@@ -8,7 +8,7 @@
 namespace fuse::detail::reading {
 
 /// Columns are ordered by their dimensions' roles, with `east` the fastest. A `fixed` one has one index.
-enum class Role : std::uint8_t { unknown, fixed, time, level, column, north, east };
+enum class AxisKind : std::uint8_t { unknown, fixed, time, level, column, north, east };
 
 /// Blanks separate the patterns, which are the shell's. Case is ignored, and an underscore matches a blank.
 inline bool is_among(const std::string& words, std::string_view patterns) {
@@ -27,8 +27,8 @@ inline bool are_none(const std::string& units) {
 }
 
 /// The metres or pascals in one of these units, or 0. A geopotential counts as a height.
-inline double unit_size(const std::string& units, Quantity quantity) {
-  if (quantity == Quantity::pressure) return unit_ratio(units, "Pa");
+inline double unit_size(const std::string& units, Vertical quantity) {
+  if (quantity == Vertical::pressure) return unit_ratio(units, "Pa");
   return unit_ratio(units, "m") + unit_ratio(units, "m2 s-2") / 9.80665;
 }
 
@@ -39,9 +39,9 @@ inline bool is_depth(const Variable& variable) {
           !is_among(meaning, "*height* *altitude* *elevation* *topo*"));
 }
 
-inline bool is_named_as(const Variable& variable, Quantity quantity) {
+inline bool is_named_as(const Variable& variable, Vertical quantity) {
   const std::string& name = variable.standard_name.empty() ? variable.name : variable.standard_name;
-  if (quantity == Quantity::height)
+  if (quantity == Vertical::height)
     return is_among(name,
                     "z z[3g] z_rho z_w alt altitude height height_* hgt gph depth depth_below* geopotential "
                     "geopotential_height") &&
@@ -53,7 +53,7 @@ inline bool is_named_as(const Variable& variable, Quantity quantity) {
 }
 
 /// Whether the variable's purpose and units are those of a vertical coordinate.
-inline bool measures(const Variable& variable, Quantity quantity) {
+inline bool measures(const Variable& variable, Vertical quantity) {
   const bool hinted =
       !variable.positive.empty() || is_among(variable.long_name, "height* altitude* depth* pressure*");
   return (is_named_as(variable, quantity) || variable.axis == "z" || (variable.listed && hinted)) &&
@@ -68,49 +68,49 @@ inline bool is_model_level(const Dimension& dimension) {
 }
 
 /// `north` for a latitude and `east` for a longitude, rotated or not.
-inline Role angle_role(const Variable& variable) {
+inline AxisKind angle_kind(const Variable& variable) {
   const std::string units =
       is_among(variable.units, "deg*from*") ? "" : variable.units;  // a wind's direction
-  if (is_among(units, "deg*_[ns] deg*north* deg*south* degreen degreesn")) return Role::north;
-  if (is_among(units, "deg*_[ew] deg*east* deg*west* degreee degreese")) return Role::east;
+  if (is_among(units, "deg*_[ns] deg*north* deg*south* degreen degreesn")) return AxisKind::north;
+  if (is_among(units, "deg*_[ew] deg*east* deg*west* degreee degreese")) return AxisKind::east;
   for (const std::string& name : {variable.standard_name, variable.name, variable.long_name}) {
     if (is_among(name,
                  "grid_latitude lat lats latitude latitudes [crtx]lat xlat_? nav_lat latcell latedge "
                  "latvertex lat_rho"))
-      return Role::north;
+      return AxisKind::north;
     if (is_among(name,
                  "grid_longitude lon lons long longitude longitudes [crt]lon [tx]long xlong_? nav_lon "
                  "loncell lonedge lonvertex lon_rho"))
-      return Role::east;
+      return AxisKind::east;
   }
-  return Role::unknown;
+  return AxisKind::unknown;
 }
 
 inline bool holds_dates(const Variable& variable) { return is_among(variable.units, "*since*"); }
 
-inline Role role_by_attributes(const Variable& own) {
-  if (const Role role = angle_role(own); role != Role::unknown) return role;
-  if (own.axis == "t" || own.standard_name == "time" || holds_dates(own)) return Role::time;
-  if (own.axis == "y" || own.standard_name == "projection_y_coordinate") return Role::north;
-  if (own.axis == "x" || own.standard_name == "projection_x_coordinate") return Role::east;
+inline AxisKind kind_by_attributes(const Variable& own) {
+  if (const AxisKind kind = angle_kind(own); kind != AxisKind::unknown) return kind;
+  if (own.axis == "t" || own.standard_name == "time" || holds_dates(own)) return AxisKind::time;
+  if (own.axis == "y" || own.standard_name == "projection_y_coordinate") return AxisKind::north;
+  if (own.axis == "x" || own.standard_name == "projection_x_coordinate") return AxisKind::east;
   const bool vertical = own.axis == "z" || is_among(own.positive, "up down") || is_depth(own) ||
-                        unit_size(own.units, Quantity::pressure) != 0 || is_named_as(own, Quantity::height) ||
+                        unit_size(own.units, Vertical::pressure) != 0 || is_named_as(own, Vertical::height) ||
                         is_among(own.standard_name, "air_pressure model_level_number atmosphere_* ocean_s*");
-  return vertical ? Role::level : Role::unknown;
+  return vertical ? AxisKind::level : AxisKind::unknown;
 }
 
-inline Role role_by_name(const std::string& name) {
-  if (is_among(name, "t nt *time* date day days month months year years record")) return Role::time;
+inline AxisKind kind_by_name(const std::string& name) {
+  if (is_among(name, "t nt *time* date day days month months year years record")) return AxisKind::time;
   if (is_among(name,
                "z nz nz1 k nk z[cftw] p pfull phalf alt lay nlay s_rho s_w *lev* *layer* *height* *depth* "
                "altitude* pres press pressure* isobaric* sigma* hybrid* bottom_top* vertical* *interface*"))
-    return Role::level;
-  if (is_among(name, "y ny lat nlat lats rlat lat_* *latitude* south_north* eta_*")) return Role::north;
-  if (is_among(name, "x nx lon nlon lons rlon lon_* *longitude* west_east* xi_*")) return Role::east;
+    return AxisKind::level;
+  if (is_among(name, "y ny lat nlat lats rlat lat_* *latitude* south_north* eta_*")) return AxisKind::north;
+  if (is_among(name, "x nx lon nlon lons rlon lon_* *longitude* west_east* xi_*")) return AxisKind::east;
   const char* columns =
       "col cols ncol ncols *column* cell cells ncell* *station* site sites point points "
       "npoints nod2 elem nele node nodes nmesh* *nface* *nnode* *nedge* n_prof profile";
-  return is_among(name, columns) ? Role::column : Role::unknown;
+  return is_among(name, columns) ? AxisKind::column : AxisKind::unknown;
 }
 
 }  // namespace fuse::detail::reading

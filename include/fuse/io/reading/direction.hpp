@@ -22,31 +22,31 @@ inline double trend(const ColumnValues& coordinate) {
 
 /// Positive if the levels run downward, negative if upward, and neither if their coordinates do not tell.
 inline double descent(const FileLayout& layout, const ReadOptions& options) {
-  const VerticalCoordinate z(layout, options, Quantity::height, true),
-      p(layout, options, Quantity::pressure, true);
-  for (const VerticalCoordinate* one : {p.rank > z.rank ? &p : &z, p.rank > z.rank ? &z : &p}) {
-    const double rise = one->rank == VerticalCoordinate::Rank::none ? 0 : trend(one->read());
+  const VerticalCoordinate z(layout, options, Vertical::height, true),
+      p(layout, options, Vertical::pressure, true);
+  for (const VerticalCoordinate* one : {p.merit > z.merit ? &p : &z, p.merit > z.merit ? &z : &p}) {
+    const double rise = one->merit == VerticalCoordinate::Merit::none ? 0 : trend(one->read());
     if (std::abs(rise) > 0) return one == &p ? rise : -rise;
   }
-  const Variable* own = layout.file.coordinate_of(*layout.with(Role::level));
+  const Variable* own = layout.file.coordinate_of(*layout.with(AxisKind::level));
   if (own == nullptr) return 0;
   ColumnValues numbers = layout.read(*own);
   if (is_among(own->positive, "up down")) return own->positive == "down" ? trend(numbers) : -trend(numbers);
-  if (is_named_as(*own, Quantity::pressure) || is_depth(*own) ||
-      unit_size(own->units, Quantity::pressure) != 0 || is_among(own->name, "sigma*") ||
+  if (is_named_as(*own, Vertical::pressure) || is_depth(*own) ||
+      unit_size(own->units, Vertical::pressure) != 0 || is_among(own->name, "sigma*") ||
       is_among(own->standard_name, "*_sigma_* ocean_s_*")) {
     for (double& number : numbers.values) number = std::abs(number);  // these leave 0 on their way down
     return trend(numbers);
   }
   // A bare z may be a depth, or count the levels.
-  return is_named_as(*own, Quantity::height) && plain(own->name) != "z" ? -trend(numbers) : 0;
+  return is_named_as(*own, Vertical::height) && plain(own->name) != "z" ? -trend(numbers) : 0;
 }
 
 /// Nothing if the file does not say. The layout's levels must still be in the file's order.
 inline std::optional<bool> is_top_down(const FileLayout& layout) {
   if (layout.file.options.top_down) return layout.file.options.top_down;
   if (const double down = descent(layout, layout.file.options); std::abs(down) > 0) return down > 0;
-  const Axis& levels = *layout.with(Role::level);
+  const Axis& levels = *layout.with(AxisKind::level);
   if (is_among(levels.name, "s_rho s_w bottom_top*")) return false;  // as in ROMS and WRF
   for (const Dimension& other : layout.file.dimensions) {
     if (is_among(levels.name, "nz nz1") && is_among(other.name, "nod2 elem")) return true;  // as in FESOM

@@ -41,7 +41,7 @@ std::vector<double> pressures_of(const FieldData& field, const FieldData& target
 
 /// The variable's values at the field's points. `targets` gives the height or the pressure of each of those
 /// points, and is called only if the field has levels.
-std::vector<double> interpolated_values(const FieldData& field, Quantity quantity,
+std::vector<double> interpolated_values(const FieldData& field, Vertical quantity,
                                         const std::function<std::vector<double>()>& targets,
                                         const Request& request);
 

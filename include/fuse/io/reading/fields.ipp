@@ -68,7 +68,7 @@ FUSE_DETAIL_ONCE std::vector<double> pressures_of(const FieldData& field, const 
   return pressures;
 }
 
-FUSE_DETAIL_ONCE std::vector<double> interpolated_values(const FieldData& field, Quantity quantity,
+FUSE_DETAIL_ONCE std::vector<double> interpolated_values(const FieldData& field, Vertical quantity,
                                                          const std::function<std::vector<double>()>& targets,
                                                          const Request& request) {
   const ScalarArray& array = field.front();

@@ -204,12 +204,12 @@ class InputFile {
 
   void add_variable(Variable& variable) {
     char name[NC_MAX_NAME + 1] = {};
-    int rank = 0;
-    check(nc_inq_var(variable.group, variable.id, name, &variable.type, &rank, nullptr, nullptr));
+    int count = 0;
+    check(nc_inq_var(variable.group, variable.id, name, &variable.type, &count, nullptr, nullptr));
     variable.name = name;
     if (variables_.size() == 1) names_.clear();
     append_to_list(names_, variable.folder + name);
-    std::vector<int> ids(rank);
+    std::vector<int> ids(count);
     check(nc_inq_vardimid(variable.group, variable.id, ids.data()));
     for (const int id : ids) {
       // Each is asked for once, since netCDF-C visits every variable to learn an unlimited length.

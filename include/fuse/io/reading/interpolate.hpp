@@ -51,7 +51,7 @@ class HorizontalInterpolation {
                   : "found no latitudes and longitudes; name them with .latitude and .longitude"});
     }
     // A zonal mean has the same components at every longitude.
-    if (source.sites.line(Role::east).length() > 1)
+    if (source.sites.line(AxisKind::east).length() > 1)
       component_ = find_component(source.file, source.sites.pole.has_value());
     if (component_.other != nullptr) other_ = source.layout.read(*component_.other);
     grid_.emplace(source.sites, source.variable.describe(), component_.sense == 0 || other_);
@@ -124,7 +124,7 @@ class HorizontalInterpolation {
 /// The valid points of one column, by increasing height or pressure.
 class VerticalInterpolation {
  public:
-  VerticalInterpolation(const Source& source, Quantity quantity) : source_(source), quantity_(quantity) {}
+  VerticalInterpolation(const Source& source, Vertical quantity) : source_(source), quantity_(quantity) {}
 
   void set(const std::vector<double>& coordinates, const std::vector<double>& values) {
     points_.clear();
@@ -133,10 +133,10 @@ class VerticalInterpolation {
         points_.push_back({coordinates[k], values[k]});
     }
     const auto before = [](Point a, Point b) { return a.coordinate < b.coordinate; };
-    if (quantity_ == Quantity::pressure) std::reverse(points_.begin(), points_.end());
+    if (quantity_ == Vertical::pressure) std::reverse(points_.begin(), points_.end());
     if (!std::is_sorted(points_.begin(), points_.end(), before))
       std::sort(points_.begin(), points_.end(), before);
-    if (quantity_ == Quantity::pressure && !points_.empty() && points_[0].coordinate < 0) {
+    if (quantity_ == Vertical::pressure && !points_.empty() && points_[0].coordinate < 0) {
       refuse({"the pressures of ", source_.variable.describe(), " include ",
               number_text(points_[0].coordinate)});
     }
@@ -144,7 +144,7 @@ class VerticalInterpolation {
 
   /// `column` is for messages.
   [[nodiscard]] double at(double target, std::int64_t column) const {
-    if (quantity_ == Quantity::pressure && target < 0)
+    if (quantity_ == Vertical::pressure && target < 0)
       refuse({"a pressure cannot be negative, but column ", column, " has ", number_text(target)});
     if (points_.empty() || std::isnan(target)) return not_a_number;
     const auto above = std::partition_point(points_.begin(), points_.end(),
@@ -155,7 +155,7 @@ class VerticalInterpolation {
     if (target == high.coordinate) return high.value;
     // A model's top can lie at zero pressure, which has no logarithm.
     const double fraction =
-        quantity_ == Quantity::pressure && low.coordinate > 0
+        quantity_ == Vertical::pressure && low.coordinate > 0
             ? std::log(target / low.coordinate) / std::log(high.coordinate / low.coordinate)
             : (target - low.coordinate) / (high.coordinate - low.coordinate);
     return part_way(low.value, high.value, fraction);
@@ -172,14 +172,14 @@ class VerticalInterpolation {
     const bool at_end = std::abs(target - end.coordinate) <= 1e-6 * std::abs(end.coordinate);  // as floats
     if (at_end || choice == Beyond::nearest) return end.value;
     if (choice == Beyond::missing) return not_a_number;
-    const char* unit = quantity_ == Quantity::height ? " m" : " Pa";
+    const char* unit = quantity_ == Vertical::height ? " m" : " Pa";
     refuse({"column ", column, " has a level at ", number_text(target), unit, ", but the values of ",
             source_.variable.describe(), " end at ", number_text(end.coordinate), unit,
             "; .beyond_levels can allow that"});
   }
 
   const Source& source_;
-  Quantity quantity_;
+  Vertical quantity_;
   std::vector<Point> points_;
 };
 
@@ -198,7 +198,7 @@ inline std::vector<double> interpolate_to_columns(const Source& source, const Co
 
 /// Replaces the heights or pressures of `rows` levels in each column by the values there.
 inline std::vector<double> interpolate_to_levels(const Source& source, const Columns& columns,
-                                                 Quantity quantity, std::vector<double> targets,
+                                                 Vertical quantity, std::vector<double> targets,
                                                  std::size_t rows) {
   HorizontalInterpolation horizontal(source, columns);
   VerticalInterpolation vertical(source, quantity);

@@ -7,13 +7,14 @@
 namespace fuse::detail::reading {
 
 struct Axis : Dimension {
-  Role role = Role::unknown;
+  AxisKind kind = AxisKind::unknown;
   /// The index that is read, unless the axis holds columns or levels.
   std::size_t index = 0;
   bool reversed = false;
 
-  [[nodiscard]] bool holds_columns() const { return role >= Role::column && length > 1; }
-  [[nodiscard]] std::size_t count() const { return role >= Role::level ? length : 1; }
+  [[nodiscard]] bool holds_columns() const { return kind >= AxisKind::column && length > 1; }
+  [[nodiscard]] std::size_t count() const { return kind >= AxisKind::level ? length : 1; }
+  void fix_if(bool condition) { kind = condition ? AxisKind::fixed : kind; }
 };
 
 /// One column after another, each from the bottom up.
@@ -33,8 +34,8 @@ struct FileLayout {
   std::vector<Axis> axes = {};
 
   /// Each is null if there is none.
-  [[nodiscard]] const Axis* with(Role role) const {
-    const auto found = std::ranges::find(axes, role, &Axis::role);
+  [[nodiscard]] const Axis* with(AxisKind kind) const {
+    const auto found = std::ranges::find(axes, kind, &Axis::kind);
     return found == axes.end() ? nullptr : &*found;
   }
   [[nodiscard]] const Axis* with(const Dimension& dimension) const {
@@ -42,8 +43,8 @@ struct FileLayout {
     return found == axes.end() ? nullptr : &*found;
   }
 
-  [[nodiscard]] std::size_t length_of(Role role) const { return with(role) ? with(role)->length : 1; }
-  [[nodiscard]] std::size_t levels() const { return length_of(Role::level); }
+  [[nodiscard]] std::size_t length_of(AxisKind kind) const { return with(kind) ? with(kind)->length : 1; }
+  [[nodiscard]] std::size_t levels() const { return length_of(AxisKind::level); }
   [[nodiscard]] std::size_t columns() const {
     std::size_t count = 1;
     for (const Axis& axis : axes) count *= axis.holds_columns() ? axis.length : 1;
@@ -64,7 +65,7 @@ struct FileLayout {
 
   [[nodiscard]] FileLayout with_levels_along(const Dimension& dimension) const {
     FileLayout moved = *this;
-    static_cast<Dimension&>(*std::ranges::find(moved.axes, Role::level, &Axis::role)) = dimension;
+    static_cast<Dimension&>(*std::ranges::find(moved.axes, AxisKind::level, &Axis::kind)) = dimension;
     return moved;
   }
 
@@ -78,14 +79,14 @@ struct FileLayout {
     }
     const std::vector<double> block = read_block(file, variable, starts, counts);
     for (const Axis& axis : axes) {
-      if (axis.role == Role::level ? !variable.has(axis)
-                                   : !axis.holds_columns() || !varies_by_column(variable))
+      if (axis.kind == AxisKind::level ? !variable.has(axis)
+                                       : !axis.holds_columns() || !varies_by_column(variable))
         continue;
       std::size_t stride = 0;
       for (std::size_t place = 0; place < counts.size(); ++place)
         stride = variable.dimensions[place].id == axis.id ? 1 : stride * counts[place];
       // Each offset so far is replaced by one for each index along this axis.
-      auto& offsets = axis.role == Role::level ? level_offsets : column_offsets;
+      auto& offsets = axis.kind == AxisKind::level ? level_offsets : column_offsets;
       std::vector<std::size_t> spread(offsets.size() * axis.length);
       for (std::size_t place = 0; place < spread.size(); ++place) {
         const std::size_t index = place % axis.length;

@@ -19,7 +19,7 @@ FUSE_DETAIL_ONCE std::int64_t NetcdfVariable::column_count() const { return sour
 FUSE_DETAIL_ONCE std::int64_t NetcdfVariable::level_count() const { return source_->layout.levels(); }
 
 FUSE_DETAIL_ONCE std::int64_t NetcdfVariable::time_count() const {
-  return source_->layout.length_of(detail::reading::Role::time);
+  return source_->layout.length_of(detail::reading::AxisKind::time);
 }
 
 FUSE_DETAIL_ONCE std::string NetcdfVariable::units() const {
@@ -45,11 +45,11 @@ FUSE_DETAIL_ONCE Columns NetcdfVariable::columns() const {
 }
 
 FUSE_DETAIL_ONCE std::vector<double> NetcdfVariable::heights() const {
-  return detail::shielded([&] { return source_->coordinate(detail::reading::Quantity::height).values; });
+  return detail::shielded([&] { return source_->coordinate(detail::reading::Vertical::height).values; });
 }
 
 FUSE_DETAIL_ONCE std::vector<double> NetcdfVariable::pressures() const {
-  return detail::shielded([&] { return source_->coordinate(detail::reading::Quantity::pressure).values; });
+  return detail::shielded([&] { return source_->coordinate(detail::reading::Vertical::pressure).values; });
 }
 
 FUSE_DETAIL_ONCE std::vector<double> NetcdfVariable::times() const {

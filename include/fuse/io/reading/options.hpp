@@ -51,7 +51,7 @@ struct ReadOptions {
 
 namespace detail::reading {
 /// The quantity that says where a level lies.
-enum class Quantity : std::uint8_t { height, pressure };
+enum class Vertical : std::uint8_t { height, pressure };
 }  // namespace detail::reading
 
 }  // namespace fuse

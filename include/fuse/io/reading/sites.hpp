@@ -69,13 +69,13 @@ class FileSites {
       const auto north = mapping->attribute("north_pole_grid_longitude").numbers;
       if (!y.empty() && !x.empty()) pole = RotatedPole{{y[0], x[0]}, north.empty() ? 0 : north[0]};
     }
-    const Variable *latitude = find_angle(Role::north), *longitude = find_angle(Role::east);
+    const Variable *latitude = find_angle(AxisKind::north), *longitude = find_angle(AxisKind::east);
     if (!latitude || !is_rotated(*latitude)) pole.reset();
     if (!latitude && longitude) doubt("it has longitudes but no latitudes");
     found = latitude || !doubt_.empty();
     if (!latitude) return;
-    north_ = read_angle(*latitude, Role::north);
-    if (longitude) east_ = read_angle(*longitude, Role::east);
+    north_ = read_angle(*latitude, AxisKind::north);
+    if (longitude) east_ = read_angle(*longitude, AxisKind::east);
     if (may_be_radians_ && has_fractions_)
       doubt("its angles have no units, and may be radians", "give .angle_units");
     known = std::ranges::all_of(layout.axes, [&](const Axis& axis) {
@@ -89,13 +89,13 @@ class FileSites {
   }
 
   /// As the file has them: rotated if there is a `pole`.
-  [[nodiscard]] const AngleLine& line(Role role) const {
+  [[nodiscard]] const AngleLine& line(AxisKind kind) const {
     if (!doubt_.empty()) refuse({"cannot place the columns of ", file_.subject->describe(), ": ", doubt_});
-    return role == Role::north ? north_ : east_;
+    return kind == AxisKind::north ? north_ : east_;
   }
 
   [[nodiscard]] Angles on_earth(std::size_t column) const {
-    const Angles at{line(Role::north).at(column), east_.at(column)};
+    const Angles at{line(AxisKind::north).at(column), east_.at(column)};
     return pole ? pole->to_true(at) : at;
   }
 
@@ -112,21 +112,21 @@ class FileSites {
   [[nodiscard]] FileLayout layout_for(const Variable& angle) const {
     FileLayout layout = layout_;
     for (const Dimension& own : angle.dimensions) {
-      if (!layout.with(own) && role_by_name(own.name) == Role::time && own.length > 0)
+      if (!layout.with(own) && kind_by_name(own.name) == AxisKind::time && own.length > 0)
         layout.axes.push_back({own});
     }
     return layout;
   }
 
-  const Variable* find_angle(Role role) {
-    const std::string& name = role == Role::north ? file_.options.latitude : file_.options.longitude;
+  const Variable* find_angle(AxisKind kind) {
+    const std::string& name = kind == AxisKind::north ? file_.options.latitude : file_.options.longitude;
     if (!name.empty()) return &file_.named(name);
     Variables best, unfit;
     std::array<bool, 7> best_merit = {};
     for (const Variable* other : file_.in_scope) {
       const Axis* axis = other->dimensions.size() == 1 ? layout_.with(other->dimensions[0]) : nullptr;
       const bool own = axis && axis->name == other->name, varies = layout_.varies_by_column(*other);
-      if (angle_role(*other) != role && !(own && axis->role == role && other->units.starts_with("deg")))
+      if (angle_kind(*other) != kind && !(own && axis->kind == kind && other->units.starts_with("deg")))
         continue;
       const bool fits = layout_for(*other).spans(*other) && (pole || !is_rotated(*other));
       if (!fits && (other->listed || varies)) unfit.push_back(other);
@@ -150,15 +150,15 @@ class FileSites {
     return best.empty() ? nullptr : best[0];
   }
 
-  AngleLine read_angle(const Variable& angle, Role role) {
+  AngleLine read_angle(const Variable& angle, AxisKind kind) {
     std::vector<AngleLine> lines;  // one for each axis along which it may vary
     for (const Axis& axis : layout_.axes) {
       for (AngleLine& line : lines) line.stride *= axis.count();
       if (axis.holds_columns() && angle.has(axis)) lines.push_back({{}, 1, &axis});
     }
     FileLayout layout = layout_for(angle);
-    for (Axis& axis : layout.axes) axis.role = lines.size() < 2 && !angle.has(axis) ? Role::fixed : axis.role;
-    AngleLine whole{in_degrees(angle, layout.read(angle), role == Role::north)};
+    for (Axis& axis : layout.axes) axis.fix_if(lines.size() < 2 && !angle.has(axis));
+    AngleLine whole{in_degrees(angle, layout.read(angle), kind == AxisKind::north)};
     if (lines.size() == 1) return {std::move(whole.angles), lines[0].stride, lines[0].axis};
     // A regular grid can have coordinates of two dimensions, which repeat to within a float's rounding.
     for (AngleLine& line : lines) {

@@ -1,7 +1,7 @@
 // One variable of an open file, with all that was found out about it.
 #pragma once
 
-#include <fuse/io/reading/roles.hpp>
+#include <fuse/io/reading/axes.hpp>
 #include <fuse/io/reading/sites.hpp>
 
 namespace fuse::detail::reading {
@@ -11,14 +11,14 @@ struct Source {
   Source(const std::string& path, const std::string& name, ReadOptions given)
       : file(path, name, std::move(given)) {
     const std::string units = plain(options.level_units);
-    if (!units.empty() && unit_size(units, Quantity::height) + unit_size(units, Quantity::pressure) == 0)
+    if (!units.empty() && unit_size(units, Vertical::height) + unit_size(units, Vertical::pressure) == 0)
       refuse({".level_units is '", options.level_units, "', which is no height or pressure"});
   }
 
   const InputFile file;
   const ReadOptions& options = file.options;
   const Variable& variable = *file.subject;
-  FileLayout layout = RoleFinder(file).find();
+  FileLayout layout = AxisFinder(file).find();
   /// Nothing if the file does not say, which matters only once values are asked for.
   const std::optional<bool> top_down = orient_levels();
   const FileSites sites{layout};
@@ -26,16 +26,16 @@ struct Source {
   [[nodiscard]] ColumnValues values() const {
     require_direction();
     ColumnValues read =
-        options.as_height ? read_measure(layout, variable, Quantity::height) : layout.read(variable);
+        options.as_height ? read_measure(layout, variable, Vertical::height) : layout.read(variable);
     for (double& value : read.values) value = value < options.at_least ? options.at_least : value;
     return read;
   }
 
-  [[nodiscard]] ColumnValues coordinate(Quantity quantity) const {
-    if (layout.with(Role::level) == nullptr) refuse({variable.describe(), " is read without levels"});
+  [[nodiscard]] ColumnValues coordinate(Vertical quantity) const {
+    if (layout.with(AxisKind::level) == nullptr) refuse({variable.describe(), " is read without levels"});
     const VerticalCoordinate found(layout, options, quantity, false);
-    const bool height = quantity == Quantity::height;
-    if (found.rank == VerticalCoordinate::Rank::none) {
+    const bool height = quantity == Vertical::height;
+    if (found.merit == VerticalCoordinate::Merit::none) {
       refuse({"found no ", height ? "heights" : "pressures", " for the levels of ", variable.describe(),
               "; give .level_units, name their variable with ", height ? ".height" : ".pressure",
               ", or interpolate in ", height ? "pressure by passing a field of pressures" : "height"});
@@ -46,7 +46,7 @@ struct Source {
   }
 
   [[nodiscard]] std::vector<double> times() const {
-    const Axis* axis = layout.with(Role::time);
+    const Axis* axis = layout.with(AxisKind::time);
     const Variable* own = axis == nullptr ? nullptr : file.coordinate_of(*axis);
     return own == nullptr ? std::vector<double>{} : read_block(file, *own, {0}, {axis->length});
   }
@@ -60,7 +60,7 @@ struct Source {
   [[nodiscard]] std::string describe() const {
     std::string lines = variable.describe();
     for (const Dimension& own : variable.dimensions)
-      lines += text({"\n  ", own.name, ": ", role_of(*layout.with(own))});
+      lines += text({"\n  ", own.name, ": ", describe(*layout.with(own))});
     return lines;
   }
 
@@ -68,7 +68,7 @@ struct Source {
   std::optional<bool> orient_levels() {
     if (layout.levels() == 1) return false;
     const std::optional<bool> down = is_top_down(layout);
-    layout.set_reversed(*layout.with(Role::level), down.value_or(false));
+    layout.set_reversed(*layout.with(AxisKind::level), down.value_or(false));
     return down;
   }
 
@@ -77,10 +77,10 @@ struct Source {
       refuse({"nothing says which way the levels of ", variable.describe(), " run; set .top_down"});
   }
 
-  [[nodiscard]] std::string role_of(const Axis& axis) const {
-    if (axis.role >= Role::column) return axis.reversed ? "columns, reversed" : "columns";
-    if (axis.role != Role::level)
-      return text({axis.role == Role::time ? "time, " : "", "index ", axis.index});
+  [[nodiscard]] std::string describe(const Axis& axis) const {
+    if (axis.kind >= AxisKind::column) return axis.reversed ? "columns, reversed" : "columns";
+    if (axis.kind != AxisKind::level)
+      return text({axis.kind == AxisKind::time ? "time, " : "", "index ", axis.index});
     if (axis.length == 1) return "one level";
     return !top_down   ? "levels, of unknown direction"
            : *top_down ? "levels, stored top-down"

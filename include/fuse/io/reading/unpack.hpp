@@ -49,7 +49,7 @@ inline void undo_packing(const Variable& variable, std::vector<double>& values) 
 inline void unpack(const Variable& variable, std::vector<double>& values) {
   const nc_type type = variable.type;
   const bool whole = type != NC_FLOAT && type != NC_DOUBLE;
-  const auto mask = [&](double mark, bool single) {
+  const auto blank = [&](double mark, bool single) {
     for (double& x : values) x = (single ? float(x) == float(mark) : x == mark) ? not_a_number : x;
   };
   // Classic files have no unsigned types, and mark them with `_Unsigned`.
@@ -60,7 +60,7 @@ inline void unpack(const Variable& variable, std::vector<double>& values) {
   constexpr double fills[] = {NC_FILL_SHORT,  NC_FILL_INT,  NC_FILL_FLOAT, NC_FILL_DOUBLE, not_a_number,
                               NC_FILL_USHORT, NC_FILL_UINT, -0x1p63,       0x1p64};
   const Attribute fill = variable.attribute("_FillValue");
-  if (!whole || (type != NC_BYTE && shift == 0 && fill.type == NC_NAT)) mask(fills[type - NC_SHORT], false);
+  if (!whole || (type != NC_BYTE && shift == 0 && fill.type == NC_NAT)) blank(fills[type - NC_SHORT], false);
 
   // A mark of another type matches what it became when stored. A real one may also mean an unpacked value.
   std::vector<double> unpacked_marks;
@@ -70,7 +70,7 @@ inline void unpack(const Variable& variable, std::vector<double>& values) {
     for (const double mark : marks) {
       const double stored =
           whole && variable.attribute("scale_factor").type == NC_NAT ? std::trunc(mark) : mark;
-      mask(stored >= shift / 2 ? stored - shift : stored, own == NC_FLOAT || type == NC_FLOAT);
+      blank(stored >= shift / 2 ? stored - shift : stored, own == NC_FLOAT || type == NC_FLOAT);
       if (own != type && (own == NC_FLOAT || own == NC_DOUBLE)) unpacked_marks.push_back(mark);
     }
   }
@@ -78,7 +78,7 @@ inline void unpack(const Variable& variable, std::vector<double>& values) {
     for (double& value : values) value += value < 0 ? shift : 0;
   }
   undo_packing(variable, values);
-  for (const double mark : unpacked_marks) mask(mark, true);
+  for (const double mark : unpacked_marks) blank(mark, true);
 }
 
 /// In the file's order. It is one call, so that each compressed chunk is expanded once.

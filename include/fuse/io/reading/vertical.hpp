@@ -9,10 +9,10 @@
 namespace fuse::detail::reading {
 
 /// In metres up or in pascals. `said` are units that replace the file's, unless they are empty.
-inline ColumnValues read_measure(const FileLayout& layout, const Variable& variable, Quantity quantity,
+inline ColumnValues read_measure(const FileLayout& layout, const Variable& variable, Vertical quantity,
                                  const std::string& said = "") {
   const std::string& units = said.empty() ? variable.units : said;
-  const bool height = quantity == Quantity::height;
+  const bool height = quantity == Vertical::height;
   const auto doubt = [&](const std::string& cause) {
     refuse({variable.describe(), cause, &variable == layout.file.subject ? "" : "; give .level_units"});
   };
@@ -38,27 +38,27 @@ inline ColumnValues read_measure(const FileLayout& layout, const Variable& varia
 class VerticalCoordinate {
  public:
   /// The evidence, from the weakest to the strongest.
-  enum class Rank : std::uint8_t { none, on_half_levels, on_levels, own, formula, listed, chosen };
-  Rank rank = Rank::none;
+  enum class Merit : std::uint8_t { none, on_half_levels, on_levels, own, formula, listed, chosen };
+  Merit merit = Merit::none;
 
   /// The layout must have a level axis. `lenient` lets rivals and absent units pass, to learn a direction.
-  VerticalCoordinate(const FileLayout& layout, const ReadOptions& options, Quantity quantity, bool lenient)
+  VerticalCoordinate(const FileLayout& layout, const ReadOptions& options, Vertical quantity, bool lenient)
       : layout_(layout), quantity_(quantity), lenient_(lenient) {
     if (unit_size(plain(options.level_units), quantity) != 0) said_ = plain(options.level_units);
-    const std::string& name = quantity == Quantity::height ? options.height : options.pressure;
-    if (!name.empty()) best_ = {&file_.named(name)}, rank = Rank::chosen;
+    const std::string& name = quantity == Vertical::height ? options.height : options.pressure;
+    if (!name.empty()) best_ = {&file_.named(name)}, merit = Merit::chosen;
     for (const Variable* other : file_.in_scope) {
-      const Rank its = rank_of(*other);
-      if (its > rank) best_.clear(), rank = its;
-      if (its == rank && its != Rank::none) best_.push_back(other);
+      const Merit its = merit_of(*other);
+      if (its > merit) best_.clear(), merit = its;
+      if (its == merit && its != Merit::none) best_.push_back(other);
     }
   }
 
   /// The rank must not be `none`.
   [[nodiscard]] ColumnValues read() const {
-    if (best_.size() > 1 && rank != Rank::formula && !lenient_) {
+    if (best_.size() > 1 && merit != Merit::formula && !lenient_) {
       refuse({"the levels of ", file_.subject->describe(), " are ambiguous: choose among ", names_of(best_),
-              " with ", quantity_ == Quantity::height ? ".height" : ".pressure"});
+              " with ", quantity_ == Vertical::height ? ".height" : ".pressure"});
     }
     const Variable& variable = *best_[0];
     if (const auto formula = formula_of(variable))
@@ -77,19 +77,19 @@ class VerticalCoordinate {
     const Variable *a, *b, *reference, *ground, *sigma, *surface = nullptr;
   };
 
-  [[nodiscard]] Rank rank_of(const Variable& other) const {
+  [[nodiscard]] Merit merit_of(const Variable& other) const {
     if (other.attribute("formula_terms").type != NC_NAT || other.attribute("B_var").type != NC_NAT)
-      return other.has(levels_) && other.dimensions.size() == 1 && formula_of(other) ? Rank::formula
-                                                                                     : Rank::none;
+      return other.has(levels_) && other.dimensions.size() == 1 && formula_of(other) ? Merit::formula
+                                                                                     : Merit::none;
     if (&other == own_) {
       const bool known =
-          unit_size(other.units, Quantity::height) + unit_size(other.units, Quantity::pressure) != 0;
-      return (known ? unit_size(other.units, quantity_) != 0 : !said_.empty()) ? Rank::own : Rank::none;
+          unit_size(other.units, Vertical::height) + unit_size(other.units, Vertical::pressure) != 0;
+      return (known ? unit_size(other.units, quantity_) != 0 : !said_.empty()) ? Merit::own : Merit::none;
     }
-    if (!measures(other, quantity_)) return Rank::none;
-    if (other.has(levels_) && layout_.spans(other)) return other.listed ? Rank::listed : Rank::on_levels;
+    if (!measures(other, quantity_)) return Merit::none;
+    if (other.has(levels_) && layout_.spans(other)) return other.listed ? Merit::listed : Merit::on_levels;
     const Dimension* half = half_levels_of(other);
-    return half != nullptr && is_model_level(*half) ? Rank::on_half_levels : Rank::none;
+    return half != nullptr && is_model_level(*half) ? Merit::on_half_levels : Merit::none;
   }
 
   /// The variable's dimension that has one more point than there are levels, or null.
@@ -109,17 +109,17 @@ class VerticalCoordinate {
       if (words.end() - key > 1) return file_.find(key[1]);
       return older == nullptr ? nullptr : file_.find(coordinate.attribute(older).text);
     };
-    if (is_among(coordinate.standard_name, "ocean_s_coordinate_g[12]") && quantity_ == Quantity::height) {
+    if (is_among(coordinate.standard_name, "ocean_s_coordinate_g[12]") && quantity_ == Vertical::height) {
       const Formula s{term("s:"), term("C:"), term("depth_c:"), term("depth:"), nullptr, term("eta:")};
       const auto fits = [&](const Variable* one) { return one != nullptr && layout_.spans(*one); };
       if (fits(s.a) && fits(s.b) && fits(s.reference) && fits(s.ground) && fits(s.surface)) return s;
     }
     const Variable *sigma = term("sigma:"), *absolute = term(sigma ? "ptop:" : "ap:");
     const Variable *a = absolute ? absolute : term("a:", "A_var"), *b = sigma ? sigma : term("b:", "B_var");
-    const Variable* ground = quantity_ == Quantity::height ? term("orog:") : term("ps:", "PS_var");
+    const Variable* ground = quantity_ == Vertical::height ? term("orog:") : term("ps:", "PS_var");
     if (!ground || !b || (!a && !sigma) || !layout_.spans(*ground)) return std::nullopt;
     const bool relative =
-        quantity_ == Quantity::pressure && a != absolute && unit_size(a->units, quantity_) == 0;
+        quantity_ == Vertical::pressure && a != absolute && unit_size(a->units, quantity_) == 0;
     if (relative && !term("p0:", "P0_var")) return std::nullopt;
     return Formula{a, b, relative ? term("p0:", "P0_var") : nullptr, ground, sigma};
   }
@@ -165,7 +165,7 @@ class VerticalCoordinate {
 
   /// The user's units replace the coordinate's, but those of a formula's terms only where they have none.
   [[nodiscard]] ColumnValues measure(const Variable& variable, const FileLayout& layout) const {
-    const bool bare = are_none(variable.units), any = bare && lenient_ && quantity_ == Quantity::pressure;
+    const bool bare = are_none(variable.units), any = bare && lenient_ && quantity_ == Vertical::pressure;
     const bool replaced = !said_.empty() && (bare || &variable == best_[0]);
     return read_measure(layout, variable, quantity_, replaced ? said_ : any ? "pa" : "");
   }
@@ -180,9 +180,9 @@ class VerticalCoordinate {
 
   const FileLayout& layout_;
   const InputFile& file_ = layout_.file;
-  const Axis& levels_ = *layout_.with(Role::level);
+  const Axis& levels_ = *layout_.with(AxisKind::level);
   const Variable* own_ = file_.coordinate_of(levels_);
-  Quantity quantity_;
+  Vertical quantity_;
   bool lenient_;
   std::string said_;
   Variables best_;

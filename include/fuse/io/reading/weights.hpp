@@ -18,8 +18,8 @@ class LatitudeLongitudeGrid {
   /// A vector's component has no one value at a pole, so without the other it is not averaged there.
   LatitudeLongitudeGrid(const FileSites& sites, const std::string& owner, bool polar_mean)
       : polar_mean_(polar_mean),
-        rows_(sites.line(Role::north), Role::north, owner),
-        meridians_(sites.line(Role::east), Role::east, owner) {}
+        rows_(sites.line(AxisKind::north), AxisKind::north, owner),
+        meridians_(sites.line(AxisKind::east), AxisKind::east, owner) {}
 
   [[nodiscard]] bool covers(Angles at) const {
     return (rows_.covers(at.latitude) || pole_share(at.latitude) > 0) &&
@@ -50,7 +50,7 @@ class LatitudeLongitudeGrid {
     const bool north = latitude > rows_.last();
     if (!meridians_.closed() || (!north && latitude >= rows_.first())) return 0;
     const double edge = north ? rows_.last() : rows_.first(), gap = north ? 90 - edge : 90 + edge;
-    if (gap > 1.01 * (north ? rows_.last_step() : rows_.first_step())) return 0;
+    if (gap > 1.01 * (north ? rows_.last_gap() : rows_.first_gap())) return 0;
     return std::min(1.0, std::abs(latitude - edge) / gap);
   }
 

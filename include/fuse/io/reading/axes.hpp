@@ -6,9 +6,9 @@
 namespace fuse::detail::reading {
 
 /// Goes from the strongest evidence to the weakest, and never changes what the user said.
-class RoleFinder {
+class AxisFinder {
  public:
-  explicit RoleFinder(const InputFile& file) : file_(file) {}
+  explicit AxisFinder(const InputFile& file) : file_(file) {}
 
   FileLayout find() {
     for (const Dimension& dimension : subject_.dimensions) {
@@ -18,38 +18,39 @@ class RoleFinder {
       layout_.axes.push_back({dimension});
     }
     for (const auto& [name, index] : options_.select)
-      choose(assign(name, Role::fixed, ".select"), index, ".select");
-    if (!options_.time_dimension.empty()) assign(options_.time_dimension, Role::time, ".time_dimension");
-    if (!options_.level_dimension.empty()) assign(options_.level_dimension, Role::level, ".level_dimension");
-    for (const auto& name : options_.column_dimensions) assign(name, Role::column, ".column_dimensions");
-    for (Axis& axis : layout_.axes) suggest(axis, own_role(axis));
+      choose(assign(name, AxisKind::fixed, ".select"), index, ".select");
+    if (!options_.time_dimension.empty()) assign(options_.time_dimension, AxisKind::time, ".time_dimension");
+    if (!options_.level_dimension.empty())
+      assign(options_.level_dimension, AxisKind::level, ".level_dimension");
+    for (const auto& name : options_.column_dimensions) assign(name, AxisKind::column, ".column_dimensions");
+    for (Axis& axis : layout_.axes) suggest(axis, own_kind(axis));
     recognise_sounding();
     follow_other_variables();
     settle_the_rest();
-    keep_one(Role::time, "each look like the time axis");
-    keep_one(Role::level, "each look like the vertical axis");
+    keep_one(AxisKind::time, "each look like the time axis");
+    keep_one(AxisKind::level, "each look like the vertical axis");
     std::vector<std::string> order = options_.column_dimensions;
     for (const Axis& axis : layout_.axes) order.push_back(axis.name);
-    const auto key = [&](const Axis& one) { return std::pair(one.role, std::ranges::find(order, one.name)); };
+    const auto key = [&](const Axis& one) { return std::pair(one.kind, std::ranges::find(order, one.name)); };
     std::ranges::sort(layout_.axes, {}, key);
     double count = 1;
     for (Axis& axis : layout_.axes) {
-      if (axis.role == Role::time) choose(axis, options_.time, ".time");
+      if (axis.kind == AxisKind::time) choose(axis, options_.time, ".time");
       count *= static_cast<double>(axis.count());
     }
-    if (options_.time != 0 && layout_.with(Role::time) == nullptr)
+    if (options_.time != 0 && layout_.with(AxisKind::time) == nullptr)
       refuse({subject_.describe(), " is read without a time axis; .time needs a .time_dimension"});
     check_size(file_, subject_, count);
     return layout_;
   }
 
  private:
-  Axis& assign(const std::string& name, Role role, const char* option) {
+  Axis& assign(const std::string& name, AxisKind kind, const char* option) {
     const auto axis = std::ranges::find(layout_.axes, name, &Axis::name);
     if (axis == layout_.axes.end())
       refuse({option, " names '", name, "', which is no dimension of ", subject_.describe()});
-    if (axis->role != Role::unknown) refuse({"the options name the dimension '", name, "' twice"});
-    axis->role = role;
+    if (axis->kind != AxisKind::unknown) refuse({"the options name the dimension '", name, "' twice"});
+    axis->kind = kind;
     return *axis;
   }
 
@@ -60,27 +61,27 @@ class RoleFinder {
   }
 
   /// A role that the user gave to some dimensions goes to no other.
-  void suggest(Axis& axis, Role role) const {
-    const bool taken = role == Role::time    ? !options_.time_dimension.empty()
-                       : role == Role::level ? !options_.level_dimension.empty()
-                                             : !options_.column_dimensions.empty();
-    if (axis.role == Role::unknown && !taken) axis.role = role;
+  void suggest(Axis& axis, AxisKind kind) const {
+    const bool taken = kind == AxisKind::time    ? !options_.time_dimension.empty()
+                       : kind == AxisKind::level ? !options_.level_dimension.empty()
+                                                 : !options_.column_dimensions.empty();
+    if (axis.kind == AxisKind::unknown && !taken) axis.kind = kind;
   }
 
   /// What a variable holds, by the options or by its own clues. A height or a pressure is a `level`.
-  [[nodiscard]] Role kind_of(const Variable& other) const {
-    if (other.name == options_.latitude) return Role::north;
-    if (other.name == options_.longitude) return Role::east;
-    if (is_height(other) || other.name == options_.pressure || measures(other, Quantity::pressure))
-      return Role::level;
-    return holds_dates(other) ? Role::time : angle_role(other);
+  [[nodiscard]] AxisKind kind_of(const Variable& other) const {
+    if (other.name == options_.latitude) return AxisKind::north;
+    if (other.name == options_.longitude) return AxisKind::east;
+    if (is_height(other) || other.name == options_.pressure || measures(other, Vertical::pressure))
+      return AxisKind::level;
+    return holds_dates(other) ? AxisKind::time : angle_kind(other);
   }
   [[nodiscard]] bool is_height(const Variable& other) const {
-    return other.name == options_.height || measures(other, Quantity::height);
+    return other.name == options_.height || measures(other, Vertical::height);
   }
 
   /// The variables of one kind that vary along this axis alone.
-  [[nodiscard]] Variables along(const Axis& axis, Role kind) const {
+  [[nodiscard]] Variables along(const Axis& axis, AxisKind kind) const {
     Variables found = file_.in_scope;
     const auto is_spare = [&](const Dimension& own) { return own.id == axis.id || own.length == 1; };
     std::erase_if(found, [&](const Variable* other) {
@@ -90,52 +91,51 @@ class RoleFinder {
     return found;
   }
 
-  [[nodiscard]] Role own_role(const Axis& axis) const {
+  [[nodiscard]] AxisKind own_kind(const Axis& axis) const {
     const Variable* own = file_.coordinate_of(axis);
-    if (own != nullptr && role_by_attributes(*own) != Role::unknown) return role_by_attributes(*own);
+    if (own != nullptr && kind_by_attributes(*own) != AxisKind::unknown) return kind_by_attributes(*own);
+    const AxisKind named = kind_by_name(axis.name);
+    if (named != AxisKind::level || !along(axis, AxisKind::level).empty()) return named;
     // A mesh's columns can be named after its levels. A balloon has latitudes too, but also heights.
-    const bool placed = std::ranges::any_of(along(axis, Role::north), &Variable::listed);
-    const Role named = role_by_name(axis.name);
-    return named == Role::level && placed && along(axis, Role::level).empty() ? Role::column : named;
+    return std::ranges::any_of(along(axis, AxisKind::north), &Variable::listed) ? AxisKind::column : named;
   }
 
   /// A balloon's profile runs along time, and its height changes. Along another dimension with dates, which
   /// may list stations, it must change steadily. Pressures alone do not tell it from a station's record.
   void recognise_sounding() {
-    const auto is_long = [](const Axis& axis) { return axis.length > 1 && axis.role != Role::fixed; };
-    if (std::ranges::count_if(layout_.axes, is_long) != 1 || layout_.with(Role::level)) return;
+    const auto is_long = [](const Axis& axis) { return axis.length > 1 && axis.kind != AxisKind::fixed; };
+    if (std::ranges::count_if(layout_.axes, is_long) != 1 || layout_.with(AxisKind::level)) return;
     Axis& axis = *std::ranges::find_if(layout_.axes, is_long);
-    const Role before = axis.role;
-    const bool dated = before == Role::time || (before == Role::unknown && !along(axis, Role::time).empty());
+    const AxisKind was = axis.kind;
+    if (was != AxisKind::time && (was != AxisKind::unknown || along(axis, AxisKind::time).empty())) return;
     const auto is_model_axis = [&](const Variable* other) {
       return other->axis == "z" && other->dimensions.size() == 1 && other->dimensions[0].name == other->name;
     };
-    if (!dated || !options_.time_dimension.empty() || std::ranges::any_of(file_.in_scope, is_model_axis))
-      return;
-    axis.role = Role::level;
+    if (!options_.time_dimension.empty() || std::ranges::any_of(file_.in_scope, is_model_axis)) return;
+    axis.kind = AxisKind::level;
     bool heights = false;
-    for (const Variable* other : along(axis, Role::level)) {
+    for (const Variable* other : along(axis, AxisKind::level)) {
       if (other->name == options_.pressure) return;
       if (!is_height(*other)) continue;
-      if (std::abs(trend(layout_.read(*other))) >= (before == Role::time ? 0 : 0.8)) return;
+      if (std::abs(trend(layout_.read(*other))) >= (was == AxisKind::time ? 0 : 0.8)) return;
       heights = true;
     }
-    if (!heights && !along(axis, Role::level).empty())
+    if (!heights && !along(axis, AxisKind::level).empty())
       ambiguous({&axis}, "may be a sounding or a time series");
-    axis.role = before;
+    axis.kind = was;
   }
 
   /// As lat(cell) does, and after that date(step) and pressure(cell, index).
   void follow_other_variables() {
     for (const bool places : {true, false}) {
       for (const Variable* other : file_.in_scope) {
-        const std::vector<Axis*> open = axes_of(*other, Role::unknown);
-        const Role kind = open.empty() || !layout_.spans(*other) ? Role::unknown : kind_of(*other);
+        const std::vector<Axis*> open = axes_of(*other, AxisKind::unknown);
+        const AxisKind kind = open.empty() || !layout_.spans(*other) ? AxisKind::unknown : kind_of(*other);
         const bool line = other->dimensions.size() == 1,
                    alone = !places && open.size() == 1 && other != &subject_;
         for (Axis* axis : open) {
-          if (places && kind >= Role::north) suggest(*axis, line ? kind : Role::column);
-          if (alone && (kind == Role::time ? line : kind == Role::level && !layout_.with(kind)))
+          if (places && kind >= AxisKind::north) suggest(*axis, line ? kind : AxisKind::column);
+          if (alone && (kind == AxisKind::time ? line : kind == AxisKind::level && !layout_.with(kind)))
             suggest(*axis, kind);
         }
       }
@@ -143,32 +143,32 @@ class RoleFinder {
   }
 
   void settle_the_rest() {
-    const std::vector<Axis*> open = axes_of(subject_, Role::unknown);
+    const std::vector<Axis*> open = axes_of(subject_, AxisKind::unknown);
     const bool columns = layout_.varies_by_column(subject_);
-    if (open.size() == 1 && (columns || layout_.with(Role::north)) && layout_.levels() == 1) {
+    if (open.size() == 1 && (columns || layout_.with(AxisKind::north)) && layout_.levels() == 1) {
       const Variable* own = file_.coordinate_of(*open[0]);
-      const bool lengths = own != nullptr && unit_size(own->units, Quantity::height) != 0;
-      if (lengths || !options_.column_dimensions.empty()) suggest(*open[0], Role::level);
+      const bool lengths = own != nullptr && unit_size(own->units, Vertical::height) != 0;
+      if (lengths || !options_.column_dimensions.empty()) suggest(*open[0], AxisKind::level);
     } else if (open.size() <= 2 && !columns && !options_.level_dimension.empty()) {
-      for (Axis* axis : open) suggest(*axis, Role::column);
+      for (Axis* axis : open) suggest(*axis, AxisKind::column);
     }
-    const std::vector<Axis*> left = axes_of(subject_, Role::unknown);
+    const std::vector<Axis*> left = axes_of(subject_, AxisKind::unknown);
     if (!left.empty()) ambiguous(left, "may be time, levels, columns or something else");
-    for (Axis& axis : layout_.axes) axis.role = axis.role == Role::unknown ? Role::fixed : axis.role;
+    for (Axis& axis : layout_.axes) axis.fix_if(axis.kind == AxisKind::unknown);
   }
 
-  void keep_one(Role role, const char* doubt) {
-    const std::vector<Axis*> rivals = axes_of(subject_, role);
+  void keep_one(AxisKind kind, const char* doubt) {
+    const std::vector<Axis*> rivals = axes_of(subject_, kind);
     if (rivals.size() > 1) ambiguous(rivals, doubt);
-    const Axis* kept = rivals.empty() ? layout_.with(role) : rivals[0];
-    for (Axis& axis : layout_.axes) axis.role = axis.role == role && &axis != kept ? Role::fixed : axis.role;
+    const Axis* kept = rivals.empty() ? layout_.with(kind) : rivals[0];
+    for (Axis& axis : layout_.axes) axis.fix_if(axis.kind == kind && &axis != kept);
   }
 
   /// Without those of length 1, which need no role.
-  std::vector<Axis*> axes_of(const Variable& variable, Role role) {
+  std::vector<Axis*> axes_of(const Variable& variable, AxisKind kind) {
     std::vector<Axis*> found;
     for (Axis& axis : layout_.axes) {
-      if (axis.role == role && axis.length > 1 && variable.has(axis)) found.push_back(&axis);
+      if (axis.kind == kind && axis.length > 1 && variable.has(axis)) found.push_back(&axis);
     }
     return found;
   }
