@@ -32,7 +32,7 @@ struct Patch {
   friend bool operator==(const Patch&, const Patch&) = default;
 };
 
-/// One of everything, with numbers that every machine computes exactly.
+/// One item of every kind, with numbers that every machine computes exactly.
 struct Sample {
   struct Fields {
     Field<Earth, Centers> T;
@@ -84,7 +84,8 @@ struct Sample {
   }
 };
 
-/// Not under FUSE_REFERENCE_DIR, which may name other values of the physics.
+/// The stored checkpoint of a format version. It always comes from the default folder, because
+/// FUSE_REFERENCE_DIR may name a folder with other reference values for the physics.
 std::string version_file(int version) {
   return FUSE_DEFAULT_REFERENCE_DIR "/version_" + std::to_string(version) + ".checkpoint";
 }
@@ -282,7 +283,7 @@ TEST_F(Checkpoints, RefuseFieldsThatHaveChangedPlaces) {
   for (const auto& renamed : {state({"q", "q", "q"}), state({"T'", "q", "r"}), state({"", "", ""})})
     load_checkpoint(path, {{"Y", renamed}});
 
-  // The numbers of fields without names tell only in which order they were made.
+  // Fields without names are only numbered in the order in which they were made, so swapping them is allowed.
   const auto unnamed = state({"", ""});
   save_checkpoint(path, {{"Y", unnamed}});
   load_checkpoint(path, {{"Y", std::vector{unnamed[1], unnamed[0]}}});

@@ -1,6 +1,6 @@
 // Host only
 // Needs NetCDF
-// Files and reductions in a host that traps floating-point exceptions, or that runs out of memory.
+// Files and reductions in a program that traps floating-point exceptions, or that runs out of memory.
 #include <gtest/gtest.h>
 
 #include <cfenv>
@@ -22,7 +22,7 @@ namespace {
 
 class HostState : public ::testing::Test {
  protected:
-  /// Each entry point, in an order in which they can run. Their arguments are made beforehand.
+  /// A call to each entry point, in an order in which they can run. Their arguments are made beforehand.
   [[nodiscard]] std::vector<std::function<void()>> calls() {
     return {[this] { static_cast<void>(output_variable(x, quantity)); },
             [this] { Output(path, variables, output_options).write(0); },

@@ -1,5 +1,6 @@
 // Needs NetCDF
 // Host only
+// The interpolation of a file's variables to other columns and levels.
 #include <fuse/io/read.hpp>
 
 #include <gtest/gtest.h>
@@ -32,7 +33,7 @@ Numbers at_sites(Sample& file, const Sites& sites, const ReadOptions& options = 
   return interpolate_netcdf(Columns(sites), file.path(), "v", options);
 }
 
-/// Smooth over the whole sphere, with second derivatives of at most 2.
+/// A function that is smooth over the whole sphere, with second derivatives of at most 2.
 double tilted(double latitude, double longitude) {
   return std::sin(latitude * radian) + std::cos(latitude * radian) * std::sin((longitude + 20) * radian);
 }
@@ -215,7 +216,8 @@ double linear_value(double z, double latitude, double longitude) {
   return 0.01 * z + latitude - 2 * longitude;
 }
 
-/// `linear_value` on levels from the top down that slope northward.
+/// Adds a variable that holds `linear_value`, on levels that are stored from the top down and slope
+/// northward.
 void add_air(Sample& file) {
   const auto height = [](const std::vector<int>& at) { return 3000.0 - 1000 * at[0] - 100 * at[1]; };
   file.dimension("k", 4).axis("lat", {0, 10}).axis("lon", {0, 10});

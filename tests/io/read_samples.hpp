@@ -27,7 +27,7 @@ inline Numbers evenly(int count, double first, double step) {
   return numbers;
 }
 
-/// A gap matches only a gap.
+/// Compares two lists of values. A missing value matches only another missing value.
 inline ::testing::AssertionResult are_near(const Numbers& got, const Numbers& wanted,
                                            double tolerance = 1e-9) {
   if (got.size() != wanted.size()) {
@@ -78,7 +78,7 @@ class Sample {
     return *this;
   }
 
-  /// A dimension and its coordinate variable.
+  /// Adds a dimension and its coordinate variable.
   Sample& axis(const std::string& name, const Numbers& numbers, const std::string& units = "") {
     dimension(name, numbers.size()).variable(name, {name}).values(numbers);
     return units.empty() ? *this : text("units", units);
@@ -88,7 +88,7 @@ class Sample {
     return check(nc_put_att_text(group_, variables_.back().id, name, value.size(), value.data()));
   }
 
-  /// As NetCDF-4's string type.
+  /// Adds an attribute of NetCDF-4's string type.
   Sample& string(const char* name, const char* value) {
     return check(nc_put_att_string(group_, variables_.back().id, name, 1, &value));
   }
@@ -104,7 +104,7 @@ class Sample {
     return *this;
   }
 
-  /// From a function of the indices, in the order of the variable's dimensions.
+  /// Sets the values from a function of the indices, which come in the order of the variable's dimensions.
   Sample& formula(const std::function<double(const std::vector<int>&)>& value) {
     Pending& pending = variables_.back();
     std::size_t total = 1;

@@ -1,5 +1,6 @@
 // Needs NetCDF
 // Host only
+// Reading: how dimensions and places are recognised, how values are unpacked, and which files are refused.
 #include <fuse/io/read.hpp>
 #include <fuse/io/write.hpp>
 

@@ -80,8 +80,8 @@ class ThreadRank final : public detail::Ranks {
   int rank_;
 };
 
-/// Calls `body(own columns)` on each rank. The elements are dealt out backward, so no rank has the file's
-/// order.
+/// Calls `body` on each rank, with that rank's columns. The elements are dealt out backward, so that no rank
+/// holds its columns in the file's order.
 inline void on_thread_ranks(const Columns& whole, int ranks,
                             const std::function<void(const Columns&)>& body) {
   std::vector<Site> sites(whole.count());

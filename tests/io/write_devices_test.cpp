@@ -131,7 +131,7 @@ void measure(const char* name, const std::function<void(int)>& call) {
   std::printf("  %-24s %6.2f s %6.0f MB\n", name, best, process_megabytes("VmHWM:") - before);
 }
 
-// The figures of docs/writing.md. It takes a minute, and about 4 GB each of memory and disk.
+// Measures the figures of docs/writing.md. It takes a minute, and about 4 GB each of memory and disk.
 TEST_P(Files, DISABLED_Scaling) {
   for (const int elements : {30, 95}) {
     const Grid<double> grid(cubed_sphere({.elements = elements}), uniform_levels(63, 0, 30e3), device);

@@ -24,7 +24,7 @@ class WrittenFile {
     return values;
   }
 
-  /// As in "double time=2 z=3".
+  /// Describes a variable's type and dimensions, as in "double time=2 z=3".
   [[nodiscard]] std::string form(const std::string& name) const {
     nc_type type = NC_NAT;
     check(nc_inq_vartype(id_, variable(name), &type));
@@ -34,7 +34,7 @@ class WrittenFile {
     return words;
   }
 
-  /// Of the file itself, if the name is empty.
+  /// Reads an attribute of a variable, or of the file itself if the variable's name is empty.
   [[nodiscard]] std::string attribute(const std::string& name, const char* which) const {
     const int owner = name.empty() ? NC_GLOBAL : variable(name);
     std::size_t length = 0;

@@ -19,7 +19,7 @@ inline Earth hilly_earth(const Columns& sphere, int levels) {
           sphere.ground([](const Site& site) { return hill(site.latitude, site.longitude); }), cpu()};
 }
 
-/// A rotation about an axis in the equator's plane, which blows across both poles.
+/// The wind of a solid rotation about an axis through the equator. It blows across both poles.
 inline Physical12<double> rotation(double latitude, double longitude) {
   return {{-std::sin(latitude * degree) * std::cos(longitude * degree), std::sin(longitude * degree)}};
 }

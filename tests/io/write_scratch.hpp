@@ -83,8 +83,9 @@ class FullDisk {
   rlimit before_{};
 };
 
-/// Calls `step(0)`, `step(1)` and so on in a child, and kills that some time after the first has returned.
-/// OpenMP's threads do not survive a fork, so a step must run no kernel and copy no large field.
+/// Calls `step(0)`, `step(1)` and so on in a child process, and kills the child some time after the first
+/// call has returned. OpenMP's threads do not survive a fork, so `step` must run no kernel and copy no large
+/// field.
 inline void kill_while_stepping(int microseconds, const std::function<void(int)>& step) {
   int ends[2] = {};
   require(pipe(ends) == 0, "pipe");

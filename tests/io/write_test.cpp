@@ -380,7 +380,7 @@ TEST_F(Writing, AFullDiskLeavesTheFileThatWasToBeOverwritten) {
 
 TEST_F(Writing, AKillLeavesWholeRecordsThatCanBeContinued) {
   for (int trial = 0; trial < 12; ++trial) {
-    // The child takes the lock, which must go with it.
+    // The child takes the lock, which must be released when the child is killed.
     std::optional<Output> output;
     kill_while_stepping(900 * trial, [&](int count) {
       if (count == 0) output = Output(path, variables, {.overwrite = true});

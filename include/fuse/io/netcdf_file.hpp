@@ -10,9 +10,10 @@
 
 namespace fuse::detail {
 
+/// Owns the id by which netCDF-C knows an open file.
 class NetcdfHandle {
  public:
-  /// `open(&id)` is nc_open or nc_create. Messages call the file `path`.
+  /// `open(&id)` calls nc_open or nc_create. `path` is the file's name in error messages.
   template <class Open>
   NetcdfHandle(std::string path, const char* action, const Open& open) : path_(std::move(path)) {
     int id = closed;
@@ -21,7 +22,7 @@ class NetcdfHandle {
   }
   NetcdfHandle(const NetcdfHandle&) = delete;
   NetcdfHandle& operator=(const NetcdfHandle&) = delete;
-  // A destructor has nobody to tell, so a file that was written is closed before.
+  // A destructor cannot report a failure, so code that has written to the file calls `close` first.
   ~NetcdfHandle() {
     if (id_ != closed) nc_close(id_);
   }
@@ -29,7 +30,8 @@ class NetcdfHandle {
   [[nodiscard]] int id() const { return id_; }
   [[nodiscard]] const std::string& path() const { return path_; }
 
-  /// `action` goes after "cannot", as in "read 'T' from".
+  /// Throws unless `status` means success. In the message, `action` stands between "cannot" and the path, as
+  /// in "read 'T' from".
   void check(int status, const std::string& action) const {
     if (status != NC_NOERR) refuse({"cannot ", action, " '", path_, "': ", nc_strerror(status)});
   }

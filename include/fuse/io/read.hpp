@@ -1,4 +1,5 @@
-// Loads and interpolates the variables of NetCDF files. Link fuse::netcdf; docs/reading.md has the rules.
+// Loads and interpolates the variables of NetCDF files. Link with fuse::netcdf. docs/reading.md has the
+// rules.
 #pragma once
 
 #include <concepts>
@@ -17,13 +18,14 @@ namespace detail {
 template <class F>
 concept FieldOfReals = is_field<F> && std::floating_point<typename F::Value> && F::layout != Layout::axis;
 
-/// Gives one pressure to each point of `F`.
+/// A field or a profile `P` that gives one pressure for each point of the field `F`.
 template <class P, class F>
 concept PressuresFor = FieldOfReals<P> && LevelLocation<typename F::Location> &&
                        std::same_as<typename P::Location, typename F::Location> &&
                        (P::layout == Layout::profile || F::layout != Layout::profile);
 
-/// Those that `fill` passes, which follow the state where the grid's layers do.
+/// The heights of a field's points, as `fill` passes them. Where the grid's layers move with the state, these
+/// are the present heights.
 template <FieldOfReals F>
 std::vector<double> heights_of_points(const F& field) {
   if constexpr (TraitsOf<typename F::Grid>::layered && F::layout != Layout::profile) {
@@ -40,7 +42,8 @@ std::vector<double> heights_of_points(const F& field) {
 
 // With distributed columns the calls below are collective, and only the first rank opens the file.
 
-/// Copies a variable into a field, a surface field or a profile with the same columns and as many levels.
+/// Copies a variable into a field, a surface field or a profile. The field must have the file's columns, and
+/// as many levels.
 template <detail::FieldOfReals F>
 F read_netcdf(const F& field, const std::string& path, const std::string& name,
               const ReadOptions& options = {}) {
@@ -49,7 +52,8 @@ F read_netcdf(const F& field, const std::string& path, const std::string& name,
       [&] { return field.from_host(reading::copied_values(*Access::inside(field), {path, name, options})); });
 }
 
-/// Interpolates bilinearly to the field's columns, and linearly to the heights of its levels.
+/// Fills a field from a variable. It interpolates bilinearly to the field's columns, and then linearly to the
+/// heights of its levels.
 template <detail::FieldOfReals F>
 F interpolate_netcdf(const F& field, const std::string& path, const std::string& name,
                      const ReadOptions& options = {}) {
@@ -61,7 +65,8 @@ F interpolate_netcdf(const F& field, const std::string& path, const std::string&
   });
 }
 
-/// The same, but linearly in the logarithm of pressure, to the pascals that a field or profile holds.
+/// Fills a field in the same way, but finds its levels by their pressures, which a field or a profile gives
+/// in pascals. The interpolation is linear in the logarithm of pressure.
 template <detail::FieldOfReals F, detail::PressuresFor<F> P>
 F interpolate_netcdf(const F& field, const P& pressure, const std::string& path, const std::string& name,
                      const ReadOptions& options = {}) {
@@ -75,7 +80,8 @@ F interpolate_netcdf(const F& field, const P& pressure, const std::string& path,
   });
 }
 
-/// The variable in each of the columns, on the file's own levels. Terrain gives what `Columns::ground` takes.
+/// Interpolates a variable to the given columns, and keeps the file's own levels. If the variable is the
+/// height of the terrain, the result is what `Columns::ground` takes.
 [[nodiscard]] inline std::vector<double> interpolate_netcdf(const Columns& columns, const std::string& path,
                                                             const std::string& name,
                                                             const ReadOptions& options = {}) {

@@ -19,7 +19,7 @@
 
 namespace fuse::detail {
 
-/// `action` goes after "cannot". The cause is taken from errno.
+/// Throws if a system call failed. The message is "cannot <action> '<path>'", and the cause from errno.
 inline void check_system_call(bool succeeded, const char* action, const std::string& path) {
   if (!succeeded) refuse({"cannot ", action, " '", path, "': ", std::strerror(errno)});
 }
@@ -30,18 +30,20 @@ inline bool file_exists(const std::string& path) { return ::access(path.c_str(),
   refuse({"cannot write '", path, "': another run is writing it"});
 }
 
+/// An open file. Its reads and writes transfer all their bytes or throw.
 class SystemFile {
  public:
   SystemFile(const std::string& path, int flags)
       : path_(path), descriptor_(::open(path.c_str(), flags | O_CLOEXEC, 0666)) {
-    // In a program whose standard streams are closed, whatever it prints would land in this file.
+    // A program whose standard streams are closed may be given one of their descriptors. Whatever it prints
+    // would then land in this file, so the file moves to a higher descriptor.
     if (descriptor_ >= 0 && descriptor_ <= STDERR_FILENO)
       ::close(std::exchange(descriptor_, ::fcntl(descriptor_, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)));
     check(descriptor_ >= 0, (flags & O_CREAT) != 0 ? "create" : "open");
   }
   SystemFile(const SystemFile&) = delete;
   SystemFile& operator=(const SystemFile&) = delete;
-  // `flush` has reported whatever closing could.
+  // The result is not checked, since `flush` reports any failure to write that closing could report.
   ~SystemFile() { ::close(descriptor_); }
 
   [[nodiscard]] int descriptor() const { return descriptor_; }
@@ -62,9 +64,11 @@ class SystemFile {
     return ::stat(path.c_str(), &named) == 0 && named.st_ino == own.st_ino && named.st_dev == own.st_dev;
   }
 
-  /// Keeps other writers away until the file is closed or the process ends. False if one was there first.
+  /// Keeps other writers away until the file is closed or the process ends. Returns false if another writer
+  /// was there first.
   [[nodiscard]] bool lock() const {
-    // Not every parallel file system has locks, so only a lock that is held counts.
+    // Some parallel file systems have no locks, so the only failure that counts is that another writer holds
+    // the lock.
     if (::flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) return false;
     // Another writer may have renamed the file between the opening and the lock.
     return is_at(path_);
@@ -95,7 +99,7 @@ class SystemFile {
     check(::ftruncate(descriptor_, static_cast<off_t>(bytes)) == 0, "resize");
   }
 
-  /// Waits for the disk. Some file systems cannot do so for a folder, and say EINVAL.
+  /// Waits until the file is on the disk. Some file systems cannot do so for a folder, and answer EINVAL.
   void flush() const { check(::fsync(descriptor_) == 0 || errno == EINVAL, "finish writing"); }
 
  private:
@@ -103,8 +107,8 @@ class SystemFile {
   int descriptor_;
 };
 
-/// The absolute path, behind any links, of a file that may be written. It need not exist, but its folder
-/// must.
+/// Checks that a file may be written, and gives its absolute path with all links followed. The file need not
+/// exist, but its folder must.
 inline std::string writable_path(const std::string& path) {
   if (path.empty()) refuse({"the name of the file is empty"});
   const auto resolved = [&](const std::string& existing) {
@@ -125,8 +129,9 @@ inline std::string writable_path(const std::string& path) {
   return text({folder, folder == "/" ? "" : "/", path.substr(name)});
 }
 
-/// A file that takes the place of `path` on `commit`, and until then leaves that alone. Its own name is
-/// fixed, so that killed runs leave at most one behind. It stays locked after the commit.
+/// A new file that takes the place of `path` on `commit`, and leaves `path` alone until then. Its temporary
+/// name is always the same, so killed runs leave at most one such file behind. The file stays locked after
+/// the commit.
 class ReplacementFile {
  public:
   explicit ReplacementFile(const std::string& path, const char* suffix = ".partial")
@@ -136,7 +141,7 @@ class ReplacementFile {
   }
   ReplacementFile(const ReplacementFile&) = delete;
   ReplacementFile& operator=(const ReplacementFile&) = delete;
-  // An error is already on its way, and matters more than a file that stays behind.
+  // A failure to remove the file is ignored, since it must not hide an error that is already being thrown.
   ~ReplacementFile() {
     if (!committed_) ::unlink(file_.path().c_str());
   }

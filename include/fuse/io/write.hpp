@@ -1,4 +1,5 @@
 // Writes fields and expressions to NetCDF files that follow the CF conventions. Link with fuse::netcdf.
+// docs/writing.md has the rules.
 #pragma once
 
 #include <string>
@@ -16,7 +17,7 @@ namespace detail {
 template <class V>
 concept OutputValue = Scalar<V> || (is_vector<V> && Scalar<typename V::Component>);
 
-/// A vector as its physical components, and anything else as it is.
+/// Converts a vector to its physical components, and returns anything else unchanged.
 template <Expression X>
 auto in_output_basis(const X& x) {
   using V = typename X::Value;
@@ -33,7 +34,7 @@ auto in_output_basis(const X& x) {
 
 inline namespace FUSE_DETAIL_COMPILER {
 
-/// A function that computes `x` into a new field.
+/// Makes a function that computes `x` into a new field each time it is called.
 template <Expression X>
 auto evaluator_of(const X& x, const std::string& name) {
   return [x, name] {
@@ -49,9 +50,9 @@ auto evaluator_of(const X& x, const std::string& name) {
 
 inline namespace FUSE_DETAIL_COMPILER {
 
-/// A scalar or vector field or expression, which is evaluated anew for each record. A vector gives its
-/// physical components along the axes that it has. They take a quantity each, or else share one, whose name
-/// gets "_east", "_north" and "_up".
+/// Makes a variable for an `Output` from a field or an expression of scalars or vectors. An expression is
+/// evaluated anew at each `write`. A vector is written as its physical components along the axes that it has.
+/// Give one quantity for each component, or a single one whose name then gets "_east", "_north" and "_up".
 template <Expression X>
   requires detail::OutputValue<typename X::Value>
 [[nodiscard]] OutputVariable output_variable(const X& x, const Quantity& quantity,

@@ -1,4 +1,5 @@
-// Fields as entries of a checkpoint: their exact bits, without padding, in the order of all ranks' columns.
+// Fields as entries of a checkpoint. Each scalar array is one block of *packed* values: their exact bits,
+// without padding, for the columns of all ranks in the order of the whole grid.
 #pragma once
 
 #include <algorithm>
@@ -17,11 +18,12 @@
 
 namespace fuse::detail {
 
-/// An entry, and the ways between its block and the program. Both are collective, and the block that counts
-/// is the first rank's.
+/// An entry, with the functions that move its block between the file and the program. `fetch` makes the block
+/// for saving, and `store` puts a loaded block into the program. Both are collective, and only the first
+/// rank's block counts.
 struct CheckpointPart {
   CheckpointEntry entry;
-  /// What messages call it.
+  /// The entry's name in error messages.
   std::string label;
   std::function<CheckpointBlock()> fetch = [] { return CheckpointBlock(); };
   std::function<void(CheckpointBlock)> store = {};
@@ -39,8 +41,8 @@ inline std::size_t packed_column_bytes(const ScalarArray& array) {
   return static_cast<std::size_t>(array.rows) * array.points() * size_of(array.shape.type);
 }
 
-/// Copies between a view and its packed values. Floats travel as ints, since `HostArray` widens them, which
-/// would change a signalling NaN.
+/// Copies between a view and its packed values. Floats are copied as ints, because `HostArray` would widen
+/// them to doubles, and that changes a signalling NaN.
 inline void copy_packed_view(const GridData& grid, const ScalarArray& array, std::byte* packed,
                              bool to_array) {
   const bool wide = array.shape.type == ScalarType::float64;
@@ -73,7 +75,7 @@ inline void copy_packed(const GridData& grid, const ScalarArray& array, std::byt
   if (!to_array) grid.runtime()->download(padded.data(), array.buffer.data(), padded.size());
   const std::size_t size = size_of(array.shape.type);
   const int run = array.width == 1 ? array.rows : 1;
-  // The last point also fills the rest of its chunk.
+  // When an array is loaded, the last point of an extra axis also fills the unused rest of its chunk.
   const int points = to_array ? array.chunks * array.width : array.points();
   for (std::int64_t column = 0; column < array.columns; ++column) {
     for (int point = 0; point < points; ++point) {
@@ -90,7 +92,7 @@ inline void copy_packed(const GridData& grid, const ScalarArray& array, std::byt
   if (to_array) grid.runtime()->upload(array.buffer.data(), padded.data(), padded.size());
 }
 
-/// The grid and the array must outlive the result.
+/// The entry for one scalar array. The grid and the array must outlive the result.
 inline CheckpointPart array_part(const GridData& grid, const ScalarArray& array, const std::string& name,
                                  const std::string& form, const std::string& label) {
   const std::size_t column_bytes = packed_column_bytes(array);
@@ -116,7 +118,7 @@ inline CheckpointPart array_part(const GridData& grid, const ScalarArray& array,
   return {{name, form, columns * column_bytes}, label, fetch, store};
 }
 
-/// One entry that counts the fields of a state, and one for each scalar of each.
+/// Adds one entry that counts the fields of a state, and one entry for each scalar of each field.
 inline void add_state_parts(std::vector<CheckpointPart>& parts, const std::string& name,
                             const std::vector<CheckpointField>& fields) {
   parts.push_back({{"data/" + name, text({"fields=", fields.size()})}, text({"'", name, "'"})});

@@ -1,5 +1,6 @@
-// The bytes of a checkpoint: a list of entries as text, then a block for each, and a checksum after every
-// part. docs/writing.md defines the format, which released files rely on.
+// Writes and reads the bytes of a checkpoint. The file opens with a header of text that lists its entries.
+// Then comes one block of bytes for each entry. A checksum follows the header and each block. docs/writing.md
+// defines the format, which files written by earlier releases rely on.
 #pragma once
 
 #include <algorithm>
@@ -23,7 +24,7 @@ using CheckpointBlock = std::vector<std::byte>;
 
 inline constexpr std::string_view checkpoint_opening = "fuse checkpoint\n";
 inline constexpr char checkpoint_version[] = "version 2";
-/// It lacks only texts and the names of fields, so one reader serves both.
+/// Version 1 lacks only texts and the names of fields, so one reader serves both versions.
 inline constexpr char first_checkpoint_version[] = "version 1";
 inline constexpr std::size_t longest_checkpoint_header = std::size_t{1} << 26;
 inline constexpr std::size_t checksum_bytes = 4;
@@ -38,14 +39,16 @@ inline std::string text_of_block(const CheckpointBlock& block) {
   return {first, first + block.size()};
 }
 
+/// One line of the header.
 struct CheckpointEntry {
   std::string name;
-  /// What the block holds. A reader takes the block only if it expects the very same words.
+  /// Says what the block holds, such as "int64". A run loads the block only if it expects exactly this form.
   std::string form;
   std::uint64_t bytes = 0;
 };
 
-/// A checkpoint may replace another of any version, even one that is damaged further on.
+/// Refuses to replace a file that is not a checkpoint. Only the first line counts, so a checkpoint of any
+/// version may be replaced, even one that is damaged further on.
 inline void check_replaceable_by_checkpoint(const std::string& path) {
   if (!file_exists(path)) return;
   const SystemFile file(path, O_RDONLY | O_NONBLOCK);
@@ -55,7 +58,8 @@ inline void check_replaceable_by_checkpoint(const std::string& path) {
     refuse({"'", path, "' already exists and is not a checkpoint, so a checkpoint will not replace it"});
 }
 
-/// Takes the blocks in the order of their entries.
+/// Writes a new checkpoint under a temporary name. `add` takes the blocks in the order of their entries, and
+/// `commit` then puts the file in its place.
 class CheckpointWriter {
  public:
   CheckpointWriter(const std::string& path, const std::vector<CheckpointEntry>& entries)
@@ -83,10 +87,11 @@ class CheckpointWriter {
   std::uint64_t end_ = 0;
 };
 
-/// Keeps the file open, so that it reads one checkpoint even if another takes its name meanwhile.
+/// Reads the blocks of a checkpoint by name. It keeps the file open, so all the blocks come from one
+/// checkpoint even if a newer one takes its name meanwhile.
 class CheckpointReader {
  public:
-  // Opening a pipe must not wait for its other end.
+  // If the path is a pipe, O_NONBLOCK keeps the opening from waiting for a writer.
   explicit CheckpointReader(const std::string& path) : file_(path, O_RDONLY | O_NONBLOCK) {
     const std::string header = read_header();
     std::size_t start = checkpoint_opening.size();
@@ -118,7 +123,7 @@ class CheckpointReader {
     if (offset != size) damaged(text({"it has ", size, " bytes, where its header lists ", offset}));
   }
 
-  /// Null if there is none.
+  /// The entry of this name, or null.
   [[nodiscard]] const CheckpointEntry* find(const std::string& name) const {
     const auto found = places_.find(name);
     return found == places_.end() ? nullptr : &found->second.entry;
@@ -139,7 +144,7 @@ class CheckpointReader {
     return block;
   }
 
-  /// Checks every block, in little memory.
+  /// Checks the checksum of every block, without holding a whole block in memory.
   void verify() const {
     CheckpointBlock buffer(std::size_t{1} << 18);
     for (const auto& [name, place] : places_) {
@@ -170,7 +175,8 @@ class CheckpointReader {
     if (stored != computed) damaged(text({"the checksum of ", what, " is wrong"}));
   }
 
-  /// Every version frames its header in this way, which tells a later format from a damaged number.
+  /// Reads the header and checks its checksum. Every version of the format ends its header with an empty line
+  /// and a checksum, so a later version can be told from a damaged version number.
   [[nodiscard]] std::string read_header() const {
     const std::uint64_t size = file_.size();
     std::string header;

@@ -15,11 +15,12 @@
 
 namespace fuse::detail {
 
+/// An entry that says everything in its form, and has an empty block.
 inline CheckpointPart grid_words(const std::string& name, const std::string& form) {
   return {{"grid/" + name, form}, name};
 }
 
-/// `values` is collective, and gives the first rank `count` numbers.
+/// An entry whose block holds `count` numbers. `values` is collective, and gives them to the first rank.
 inline CheckpointPart grid_numbers(const std::string& name, std::uint64_t count,
                                    const std::function<std::vector<double>()>& values) {
   return {{"grid/" + name, "float64", count * sizeof(double)}, name, [values] {
@@ -33,6 +34,7 @@ inline CheckpointPart grid_numbers(const std::string& name, const std::vector<do
   return grid_numbers(name, values.size(), [values] { return values; });
 }
 
+/// Whether any column has a latitude, longitude, frame or weight other than the default.
 inline bool has_own_sites(const Columns& columns) {
   const Site plain{};
   for (std::int64_t column = 0; column < columns.count(); ++column) {
@@ -73,7 +75,8 @@ inline void add_column_parts(std::vector<CheckpointPart>& parts, const Columns& 
   }
 }
 
-/// The grid must outlive the result. Only its type tells terrain apart on a rank without columns.
+/// The entries that describe a grid, which must outlive the result. The caller tells from the grid's type
+/// whether it has `terrain`, because the data do not show that on a rank without columns.
 inline std::vector<CheckpointPart> grid_parts(const GridData& grid, bool terrain) {
   const bool per_point = !grid.term(Place::centers, Term::height)->shape.profile;
   std::vector<CheckpointPart> parts{grid_words("precision", checkpoint_word(grid.real))};
@@ -98,7 +101,8 @@ inline std::vector<CheckpointPart> grid_parts(const GridData& grid, bool terrain
   return parts;
 }
 
-/// Another compiler or maths library rounds the same grid differently, so equal bits cannot be asked for.
+/// Compares a block of the saved grid with this run's. The comparison has a tolerance, because another
+/// compiler or maths library rounds the same grid differently.
 inline void check_same_grid_numbers(const std::string& path, const CheckpointPart& part,
                                     const CheckpointBlock& saved, const CheckpointBlock& ours) {
   const bool wide = part.entry.form == "float64";

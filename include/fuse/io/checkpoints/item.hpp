@@ -17,22 +17,27 @@
 namespace fuse {
 namespace detail {
 
-/// The form of an entry whose length may differ from run to run.
+/// The form of an entry that holds a text. It is the only form whose length may differ from run to run.
 inline constexpr char checkpoint_text_form[] = "text";
 
+/// One field of a state.
 struct CheckpointField {
   FieldPointer data;
-  /// "scalar", "record", or a vector's basis and axes.
+  /// The type of its values: "scalar", "record", or a vector's basis and axes, such as "covariant12".
   std::string kind;
 };
 
+/// An item without its type. It is either a state, which has `fields`, or a variable, which is a number or a
+/// text and has a `form`.
 struct CheckpointContent {
   std::string name;
   std::vector<CheckpointField> fields = {};
+  /// Whether the fields lie on a `Terrain` grid.
   bool terrain = false;
-  /// The rest is for a variable, which has a form.
+  /// The variable's type as the file spells it, such as "int64".
   std::string form = {};
   std::size_t bytes = 0;
+  /// The variable that is saved, and the same variable for loading. `target` is null for a constant.
   const void* source = nullptr;
   void* target = nullptr;
 };
@@ -47,7 +52,8 @@ std::string checkpoint_kind() {
   }
 }
 
-/// In the order of declaration, which the format relies on. `map_state` leaves the order to the compiler.
+/// Adds a state's fields in the order of their declaration, which the format relies on. `map_state` would not
+/// do, since it leaves the order of its calls to the compiler.
 template <class S>
 void add_checkpoint_fields(CheckpointContent& content, const S& state) {
   if constexpr (is_list<S>) {
@@ -64,8 +70,8 @@ void add_checkpoint_fields(CheckpointContent& content, const S& state) {
 
 }  // namespace detail
 
-/// One named thing in a checkpoint, as in `{"Y", Y}` or `{"step", &step}`. A list of them serves both to save
-/// and to load.
+/// One named thing in a checkpoint, as in `{"Y", Y}` or `{"step", &step}`. The same list of items serves both
+/// to save and to load.
 class CheckpointItem {
  public:
   /// A field, or a state of fields. The item shares their memory.
@@ -75,7 +81,7 @@ class CheckpointItem {
   }
   FUSE_DETAIL_CATCH_NO_MEMORY
 
-  /// A variable, which must outlive the item.
+  /// A number, which must outlive the item.
   template <class T>
     requires std::integral<T> || Precision<std::remove_const_t<T>>
   CheckpointItem(std::string name, T* number) try : inside_{std::move(name)} {

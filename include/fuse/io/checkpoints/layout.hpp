@@ -15,11 +15,12 @@
 
 namespace fuse::detail {
 
-/// What a list of items puts in a checkpoint. It refers to the items.
+/// The entries that a list of items puts in a checkpoint. The items must outlive it.
 struct CheckpointLayout {
-  /// Null if there are only variables.
+  /// The grid of the fields, or null if the items are all numbers and texts.
   GridPointer grid;
   Columns columns{0};
+  /// The entries that describe the grid, and those that hold the items.
   std::vector<CheckpointPart> description;
   std::vector<CheckpointPart> data;
 
@@ -88,6 +89,8 @@ struct CheckpointLayout {
   }
 };
 
+/// Refuses a file that lacks the part's entry or has it in another form. `verdict` says in the message what
+/// another form means, such as "is of another grid".
 inline void check_checkpoint_has(const CheckpointReader& reader, const std::string& path,
                                  const CheckpointPart& part, const char* verdict) {
   const CheckpointEntry* saved = reader.find(part.entry.name);

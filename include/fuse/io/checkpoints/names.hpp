@@ -1,4 +1,5 @@
-// The names of a state's fields. Fields are matched by their order, and the names show if that has changed.
+// Saves and checks the names of a state's fields. Loading matches fields by their order, and the names show
+// whether that order has changed.
 #pragma once
 
 #include <cstddef>
@@ -10,7 +11,8 @@
 
 namespace fuse::detail {
 
-/// Empty for a name that fuse made up, such as "field 7", since its number differs from run to run.
+/// The name that the user gave to a field. The result is empty for a name that fuse made up, such as "field
+/// 7", since its number can differ from run to run.
 inline std::string given_name_of(const CheckpointField& field) {
   const std::string& name = field.data->front().name;
   const std::string joined = "+" + name, mark = "+field ";
@@ -35,7 +37,8 @@ inline void add_name_parts(std::vector<CheckpointPart>& parts, const std::string
   }
 }
 
-/// A field may be renamed, but not to a name that was saved at another place and has left that place.
+/// Refuses a state in which a saved name has moved from one field to another. Other changes of name are
+/// allowed.
 inline void check_field_order(const CheckpointReader& reader, const std::string& path,
                               const std::string& state, const std::vector<CheckpointField>& fields) {
   std::map<std::string, std::size_t> lost, gained;

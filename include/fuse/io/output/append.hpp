@@ -1,4 +1,4 @@
-// Whether an output file can be continued: it must be what this run would have created.
+// Checks that an output file can be continued: it must be the file that this run would have created.
 #pragma once
 
 #include <netcdf.h>
@@ -14,6 +14,8 @@
 
 namespace fuse::detail {
 
+/// The file of an earlier run. The constructor refuses it unless it has this run's variables, types,
+/// dimensions and units.
 class EarlierOutput {
  public:
   EarlierOutput(const std::string& path, const OutputLayout& layout, const OutputOptions& options)
@@ -22,7 +24,8 @@ class EarlierOutput {
     check(nc_inq_format(file_.id(), &format));
     if (format != NC_FORMAT_64BIT_OFFSET && format != NC_FORMAT_64BIT_DATA)
       differs("it is not in the format that fuse writes");
-    // A file from before an attribute was added can still be continued.
+    // An attribute that the file lacks is accepted, so that a program can add one and still continue its
+    // files.
     for (const auto& [name, value] : options.attributes)
       expect(text({"the attribute '", name, "'"}), attribute(NC_GLOBAL, name).value_or(value), value);
     for (const OutputArray& array : layout.arrays()) compare(array);
@@ -34,7 +37,8 @@ class EarlierOutput {
     }
   }
 
-  /// Checks some values of a coordinate. Another machine may have rounded them differently.
+  /// Compares a slab of a coordinate with this run's values. The comparison has a tolerance, because another
+  /// machine may have rounded them differently.
   void compare(const OutputArray& array, const OutputSlab& slab, const std::vector<double>& ours) const {
     std::vector<double> saved(ours.size());
     check(nc_get_vara_double(file_.id(), file_.variable(array.name), slab.start.data(), slab.count.data(),
@@ -49,12 +53,13 @@ class EarlierOutput {
     }
   }
 
+  /// The times of the file's records, which must be finite and increase.
   [[nodiscard]] std::vector<double> times() const {
     int dimension = 0;
     std::size_t records = 0;
     check(nc_inq_dimid(file_.id(), "time", &dimension));
     check(nc_inq_dimlen(file_.id(), dimension, &records));
-    // The count may be damaged, so memory is taken only for times that prove to be there.
+    // The number of records may be damaged, so the list grows only as valid times are read.
     std::vector<double> found;
     const int variable = file_.variable("time");
     for (std::size_t record = 0; record < records; ++record) {
@@ -90,6 +95,7 @@ class EarlierOutput {
     return saved;
   }
 
+  /// Describes a variable's type and dimensions, as in "double time z=3 column=24".
   [[nodiscard]] std::string form(nc_type type, const std::vector<OutputDimension>& dimensions) const {
     char type_name[NC_MAX_NAME + 1] = {};
     check(nc_inq_type(file_.id(), type, type_name, nullptr));

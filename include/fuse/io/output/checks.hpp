@@ -12,7 +12,7 @@
 
 namespace fuse::detail {
 
-/// `owner` is "a variable" or "an attribute".
+/// `owner` opens the error message, and is "a variable" or "an attribute".
 inline void check_output_name(const char* owner, const std::string& name) {
   constexpr std::string_view allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
   if (name.empty() || name.size() > 255 || allowed.find(name[0]) >= allowed.find('0') ||

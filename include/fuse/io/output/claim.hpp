@@ -1,4 +1,4 @@
-// The right to write an output file, which one run has at a time.
+// The right to write an output file, which only one run has at a time.
 #pragma once
 
 #include <optional>
@@ -9,7 +9,8 @@
 
 namespace fuse::detail {
 
-/// Decides what happens to a file that is already at the path, and holds the locks.
+/// Decides whether a file that is already at the path is continued, replaced or refused. It holds the locks
+/// on that file and on the new one.
 class OutputClaim {
  public:
   OutputClaim(const std::string& path, const OutputOptions& options) : path_(writable_path(path)) {
@@ -30,10 +31,10 @@ class OutputClaim {
 
   /// The file that takes the records.
   [[nodiscard]] const SystemFile& file() const { return fresh_ ? fresh_->file() : *existing_; }
-  /// Its name, which for a new file is a temporary one until `publish`.
+  /// The present name of that file. A new file has a temporary name until `publish`.
   [[nodiscard]] const std::string& present_path() const { return is_hidden() ? file().path() : path_; }
 
-  /// Gives a new file its name.
+  /// Gives a new file its final name, and so replaces the old file if there is one.
   void publish() {
     if (!is_hidden()) return;
     if (existing_ && !existing_->is_at(path_) && file_exists(path_)) refuse_second_writer(path_);

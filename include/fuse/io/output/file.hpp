@@ -1,5 +1,6 @@
-// An output file on the first rank. It has NetCDF's classic layout, in which a record counts only once the
-// header says so: unlike HDF5, that can be read while it grows, and survives a kill.
+// Creates and writes an output file through netCDF-C, on the first rank. The file has NetCDF's classic
+// format, in which a record (the values at one time) counts only once the header says so. Unlike an HDF5
+// file, it can therefore be read while it grows, and it survives a kill.
 #pragma once
 
 #include <netcdf.h>
@@ -17,13 +18,13 @@
 
 namespace fuse::detail {
 
-/// A box of a variable's values.
+/// A slab is a rectangular part of a variable: a first index and a count along each dimension.
 struct OutputSlab {
   std::vector<std::size_t> start;
   std::vector<std::size_t> count;
 };
 
-/// All of a variable, or of its first record.
+/// The slab that covers a whole variable, or its first record if it has a time axis.
 inline OutputSlab whole_slab(const OutputArray& array) {
   OutputSlab slab{std::vector<std::size_t>(array.dimensions.size()), {}};
   for (const OutputDimension& dimension : array.dimensions)
@@ -35,17 +36,17 @@ inline nc_type output_type(ScalarType type) {
   return type == ScalarType::float64 ? NC_DOUBLE : (type == ScalarType::float32 ? NC_FLOAT : NC_INT);
 }
 
-/// What stands at a point that has no value.
+/// The number that is written at a point that has no value.
 inline double missing_output(ScalarType type) {
   return type == ScalarType::int32 ? NC_FILL_INT : double{NAN};
 }
 
-/// NetCDF's own buffer is a few kilobytes, which makes a system call of each.
+/// NetCDF's default buffer holds only a few kilobytes, and each bufferful costs a system call.
 inline constexpr std::size_t output_buffer_bytes = std::size_t{1} << 16;
 
 class OutputFile : public NetcdfHandle {
  public:
-  /// Opens a file, with NC_WRITE or NC_NOWRITE.
+  /// Opens a file that exists. `mode` is NC_WRITE or NC_NOWRITE.
   OutputFile(const std::string& path, int mode)
       : NetcdfHandle(path, "open", [&](int* opened) {
           std::size_t buffer = output_buffer_bytes;
@@ -54,7 +55,7 @@ class OutputFile : public NetcdfHandle {
     if (mode == NC_WRITE) skip_filling();
   }
 
-  /// Creates one, without values.
+  /// Creates a file and defines its variables, but writes no values.
   OutputFile(const std::string& path, const OutputLayout& layout, const OutputOptions& options)
       : NetcdfHandle(path, "create", [&](int* created) {
           std::size_t buffer = output_buffer_bytes;
@@ -80,7 +81,7 @@ class OutputFile : public NetcdfHandle {
       check(nc_put_vara(id(), variable(array.name), slab.start.data(), slab.count.data(), data),
             text({"write '", array.name, "' to"}));
     };
-    // NetCDF's own conversion would refuse an infinity.
+    // The values are converted here, because NetCDF's own conversion would refuse an infinity.
     if (array.type == ScalarType::float32)
       return put_bytes(std::vector<float>(values.begin(), values.end()).data());
     if (array.type == ScalarType::int32)
@@ -88,14 +89,15 @@ class OutputFile : public NetcdfHandle {
     put_bytes(values.data());
   }
 
-  /// Closing alone would not report every failure to write.
+  /// Flushes the file and closes it. Closing alone would not report every failure to write.
   void finish() {
     check(nc_sync(id()), "finish writing");
     close();
   }
 
  private:
-  /// More programs read the 64-bit offset format, but it ends at 4 GiB for one record of a variable.
+  /// Prefers the 64-bit offset format, which more programs can read. That format allows at most 4 GiB for one
+  /// record of a variable, so larger variables need CDF-5.
   static int format_for(const OutputLayout& layout) {
     for (const OutputArray& array : layout.arrays()) {
       if (array.bytes() > (std::uint64_t{1} << 32) - 4) return NC_64BIT_DATA;
@@ -136,8 +138,8 @@ class OutputFile : public NetcdfHandle {
   }
 };
 
-/// The start of the header: "CDF", the version, and the number of records, which is big-endian and has 8
-/// bytes in version 5 and otherwise 4.
+/// The first bytes of the header: "CDF", the version, and the number of records. That number is big-endian,
+/// and has 8 bytes in version 5 and 4 bytes in the others.
 struct OutputOpening {
   unsigned char bytes[12] = {};
 
@@ -152,7 +154,8 @@ inline std::uint64_t output_record_count(const SystemFile& file) {
   return records;
 }
 
-/// Keeps the first `records` records, in a file of `bytes`. netCDF-C has no call for it.
+/// Cuts the file back to its first `records` records and to a length of `bytes`. This edits the header
+/// directly, because netCDF-C has no call that removes records.
 inline void cut_output_file(const SystemFile& file, std::uint64_t records, std::uint64_t bytes) {
   OutputOpening opening(file);
   for (int index = opening.end(); index-- > 4; records >>= 8) opening.bytes[index] = records & 255;

@@ -1,4 +1,5 @@
-// From a cubed sphere to latitudes and longitudes, by the polynomial of the element that each point lies in.
+// Interpolates from a cubed sphere to latitudes and longitudes. Each target point gets the value of the
+// polynomial of the element that it lies in.
 #pragma once
 
 #include <algorithm>
@@ -14,10 +15,11 @@
 
 namespace fuse::detail {
 
-/// Values come a column at a time, with `rows` levels each, and leave a level at a time.
+/// The given values are ordered one column after another, with `rows` levels in each. The results are ordered
+/// one level after another.
 class SphereInterpolation {
  public:
-  /// The targets are all pairs of these, in degrees, with the longitude fastest.
+  /// The target points are all pairs of a latitude and a longitude, in degrees. The longitude varies fastest.
   SphereInterpolation(const Columns& whole, const std::vector<double>& latitudes,
                       const std::vector<double>& longitudes)
       : edge_(elements_of(whole).per_edge), nodes_(gauss_lobatto(elements_of(whole).nodes_per_edge).points) {
@@ -40,7 +42,8 @@ class SphereInterpolation {
     });
   }
 
-  /// For whole numbers, which cannot be averaged: the value at the node of the greatest weight.
+  /// Takes the value at the node that has the greatest weight. This serves integers, which cannot be
+  /// averaged.
   void nearest(const std::vector<double>& values, int rows, std::vector<double>& result) const {
     each_target(rows, result, [&](const Target& target, double* found) {
       double greatest = 0;
@@ -51,8 +54,9 @@ class SphereInterpolation {
     });
   }
 
-  /// The eastward (0) or northward (1) component. East and north turn from node to node, and all the way
-  /// round near a pole, so it is the vectors in space that are interpolated.
+  /// Interpolates the eastward (`direction` 0) or northward (1) component of a vector. East and north turn
+  /// from node to node, and all the way round near a pole. So the vectors are interpolated in three
+  /// dimensions, and then projected on the target's own east or north.
   void component(int direction, const std::vector<double>& east, const std::vector<double>& north, int rows,
                  std::vector<double>& result) const {
     each_target(rows, result, [&](const Target& target, double* sums) {
@@ -66,14 +70,15 @@ class SphereInterpolation {
   }
 
  private:
-  /// The unit vectors east and north.
+  /// The directions east and north at a point, as Cartesian vectors of length 1.
   using Compass = std::array<Cartesian, 2>;
   static constexpr int most_nodes = 8;
 
   struct Target {
     Compass compass;
     std::size_t element;
-    /// The Lagrange polynomials of the nodes along xi1 and xi2.
+    /// The value at the target of each node's Lagrange polynomial, along the element's coordinates xi1 and
+    /// xi2.
     double weights[2][most_nodes];
   };
 
@@ -83,12 +88,13 @@ class SphereInterpolation {
 
   static Compass compass_at(double latitude, double longitude) {
     const double phi = latitude * std::numbers::pi / 180, lambda = longitude * std::numbers::pi / 180;
-    // All the longitudes of a pole must be one point, in one element.
+    // At a pole the cosine is made exactly 0, so that all longitudes give one point in one element.
     const double from_axis = std::abs(latitude) == 90 ? 0 : std::cos(phi);
     return {{{-std::sin(lambda), std::cos(lambda), 0},
              {-std::cos(lambda) * std::sin(phi), -std::sin(lambda) * std::sin(phi), from_axis}}};
   }
 
+  /// Finds the element that a point lies in, and the weights of that element's nodes.
   [[nodiscard]] Target locate(double latitude, double longitude) const {
     Target target{compass_at(latitude, longitude), 0, {}};
     const auto& [east, north] = target.compass;
@@ -119,7 +125,8 @@ class SphereInterpolation {
     return target;
   }
 
-  /// On a line of nodes the other nodes have no weight, and rounding must not give them one.
+  /// Moves a coordinate that is within rounding of a node onto that node. The nodes off that line then get a
+  /// weight of exactly 0, so their missing values do not spread to the target.
   [[nodiscard]] double snapped_to_node(double xi) const {
     for (const double node : nodes_) {
       if (std::abs(xi - node) <= 1e-14 * edge_) return node;
@@ -127,7 +134,8 @@ class SphereInterpolation {
     return xi;
   }
 
-  /// Newton's method for the place where the blend of the corners lies neither east nor north of the point.
+  /// Finds a target's coordinates xi in its element by Newton's method. At those coordinates, the bilinear
+  /// blend of the element's corners has no part along the target's east or north.
   static std::array<double, 2> coordinates(const ElementCorners& corners, const Compass& compass) {
     std::array<double, 2> xi = {};
     for (int iteration = 0; iteration < 20; ++iteration) {
@@ -149,7 +157,8 @@ class SphereInterpolation {
     return xi;
   }
 
-  /// Leaves out the nodes that have no weight, whatever they hold.
+  /// Calls `visit(column, weight)` for the nodes of the target's element. It leaves out those whose weight is
+  /// 0, since they may hold a NaN or an infinity.
   template <class Visit>
   void for_each_node(const Target& target, const Visit& visit) const {
     const std::size_t count = nodes_.size();

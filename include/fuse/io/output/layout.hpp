@@ -15,13 +15,13 @@ namespace fuse::detail {
 
 struct OutputDimension {
   std::string name;
-  /// 0 for time.
+  /// The length is 0 for the time axis, which grows.
   std::size_t length;
 };
 
 struct OutputAttribute {
   std::string name;
-  /// An empty one is left out.
+  /// An attribute with an empty value is not written.
   std::string value;
 };
 
@@ -30,13 +30,14 @@ struct OutputArray {
   std::string name;
   std::vector<OutputDimension> dimensions;
   std::vector<OutputAttribute> attributes;
-  /// Of a coordinate that the first rank knows by itself.
+  /// The values of a coordinate that the first rank can compute alone. Other variables leave this empty.
   std::vector<double> values = {};
   ScalarType type = ScalarType::float64;
+  /// Whether the variable gets a `_FillValue` attribute.
   bool may_be_missing = false;
 
   [[nodiscard]] bool has_time() const { return dimensions.front().length == 0; }
-  /// In one record, if it has time.
+  /// The size of the variable, or of one record of it if it has a time axis.
   [[nodiscard]] std::uint64_t bytes() const {
     std::uint64_t product = size_of(type);
     for (const OutputDimension& dimension : dimensions)
@@ -45,7 +46,8 @@ struct OutputArray {
   }
 };
 
-/// Adds a source for the heights of each grid and location whose layers follow the state.
+/// Where layers move with the state, the file needs their heights in each record. This adds a source for
+/// those heights, once for each such grid and location, and tells the other sources its name.
 inline std::vector<OutputSource> with_layer_altitudes(std::vector<OutputSource> sources) {
   std::vector<OutputSource> added;
   for (OutputSource& source : sources) {
@@ -69,6 +71,7 @@ inline std::vector<OutputSource> with_layer_altitudes(std::vector<OutputSource> 
   return sources;
 }
 
+/// The list of all variables in the file, coordinates included, in the order in which they are defined.
 class OutputLayout {
  public:
   OutputLayout(const GridData& grid, const std::vector<OutputSource>& sources, const OutputOptions& options)
@@ -82,7 +85,7 @@ class OutputLayout {
 
   [[nodiscard]] const std::vector<OutputArray>& arrays() const { return arrays_; }
 
-  /// Null if there is none.
+  /// The variable of this name, or null.
   [[nodiscard]] const OutputArray* find(const std::string& name) const {
     for (const OutputArray& array : arrays_) {
       if (array.name == name) return &array;
@@ -127,7 +130,8 @@ class OutputLayout {
     }
   }
 
-  /// Time ends each record, so a record that was cut short shows in its time.
+  /// Adds the time, and checks that no name is used twice. The time is the last variable of each record, so a
+  /// record that was cut short has a wrong time, by which it can be recognised.
   void finish(const OutputOptions& options) {
     arrays_.push_back({"time",
                        {{"time", 0}},
@@ -208,7 +212,8 @@ class OutputLayout {
     arrays_.push_back({"z_bounds", {vertical(place), {"bounds", 2}}, {}, bounds});
   }
 
-  /// It is as large as a field, so a file has it only if a variable lies there.
+  /// Adds the heights of all centres or all faces. They take as much room as a field, so they are added only
+  /// when a variable needs them.
   void add_altitude(Place place) {
     if (std::exchange(has_altitude_[place == Place::faces ? 1 : 0], true)) return;
     std::vector<OutputDimension> dimensions{vertical(place)};
@@ -220,11 +225,13 @@ class OutputLayout {
   }
 
   const GridData& grid_;
-  /// The heights of a grid that is not flat differ from column to column.
+  /// False if the heights of the stored grid differ from column to column.
   bool flat_;
+  /// Whether any variable lies on layers that move.
   bool has_layers_ = false;
   bool has_altitude_[2] = {};
   std::vector<OutputDimension> horizontal_;
+  /// The variables that say where a column stands, as CF's `coordinates` attribute lists them.
   std::string column_coordinates_;
   std::vector<OutputArray> arrays_;
 };

@@ -1,4 +1,5 @@
-// The life of an output file: creating or continuing it, and adding records whole or not at all.
+// Creates or continues an output file, and adds each record either whole or not at all. A record is NetCDF's
+// term for the values of all variables at one time.
 #pragma once
 
 #include <algorithm>
@@ -18,6 +19,8 @@
 
 namespace fuse::detail {
 
+/// Does the work of an `Output`. Its constructor and `write` are collective, and only the first rank touches
+/// the file.
 class OutputSeries {
  public:
   OutputSeries(const std::string& path, std::vector<OutputSource> sources, const OutputOptions& options)
@@ -53,7 +56,7 @@ class OutputSeries {
         if (records_ + 1 >= overwrite_after_) claim_->publish();
       });
     } catch (...) {
-      // NetCDF has counted the record, although only some of it is there.
+      // NetCDF may have counted the record although only a part of it was written, so the record is cut off.
       on_first_rank(grid_->columns, [&] { cut_output_file(claim_->file(), records_, bytes_); });
       throw;
     }
@@ -78,6 +81,7 @@ class OutputSeries {
     return {*grid_, interpolation_ ? &*interpolation_ : nullptr, sink};
   }
 
+  /// Passes the values of every variable that has no time axis to the sink.
   void send_coordinates(const OutputSink& sink) const {
     on_first_rank(grid_->columns, [&] {
       for (const OutputArray& array : layout_.arrays()) {
@@ -111,13 +115,15 @@ class OutputSeries {
     records_ = earlier_times_.size();
   }
 
-  /// A lock does not keep a file from being moved, and some file systems have no locks.
+  /// Refuses a file that something else has moved or changed since the last record. The lock is not enough:
+  /// it does not keep a file from being moved, and some file systems have no locks.
   void check_untouched() const {
     const std::string& path = claim_->present_path();
     if (!claim_->file().is_at(path)) refuse({"cannot write '", path, "': it was moved, removed or replaced"});
     if (output_record_count(claim_->file()) != records_) refuse_second_writer(path);
   }
 
+  /// At the first `write` to a continued file, drops the earlier run's records from `time` on.
   void drop_earlier_run_from(double time) {
     const std::size_t dropped = earlier_times_.end() - std::ranges::lower_bound(earlier_times_, time);
     if (dropped > 0) {
@@ -130,7 +136,8 @@ class OutputSeries {
     earlier_times_.clear();
   }
 
-  /// NetCDF has the file open only meanwhile, so no error is left for a destructor.
+  /// NetCDF has the file open only during this call, so every failure to write is reported here and none is
+  /// left for a destructor.
   void add_record(double time) const {
     std::optional<OutputFile> file;
     on_first_rank(grid_->columns, [&] { file.emplace(claim_->present_path(), NC_WRITE); });
@@ -164,11 +171,12 @@ class OutputSeries {
   GridPointer grid_;
   OutputLayout layout_;
   std::size_t overwrite_after_;
-  // The rest counts on the first rank alone.
+  // The remaining members matter only on the first rank.
   std::optional<OutputClaim> claim_;
   std::optional<SphereInterpolation> interpolation_;
   std::vector<double> earlier_times_;
   std::size_t records_ = 0;
+  /// The length of the file before the record that is being added.
   std::uint64_t bytes_ = 0;
   double latest_ = -std::numeric_limits<double>::infinity();
 };

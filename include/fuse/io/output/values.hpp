@@ -1,4 +1,4 @@
-// Brings values from all ranks' columns into the order of the file, a few levels at a time.
+// Gathers the values of all ranks' columns and puts them in the file's order, a few levels at a time.
 #pragma once
 
 #include <algorithm>
@@ -16,25 +16,27 @@
 
 namespace fuse::detail {
 
-/// The value at an own column, a level and a point of the extra axis.
+/// Gives the value at one of this rank's columns, a level and a point of the extra axis.
 using OutputReader = std::function<double(std::int64_t, int, int)>;
-/// Takes a slab on the first rank.
+/// Receives the values of one slab on the first rank, to write them or to compare them with a file's.
 using OutputSink = std::function<void(const OutputArray&, const OutputSlab&, const std::vector<double>&)>;
 
-/// A scalar, or the eastward and northward components of a vector, which are interpolated together.
+/// The scalars that are sent together. They are a single scalar, or the eastward and northward components of
+/// a vector, since interpolating either component needs both.
 struct OutputScalars {
   ArrayShape shape;
   std::vector<const OutputArray*> arrays;
   std::vector<OutputReader> readers;
 };
 
-/// The array must outlive the result.
+/// Downloads an array and reads from that copy. The array must outlive the result.
 inline OutputReader array_reader(const GridData& grid, const ScalarArray& array) {
   const auto host = std::make_shared<HostArray>(array);
   host->download(grid);
   return [host](std::int64_t column, int k, int point) { return host->get(column, k, point); };
 }
 
+/// Reads the heights of the stored grid's points. The grid must outlive the result.
 inline OutputReader altitude_reader(const GridData& grid, Place place) {
   const ScalarArray& stored = *grid.term(place, Term::height);
   if (!stored.shape.profile) return array_reader(grid, stored);
@@ -45,14 +47,15 @@ inline OutputReader altitude_reader(const GridData& grid, Place place) {
 
 class OutputTransfer {
  public:
-  /// `interpolation` is null for the native columns, and on all ranks but the first.
+  /// `interpolation` is null if the file holds the columns as they are, and on all ranks but the first.
   OutputTransfer(const GridData& grid, const SphereInterpolation* interpolation, OutputSink sink)
       : grid_(grid), interpolation_(interpolation), sink_(std::move(sink)) {}
 
-  /// Collective. `record` counts for variables that have time.
+  /// Passes all the values to the sink. The call is collective. `record` is the index along the time axis,
+  /// and is ignored for variables without one.
   void send(const OutputScalars& scalars, std::size_t record) const {
     const int rows = grid_.rows(scalars.shape.place);
-    // All batches share these, since fresh pages cost as much as filling them.
+    // All batches reuse these buffers, since getting fresh pages of memory costs as much as filling them.
     std::vector<std::vector<double>> values(scalars.readers.size());
     std::vector<double> levels;
     for (int point = 0; point < std::max(scalars.shape.points, 1); ++point) {
@@ -81,7 +84,8 @@ class OutputTransfer {
   }
 
  private:
-  /// So many levels fill the cache lines that they are read from, and bound the first rank's memory.
+  /// The number of levels that are gathered at once. It is large enough to use whole cache lines of each
+  /// column, and small enough to limit the memory that the first rank needs.
   static constexpr int batch = 16;
 
   void collect(const OutputReader& reader, bool profile, int point, int first, int count,
@@ -94,6 +98,8 @@ class OutputTransfer {
     if (!profile) values = gather_columns(grid_.columns, std::move(values), count);
   }
 
+  /// Reorders scalar `index` from one column after another to one level after another, and interpolates it if
+  /// the file has latitudes and longitudes.
   void order_by_levels(const ArrayShape& shape, const std::vector<std::vector<double>>& values,
                        std::size_t index, int rows, std::vector<double>& result) const {
     const std::vector<double>& given = values[index];

@@ -10,7 +10,7 @@
 
 namespace fuse {
 
-/// What `output_variable` makes.
+/// One variable of an `Output`. `output_variable` makes it.
 class OutputVariable {
   friend detail::Access;
   explicit OutputVariable(detail::OutputSource source) : inside_(std::move(source)) {}

@@ -1,17 +1,17 @@
-// One axis of a latitude-longitude grid, in order and ready for look-up.
+// One axis of a latitude-longitude grid, sorted so that the points around an angle can be looked up.
 #pragma once
 
 #include <fuse/io/reading/sites.hpp>
 
 namespace fuse::detail::reading {
 
-/// Latitudes or longitudes in increasing order. Longitudes that go round the Earth end with their first
-/// again.
+/// Latitudes or longitudes in increasing order. Longitudes that go all round the Earth are *closed*: their
+/// first point is repeated at the end, 360 degrees further on.
 class SortedAngles {
  public:
   struct Point {
     double angle;
-    /// Its part of a column's number.
+    /// The offsets of a latitude and of a longitude add up to the index of the file's column there.
     std::size_t offset;
   };
 
@@ -27,7 +27,7 @@ class SortedAngles {
   }
 
   [[nodiscard]] std::size_t size() const { return points_.size(); }
-  /// Without the repeated one.
+  /// The number of points, without the repeated one.
   [[nodiscard]] std::size_t distinct() const { return size() - (closed_ ? 1 : 0); }
   [[nodiscard]] bool closed() const { return closed_; }
   [[nodiscard]] double angle(std::size_t index) const { return points_[index].angle; }
@@ -37,7 +37,8 @@ class SortedAngles {
   [[nodiscard]] double first_gap() const { return size() == 1 ? 0 : gap(0); }
   [[nodiscard]] double last_gap() const { return size() == 1 ? 0 : gap(size() - 2); }
 
-  /// A point's cell reaches halfway to its neighbours, and as far on a side without one.
+  /// A point's cell reaches halfway to each neighbour. At an end, it reaches as far outward as it does
+  /// inward.
   [[nodiscard]] double cell_start(std::size_t index) const {
     return angle(index) - (index > 0 ? gap(index - 1) : closed_ ? last_gap() : first_gap()) / 2;
   }
@@ -45,7 +46,7 @@ class SortedAngles {
     return angle(index) + (index + 1 < size() ? gap(index) : last_gap()) / 2;
   }
 
-  /// Allows for angles that were stored as floats.
+  /// Whether `at` lies in the cell of any point. The tolerance allows for angles that were stored as floats.
   [[nodiscard]] bool covers(double at) const {
     return at >= cell_start(0) - 1e-4 && at <= cell_end(size() - 1) + 1e-4;
   }
@@ -62,7 +63,8 @@ class SortedAngles {
     double weights[2];
   };
 
-  /// Beyond an end, that end has all the weight.
+  /// The two points around `at`, with their weights for linear interpolation. Beyond an end, the point at
+  /// that end has all the weight.
   [[nodiscard]] Bracket bracket(double at) const {
     if (size() == 1) return {{offset(0), offset(0)}, {1, 0}};
     const std::size_t low = std::clamp<std::size_t>(count_before(at), 1, size() - 1) - 1;
@@ -73,9 +75,11 @@ class SortedAngles {
  private:
   [[nodiscard]] double gap(std::size_t index) const { return angle(index + 1) - angle(index); }
 
-  /// A gap much wider than all the others is the outside of a region, wherever the file's numbers jump.
+  /// Decides whether the longitudes go all round the Earth. If one gap is much wider than all the others, the
+  /// file covers a region and that gap is its outside. The points then start after that gap, wherever the
+  /// file's own numbers jump by 360.
   void arrange_on_circle() {
-    while (last() > first() + 360 - 1e-4) points_.pop_back();  // points that repeat the first ones
+    while (last() > first() + 360 - 1e-4) points_.pop_back();  // These repeat the first points.
     points_.push_back({first() + 360, offset(0)});
     std::size_t widest = 0;
     for (std::size_t index = 1; index + 1 < size(); ++index)

@@ -1,11 +1,13 @@
-// Decides which of a variable's dimensions are its time, its levels and its columns, or says what is unclear.
+// Decides which of a variable's dimensions hold its time, its levels and its columns. If that is unclear, it
+// refuses the file and says why. docs/reading.md lists the rules.
 #pragma once
 
 #include <fuse/io/reading/direction.hpp>
 
 namespace fuse::detail::reading {
 
-/// Goes from the strongest evidence to the weakest, and never changes what the user said.
+/// Gives each dimension its kind. It goes from the strongest evidence to the weakest, and never changes what
+/// the user said.
 class AxisFinder {
  public:
   explicit AxisFinder(const InputFile& file) : file_(file) {}
@@ -45,6 +47,7 @@ class AxisFinder {
   }
 
  private:
+  /// Gives a dimension the kind that the user chose for it. `option` names that choice in messages.
   Axis& assign(const std::string& name, AxisKind kind, const char* option) {
     const auto axis = std::ranges::find(layout_.axes, name, &Axis::name);
     if (axis == layout_.axes.end())
@@ -60,7 +63,7 @@ class AxisFinder {
     axis.index = static_cast<std::size_t>(index);
   }
 
-  /// A role that the user gave to some dimensions goes to no other.
+  /// Gives an axis a kind, if it has none yet. A kind that the user gave to some dimensions goes to no other.
   void suggest(Axis& axis, AxisKind kind) const {
     const bool taken = kind == AxisKind::time    ? !options_.time_dimension.empty()
                        : kind == AxisKind::level ? !options_.level_dimension.empty()
@@ -68,7 +71,8 @@ class AxisFinder {
     if (axis.kind == AxisKind::unknown && !taken) axis.kind = kind;
   }
 
-  /// What a variable holds, by the options or by its own clues. A height or a pressure is a `level`.
+  /// The kind of coordinate that a variable holds, judged by the options or by its own attributes and name. A
+  /// height or a pressure counts as `level`.
   [[nodiscard]] AxisKind kind_of(const Variable& other) const {
     if (other.name == options_.latitude) return AxisKind::north;
     if (other.name == options_.longitude) return AxisKind::east;
@@ -91,17 +95,21 @@ class AxisFinder {
     return found;
   }
 
+  /// The kind of an axis, judged by its coordinate variable, or else by its name.
   [[nodiscard]] AxisKind own_kind(const Axis& axis) const {
     const Variable* own = file_.coordinate_of(axis);
     if (own != nullptr && kind_by_attributes(*own) != AxisKind::unknown) return kind_by_attributes(*own);
     const AxisKind named = kind_by_name(axis.name);
     if (named != AxisKind::level || !along(axis, AxisKind::level).empty()) return named;
-    // A mesh's columns can be named after its levels. A balloon has latitudes too, but also heights.
+    // The name suggests levels, but no heights or pressures lie along the dimension. If latitudes do, it
+    // lists the columns of a mesh. A balloon's levels have latitudes too, which is why heights are looked for
+    // first.
     return std::ranges::any_of(along(axis, AxisKind::north), &Variable::listed) ? AxisKind::column : named;
   }
 
-  /// A balloon's profile runs along time, and its height changes. Along another dimension with dates, which
-  /// may list stations, it must change steadily. Pressures alone do not tell it from a station's record.
+  /// Recognises a balloon's sounding, whose only long dimension looks like time but holds levels. Along a
+  /// time axis, any change of height is enough. Another dimension with dates may list stations, so there the
+  /// height must rise or fall steadily. Pressures alone cannot tell a sounding from a station's time series.
   void recognise_sounding() {
     const auto is_long = [](const Axis& axis) { return axis.length > 1 && axis.kind != AxisKind::fixed; };
     if (std::ranges::count_if(layout_.axes, is_long) != 1 || layout_.with(AxisKind::level)) return;
@@ -125,7 +133,9 @@ class AxisFinder {
     axis.kind = was;
   }
 
-  /// As lat(cell) does, and after that date(step) and pressure(cell, index).
+  /// Learns the kinds of the remaining dimensions from other variables that lie along them. Latitudes and
+  /// longitudes come first, so that lat(cell) marks `cell` as columns. After that, a variable with one
+  /// unknown dimension can settle it, as date(step) and pressure(cell, index) do.
   void follow_other_variables() {
     for (const bool places : {true, false}) {
       for (const Variable* other : file_.in_scope) {
@@ -142,6 +152,8 @@ class AxisFinder {
     }
   }
 
+  /// Settles the dimensions that are still unknown by elimination, or else refuses. An unknown dimension of
+  /// length 1 becomes `fixed`.
   void settle_the_rest() {
     const std::vector<Axis*> open = axes_of(subject_, AxisKind::unknown);
     const bool columns = layout_.varies_by_column(subject_);
@@ -157,6 +169,8 @@ class AxisFinder {
     for (Axis& axis : layout_.axes) axis.fix_if(axis.kind == AxisKind::unknown);
   }
 
+  /// Leaves at most one axis of this kind. Two long ones are refused, and spare ones of length 1 become
+  /// `fixed`.
   void keep_one(AxisKind kind, const char* doubt) {
     const std::vector<Axis*> rivals = axes_of(subject_, kind);
     if (rivals.size() > 1) ambiguous(rivals, doubt);
@@ -164,7 +178,7 @@ class AxisFinder {
     for (Axis& axis : layout_.axes) axis.fix_if(axis.kind == kind && &axis != kept);
   }
 
-  /// Without those of length 1, which need no role.
+  /// The variable's axes of one kind. It leaves out those of length 1, whose kind does not matter.
   std::vector<Axis*> axes_of(const Variable& variable, AxisKind kind) {
     std::vector<Axis*> found;
     for (Axis& axis : layout_.axes) {

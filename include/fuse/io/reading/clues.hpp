@@ -1,4 +1,5 @@
-// What attributes and customary names say about a variable or a dimension. Attributes count first.
+// What attributes and customary names say about a variable or a dimension. Attributes take precedence over
+// names.
 #pragma once
 
 #include <fnmatch.h>
@@ -7,10 +8,15 @@
 
 namespace fuse::detail::reading {
 
-/// Columns are ordered by their dimensions' roles, with `east` the fastest. A `fixed` one has one index.
+/// What a dimension of a variable stands for. A `fixed` dimension is read at a single index. `north` and
+/// `east` are the two axes of a map, and `column` is any other dimension that lists columns.
+///
+/// The order matters. The last three kinds hold columns, and in the numbering of those columns a later kind
+/// varies faster.
 enum class AxisKind : std::uint8_t { unknown, fixed, time, level, column, north, east };
 
-/// Blanks separate the patterns, which are the shell's. Case is ignored, and an underscore matches a blank.
+/// Whether a text matches any of the patterns, which are separated by blanks and have the shell's wildcards.
+/// Case is ignored, and an underscore in a pattern also matches a blank.
 inline bool is_among(const std::string& words, std::string_view patterns) {
   std::string word = plain(words), pattern;
   std::ranges::replace(word, ' ', '_');
@@ -22,11 +28,13 @@ inline bool is_among(const std::string& words, std::string_view patterns) {
   return false;
 }
 
+/// Whether units are absent, or say that the number has none.
 inline bool are_none(const std::string& units) {
   return units.empty() || is_among(units, "1 - none unitless");
 }
 
-/// The metres or pascals in one of these units, or 0. A geopotential counts as a height.
+/// How many metres or pascals make one of `units`, or 0 if they do not measure the quantity. A geopotential
+/// counts as a height.
 inline double unit_size(const std::string& units, Vertical quantity) {
   if (quantity == Vertical::pressure) return unit_ratio(units, "Pa");
   return unit_ratio(units, "m") + unit_ratio(units, "m2 s-2") / 9.80665;
@@ -52,7 +60,8 @@ inline bool is_named_as(const Variable& variable, Vertical quantity) {
          !is_among(variable.attribute("description").text, "perturbation*");
 }
 
-/// Whether the variable's purpose and units are those of a vertical coordinate.
+/// Whether a variable is a vertical coordinate that holds this quantity, by both its stated purpose and its
+/// units.
 inline bool measures(const Variable& variable, Vertical quantity) {
   const bool hinted =
       !variable.positive.empty() || is_among(variable.long_name, "height* altitude* depth* pressure*");
@@ -60,17 +69,20 @@ inline bool measures(const Variable& variable, Vertical quantity) {
          unit_size(variable.units, quantity) != 0;
 }
 
-/// Full, half or inner levels of one model, which run the same way.
+/// Whether a dimension is named like a model's full, half or inner levels. Within one file, all such
+/// dimensions run in the same direction.
 inline bool is_model_level(const Dimension& dimension) {
   return is_among(dimension.name,
                   "lev ilev lay level levels layer layers nlev* nlay* *half* *full* *inner* *interface* "
                   "*_stag *_face s_w nz zf zw");
 }
 
-/// `north` for a latitude and `east` for a longitude, rotated or not.
+/// Gives `north` for a latitude and `east` for a longitude, rotated or not, and `unknown` for other
+/// variables.
 inline AxisKind angle_kind(const Variable& variable) {
-  const std::string units =
-      is_among(variable.units, "deg*from*") ? "" : variable.units;  // a wind's direction
+  const std::string units = is_among(variable.units, "deg*from*")
+                                ? ""
+                                : variable.units;  // Those are the units of a wind's direction.
   if (is_among(units, "deg*_[ns] deg*north* deg*south* degreen degreesn")) return AxisKind::north;
   if (is_among(units, "deg*_[ew] deg*east* deg*west* degreee degreese")) return AxisKind::east;
   for (const std::string& name : {variable.standard_name, variable.name, variable.long_name}) {
@@ -88,6 +100,7 @@ inline AxisKind angle_kind(const Variable& variable) {
 
 inline bool holds_dates(const Variable& variable) { return is_among(variable.units, "*since*"); }
 
+/// What a dimension stands for, judged by its coordinate variable `own`.
 inline AxisKind kind_by_attributes(const Variable& own) {
   if (const AxisKind kind = angle_kind(own); kind != AxisKind::unknown) return kind;
   if (own.axis == "t" || own.standard_name == "time" || holds_dates(own)) return AxisKind::time;
@@ -99,6 +112,7 @@ inline AxisKind kind_by_attributes(const Variable& own) {
   return vertical ? AxisKind::level : AxisKind::unknown;
 }
 
+/// What a dimension stands for, judged by its name alone.
 inline AxisKind kind_by_name(const std::string& name) {
   if (is_among(name, "t nt *time* date day days month months year years record")) return AxisKind::time;
   if (is_among(name,

@@ -5,8 +5,9 @@
 
 namespace fuse::detail::reading {
 
-/// From -1 if every step falls to 1 if every step rises, in the first column that changes; NaN if none does.
-/// Each step has a vote, so that one wild value decides nothing.
+/// Measures which way a coordinate runs, in the first column in which it changes. The result goes from -1, if
+/// it falls from each level to the next, to 1, if it always rises. It is NaN if no column changes. Each pair
+/// of neighbouring levels has one vote, so a single wild value cannot decide.
 inline double trend(const ColumnValues& coordinate) {
   for (std::size_t column = 0; column < coordinate.columns; ++column) {
     double previous = not_a_number, rises = 0, falls = 0;
@@ -20,7 +21,8 @@ inline double trend(const ColumnValues& coordinate) {
   return not_a_number;
 }
 
-/// Positive if the levels run downward, negative if upward, and neither if their coordinates do not tell.
+/// The result is positive if the levels run downward, and negative if they run upward. It is 0 or NaN if
+/// their coordinates do not tell.
 inline double descent(const FileLayout& layout, const ReadOptions& options) {
   const VerticalCoordinate z(layout, options, Vertical::height, true),
       p(layout, options, Vertical::pressure, true);
@@ -35,14 +37,16 @@ inline double descent(const FileLayout& layout, const ReadOptions& options) {
   if (is_named_as(*own, Vertical::pressure) || is_depth(*own) ||
       unit_size(own->units, Vertical::pressure) != 0 || is_among(own->name, "sigma*") ||
       is_among(own->standard_name, "*_sigma_* ocean_s_*")) {
-    for (double& number : numbers.values) number = std::abs(number);  // these leave 0 on their way down
+    // These coordinates move away from 0 on the way down, whichever sign they are stored with.
+    for (double& number : numbers.values) number = std::abs(number);
     return trend(numbers);
   }
-  // A bare z may be a depth, or count the levels.
+  // A coordinate that is called just z tells nothing: it may be a depth, or only number the levels.
   return is_named_as(*own, Vertical::height) && plain(own->name) != "z" ? -trend(numbers) : 0;
 }
 
-/// Nothing if the file does not say. The layout's levels must still be in the file's order.
+/// Whether the file lists its levels from the top down, or nothing if it does not say. The layout's levels
+/// must still be in the file's order.
 inline std::optional<bool> is_top_down(const FileLayout& layout) {
   if (layout.file.options.top_down) return layout.file.options.top_down;
   if (const double down = descent(layout, layout.file.options); std::abs(down) > 0) return down > 0;
@@ -50,7 +54,7 @@ inline std::optional<bool> is_top_down(const FileLayout& layout) {
   if (is_among(levels.name, "s_rho s_w bottom_top*")) return false;  // as in ROMS and WRF
   for (const Dimension& other : layout.file.dimensions) {
     if (is_among(levels.name, "nz nz1") && is_among(other.name, "nod2 elem")) return true;  // as in FESOM
-    // Often only one of a model's kinds of level has coordinates.
+    // Often only one of a model's sets of levels has coordinates, and the others then take its direction.
     const std::size_t apart = std::max(other.length, levels.length) - std::min(other.length, levels.length);
     if (apart == 0 || apart > 2 || other.length < 2 || layout.with(other) != nullptr) continue;
     if (!is_model_level(levels) || !is_model_level(other)) continue;

@@ -7,11 +7,13 @@
 
 namespace fuse::detail::reading {
 
-/// The columns of all ranks, or the one of a profile.
+/// The columns of all ranks together, or the single column of a profile.
 inline Columns whole_columns(const FieldData& field) {
   return field.front().shape.profile ? Columns(1) : field.grid->columns.whole();
 }
 
+/// Takes the values of all columns from the first rank, and gives each rank its own. Every rank gets the
+/// whole of a profile.
 inline std::vector<double> hand_out(const FieldData& field, std::vector<double> all) {
   const ScalarArray& array = field.front();
   if (!array.shape.profile) return scatter_columns(field.grid->columns, std::move(all), array.rows);

@@ -12,6 +12,7 @@
 
 namespace fuse::detail::reading {
 
+/// Splits a list at blanks and commas.
 inline std::vector<std::string> words_of(const std::string& list) {
   std::vector<std::string> words;
   for (std::size_t end = 0, start = 0;
@@ -27,7 +28,8 @@ inline std::string trimmed(std::string words) {
   return words.erase(0, words.find_first_not_of(" \t\n"));
 }
 
-/// In lower case, and without brackets around it.
+/// Makes a text *plain*, so that it can be compared: in lower case, without square or curly brackets, and
+/// without parentheses or blanks around it.
 inline std::string plain(std::string words) {
   for (char& c : words) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
   std::erase_if(words, [](char c) { return c == '[' || c == ']' || c == '{' || c == '}'; });
@@ -48,30 +50,31 @@ struct Dimension {
   bool operator==(const Dimension&) const = default;
 };
 
-/// One that is absent has the type NC_NAT, no text and no numbers.
+/// An attribute that is absent has the type NC_NAT, no text and no numbers.
 struct Attribute {
   nc_type type = NC_NAT;
   std::string text;
   std::vector<double> numbers;
 };
 
+/// One variable of the file, with the attributes that help to recognise it.
 struct Variable {
   const NetcdfHandle* handle = nullptr;
   int group = 0, id = 0;
   nc_type type = NC_NAT;
-  /// The folder is empty in the root group, and else as in "forecast/".
+  /// The folder is the path of the variable's NetCDF group, such as "forecast/". It is empty for the root.
   std::string folder = {}, name = {};
   std::vector<Dimension> dimensions = {};
-  /// The attributes that say what it is, made `plain`.
+  /// The attributes that say what the variable is, made `plain`.
   std::string units = {}, standard_name = {}, long_name = {}, positive = {}, axis = {};
-  /// Whether the `coordinates` attribute of the variable that is read names it.
+  /// Whether this variable is named in the `coordinates` attribute of the one that the user asked for.
   bool listed = false;
 
   [[nodiscard]] bool has(const Dimension& dimension) const {
     return std::ranges::count(dimensions, dimension.id, &Dimension::id) > 0;
   }
 
-  /// As in "'T'(lev=14, lat=64) in 'air.nc'".
+  /// Describes the variable for messages, as in "'T'(lev=14, lat=64) in 'air.nc'".
   [[nodiscard]] std::string describe() const {
     std::string shape;
     for (const Dimension& own : dimensions) append_to_list(shape, text({own.name, "=", own.length}));
@@ -113,7 +116,8 @@ inline std::string names_of(const Variables& variables) {
   return names;
 }
 
-/// A file, as seen from one of its variables, and what the user says about it.
+/// An open file, together with the variable that the user asked for, which is called the *subject*, and the
+/// user's options.
 class InputFile {
  public:
   InputFile(const std::string& path, const std::string& name, ReadOptions given)
@@ -125,7 +129,8 @@ class InputFile {
     add_group(handle_.id(), "");
     subject = name.empty() ? &main_variable() : &named(name);
     const auto listed = words_of(subject->attribute("coordinates").text);
-    // Backwards, so that a group's own variables come before those of the groups around it.
+    // The loop runs backward, so that the variables of a NetCDF group come before those of the groups around
+    // it.
     for (auto other = variables_.rbegin(); other != variables_.rend(); ++other) {
       const bool near = subject->folder.starts_with(other->folder);
       for (const std::string& word : listed)
@@ -135,13 +140,15 @@ class InputFile {
   }
 
   const ReadOptions options;
+  /// The length of the file in bytes.
   const double length;
   std::vector<Dimension> dimensions;
-  /// The variable that the user asked for, and those that may be its coordinates.
+  /// The subject, and the variables that may be its coordinates. Those hold numbers, and either lie in the
+  /// subject's NetCDF group or one around it, or are named in its `coordinates` attribute.
   const Variable* subject = nullptr;
   Variables in_scope;
 
-  /// Null if there is none.
+  /// Finds a variable by its name or its path, and prefers those in scope. Returns null if there is none.
   [[nodiscard]] const Variable* find(const std::string& name) const {
     if (const auto near = std::ranges::find(in_scope, name, &Variable::name); near != in_scope.end())
       return *near;
@@ -149,6 +156,7 @@ class InputFile {
     return far == variables_.end() ? nullptr : &*far;
   }
 
+  /// Finds a variable in the same way, but refuses if there is none or if it does not hold numbers.
   [[nodiscard]] const Variable& named(const std::string& name) const {
     const Variable* found = find(name);
     if (found == nullptr) refuse({"'", handle_.path(), "' has no variable '", name, "'; it has ", names_});
@@ -156,7 +164,8 @@ class InputFile {
     return *found;
   }
 
-  /// The variable that has a dimension's name and no other dimension, or null.
+  /// A dimension's coordinate variable, which has the dimension's name and no other dimension. Returns null
+  /// if there is none.
   [[nodiscard]] const Variable* coordinate_of(const Dimension& dimension) const {
     for (const Variable* other : in_scope) {
       if (other->name == dimension.name && other->dimensions.size() == 1 && other->has(dimension))
@@ -172,7 +181,8 @@ class InputFile {
     return path.substr(path.starts_with('/') ? 1 : 0) == variable.folder + variable.name;
   }
 
-  /// The only one with several dimensions that is not another's bounds or coordinate.
+  /// Chooses the subject when the user gave no name. It is the only variable of several dimensions that is
+  /// not the bounds or a coordinate of another.
   [[nodiscard]] const Variable& main_variable() const {
     Variables found;
     for (const Variable& variable : variables_) {
@@ -212,7 +222,8 @@ class InputFile {
     std::vector<int> ids(count);
     check(nc_inq_vardimid(variable.group, variable.id, ids.data()));
     for (const int id : ids) {
-      // Each is asked for once, since netCDF-C visits every variable to learn an unlimited length.
+      // Each dimension is looked up only once, since netCDF-C visits every variable to find the length of an
+      // unlimited dimension.
       if (std::ranges::count(dimensions, id, &Dimension::id) == 0) {
         std::size_t points = 0;
         check(nc_inq_dim(variable.group, id, name, &points));

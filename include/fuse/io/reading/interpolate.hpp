@@ -1,4 +1,4 @@
-// Brings a variable's values to other columns and other levels, on one process.
+// Interpolates a variable's values to other columns and other levels. All of it runs on one process.
 #pragma once
 
 #include <fuse/grid/columns.hpp>
@@ -12,8 +12,8 @@ inline std::string describe_place(double latitude, double longitude) {
   return text({"latitude ", number_text(latitude), ", longitude ", number_text(longitude)});
 }
 
-/// Of columns as many as the file's: how the first that stands elsewhere does, or "". Columns without places
-/// match any.
+/// Compares the places of `columns` with those of the file, which must have as many. It describes the first
+/// column that stands elsewhere, or gives "" if none does. Columns without places match any others.
 inline std::string first_misplaced(const Source& source, const Columns& columns) {
   constexpr double tolerance = 1e-4;  // degrees; a float holds a longitude to 3e-5
   bool placed = false;
@@ -33,7 +33,8 @@ inline std::string first_misplaced(const Source& source, const Columns& columns)
   return "";
 }
 
-/// Makes one of the grid's columns at a time from the file's.
+/// Computes the grid's columns from the file's, one at a time: `move_to` finds a column's weights, and
+/// `apply` uses them.
 class HorizontalInterpolation {
  public:
   HorizontalInterpolation(const Source& source, const Columns& columns) : source_(source), columns_(columns) {
@@ -41,6 +42,7 @@ class HorizontalInterpolation {
     if (!(radius >= 0) || std::isinf(radius))
       refuse({".radius must be finite and not negative, but is ", number_text(radius)});
     const std::size_t count = source.layout.columns();
+    // No interpolation is needed if the file has a single column, or has the grid's own columns.
     if (count == 1) return;
     if (radius == 0 && std::cmp_equal(count, columns.count()) && first_misplaced(source, columns).empty())
       return;
@@ -50,7 +52,7 @@ class HorizontalInterpolation {
                   ? "its columns form no latitude-longitude grid"
                   : "found no latitudes and longitudes; name them with .latitude and .longitude"});
     }
-    // A zonal mean has the same components at every longitude.
+    // A zonal mean has the same components at every longitude, so they are interpolated as scalars.
     if (source.sites.line(AxisKind::east).length() > 1)
       component_ = find_component(source.file, source.sites.pole.has_value());
     if (component_.other != nullptr) other_ = source.layout.read(*component_.other);
@@ -75,10 +77,12 @@ class HorizontalInterpolation {
             "; .beyond_edges can allow that"});
   }
 
-  /// Missing points leave their weight to the others. A coordinate is not `turned` as a vector is.
+  /// Writes the column's value at each of the file's levels to `to`. Missing points leave their weight to the
+  /// others. `turned` is false for heights and pressures, which stay scalars even if the variable is a
+  /// component of a vector.
   void apply(const ColumnValues& from, double* to, bool turned = true) const {
-    // A column that stands on a point, to within rounding, takes neither an infinity from its neighbours nor
-    // a value where that point is missing.
+    // If a column stands on one of the file's points, rounding may leave tiny weights on the neighbours.
+    // Those must not bring in an infinity, nor supply a value where that point is missing.
     constexpr double rounding = 1e-9;
     for (std::size_t k = 0; k < from.levels; ++k) {
       double sum = 0, total = 0;
@@ -95,7 +99,8 @@ class HorizontalInterpolation {
   }
 
  private:
-  /// Carries the vector at each point along the great circle to `to`, which keeps its length.
+  /// Finds the angle by which each point's vector turns when it is carried along the great circle to `to`.
+  /// Carrying a vector in this way keeps its length.
   void find_turns(Angles to) {
     if (!other_ && std::abs(to.latitude) + source_.options.radius / earth_radius / degree > 90) {
       refuse({"cannot average ", source_.variable.describe(),
@@ -121,7 +126,8 @@ class HorizontalInterpolation {
   std::vector<Weight> weights_;
 };
 
-/// The valid points of one column, by increasing height or pressure.
+/// Interpolates within one column. `set` keeps the column's valid points, sorted by increasing height or
+/// pressure, and `at` interpolates between them.
 class VerticalInterpolation {
  public:
   VerticalInterpolation(const Source& source, Vertical quantity) : source_(source), quantity_(quantity) {}
@@ -142,7 +148,7 @@ class VerticalInterpolation {
     }
   }
 
-  /// `column` is for messages.
+  /// The value at a height or a pressure. `column` is used only in error messages.
   [[nodiscard]] double at(double target, std::int64_t column) const {
     if (quantity_ == Vertical::pressure && target < 0)
       refuse({"a pressure cannot be negative, but column ", column, " has ", number_text(target)});
@@ -169,7 +175,8 @@ class VerticalInterpolation {
 
   [[nodiscard]] double beyond(Point end, double target, std::int64_t column) const {
     const Beyond choice = source_.options.beyond_levels;
-    const bool at_end = std::abs(target - end.coordinate) <= 1e-6 * std::abs(end.coordinate);  // as floats
+    // The tolerance allows for levels that were stored as floats.
+    const bool at_end = std::abs(target - end.coordinate) <= 1e-6 * std::abs(end.coordinate);
     if (at_end || choice == Beyond::nearest) return end.value;
     if (choice == Beyond::missing) return not_a_number;
     const char* unit = quantity_ == Vertical::height ? " m" : " Pa";
@@ -183,7 +190,7 @@ class VerticalInterpolation {
   std::vector<Point> points_;
 };
 
-/// On the file's own levels.
+/// Interpolates to other columns, and keeps the file's own levels.
 inline std::vector<double> interpolate_to_columns(const Source& source, const Columns& columns) {
   HorizontalInterpolation horizontal(source, columns);
   const ColumnValues from = source.values();
@@ -196,14 +203,15 @@ inline std::vector<double> interpolate_to_columns(const Source& source, const Co
   return source.with_missing_replaced(std::move(result));
 }
 
-/// Replaces the heights or pressures of `rows` levels in each column by the values there.
+/// Interpolates to other columns and levels. `targets` holds the heights or pressures of `rows` levels in
+/// each column, and the result holds the values there.
 inline std::vector<double> interpolate_to_levels(const Source& source, const Columns& columns,
                                                  Vertical quantity, std::vector<double> targets,
                                                  std::size_t rows) {
   HorizontalInterpolation horizontal(source, columns);
   VerticalInterpolation vertical(source, quantity);
   const ColumnValues coordinate = source.coordinate(quantity), from = source.values();
-  // Levels that all columns share are not interpolated, which would round them.
+  // If all the file's columns share their levels, those are used as they are. Interpolating would round them.
   std::vector<double> coordinates(coordinate.values.begin(), coordinate.values.begin() + from.levels);
   std::vector<double> values(from.levels);
   for (std::int64_t column = 0; column < columns.count(); ++column) {

@@ -1,4 +1,4 @@
-// How a variable's dimensions map to columns and levels, and reading any variable in that order.
+// Maps a variable's dimensions to columns and levels, and reads any variable of the file in that order.
 #pragma once
 
 #include <fuse/io/reading/clues.hpp>
@@ -6,10 +6,12 @@
 
 namespace fuse::detail::reading {
 
+/// A dimension of the variable that the user asked for, with what it stands for and how it is read.
 struct Axis : Dimension {
   AxisKind kind = AxisKind::unknown;
   /// The index that is read, unless the axis holds columns or levels.
   std::size_t index = 0;
+  /// Whether the axis is read from its last index to its first.
   bool reversed = false;
 
   [[nodiscard]] bool holds_columns() const { return kind >= AxisKind::column && length > 1; }
@@ -17,7 +19,7 @@ struct Axis : Dimension {
   void fix_if(bool condition) { kind = condition ? AxisKind::fixed : kind; }
 };
 
-/// One column after another, each from the bottom up.
+/// Values that are ordered one column after another, each from the bottom up.
 struct ColumnValues {
   std::size_t columns = 1, levels = 1;
   std::vector<double> values = {0.0};
@@ -28,12 +30,12 @@ struct ColumnValues {
   }
 };
 
-/// Among the axes that hold columns, the last varies fastest.
+/// The axes of the variable that the user asked for. Among those that hold columns, the last varies fastest.
 struct FileLayout {
   const InputFile& file;
   std::vector<Axis> axes = {};
 
-  /// Each is null if there is none.
+  /// Finds an axis by its kind or by its dimension. Both return null if there is none.
   [[nodiscard]] const Axis* with(AxisKind kind) const {
     const auto found = std::ranges::find(axes, kind, &Axis::kind);
     return found == axes.end() ? nullptr : &*found;
@@ -51,7 +53,8 @@ struct FileLayout {
     return count;
   }
 
-  /// Whether `variable` has one value for each point, or repeats along some axes.
+  /// Whether every long dimension of `variable` is one of the axes. It then gives a value for each point,
+  /// which repeats along the axes that it lacks.
   [[nodiscard]] bool spans(const Variable& variable) const {
     return std::ranges::all_of(variable.dimensions, [&](auto& own) { return own.length == 1 || with(own); });
   }
@@ -63,12 +66,15 @@ struct FileLayout {
     std::ranges::find(axes, dimension.id, &Axis::id)->reversed = reversed;
   }
 
+  /// The same layout with another dimension in place of the levels, such as that of the half levels.
   [[nodiscard]] FileLayout with_levels_along(const Dimension& dimension) const {
     FileLayout moved = *this;
     static_cast<Dimension&>(*std::ranges::find(moved.axes, AxisKind::level, &Axis::kind)) = dimension;
     return moved;
   }
 
+  /// Reads a variable at the chosen indices. The result has a single column if the variable does not vary by
+  /// column, and a single level if it does not vary by level.
   [[nodiscard]] ColumnValues read(const Variable& variable) const {
     if (!spans(variable))
       refuse({variable.describe(), " has a dimension that '", file.subject->name, "' lacks"});

@@ -1,5 +1,5 @@
-// Compares a file's length with what its header promises. netCDF-C reads zeros past the end of a classic
-// file, and believes the counts in a damaged header, so this comes before it sees the file.
+// Compares a file's length with what its header promises. This check comes before netCDF-C sees the file,
+// because netCDF-C reads zeros past the end of a classic file, and believes the counts in a damaged header.
 #pragma once
 
 #include <netcdf.h>
@@ -15,15 +15,15 @@
 
 namespace fuse::detail::reading {
 
-/// Walks the header of a CDF-1, CDF-2 or CDF-5 file. Sizes are doubles, which no product of a header's
-/// numbers wraps around.
+/// Walks through the header of a classic file, whose format is CDF-1, CDF-2 or CDF-5. Sizes are held as
+/// doubles, so that products of a damaged header's numbers cannot wrap around.
 class ClassicHeader {
  public:
   explicit ClassicHeader(const SystemFile& file) : file_(file), length_(static_cast<double>(file.size())) {}
 
-  /// 0 for files of other formats.
+  /// The length in bytes that the file's variables need, or 0 for a file of another format.
   double promised_length() {
-    const double version = number(4) - 0x43444600;  // after "CDF"
+    const double version = number(4) - 0x43444600;  // The file opens with "CDF" and its version.
     if (version != 1 && version != 2 && version != 5) return 0;
     count_bytes_ = version == 5 ? 8 : 4;
     offset_bytes_ = version == 1 ? 4 : 8;
@@ -45,11 +45,12 @@ class ClassicHeader {
       record_size += padded(extent.size);
       last_size = extent.size;
     }
-    if (record_variables == 1) record_size = last_size;  // the format does not pad a lone variable
+    if (record_variables == 1) record_size = last_size;  // The format does not pad a lone variable.
     return records == 0 ? end : std::max(end, first_record_end + (records - 1) * record_size);
   }
 
  private:
+  /// Where a variable's values lie in the file. If it has records, this is the place of the first one.
   struct Extent {
     double start = 0;
     double size = 1;
@@ -65,6 +66,7 @@ class ClassicHeader {
 
   void skip(double bytes) { expect((position_ += bytes) <= length_); }
 
+  /// Reads the next big-endian integer.
   double number(int bytes) {
     unsigned char digits[8] = {};
     skip(bytes);
@@ -79,11 +81,12 @@ class ClassicHeader {
 
   void skip_name() {
     const double length = count();
-    expect(length <= NC_MAX_NAME);  // netCDF-C would copy it into a buffer of that size
+    expect(length <= NC_MAX_NAME);  // netCDF-C would copy the name into a buffer of that size.
     skip(padded(length));
   }
 
-  /// Of items that take at least four bytes each.
+  /// Reads the length of a list. Each item takes at least four bytes, which limits how many the file can
+  /// hold.
   std::int64_t item_count() {
     const double items = count();
     expect(position_ + 4 * items <= length_);
@@ -91,7 +94,7 @@ class ClassicHeader {
   }
 
   std::int64_t list_length() {
-    skip(4);  // the tag
+    skip(4);  // A tag says what the list holds.
     return item_count();
   }
 
@@ -122,7 +125,7 @@ class ClassicHeader {
     }
     skip_attributes();
     extent.size *= type_size();
-    skip(count_bytes_);  // the stored size, which is clipped for large variables
+    skip(count_bytes_);  // The stored size is of no use, since it is clipped for large variables.
     extent.start = number(offset_bytes_);
     return extent;
   }
@@ -135,9 +138,10 @@ class ClassicHeader {
   std::vector<double> dimensions_;
 };
 
-/// The file's length in bytes. HDF5 checks that of a NetCDF-4 file by itself.
+/// Gives the file's length in bytes, and refuses a classic file that is too short. HDF5 checks the length of
+/// a NetCDF-4 file by itself.
 inline double checked_length(const std::string& path) {
-  const SystemFile file(path, O_RDONLY | O_NONBLOCK);  // a pipe must not wait for its other end
+  const SystemFile file(path, O_RDONLY | O_NONBLOCK);  // Opening a pipe must not wait for a writer.
   if (!S_ISREG(file.status().st_mode)) refuse({"cannot open '", path, "': it is not a regular file"});
   if (file.size() == 0) refuse({"cannot open '", path, "': it is empty"});
   const double promised = ClassicHeader(file).promised_length(), length = static_cast<double>(file.size());

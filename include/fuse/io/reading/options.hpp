@@ -10,19 +10,22 @@
 
 namespace fuse {
 
-/// What a point gets that lies beyond the file's data.
+/// What happens to a point that lies beyond the file's data: the call is refused, the point gets the nearest
+/// value, or it gets a missing value.
 enum class Beyond : std::uint8_t { refuse, nearest, missing };
 
-/// Most files need none of these. Empty names are found from the file's attributes and names.
+/// Most files need none of these options. Where a name is left empty, the reader finds the dimension or the
+/// variable from the file's attributes and customary names.
 struct ReadOptions {
   /// The index along the time axis.
   std::int64_t time = 0;
-  /// One index, counted as in the file, for each dimension to leave out: `{{"member", 3}}`.
+  /// Takes a single index of each dimension named here, counted as in the file: `{{"member", 3}}`.
   std::vector<std::pair<std::string, std::int64_t>> select = {};
 
+  /// The names of the dimensions that hold the times and the levels.
   std::string time_dimension = {};
   std::string level_dimension = {};
-  /// The last varies fastest from column to column.
+  /// The dimensions that hold the columns. The last of them varies fastest from column to column.
   std::vector<std::string> column_dimensions = {};
   /// Whether the file's first level is its highest.
   std::optional<bool> top_down = {};
@@ -32,17 +35,21 @@ struct ReadOptions {
   std::string longitude = {};
   std::string height = {};
   std::string pressure = {};
-  /// In place of the units of the heights or pressures, as "hPa" or "m below", and of the angles, as
-  /// "radians".
+  /// These replace the file's units: those of the heights or pressures, such as "hPa" or "m below", and those
+  /// of the angles, such as "radians".
   std::string level_units = {};
   std::string angle_units = {};
 
-  /// Converts the values as heights are: from any length, depth or geopotential to metres up.
+  /// Converts the values in the way that heights are converted: from any length, depth or geopotential to
+  /// metres upward.
   bool as_height = false;
-  /// Lower values are raised to this before they are interpolated. With 0, relief has no sea floor.
+  /// Lower values are raised to this before they are interpolated. For example, 0 removes the sea floor from
+  /// a map of relief.
   double at_least = -std::numeric_limits<double>::infinity();
-  /// If positive, a column gets a smooth mean of the file's points within so many metres on the Earth.
+  /// If this is positive, each column gets a smooth mean of the file's points that lie within this many
+  /// metres of it on the Earth.
   double radius = 0;
+  /// What happens outside the region that the file covers, and above or below its levels.
   Beyond beyond_edges = Beyond::refuse;
   Beyond beyond_levels = Beyond::nearest;
   /// Takes the place of missing values in the result.

@@ -11,12 +11,12 @@ namespace fuse::detail::reading {
 
 inline constexpr double degree = std::numbers::pi / 180;
 
-/// In degrees.
+/// A place on the sphere, in degrees.
 struct Angles {
   double latitude = 0, longitude = 0;
 };
 
-/// CF's rotated_latitude_longitude.
+/// A grid whose pole is not the Earth's, as CF's rotated_latitude_longitude mapping defines it.
 struct RotatedPole {
   Angles pole;
   /// The true north pole's longitude on the rotated grid.
@@ -26,7 +26,8 @@ struct RotatedPole {
   [[nodiscard]] Angles to_true(Angles at) const { return swap_poles(at, north_longitude, pole.longitude); }
 
  private:
-  /// Each system sees the other's pole at one latitude, so both directions take the same half turn.
+  /// Each system sees the other's pole at the same latitude, so one rotation by half a turn converts in both
+  /// directions.
   [[nodiscard]] Angles swap_poles(Angles at, double from, double to) const {
     const double latitude = at.latitude * degree, longitude = (at.longitude - from) * degree;
     const double sine = std::sin(pole.latitude * degree), cosine = std::cos(pole.latitude * degree);
@@ -40,26 +41,30 @@ struct RotatedPole {
 /// The latitudes or the longitudes of the columns, in degrees.
 struct AngleLine {
   std::vector<double> angles = {0.0};
-  /// How many columns apart its neighbours are.
+  /// The distance, in the numbering of the columns, from one of the angles to the next.
   std::size_t stride = 1;
-  /// The one axis along which it varies, or null.
+  /// The single axis along which the angle varies, or null if there is no such axis.
   const Axis* axis = nullptr;
 
   [[nodiscard]] double at(std::size_t column) const { return angles[column / stride % angles.size()]; }
   [[nodiscard]] std::size_t length() const { return axis == nullptr ? 1 : axis->length; }
 };
 
-/// Doubts are raised only when a place is asked for, since the values are of use without one.
+/// The places of a variable's columns. If they are in doubt, the error is held back until a place is asked
+/// for, since the values are of use without places.
 class FileSites {
  public:
-  /// Whether the file has places, whether they tell all columns apart, and whether they form a
-  /// latitude-longitude grid. A zonal mean needs no longitude.
+  /// `found` says that the file has places, even doubtful ones. `known` says that they vary along every axis
+  /// that holds columns; a zonal mean needs no longitude for that. `has_rows` says that they form a
+  /// latitude-longitude grid.
   bool found = false, known = false, has_rows = false;
   std::optional<RotatedPole> pole;
 
-  /// Also turns the layout's rows to run northward and eastward.
+  /// Finds the places. It also reverses axes of the layout where needed, so that the columns of a
+  /// latitude-longitude grid run eastward and northward.
   explicit FileSites(FileLayout& layout) : layout_(layout) {
-    Variables poles = file_.in_scope;  // a variable that names none takes the file's only one
+    // A variable that names no grid mapping takes the file's rotated pole, if there is exactly one.
+    Variables poles = file_.in_scope;
     std::erase_if(poles, [](auto* one) { return one->attribute("grid_north_pole_latitude").type == NC_NAT; });
     const Variable* mapping = file_.find(file_.subject->attribute("grid_mapping").text);
     if (mapping == nullptr && poles.size() == 1) mapping = poles[0];
@@ -88,7 +93,8 @@ class FileSites {
     }
   }
 
-  /// As the file has them: rotated if there is a `pole`.
+  /// The latitudes (`north`) or longitudes (`east`) as the file has them, which is rotated if there is a
+  /// `pole`.
   [[nodiscard]] const AngleLine& line(AxisKind kind) const {
     if (!doubt_.empty()) refuse({"cannot place the columns of ", file_.subject->describe(), ": ", doubt_});
     return kind == AxisKind::north ? north_ : east_;
@@ -108,7 +114,8 @@ class FileSites {
     if (doubt_.empty()) doubt_ = text({cause, "; ", cure});
   }
 
-  /// With an axis for each dimension of time that only `angle` has, which is read at its start.
+  /// The layout for reading `angle`. If the angle has a time dimension that the variable lacks, it is read at
+  /// its first time.
   [[nodiscard]] FileLayout layout_for(const Variable& angle) const {
     FileLayout layout = layout_;
     for (const Dimension& own : angle.dimensions) {
@@ -118,6 +125,7 @@ class FileSites {
     return layout;
   }
 
+  /// Chooses the variable of latitudes (`north`) or longitudes (`east`), or gives null.
   const Variable* find_angle(AxisKind kind) {
     const std::string& name = kind == AxisKind::north ? file_.options.latitude : file_.options.longitude;
     if (!name.empty()) return &file_.named(name);
@@ -130,7 +138,8 @@ class FileSites {
         continue;
       const bool fits = layout_for(*other).spans(*other) && (pole || !is_rotated(*other));
       if (!fits && (other->listed || varies)) unfit.push_back(other);
-      // A rotated grid's own axes give the same places as its true ones, and can be interpolated.
+      // The entries go from the strongest evidence to the weakest. A rotated grid's own axes come first: they
+      // give the same places as its true latitudes and longitudes, and they allow interpolation.
       const std::array merit{is_rotated(*other),
                              other->listed && varies && !own,
                              own,
@@ -151,7 +160,7 @@ class FileSites {
   }
 
   AngleLine read_angle(const Variable& angle, AxisKind kind) {
-    std::vector<AngleLine> lines;  // one for each axis along which it may vary
+    std::vector<AngleLine> lines;  // There is one for each axis along which the angle may vary.
     for (const Axis& axis : layout_.axes) {
       for (AngleLine& line : lines) line.stride *= axis.count();
       if (axis.holds_columns() && angle.has(axis)) lines.push_back({{}, 1, &axis});
@@ -160,7 +169,8 @@ class FileSites {
     for (Axis& axis : layout.axes) axis.fix_if(lines.size() < 2 && !angle.has(axis));
     AngleLine whole{in_degrees(angle, layout.read(angle), kind == AxisKind::north)};
     if (lines.size() == 1) return {std::move(whole.angles), lines[0].stride, lines[0].axis};
-    // A regular grid can have coordinates of two dimensions, which repeat to within a float's rounding.
+    // A regular grid may store its angles in two dimensions. They then vary along one axis, and repeat along
+    // the other to within a float's rounding.
     for (AngleLine& line : lines) {
       for (std::size_t i = 0; i < line.length(); ++i) line.angles.push_back(whole.at(i * line.stride));
       std::size_t column = 0;
@@ -179,7 +189,7 @@ class FileSites {
     if (size == 0) size = is_among(units, "*west* *south* *_[ws]") ? -1 : 1;
     std::vector<double> angles;
     for (std::size_t column = 0; column < stored.columns; ++column) {
-      std::size_t k = 0;  // a balloon drifts, and is placed where it was lowest
+      std::size_t k = 0;  // A balloon drifts, and its column stands at its lowest known position.
       while (k + 1 < stored.levels && std::isnan(stored.at(column, k))) ++k;
       const double at = angles.emplace_back(size * stored.at(column, k));
       if (!(std::abs(at) <= (north ? 90.001 : 1e4)))

@@ -1,4 +1,4 @@
-// One variable of an open file, with all that was found out about it.
+// One variable of an open file, with all that the reader has found out about its dimensions and its columns.
 #pragma once
 
 #include <fuse/io/reading/axes.hpp>
@@ -6,7 +6,7 @@
 
 namespace fuse::detail::reading {
 
-/// Its members refer to each other, and the file's handle keeps it from being copied.
+/// A `Source` must not be copied, since its members refer to each other. The file's handle prevents that.
 struct Source {
   Source(const std::string& path, const std::string& name, ReadOptions given)
       : file(path, name, std::move(given)) {
@@ -19,7 +19,8 @@ struct Source {
   const ReadOptions& options = file.options;
   const Variable& variable = *file.subject;
   FileLayout layout = AxisFinder(file).find();
-  /// Nothing if the file does not say, which matters only once values are asked for.
+  /// Whether the file lists its levels from the top down, or nothing if it does not say. An unknown direction
+  /// is refused only when values are asked for.
   const std::optional<bool> top_down = orient_levels();
   const FileSites sites{layout};
 
@@ -31,6 +32,7 @@ struct Source {
     return read;
   }
 
+  /// The heights or the pressures of the levels.
   [[nodiscard]] ColumnValues coordinate(Vertical quantity) const {
     if (layout.with(AxisKind::level) == nullptr) refuse({variable.describe(), " is read without levels"});
     const VerticalCoordinate found(layout, options, quantity, false);
@@ -56,7 +58,7 @@ struct Source {
     return values;
   }
 
-  /// A line for each dimension, in the file's order.
+  /// Describes the variable, and then each of its dimensions on a line of its own, in the file's order.
   [[nodiscard]] std::string describe() const {
     std::string lines = variable.describe();
     for (const Dimension& own : variable.dimensions)
@@ -65,6 +67,7 @@ struct Source {
   }
 
  private:
+  /// Finds the direction of the levels, and makes the layout read them from the bottom up.
   std::optional<bool> orient_levels() {
     if (layout.levels() == 1) return false;
     const std::optional<bool> down = is_top_down(layout);

@@ -1,4 +1,4 @@
-// The size of a unit, as UDUNITS-2 gives it.
+// Converts between physical units with UDUNITS-2.
 #pragma once
 
 #include <udunits2.h>
@@ -18,7 +18,8 @@ inline void check_udunits(bool succeeded) {
   if (!succeeded) refuse({"UDUNITS-2 fails with status ", int{ut_get_status()}, "; set UDUNITS2_XML_PATH"});
 }
 
-/// Adds the symbols that have capitals, and the customary ones that UDUNITS-2 lacks.
+/// Loads the units of UDUNITS-2, and adds two kinds of symbol to them. Units arrive in lower case, so symbols
+/// that have capitals get a lower-case twin. Some customary symbols, such as "mb", are missing altogether.
 inline const ut_system* load_units() {
   Owned<ut_system> system(ut_read_xml(nullptr), ut_free_system);
   check_udunits(system != nullptr);
@@ -31,7 +32,8 @@ inline const ut_system* load_units() {
   return system.release();
 }
 
-/// How many of `wanted` make one of `units`, which are `plain`. 0 if they are no multiple of it.
+/// How many of `wanted` make one of `units`, which must be `plain`. Returns 0 if `units` are not a multiple
+/// of `wanted`.
 inline double unit_ratio(std::string units, const char* wanted) {
   for (const char* remark : {" above", " below", " asl", " agl", " msl", " amsl", " ("})
     units = trimmed(units.substr(0, units.find(remark)));
@@ -39,7 +41,8 @@ inline double unit_ratio(std::string units, const char* wanted) {
   if (units == "m2s-2" || units == "nm-2") units.insert(units.size() - 3, " ");
   if (units.empty() || units == "1") return 0;
 
-  // UDUNITS-2 would print its errors, and read numbers by the program's locale.
+  // UDUNITS-2 would print its errors, and would read numbers in the program's locale. Both settings are
+  // changed until this call returns.
   static const locale_t plain_locale = newlocale(LC_ALL_MASK, "C", nullptr);
   if (plain_locale == nullptr) refuse({"cannot make the C locale, which UDUNITS-2 needs"});
   const struct Restore {
@@ -57,7 +60,7 @@ inline double unit_ratio(std::string units, const char* wanted) {
   check_udunits(converter != nullptr);
   const double size = cv_convert_double(converter.get(), 1);
   if (cv_convert_double(converter.get(), 0) != 0 || !std::isfinite(size)) return 0;
-  // The way through the base units must not round a whole ratio.
+  // UDUNITS-2 converts by way of the base units, which can round a ratio that should be a whole number.
   return std::abs(size - std::round(size)) < 1e-14 * std::abs(size) ? std::round(size) : size;
 }
 

@@ -1,4 +1,4 @@
-// Reads a block of a variable: unpacked, and with NaN where it is missing.
+// Reads a block of a variable as doubles, applies its scale and offset, and turns missing values into NaN.
 #pragma once
 
 #include <charconv>
@@ -12,11 +12,14 @@ namespace fuse::detail::reading {
 
 inline constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 
-/// Refuses so many values before anything is allocated for them. A NetCDF-4 file of a few kilobytes can
-/// declare any size, since chunks that were never written take no room.
+/// Refuses a `count` of values that the file cannot hold or that does not fit in memory, before anything is
+/// allocated for them. A NetCDF-4 file of a few kilobytes can declare any size, since the parts that were
+/// never written take no room.
 inline void check_size(const InputFile& file, const Variable& variable, double count) {
-  constexpr double bytes_per_value = 2 * sizeof(double);  // in the file's order, and in columns
-  constexpr double harmless_count = 1 << 25, values_per_byte = 1 << 14;  // deflate reaches 1032
+  // Each value is held twice: in the file's order, and in columns.
+  constexpr double bytes_per_value = 2 * sizeof(double);
+  // The limit on values for each byte is generous, since deflate compresses by a factor of at most 1032.
+  constexpr double harmless_count = 1 << 25, values_per_byte = 1 << 14;
   const std::string too_large = text({variable.describe(), " is too large: ", number_text(count), " values"});
   if (count > harmless_count && count > values_per_byte * file.length)
     refuse({too_large, " cannot have been written to a file of ", number_text(file.length), " bytes"});
@@ -27,17 +30,19 @@ inline void check_size(const InputFile& file, const Variable& variable, double c
   }
 }
 
+/// Applies `scale_factor` and `add_offset`.
 inline void undo_packing(const Variable& variable, std::vector<double>& values) {
   const Attribute scale = variable.attribute("scale_factor"), offset = variable.attribute("add_offset");
   for (const Attribute& one : {scale, offset}) {
     if (one.type != NC_NAT && (one.numbers.size() != 1 || !std::isfinite(one.numbers[0])))
       refuse({"the scale_factor and add_offset of ", variable.describe(), " must each be one finite number"});
   }
-  // The attributes' type sets the precision, but an offset is added to 32-bit integers in double.
+  // The type of the attributes sets the precision of the result. The exception is that an offset is always
+  // added to 32-bit integers in double.
   const bool wide = variable.type == NC_INT || variable.type == NC_UINT;
   const bool single = scale.type == NC_FLOAT && (offset.type == NC_NAT || (offset.type == NC_FLOAT && !wide));
   const auto rounded = [&](double value) { return single ? double{static_cast<float>(value)} : value; };
-  // Two passes, so that the compiler does not fuse the product and the sum into one rounding.
+  // There are two loops, so that the compiler cannot merge the product and the sum into one rounding.
   for (const double factor : scale.numbers) {
     for (double& value : values) value = rounded(rounded(value) * factor);
   }
@@ -46,23 +51,26 @@ inline void undo_packing(const Variable& variable, std::vector<double>& values) 
   }
 }
 
+/// Turns stored numbers into the values that they stand for. A *mark* is a number that means "missing".
 inline void unpack(const Variable& variable, std::vector<double>& values) {
   const nc_type type = variable.type;
   const bool whole = type != NC_FLOAT && type != NC_DOUBLE;
   const auto blank = [&](double mark, bool single) {
     for (double& x : values) x = (single ? float(x) == float(mark) : x == mark) ? not_a_number : x;
   };
-  // Classic files have no unsigned types, and mark them with `_Unsigned`.
+  // Classic files have no unsigned types. They store such numbers as signed, and say so with `_Unsigned`.
   const double range = type == NC_BYTE ? 0x1p8 : type == NC_SHORT ? 0x1p16 : type == NC_INT ? 0x1p32 : 0;
   const double shift = plain(variable.attribute("_Unsigned").text) == "true" ? range : 0;
-  // What netCDF-C leaves where nothing was written. Any byte may be data, and so may any other integer that
-  // is marked as unsigned or declares a fill value of its own.
+  // These are the default fill values by type, which netCDF-C leaves where nothing was written. They do not
+  // count as missing in bytes, where any value may be data, nor in other integers that are `_Unsigned` or
+  // declare a fill value of their own.
   constexpr double fills[] = {NC_FILL_SHORT,  NC_FILL_INT,  NC_FILL_FLOAT, NC_FILL_DOUBLE, not_a_number,
                               NC_FILL_USHORT, NC_FILL_UINT, -0x1p63,       0x1p64};
   const Attribute fill = variable.attribute("_FillValue");
   if (!whole || (type != NC_BYTE && shift == 0 && fill.type == NC_NAT)) blank(fills[type - NC_SHORT], false);
 
-  // A mark of another type matches what it became when stored. A real one may also mean an unpacked value.
+  // A mark may have another type than the variable, and then matches the number that it became when it was
+  // stored. If such a mark is a real, it may also refer to the values after unpacking.
   std::vector<double> unpacked_marks;
   for (auto [own, words, marks] : {fill, variable.attribute("missing_value")}) {
     if (double mark = 0; std::from_chars(words.data(), words.data() + words.size(), mark).ec == std::errc{})
@@ -81,7 +89,8 @@ inline void unpack(const Variable& variable, std::vector<double>& values) {
   for (const double mark : unpacked_marks) blank(mark, true);
 }
 
-/// In the file's order. It is one call, so that each compressed chunk is expanded once.
+/// Reads and unpacks a block, in the file's order. It makes a single call to netCDF-C, so that each
+/// compressed part of the file is expanded only once.
 inline std::vector<double> read_block(const InputFile& file, const Variable& from,
                                       const std::vector<std::size_t>& starts,
                                       const std::vector<std::size_t>& counts) {

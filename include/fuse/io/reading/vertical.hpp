@@ -8,7 +8,8 @@
 
 namespace fuse::detail::reading {
 
-/// In metres up or in pascals. `said` are units that replace the file's, unless they are empty.
+/// Reads a variable as heights in metres upward, or as pressures in pascals. `said` holds the units that the
+/// user gave, which replace the file's unless they are empty.
 inline ColumnValues read_measure(const FileLayout& layout, const Variable& variable, Vertical quantity,
                                  const std::string& said = "") {
   const std::string& units = said.empty() ? variable.units : said;
@@ -35,13 +36,17 @@ inline ColumnValues read_measure(const FileLayout& layout, const Variable& varia
   return result;
 }
 
+/// Chooses the variable that best gives the heights or the pressures of the levels, and reads it.
 class VerticalCoordinate {
  public:
-  /// The evidence, from the weakest to the strongest.
+  /// How well a variable serves as the coordinate, from the worst to the best. It may merely lie on the half
+  /// levels or on the levels, be the levels' own coordinate variable, have a formula, be listed in the
+  /// `coordinates` attribute, or be chosen by the user.
   enum class Merit : std::uint8_t { none, on_half_levels, on_levels, own, formula, listed, chosen };
   Merit merit = Merit::none;
 
-  /// The layout must have a level axis. `lenient` lets rivals and absent units pass, to learn a direction.
+  /// The layout must have a level axis. `lenient` accepts several equally good variables, and pressures
+  /// without units. That is enough to learn the direction of the levels.
   VerticalCoordinate(const FileLayout& layout, const ReadOptions& options, Vertical quantity, bool lenient)
       : layout_(layout), quantity_(quantity), lenient_(lenient) {
     if (unit_size(plain(options.level_units), quantity) != 0) said_ = plain(options.level_units);
@@ -54,7 +59,7 @@ class VerticalCoordinate {
     }
   }
 
-  /// The rank must not be `none`.
+  /// Reads the coordinate, in metres upward or in pascals. `merit` must not be `none`.
   [[nodiscard]] ColumnValues read() const {
     if (best_.size() > 1 && merit != Merit::formula && !lenient_) {
       refuse({"the levels of ", file_.subject->describe(), " are ambiguous: choose among ", names_of(best_),
@@ -71,8 +76,10 @@ class VerticalCoordinate {
   }
 
  private:
-  /// CF's hybrid height, hybrid pressure and sigma. For sigma, `a` is the top's pressure or null.
-  /// The ocean's s has a `surface`, and its a, b and reference are s, C and depth_c.
+  /// The terms of one of CF's formulas for a vertical coordinate.
+  /// - Hybrid height and hybrid pressure are a * reference + b * ground. A null `reference` stands for 1.
+  /// - For sigma, `b` is sigma itself, and `a` is the pressure at the top, or null.
+  /// - The ocean's s-coordinate has a `surface`. Its `a`, `b` and `reference` are CF's s, C and depth_c.
   struct Formula {
     const Variable *a, *b, *reference, *ground, *sigma, *surface = nullptr;
   };
@@ -101,7 +108,8 @@ class VerticalCoordinate {
     return nullptr;
   }
 
-  /// Nothing if the form is another or a term is lacking. Before CF, each term had its own attribute.
+  /// Finds the terms of a coordinate's formula. It gives nothing if the formula is not one of those above, or
+  /// lacks a term. Files older than CF name each term in an attribute of its own, such as `A_var`.
   [[nodiscard]] std::optional<Formula> formula_of(const Variable& coordinate) const {
     const auto words = words_of(coordinate.attribute("formula_terms").text);
     const auto term = [&](const char* name, const char* older = nullptr) {
@@ -147,7 +155,9 @@ class VerticalCoordinate {
     });
   }
 
-  /// Some tools give the coefficients a dimension of their own, and keep them all beside a subset of levels.
+  /// Reads the coefficient of a formula for each level. Some tools give the coefficients a dimension of their
+  /// own, and keep them all even if the file has only some of the levels. The levels' numbers then pick from
+  /// that table, counting from 1.
   [[nodiscard]] ColumnValues factor(const Variable& term, bool has_units) const {
     const bool apart = term.dimensions.size() == 1 && !layout_.spans(term);
     FileLayout layout = apart ? layout_.with_levels_along(term.dimensions[0]) : layout_;
@@ -163,7 +173,8 @@ class VerticalCoordinate {
     });
   }
 
-  /// The user's units replace the coordinate's, but those of a formula's terms only where they have none.
+  /// Reads a height or a pressure. The user's units always replace those of the coordinate itself. They
+  /// replace those of a formula's term only if the term has none.
   [[nodiscard]] ColumnValues measure(const Variable& variable, const FileLayout& layout) const {
     const bool bare = are_none(variable.units), any = bare && lenient_ && quantity_ == Vertical::pressure;
     const bool replaced = !said_.empty() && (bare || &variable == best_[0]);

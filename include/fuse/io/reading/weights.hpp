@@ -8,14 +8,16 @@ namespace fuse::detail::reading {
 struct Weight {
   std::size_t column;
   double weight;
-  /// Of the turn that a vector takes on its way from there.
+  /// The cosine and sine of the angle by which a vector turns against east and north, on its way from that
+  /// column to the target.
   double cosine = 1, sine = 0;
 };
 
-/// Places are in the file's own system, if its pole is rotated.
+/// If the file's pole is rotated, the places that this class takes are in the rotated system too.
 class LatitudeLongitudeGrid {
  public:
-  /// A vector's component has no one value at a pole, so without the other it is not averaged there.
+  /// `polar_mean` says whether a pole gets the mean of the row around it. It is false for a vector's
+  /// component whose partner is missing, since a component has no single value at a pole.
   LatitudeLongitudeGrid(const FileSites& sites, const std::string& owner, bool polar_mean)
       : polar_mean_(polar_mean),
         rows_(sites.line(AxisKind::north), AxisKind::north, owner),
@@ -32,7 +34,8 @@ class LatitudeLongitudeGrid {
                  number_text(meridians_.last())});
   }
 
-  /// `radius` is an angle, in radians.
+  /// Finds the weights for one place. They are bilinear if `radius` is 0, and otherwise average over a disc
+  /// of that radius, which is an angle in radians.
   void find_weights(Angles at, double radius, std::vector<Weight>& weights) const {
     weights.clear();
     const double averaged = radius > 0 ? add_disc(at, std::min(radius, 180 * degree), weights) : 0;
@@ -40,12 +43,12 @@ class LatitudeLongitudeGrid {
   }
 
  private:
-  /// To within half a turn of the file's middle.
+  /// Shifts a longitude by whole turns, to within half a turn of the middle of the file's longitudes.
   [[nodiscard]] double wrapped(double longitude) const {
     return longitude - 360 * std::round((longitude - (meridians_.first() + meridians_.last()) / 2) / 360);
   }
 
-  /// How far a latitude lies on the way from the outermost row of a global grid to the pole.
+  /// How far a latitude lies on the way from the outermost row of a global grid to the pole, from 0 to 1.
   [[nodiscard]] double pole_share(double latitude) const {
     const bool north = latitude > rows_.last();
     if (!meridians_.closed() || (!north && latitude >= rows_.first())) return 0;
@@ -58,7 +61,8 @@ class LatitudeLongitudeGrid {
     return (meridians_.cell_end(meridian) - meridians_.cell_start(meridian)) / 360;
   }
 
-  /// A pole has the mean of the row around it, so that it has one value from all sides.
+  /// Adds bilinear weights whose sum is `total`. A pole gets the mean of the row around it, so that it has
+  /// the same value from all sides.
   void add_bilinear(Angles at, double total, std::vector<Weight>& weights) const {
     const auto row = rows_.bracket(at.latitude), meridian = meridians_.bracket(wrapped(at.longitude));
     const double polar = polar_mean_ ? pole_share(at.latitude) : 0;
@@ -72,8 +76,8 @@ class LatitudeLongitudeGrid {
     }
   }
 
-  /// Weighs each cell by its area and by (1 - (distance / radius)^2)^2. Gives the sum of the weights: 1, or
-  /// less if the disc holds so few points that bilinear weights must make up the rest.
+  /// Weighs each cell in the disc by its area and by (1 - (distance / radius)^2)^2. Returns the sum of the
+  /// weights. That is 1, or less if the disc holds so few points that bilinear weights must make up the rest.
   double add_disc(Angles at, double radius, std::vector<Weight>& weights) const {
     const double reach = radius / degree, cosine = std::cos(at.latitude * degree);
     const bool holds_pole = std::abs(at.latitude) + reach >= 90 || meridians_.distinct() == 1;

@@ -6,13 +6,13 @@
 namespace fuse::detail::reading {
 
 struct Component {
-  /// 1 if the variable points east, -1 if north, and 0 for a scalar.
+  /// This is 1 for an eastward component, -1 for a northward one, and 0 for a scalar.
   int sense = 0;
-  /// Null if the file lacks it, or has several that could be it.
+  /// The other component. It is null if the file lacks it, or has several variables that could be it.
   const Variable* other = nullptr;
 };
 
-/// Whether `north` is `east` with one "east" made "north", or one "u" made "v".
+/// Whether the name `north` is the name `east` with one "east" changed to "north", or one "u" to "v".
 inline bool are_paired(const std::string& east, const std::string& north) {
   const auto [e, n] = std::ranges::mismatch(east, north);
   const std::string from(e, east.end()), to(n, north.end());
@@ -20,7 +20,8 @@ inline bool are_paired(const std::string& east, const std::string& north) {
          (from.starts_with('u') && to == "v" + from.substr(1));
 }
 
-/// Names alone do not count on a rotated grid, whose u and v mostly follow its own axes.
+/// Finds out whether the variable that is read is a component. On a rotated grid only standard names count,
+/// since u and v there mostly follow the grid's own axes and not east and north.
 inline Component find_component(const InputFile& file, bool rotated) {
   const Variable& own = *file.subject;
   const auto says = [&](const char* way) { return is_among(own.standard_name, way) ? 1 : 0; };
