@@ -16,13 +16,13 @@ class SortedAngles {
   };
 
   SortedAngles(const AngleLine& line, AxisKind kind, const std::string& owner) {
-    const char* kind = kind == AxisKind::north ? "latitudes" : "longitudes";
+    const char* what = kind == AxisKind::north ? "latitudes" : "longitudes";
     for (std::size_t index = 0; index < line.angles.size(); ++index)
       points_.push_back({line.angles[index], index * line.stride});
     std::sort(points_.begin(), points_.end(), [](Point a, Point b) { return a.angle < b.angle; });
     if (kind == AxisKind::east) arrange_on_circle();
     for (std::size_t index = 1; index < size(); ++index) {
-      if (gap(index - 1) <= 0) refuse({"the ", kind, " of ", owner, " repeat ", number_text(angle(index))});
+      if (gap(index - 1) <= 0) refuse({"the ", what, " of ", owner, " repeat ", number_text(angle(index))});
     }
   }
 
