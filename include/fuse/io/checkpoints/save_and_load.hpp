@@ -30,14 +30,14 @@ void load_checkpoint(const std::string& path, const std::vector<CheckpointItem>&
 class CheckpointReservation {
  public:
   explicit CheckpointReservation(const std::string& path);
-  CheckpointReservation(CheckpointReservation&&) noexcept;
-  CheckpointReservation& operator=(CheckpointReservation&&) noexcept;
-  ~CheckpointReservation();
+  CheckpointReservation(CheckpointReservation&&) noexcept = default;
+  CheckpointReservation& operator=(CheckpointReservation&&) noexcept = default;
 
  private:
   /// Each save makes a new file, so the checkpoint itself cannot carry the lock. This file beside it does. It
-  /// is never committed, and so is removed when the reservation ends.
-  std::unique_ptr<detail::ReplacementFile> marker_;
+  /// is never committed, and so is removed when the reservation ends. The file has one owner, but a
+  /// `unique_ptr` would need its definition in this header.
+  std::shared_ptr<detail::ReplacementFile> marker_;
 };
 
 }  // namespace fuse

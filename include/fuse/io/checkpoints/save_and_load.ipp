@@ -76,14 +76,9 @@ FUSE_DETAIL_ONCE std::set<std::string> checkpoint_items(const std::string& path)
 FUSE_DETAIL_CATCH_NO_MEMORY
 
 FUSE_DETAIL_ONCE CheckpointReservation::CheckpointReservation(const std::string& path) try
-    : marker_(std::make_unique<detail::ReplacementFile>(path, ".reserved")) {
+    : marker_(std::make_shared<detail::ReplacementFile>(path, ".reserved")) {
   detail::check_replaceable_by_checkpoint(path);
 }
 FUSE_DETAIL_CATCH_NO_MEMORY
-
-FUSE_DETAIL_ONCE CheckpointReservation::CheckpointReservation(CheckpointReservation&&) noexcept = default;
-FUSE_DETAIL_ONCE CheckpointReservation& CheckpointReservation::operator=(CheckpointReservation&&) noexcept =
-    default;
-FUSE_DETAIL_ONCE CheckpointReservation::~CheckpointReservation() = default;
 
 }  // namespace fuse

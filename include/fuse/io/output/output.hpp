@@ -22,16 +22,16 @@ class Output {
   /// it or to overwrite it.
   Output(const std::string& path, const std::vector<OutputVariable>& variables,
          const OutputOptions& options = {});
-  Output(Output&&) noexcept;
-  Output& operator=(Output&&) noexcept;
-  ~Output();
+  Output(Output&&) noexcept = default;
+  Output& operator=(Output&&) noexcept = default;
 
   /// Adds a record of the present values. The time must be later than that of the call before. If the call
   /// throws, the file holds no part of the record.
   void write(double seconds);
 
  private:
-  std::unique_ptr<detail::OutputSeries> series_;
+  /// The series has one owner, but a `unique_ptr` would need its definition in this header.
+  std::shared_ptr<detail::OutputSeries> series_;
 };
 
 }  // namespace fuse

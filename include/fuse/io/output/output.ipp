@@ -16,13 +16,9 @@ FUSE_DETAIL_ONCE Output::Output(const std::string& path, const std::vector<Outpu
   std::vector<detail::OutputSource> sources;
   sources.reserve(variables.size());
   for (const OutputVariable& variable : variables) sources.push_back(detail::Access::inside(variable));
-  series_ = std::make_unique<detail::OutputSeries>(path, std::move(sources), options);
+  series_ = std::make_shared<detail::OutputSeries>(path, std::move(sources), options);
 }
 FUSE_DETAIL_CATCH_NO_MEMORY
-
-FUSE_DETAIL_ONCE Output::Output(Output&&) noexcept = default;
-FUSE_DETAIL_ONCE Output& Output::operator=(Output&&) noexcept = default;
-FUSE_DETAIL_ONCE Output::~Output() = default;
 
 FUSE_DETAIL_ONCE void Output::write(double seconds) try {
   const detail::HeldExceptions held;
