@@ -1,4 +1,4 @@
-// How a variable's dimensions map to columns and levels, and reading any variable in that order.
+// Maps a variable's dimensions to columns and levels, and reads any variable of the file in that order.
 #pragma once
 
 #include <fuse/io/reading/clues.hpp>
@@ -6,17 +6,20 @@
 
 namespace fuse::detail::reading {
 
+/// A dimension of the variable that the user asked for, with what it stands for and how it is read.
 struct Axis : Dimension {
-  Role role = Role::unknown;
+  AxisKind kind = AxisKind::unknown;
   /// The index that is read, unless the axis holds columns or levels.
   std::size_t index = 0;
+  /// Whether the axis is read from its last index to its first.
   bool reversed = false;
 
-  [[nodiscard]] bool holds_columns() const { return role >= Role::column && length > 1; }
-  [[nodiscard]] std::size_t count() const { return role >= Role::level ? length : 1; }
+  [[nodiscard]] bool holds_columns() const { return kind >= AxisKind::column && length > 1; }
+  [[nodiscard]] std::size_t count() const { return kind >= AxisKind::level ? length : 1; }
+  void fix_if(bool condition) { kind = condition ? AxisKind::fixed : kind; }
 };
 
-/// One column after another, each from the bottom up.
+/// Values that are ordered one column after another, each from the bottom up.
 struct ColumnValues {
   std::size_t columns = 1, levels = 1;
   std::vector<double> values = {0.0};
@@ -27,14 +30,14 @@ struct ColumnValues {
   }
 };
 
-/// Among the axes that hold columns, the last varies fastest.
+/// The axes of the variable that the user asked for. Among those that hold columns, the last varies fastest.
 struct FileLayout {
   const InputFile& file;
   std::vector<Axis> axes = {};
 
-  /// Each is null if there is none.
-  [[nodiscard]] const Axis* with(Role role) const {
-    const auto found = std::ranges::find(axes, role, &Axis::role);
+  /// Finds an axis by its kind or by its dimension. Both return null if there is none.
+  [[nodiscard]] const Axis* with(AxisKind kind) const {
+    const auto found = std::ranges::find(axes, kind, &Axis::kind);
     return found == axes.end() ? nullptr : &*found;
   }
   [[nodiscard]] const Axis* with(const Dimension& dimension) const {
@@ -42,15 +45,16 @@ struct FileLayout {
     return found == axes.end() ? nullptr : &*found;
   }
 
-  [[nodiscard]] std::size_t length_of(Role role) const { return with(role) ? with(role)->length : 1; }
-  [[nodiscard]] std::size_t levels() const { return length_of(Role::level); }
+  [[nodiscard]] std::size_t length_of(AxisKind kind) const { return with(kind) ? with(kind)->length : 1; }
+  [[nodiscard]] std::size_t levels() const { return length_of(AxisKind::level); }
   [[nodiscard]] std::size_t columns() const {
     std::size_t count = 1;
     for (const Axis& axis : axes) count *= axis.holds_columns() ? axis.length : 1;
     return count;
   }
 
-  /// Whether `variable` has one value for each point, or repeats along some axes.
+  /// Whether every long dimension of `variable` is one of the axes. It then gives a value for each point,
+  /// which repeats along the axes that it lacks.
   [[nodiscard]] bool spans(const Variable& variable) const {
     return std::ranges::all_of(variable.dimensions, [&](auto& own) { return own.length == 1 || with(own); });
   }
@@ -62,12 +66,15 @@ struct FileLayout {
     std::ranges::find(axes, dimension.id, &Axis::id)->reversed = reversed;
   }
 
+  /// The same layout with another dimension in place of the levels, such as that of the half levels.
   [[nodiscard]] FileLayout with_levels_along(const Dimension& dimension) const {
     FileLayout moved = *this;
-    static_cast<Dimension&>(*std::ranges::find(moved.axes, Role::level, &Axis::role)) = dimension;
+    static_cast<Dimension&>(*std::ranges::find(moved.axes, AxisKind::level, &Axis::kind)) = dimension;
     return moved;
   }
 
+  /// Reads a variable at the chosen indices. The result has a single column if the variable does not vary by
+  /// column, and a single level if it does not vary by level.
   [[nodiscard]] ColumnValues read(const Variable& variable) const {
     if (!spans(variable))
       refuse({variable.describe(), " has a dimension that '", file.subject->name, "' lacks"});
@@ -78,14 +85,14 @@ struct FileLayout {
     }
     const std::vector<double> block = read_block(file, variable, starts, counts);
     for (const Axis& axis : axes) {
-      if (axis.role == Role::level ? !variable.has(axis)
-                                   : !axis.holds_columns() || !varies_by_column(variable))
+      if (axis.kind == AxisKind::level ? !variable.has(axis)
+                                       : !axis.holds_columns() || !varies_by_column(variable))
         continue;
       std::size_t stride = 0;
       for (std::size_t place = 0; place < counts.size(); ++place)
         stride = variable.dimensions[place].id == axis.id ? 1 : stride * counts[place];
       // Each offset so far is replaced by one for each index along this axis.
-      auto& offsets = axis.role == Role::level ? level_offsets : column_offsets;
+      auto& offsets = axis.kind == AxisKind::level ? level_offsets : column_offsets;
       std::vector<std::size_t> spread(offsets.size() * axis.length);
       for (std::size_t place = 0; place < spread.size(); ++place) {
         const std::size_t index = place % axis.length;

@@ -1,41 +1,43 @@
-// One variable of an open file, with all that was found out about it.
+// One variable of an open file, with all that the reader has found out about its dimensions and its columns.
 #pragma once
 
-#include <fuse/io/reading/roles.hpp>
+#include <fuse/io/reading/axes.hpp>
 #include <fuse/io/reading/sites.hpp>
 
 namespace fuse::detail::reading {
 
-/// Its members refer to each other, and the file's handle keeps it from being copied.
+/// A `Source` must not be copied, since its members refer to each other. The file's handle prevents that.
 struct Source {
   Source(const std::string& path, const std::string& name, ReadOptions given)
       : file(path, name, std::move(given)) {
     const std::string units = plain(options.level_units);
-    if (!units.empty() && unit_size(units, Quantity::height) + unit_size(units, Quantity::pressure) == 0)
+    if (!units.empty() && unit_size(units, Vertical::height) + unit_size(units, Vertical::pressure) == 0)
       refuse({".level_units is '", options.level_units, "', which is no height or pressure"});
   }
 
   const InputFile file;
   const ReadOptions& options = file.options;
   const Variable& variable = *file.subject;
-  FileLayout layout = RoleFinder(file).find();
-  /// Nothing if the file does not say, which matters only once values are asked for.
+  FileLayout layout = AxisFinder(file).find();
+  /// Whether the file lists its levels from the top down, or nothing if it does not say. An unknown direction
+  /// is refused only when values are asked for.
   const std::optional<bool> top_down = orient_levels();
   const FileSites sites{layout};
 
   [[nodiscard]] ColumnValues values() const {
     require_direction();
     ColumnValues read =
-        options.as_height ? read_measure(layout, variable, Quantity::height) : layout.read(variable);
+        options.as_height ? read_measure(layout, variable, Vertical::height) : layout.read(variable);
     for (double& value : read.values) value = value < options.at_least ? options.at_least : value;
     return read;
   }
 
-  [[nodiscard]] ColumnValues coordinate(Quantity quantity) const {
-    if (layout.with(Role::level) == nullptr) refuse({variable.describe(), " is read without levels"});
+  /// The heights or the pressures of the levels.
+  [[nodiscard]] ColumnValues coordinate(Vertical quantity) const {
+    if (layout.with(AxisKind::level) == nullptr) refuse({variable.describe(), " is read without levels"});
     const VerticalCoordinate found(layout, options, quantity, false);
-    const bool height = quantity == Quantity::height;
-    if (found.rank == VerticalCoordinate::Rank::none) {
+    const bool height = quantity == Vertical::height;
+    if (found.merit == VerticalCoordinate::Merit::none) {
       refuse({"found no ", height ? "heights" : "pressures", " for the levels of ", variable.describe(),
               "; give .level_units, name their variable with ", height ? ".height" : ".pressure",
               ", or interpolate in ", height ? "pressure by passing a field of pressures" : "height"});
@@ -46,7 +48,7 @@ struct Source {
   }
 
   [[nodiscard]] std::vector<double> times() const {
-    const Axis* axis = layout.with(Role::time);
+    const Axis* axis = layout.with(AxisKind::time);
     const Variable* own = axis == nullptr ? nullptr : file.coordinate_of(*axis);
     return own == nullptr ? std::vector<double>{} : read_block(file, *own, {0}, {axis->length});
   }
@@ -56,19 +58,20 @@ struct Source {
     return values;
   }
 
-  /// A line for each dimension, in the file's order.
+  /// Describes the variable, and then each of its dimensions on a line of its own, in the file's order.
   [[nodiscard]] std::string describe() const {
     std::string lines = variable.describe();
     for (const Dimension& own : variable.dimensions)
-      lines += text({"\n  ", own.name, ": ", role_of(*layout.with(own))});
+      lines += text({"\n  ", own.name, ": ", describe(*layout.with(own))});
     return lines;
   }
 
  private:
+  /// Finds the direction of the levels, and makes the layout read them from the bottom up.
   std::optional<bool> orient_levels() {
     if (layout.levels() == 1) return false;
     const std::optional<bool> down = is_top_down(layout);
-    layout.set_reversed(*layout.with(Role::level), down.value_or(false));
+    layout.set_reversed(*layout.with(AxisKind::level), down.value_or(false));
     return down;
   }
 
@@ -77,10 +80,10 @@ struct Source {
       refuse({"nothing says which way the levels of ", variable.describe(), " run; set .top_down"});
   }
 
-  [[nodiscard]] std::string role_of(const Axis& axis) const {
-    if (axis.role >= Role::column) return axis.reversed ? "columns, reversed" : "columns";
-    if (axis.role != Role::level)
-      return text({axis.role == Role::time ? "time, " : "", "index ", axis.index});
+  [[nodiscard]] std::string describe(const Axis& axis) const {
+    if (axis.kind >= AxisKind::column) return axis.reversed ? "columns, reversed" : "columns";
+    if (axis.kind != AxisKind::level)
+      return text({axis.kind == AxisKind::time ? "time, " : "", "index ", axis.index});
     if (axis.length == 1) return "one level";
     return !top_down   ? "levels, of unknown direction"
            : *top_down ? "levels, stored top-down"
