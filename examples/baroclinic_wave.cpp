@@ -94,7 +94,7 @@ bool run(const Settings& settings, const Grid& grid) {
     time = static_cast<double>(step) * settings.dt;
     conserved = report.print_day(time / day, step) && conserved;
     write_output();
-    // A new run leaves an older checkpoint alone until it has got somewhere.
+    // A new run does not replace an older checkpoint until it has taken some time steps.
     if (!settings.checkpoint.empty() && step > first) save_checkpoint(settings.checkpoint, saved);
     examples::check_standard_output();
   };

@@ -28,7 +28,7 @@ bool run(const Settings& settings, const fuse::Device& device) {
   const auto step = atmosphere::kessler(Y, P, rho, exner, dt);
   if (settings.explain) std::printf("%s\n", explain(step).c_str());
 
-  // The scheme conserves water with these weights, and not with the cells' thicknesses.
+  // The scheme conserves water when the cells are weighted by h, and not by their thicknesses.
   const auto z = height(grid, centers);
   const auto h = set_boundary(shift<1>(z) - z, top(set_value((z - shift<-1>(z)) / 2)));
   const auto water = lazy(rho * h * (Y.qv + Y.qc + Y.qr), "water");

@@ -17,7 +17,7 @@ void check(cudaError_t status) {
   if (status != cudaSuccess) throw std::runtime_error(cudaGetErrorString(status));
 }
 
-/// The program's own kernel, which shares the graph.
+/// The program's own kernel, which runs in the same graph as fuse's.
 __global__ void add_heat(double* T, std::size_t count, double amount) {
   const std::size_t index = std::size_t{blockIdx.x} * blockDim.x + threadIdx.x;
   if (index < count) T[index] += amount;

@@ -1,4 +1,4 @@
-// Follows sunlight through the cloudy atmosphere of an arrayt with a night side, and says where it ends up.
+// Follows sunlight through the cloudy atmosphere of a planet with a night side, and says where it ends up.
 #include "atmosphere/two_stream.hpp"
 
 #include <cstdio>

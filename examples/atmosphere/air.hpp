@@ -16,12 +16,13 @@ struct Air {
   /// Vertical motion is damped from this height up, at a rate that reaches `sponge_rate` at the top.
   double sponge_bottom = 15'000;
   double sponge_rate = 1;
-  /// Of the planet, in radians per second.
+  /// The planet's rate of rotation, in radians per second.
   double rotation = 7.2921159e-5;
 };
 
-/// Density, total energy per volume, and the covariant wind: horizontal at centres, vertical at faces.
-/// Its members are fields in a state, and expressions in a tendency.
+/// The model's variables: density, total energy per volume, and the covariant wind, whose horizontal part
+/// lies at centres and whose vertical part lies at faces. The members are fields in a state, and expressions
+/// in a tendency.
 template <class Density, class Energy, class Horizontal, class Vertical>
 struct Atmosphere {
   Density rho;
@@ -44,6 +45,7 @@ auto temperature(const Air& air, const Energy& internal_energy) {
   return air.T_0 + (internal_energy + air.R * air.T_0) * (1 / air.cv);
 }
 
+/// The rate at which vertical motion is damped. It is zero below `air.sponge_bottom`.
 template <fuse::AnyGrid Grid, fuse::LevelLocation Points = fuse::Faces>
 auto sponge(const Air& air, const Grid& grid, Points points = {}) {
   using namespace fuse;

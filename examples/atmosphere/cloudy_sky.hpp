@@ -1,4 +1,4 @@
-// Made-up shortwave optics of an arrayt with patches of cloud, on which to run the radiation.
+// Made-up shortwave optics of a planet with patches of cloud, on which to run the radiation.
 #pragma once
 
 #include <algorithm>
@@ -12,14 +12,15 @@
 
 namespace atmosphere {
 
-/// Elements of 3 x 3 columns: radiation usually runs on a coarser grid than the dynamics.
+/// The elements have only 3 x 3 columns, since radiation usually runs on a coarser grid than the dynamics.
 template <fuse::Precision Real>
 fuse::Grid<Real> sunlit_world(const Resolution& resolution, const fuse::Device& device) {
   return {fuse::cubed_sphere({.elements = resolution.elements, .nodes = 3}),
           fuse::uniform_levels(resolution.levels, 0, 30'000), device};
 }
 
-/// Values on the host, cheap enough to be asked for at a hundred million points.
+/// Computes the sky's optical properties on the host. The formulas are cheap enough to be evaluated at a
+/// hundred million points.
 class CloudySky {
  public:
   static constexpr double solar_constant = 1361;
@@ -38,7 +39,7 @@ class CloudySky {
       const double longitude = columns.site(index).longitude * radians_per_degree;
       const double mu0 = std::cos(latitude) * std::cos(longitude);
       const double cloud = std::max(std::sin(5 * longitude + 2 * latitude) * std::sin(6 * latitude), 0.0);
-      // On the terminator, rounding leaves a cosine that is too small for the scheme.
+      // On the line between day and night, rounding leaves a cosine that is too small for the scheme.
       const double low_sun = std::abs(mu0) < 1e-6 ? 0 : mu0;
       columns_.push_back({.mu0 = daylight == Daylight::everywhere ? std::max(std::abs(mu0), 0.05) : low_sun,
                           .albedo = 0.08 + 0.6 * std::pow(std::sin(latitude), 8),
@@ -49,7 +50,8 @@ class CloudySky {
       air_.push_back(std::exp(-faces_[k] / 7700) - std::exp(-faces_[k + 1] / 7700));
     }
     for (int point = 0; point < points; ++point) {
-      // From the ultraviolet to the infrared. Neighbouring points differ widely in absorption.
+      // The spectrum runs from the ultraviolet to the infrared. Neighbouring spectral points differ widely in
+      // their absorption.
       const double place = (point + 0.5) / points;
       const double line = std::fmod(0.618034 * point, 1.0);
       spectrum_.push_back({.flux = solar_constant * (1.5 - place) / points,
@@ -61,7 +63,7 @@ class CloudySky {
 
   [[nodiscard]] int points() const { return static_cast<int>(spectrum_.size()); }
   [[nodiscard]] double mu0(std::int64_t column) const { return columns_[column].mu0; }
-  /// The fluxes of all points add up to the solar constant.
+  /// The sun's flux at one spectral point. The fluxes of all points add up to the solar constant.
   [[nodiscard]] double flux(int point) const { return spectrum_[point].flux; }
   [[nodiscard]] double albedo_diffuse(std::int64_t column, int point) const {
     return columns_[column].albedo * (1.1 - 0.2 * point / points());
@@ -88,12 +90,12 @@ class CloudySky {
   struct Column {
     double mu0, albedo, cloud_top, cloud_extinction;
   };
-  /// `scattering` and `absorption` are optical depths of all the air.
+  /// `scattering` and `absorption` are the optical depths of the whole column of air.
   struct SpectralPoint {
     double flux, scattering, absorption, cloud_ssa;
   };
 
-  /// A hash, from 0 to 1.
+  /// A number from 0 to 1 that looks random, but is a hash of the arguments.
   static double noise(std::int64_t column, int point, int level) {
     constexpr std::uint32_t mixer = 0x9e3779b1;
     std::uint32_t bits = ((static_cast<std::uint32_t>(column) * 1021 + point) * 1031 + level) * mixer;
@@ -101,8 +103,8 @@ class CloudySky {
     return bits * 0x1p-32;
   }
 
-  /// The scheme is 0/0 where diffuse light decays as fast as the beam, and results near there are too
-  /// inaccurate to be compared.
+  /// The two-stream formulas become 0/0 where diffuse light decays as fast as the direct beam. Results near
+  /// there are too inaccurate to be compared, so this moves the single-scattering albedo away.
   static double off_resonance(double ssa, double g, double mu0) {
     const double decay_squared = (1 - ssa) * (4 - ssa * (1 + 3 * g));
     return std::abs(1 - decay_squared * mu0 * mu0) < 0.01 ? ssa + 0.02 : ssa;

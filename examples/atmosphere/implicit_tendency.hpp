@@ -7,13 +7,14 @@
 
 namespace atmosphere {
 
+/// What `diagnose` derives from a state. The tendencies and the Jacobian share these expressions.
 template <class Kinetic, class Pressure, class Enthalpy, class Velocity, class Tilt, class Energy>
 struct Diagnostics {
   Kinetic K;
   Pressure p;
   Enthalpy h;
   Velocity U;  // the contravariant velocity across levels
-  Tilt uh3;    // the part of it that the horizontal wind has over terrain, at centres
+  Tilt uh3;    // what the horizontal wind contributes to U over terrain, at centres
   Energy e;
 };
 

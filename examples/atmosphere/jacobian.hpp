@@ -1,4 +1,4 @@
-// An approximate Jacobian of the implicit tendency: what sound and gravity waves need, and no more.
+// An approximate Jacobian of the implicit tendency, with only the terms that sound and gravity waves need.
 #pragma once
 
 #include <fuse/fuse.hpp>
@@ -7,8 +7,8 @@
 
 namespace atmosphere {
 
-/// It leaves out how the fluxes depend on anything but u3, so that eliminating the rest leaves one
-/// tridiagonal system.
+/// This Jacobian leaves out how the fluxes of mass and energy depend on any variable but u3. Eliminating the
+/// other variables then leaves one tridiagonal system, for u3.
 // clang-format off
 template <fuse::State State, class Diagnosis, fuse::Expression Rate>
 auto implicit_jacobian(const State& Y, const Diagnosis& diagnosis, const Rate& damping, const Air& air) {
@@ -18,6 +18,7 @@ auto implicit_jacobian(const State& Y, const Diagnosis& diagnosis, const Rate& d
   const auto grid = rho.grid();
   const double kappa = air.R / air.cv;
 
+  // The matrices of the operators: to centres, to faces, the gradient and the divergence.
   auto C = matrix_of([](const auto& x) { return to_centers(x); }, grid, faces);
   auto F = matrix_of([](const auto& x) { return to_faces(x, extrapolate); }, grid, centers);
   auto G = matrix_of([](const auto& x) { return component<3>(grad_z(x, zero_gradient)); }, grid, centers);
@@ -28,7 +29,7 @@ auto implicit_jacobian(const State& Y, const Diagnosis& diagnosis, const Rate& d
   auto s    = lazy(1 / to_faces(rho, extrapolate), "1/rho");
   auto P    = -s * G;
   auto Q    = P * diagonal(-kappa * rho);
-  auto dp   = h - (1 + kappa) * e;  // by rho, at a fixed rho_e
+  auto dp   = h - (1 + kappa) * e;  // the derivative of p by rho, at a fixed rho_e
 
   auto by_u3 = [](const auto& block) { return Atmosphere{.rho = zero, .rho_e = zero, .uh = zero, .u3 = block}; };
   return block_matrix(Y, Atmosphere{
@@ -42,7 +43,8 @@ auto implicit_jacobian(const State& Y, const Diagnosis& diagnosis, const Rate& d
 }
 // clang-format on
 
-/// The tendency and its Jacobian, which share their diagnostics: what an implicit stepper takes.
+/// Gives the tendency together with its Jacobian, as an implicit stepper takes them. The two share their
+/// diagnostics.
 template <fuse::State State, fuse::BoundaryCondition... Ends>
 auto implicit_system(const State& Y, const Air& air, Ends... ends) {
   const auto diagnosis = diagnose(Y, air);

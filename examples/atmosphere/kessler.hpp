@@ -1,4 +1,5 @@
-// Kessler's warm-rain microphysics, in the variant of DCMIP2016. Its decimal constants belong to the scheme.
+// Kessler's warm-rain microphysics, in the variant of DCMIP2016. The constants in the formulas are the
+// scheme's own.
 #pragma once
 
 #include <fuse/fuse.hpp>
@@ -14,8 +15,8 @@ struct Moisture {
   Rain qr;
 };
 
-/// One step of length `dt`, in as many sub-steps as each column's rain needs. `precipitation` gets the mean
-/// rain rate at the ground, in metres of water per second.
+/// Takes one time step of length `dt`. Each column divides it into as many substeps as its falling rain
+/// needs. `precipitation` gets the mean rain rate at the ground, in metres of water per second.
 // clang-format off
 template <fuse::State State, fuse::Expression Density, fuse::Expression Exner, fuse::State Rate>
 auto kessler(const State& Y, const Rate& precipitation, const Density& rho, const Exner& exner, double dt) {
@@ -24,17 +25,21 @@ auto kessler(const State& Y, const Rate& precipitation, const Density& rho, cons
   const auto grid = rho.grid();
   const double L = 2.5e6, cp = 1003;
 
+  // h is the distance to the next centre, p the pressure in hPa, and V the speed at which rain falls.
   auto z = height(grid, centers);
   auto h = lazy(set_boundary(shift<1>(z) - z, top(set_value((z - shift<-1>(z)) / 2))), "h");
   auto r = 0.001 * rho;
   auto p = lazy(1000 * pow(exner, 1 / 0.2875), "p");
   auto V = lazy(36.34 * pow(r * qr, 0.1364) * lazy(sqrt(at_bottom(rho) / rho)), "V");
 
+  // A column takes N substeps of length delta. In each, the flux F of falling rain changes the rain by S.
   auto N     = make_local<int>(grid, surface, "N");
   auto delta = lazy(dt / N, "delta");
   auto F     = lazy(from_above(rho * qr * V, set_value(0)), "F");
   auto S     = delta * component<3>(grad_z(F)) / (rho * h);
 
+  // In one substep, A is the cloud that turns into rain, E the rain that evaporates, and C the vapour that
+  // condenses.
   auto A   = lazy(qc - (qc - 0.001 * delta * max(qc - 0.001, 0)) / (1 + 2.2 * delta * pow(qr, 0.875)), "A");
   auto qc1 = max(qc - A, 0);
   auto qr1 = lazy(max(qr + A + S, 0), "qr1");

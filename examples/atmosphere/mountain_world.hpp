@@ -1,4 +1,4 @@
-// An arrayt with mountains and a restless atmosphere, on which to run the tendency.
+// A planet with mountains and a restless atmosphere, on which to run the tendency.
 #pragma once
 
 #include <cmath>
@@ -31,7 +31,7 @@ fuse::Grid<Real, fuse::Terrain> mountain_world(const Resolution& resolution, con
   return {sphere, fuse::uniform_levels(resolution.levels, 0, 30'000), sphere.ground(mountains), device};
 }
 
-/// Near hydrostatic balance at 250 K, with waves in every variable.
+/// Makes a state that is near hydrostatic balance at 250 K, with waves in every variable.
 template <fuse::AnyGrid Grid>
 auto restless_atmosphere(const Grid& grid, const Air& air) {
   using namespace fuse;
@@ -44,7 +44,8 @@ auto restless_atmosphere(const Grid& grid, const Air& air) {
   const auto energy = [&](const Position& at) {
     return density(at) * (air.cv * (250 + 20 * wave(at, 1) - air.T_0) - air.R * air.T_0 + air.g * at.z);
   };
-  // Covariant components are winds times the lengths of an element's half edge and of a cell.
+  // A covariant component is the wind times a length: half an element's edge for the horizontal components,
+  // and a cell's thickness for the vertical one.
   const double half_edge =
       6.371e6 * std::numbers::pi / std::sqrt(static_cast<double>(grid.columns().count()) / 6);
   const double cell = grid.levels().top() / grid.levels().count();

@@ -1,4 +1,4 @@
-// An arrayt with patches of clear air, cloud and rain, on which to run the microphysics.
+// A planet with patches of clear air, cloud and rain, on which to run the microphysics.
 #pragma once
 
 #include <algorithm>
@@ -10,7 +10,8 @@
 
 namespace atmosphere {
 
-/// With 63 levels, a step of this many seconds takes from one sub-step without rain to six in the heaviest.
+/// With 63 levels, a time step of this many seconds takes one substep in a column without rain, and six in
+/// the heaviest rain.
 inline constexpr double rain_step = 180;
 
 template <fuse::Precision Real>
@@ -39,7 +40,8 @@ class Weather {
   [[nodiscard]] double exner() const { return std::pow(hectopascals() / 1000, 0.2875); }
   [[nodiscard]] double theta() const { return temperature() / exner(); }
 
-  /// Just above saturation in cloud, and below it elsewhere, so that rain evaporates on its way down.
+  /// The vapour is just above saturation in cloud. Elsewhere it is below saturation, so that rain evaporates
+  /// on its way down.
   [[nodiscard]] double qv() const {
     const double T = temperature();
     const double saturation = 3.8 / hectopascals() * std::exp(17.27 * (T - 273) / (T - 36));
@@ -56,13 +58,13 @@ class Weather {
   [[nodiscard]] double hectopascals() const { return 1000 * std::exp(-z_ / 7700); }
   [[nodiscard]] double cloud_top() const { return 3000 + 8000 * std::max(storm_, 0.0); }
 
-  /// One halfway between two heights, and zero outside them.
+  /// A parabola that is 1 halfway between the two heights, and 0 outside them.
   [[nodiscard]] double arch(double bottom, double top) const {
     return std::max(4 * (z_ - bottom) * (top - z_) / ((top - bottom) * (top - bottom)), 0.0);
   }
 
   double z_;
-  /// From -1 in the driest air to 1 in the heaviest rain.
+  /// The storm's strength, from -1 in the driest air to 1 in the heaviest rain.
   double storm_;
 };
 

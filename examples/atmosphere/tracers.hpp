@@ -7,7 +7,8 @@
 namespace atmosphere {
 
 struct Transport {
-  /// The step over which the limiter keeps the tracers monotone, if it moves up to half of a cell's air.
+  /// The time step for which the limiter keeps the tracers monotone, provided that the step moves at most
+  /// half of a cell's air.
   double dt = 30;
   double diffusivity = 50;
 };
@@ -21,7 +22,8 @@ auto tracer_tendencies(const std::vector<Tracer>& tracers, const Density& rho, c
   const auto volume = lazy(1 / rho, "volume");
   const auto rho_f = lazy(to_faces(rho, weight(jacobian(rho.grid(), centers)), extrapolate), "rho_f");
   const auto U = lazy(contravariant3(u), "U");
-  // The diffusive flux for a unit drop in q across a face: the metric is applied once for all tracers.
+  // This is the diffusive flux when q drops by 1 across a face. Computing it here applies the metric once for
+  // all tracers.
   const auto mixing = lazy(contravariant3(make_vector<Covariant3>(transport.diffusivity * rho_f)), "mixing");
 
   return map_state(tracers, [&](const Tracer& rho_q) {

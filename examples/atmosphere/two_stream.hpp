@@ -15,8 +15,8 @@ struct Optics {
   Asymmetry g;
 };
 
-/// The cosine of the zenith angle; for each spectral point, the flux across the beam and the ground's
-/// albedos.
+/// `mu0` is the cosine of the sun's zenith angle. The other members have a value for each spectral point: the
+/// flux across the beam, and the ground's albedos for direct and for diffuse light.
 template <class Cosine, class Flux, class Direct, class Diffuse>
 struct Sunlight {
   Cosine mu0;
@@ -25,7 +25,7 @@ struct Sunlight {
   Diffuse albedo_diffuse;
 };
 
-/// On faces, summed over the spectrum. `down` includes the beam.
+/// The fluxes on faces, summed over the spectrum. `down` includes the direct beam.
 template <class Up, class Down, class Direct>
 struct Fluxes {
   Up up;
@@ -33,20 +33,23 @@ struct Fluxes {
   Direct direct;
 };
 
-/// A layer reflects R and transmits T of diffuse light. Of the beam, t passes, u goes up and d goes down.
+/// A layer reflects the share R of diffuse light, and transmits the share T. Of the direct beam, the share t
+/// passes straight through, u is scattered upward and d is scattered downward.
 template <class Real>
 struct Layer {
   Real R, T, t, u, d;
 };
 
-/// The albedo of all that lies below a face, the light that the beam makes it send up, and the gain from
-/// reflections at the face below.
+/// Describes all the layers below a face, with the ground. `a` is their albedo, and `s` is the diffuse light
+/// that they send up because of the direct beam. `beta` is the gain from repeated reflections at the next
+/// face down.
 template <class Real>
 struct Below {
   Real a, s, beta;
 };
 
 // clang-format off
+/// Gives a layer's reflection and transmission from its optical properties.
 struct SolveLayer {
   template <class F>
   static constexpr F epsilon = std::numeric_limits<F>::epsilon();
@@ -69,6 +72,7 @@ struct SolveLayer {
   }
 };
 
+/// The upward sweep of the adding method, which puts one more layer on top of those below.
 struct AddLayer {
   template <class F>
   FUSE_HD Below<F> operator()(Below<F> below, F R, F T, F source_up, F source_down) const {
@@ -77,6 +81,7 @@ struct AddLayer {
   }
 };
 
+/// A downward sweep, in which each layer passes on a share of the flux and may add a source.
 struct Descend {
   template <class F>
   FUSE_HD F operator()(F flux, F share) const { return share * flux; }
@@ -84,12 +89,14 @@ struct Descend {
   FUSE_HD F operator()(F flux, F share, F source) const { return share * flux + source; }
 };
 
-/// Columns in which the sun is down get zeros, and cost next to nothing.
+/// The statement that computes the `fluxes`. Columns in which the sun is down get zeros, and cost next to
+/// nothing.
 template <fuse::State Result, fuse::State Medium, fuse::State Sun>
 auto two_stream(const Result& fluxes, const Medium& optics, const Sun& sun) {
   using namespace fuse;
   auto [R, T, t, u, d] = members(lazy(pointwise(SolveLayer{})(optics.tau, optics.ssa, optics.g, sun.mu0), "layer"));
 
+  // B is the direct beam, and D the diffuse light that goes down.
   auto B            = scan(faces, downward, Descend{}, t, sun.mu0 * sun.flux);
   auto ground       = make_record<Below>(sun.albedo_diffuse, sun.albedo_direct * at_bottom(B), 1);
   auto [a, s, gain] = members(scan(faces, upward, AddLayer{}, zip(R, T, u * from_above(B), d * from_above(B)), ground));

@@ -17,6 +17,7 @@ struct JetPoint {
   double u;  // eastward
 };
 
+/// The small bump in the eastward wind that sets off the wave.
 inline double jet_trigger(const fuse::Position& at) {
   const double latitude = at.latitude * radians_per_degree, centre = 40 * radians_per_degree;
   const double cosine =
@@ -40,7 +41,8 @@ inline JetPoint jet_at(const fuse::Position& at, const Air& air) {
   return {.p = p, .T = T, .rho = p / (air.R * T), .u = u + jet_trigger(at)};
 }
 
-/// It is sampled at the nodes, so the columns adjust to their discrete balance in the first steps.
+/// Makes the initial state. The jet's formulas are only sampled at the nodes, so the columns adjust to their
+/// discrete balance in the first time steps.
 template <fuse::AnyGrid Grid>
 auto baroclinic_jet(const Grid& grid, const Air& air) {
   using namespace fuse;
@@ -57,7 +59,7 @@ auto baroclinic_jet(const Grid& grid, const Air& air) {
   return Y;
 }
 
-/// In kg/m^3: moist in the tropics and near the ground.
+/// The initial vapour, in kg/m^3. The air is moist in the tropics and near the ground.
 inline double jet_vapour(const fuse::Position& at, const Air& air) {
   const JetPoint jet = jet_at(at, air);
   return jet.rho * 0.018 * std::exp(-std::pow(at.latitude / 40, 4) - std::pow((jet.p - 1e5) / 34'000, 2));

@@ -1,4 +1,4 @@
-// One step of the dry atmosphere on the sphere, with no flow through the ground or the top.
+// One time step of the dry atmosphere on the sphere, with no flow through the ground or the top.
 #pragma once
 
 #include <concepts>
@@ -11,6 +11,7 @@
 
 namespace atmosphere {
 
+/// All the terms that are stepped explicitly, including hyperdiffusion.
 template <fuse::State State>
 auto slow_tendency(const State& Y, const Hyperviscosity& nu, const Air& air) {
   using namespace fuse;
@@ -21,7 +22,8 @@ auto slow_tendency(const State& Y, const Hyperviscosity& nu, const Air& air) {
   return Atmosphere{.rho = rho, .rho_e = rho_e, .uh = uh, .u3 = set_boundary(u3, set_value(zero))};
 }
 
-/// Joins the elements and, over terrain, makes the wind at the ground follow it.
+/// Makes the state continuous between elements. Over terrain, it also sets the vertical wind at the ground so
+/// that the air flows along the ground.
 template <fuse::State State>
 auto constrain(const State& Y) {
   using namespace fuse;
@@ -47,7 +49,7 @@ Process prepare_dynamics(const DryState<Grid>& Y, const Hyperviscosity& nu, Step
   constexpr int newton_iterations = 2;
   const auto imex = ars343(Y, slow, fast, 0, dt, newton_iterations, make_continuous);
   const auto linear = rosenbrock_w(Y, slow, fast, 0, dt, make_continuous);
-  // In one list, the two steppers share the code of their tendencies.
+  // Putting both steppers in one list lets them share the compiled code of their tendencies.
   StatementList<decltype(imex), decltype(linear)> chosen;
   stepper == Stepper::ars343 ? chosen.push_back(imex) : chosen.push_back(linear);
   const auto step = in_order(chosen, require(Y.rho > 0, "the density is no longer positive"));

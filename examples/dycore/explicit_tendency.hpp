@@ -21,7 +21,7 @@ auto explicit_tendency(const State& Y, const Diagnosis& diagnosis, const Air& ai
   auto v     = lazy(contravariant12(uh) + contravariant12(to_centers(u3)), "v");
   auto mu    = to_faces(rho * J, extrapolate) * diagnosis.U;
   auto f     = contravariant3(broadcast(centers, make_vector<Physical3>(lazy(2 * air.rotation * sin(latitude(grid) * radians_per_degree), "f"))));
-  auto omega = lazy(curl_z(uh, set_curl(zero)) + curl_h(u3), "omega");  // its horizontal part
+  auto omega = lazy(curl_z(uh, set_curl(zero)) + curl_h(u3), "omega");  // the horizontal part of the vorticity
 
   return Atmosphere{.rho   = -div_h(rho * v, weak),
                     .rho_e = -div_h(rho * diagnosis.h * v, weak),

@@ -17,7 +17,8 @@
 
 namespace atmosphere {
 
-/// The elements' polynomials ring over anything narrower than a few nodes, so that is smoothed away.
+/// Reads the heights of the ground. The elements' polynomials would oscillate over any feature that is
+/// narrower than a few nodes, so such features are smoothed away.
 inline std::vector<fuse::Ground> read_terrain(const fuse::Columns& columns, const fuse::CubedSphere& sphere,
                                               const std::string& path, const std::string& name) {
   const fuse::NetcdfVariable variable(path, name);
@@ -28,7 +29,8 @@ inline std::vector<fuse::Ground> read_terrain(const fuse::Columns& columns, cons
       {.as_height = true, .at_least = 0, .radius = 4 * node_spacing(sphere), .missing = 0}));
 }
 
-/// On latitudes and longitudes that are as close as the nodes, and no more than 2.5 degrees apart.
+/// Opens the output file. Its latitudes and longitudes are as closely spaced as the nodes, and at most 2.5
+/// degrees apart.
 template <fuse::AnyGrid Grid>
 fuse::Output open_output(const Settings& settings, const fuse::CubedSphere& sphere, const DryState<Grid>& Y,
                          const std::optional<Water<Grid>>& water) {

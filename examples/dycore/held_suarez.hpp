@@ -11,11 +11,12 @@ struct Climate {
   double T_equator = 315;
   double pole_contrast = 60;
 };
-/// That of Thatcher and Jablonowski (2016), where latent heat makes up for a cooler equator.
+/// The climate of Thatcher and Jablonowski (2016), in which latent heat makes up for a cooler equator.
 inline constexpr Climate moist_climate{.T_equator = 294, .pole_contrast = 65};
 
-/// The published relaxation is at constant pressure, so its heat is cp times its change of temperature.
-/// The kinetic energy that the drag takes is lost, and does not become heat.
+/// Applies the forcing for one time step. The published relaxation is at constant pressure, so the heat that
+/// it adds is cp times its change of temperature. The kinetic energy that the drag removes is lost, and does
+/// not become heat.
 // clang-format off
 template <fuse::State State>
 auto held_suarez(const State& Y, const Climate& climate, double dt, const Air& air) {

@@ -8,7 +8,8 @@
 
 namespace atmosphere {
 
-/// The first Laplacian is made continuous, and the second is not.
+/// The tendency from applying the Laplacian twice. The first Laplacian is made continuous between elements.
+/// The second is not, since the stepper does that to the whole state.
 // clang-format off
 template <fuse::State State, fuse::Expression Enthalpy>
 auto hyperdiffusion(const State& Y, const Enthalpy& h, const Hyperviscosity& nu) {

@@ -7,7 +7,7 @@
 
 namespace atmosphere {
 
-/// In m^4/s.
+/// The coefficients of hyperdiffusion, in m^4/s.
 struct Hyperviscosity {
   double wind;
   double enthalpy;
@@ -16,19 +16,20 @@ struct Hyperviscosity {
   double vapour = 0;
 };
 
-/// The mean, in metres.
+/// The mean distance between neighbouring nodes, in metres.
 inline double node_spacing(const fuse::CubedSphere& sphere) {
   return std::sqrt(4 * std::numbers::pi / 6) * sphere.radius / (sphere.elements * (sphere.nodes - 1));
 }
 
-/// For dry air.
+/// The coefficients for the dry cases.
 inline Hyperviscosity hyperviscosity(const fuse::CubedSphere& sphere) {
   const double scale = 1.238 * std::pow(node_spacing(sphere), 3);
   return {.wind = 0.150 * scale, .enthalpy = 0.751 * scale};
 }
 
-/// Latent heat feeds storms that are one column wide. With less damping, their updrafts cross more than a
-/// cell in a step, which the explicit vertical advection cannot follow. At 30 elements this is 1e15 m^4/s.
+/// The coefficients for the moist case, which are 1e15 m^4/s at 30 elements. Latent heat feeds storms that
+/// are one column wide. With less damping, their updrafts cross more than a cell in one time step, which the
+/// explicit vertical advection cannot follow.
 inline Hyperviscosity moist_hyperviscosity(const fuse::CubedSphere& sphere) {
   const double nu = hyperviscosity(sphere).enthalpy;
   return {.wind = nu, .enthalpy = nu, .divergence_factor = 2.5, .vapour = nu};

@@ -1,8 +1,8 @@
 // The water cycle of Thatcher and Jablonowski (2016): a warm ocean, a mixed boundary layer, and rain.
 //
-// The cells keep their volume, so latent heat raises the temperature by way of cv. The published mixing is
+// The cells keep their volume, so latent heat raises the temperature according to cv. The published mixing is
 // at constant pressure, so the heat that it moves is cp times its change of temperature. Vapour adds no
-// weight.
+// weight to the air.
 #pragma once
 
 #include <fuse/fuse.hpp>
@@ -13,6 +13,7 @@ namespace atmosphere {
 
 inline constexpr double latent_heat = 2.5e6, R_vapour = 461.5;
 
+/// The specific humidity at saturation.
 template <fuse::Expression Temperature, fuse::Expression Pressure>
 auto saturation(const Temperature& T, const Pressure& p, const Air& air) {
   return air.R / R_vapour * 610.78 / p * exp(latent_heat / R_vapour * (1 / air.T_0 - 1 / T));
@@ -26,7 +27,7 @@ struct MixedAir {
 };
 
 // clang-format off
-/// What is above saturation falls out, and leaves its latent heat behind.
+/// Vapour in excess of saturation falls out as rain, and leaves its latent heat behind.
 template <fuse::State State, fuse::State Moisture>
 auto rain(const State& Y, const Moisture& water, const Air& air) {
   using namespace fuse;
@@ -37,7 +38,8 @@ auto rain(const State& Y, const Moisture& water, const Air& air) {
   return together(into(water.rho_q) -= excess, into(Y.rho_e) += latent_heat * excess, into(water.fallen) += integrate_z(excess));
 }
 
-/// The ocean's fluxes into the lowest cell and the mixing above it, in one implicit step.
+/// Applies the ocean's fluxes into the lowest cell, and the mixing above that cell, in one implicit time
+/// step.
 template <fuse::State State, fuse::State Moisture>
 auto boundary_layer(const State& Y, const Moisture& water, double dt, const Air& air) {
   using namespace fuse;
@@ -56,9 +58,11 @@ auto boundary_layer(const State& Y, const Moisture& water, double dt, const Air&
   auto rho_k = to_faces(Y.rho, extrapolate) * draft * z_low * exp(-square(above));
 
   const MixedAir old{.theta = lazy(T / exner, "theta"), .q = lazy(water.rho_q / Y.rho, "q")};
-  // The lowest centre lies well above the sea, and air that is lifted there cools.
+  // The lowest centre lies well above the sea, and air that is lifted there cools. So the exchange is of
+  // potential temperature.
   const MixedAir sea{.theta = lazy(T_sea / pow(p_sea * 1e-5, air.R / cp), "theta_sea"), .q = q_sea};
-  // The lowest cell relaxes toward the sea at the rate draft / z_low, and is 2 z_low thick.
+  // The lowest cell relaxes toward the sea at the rate draft / z_low. It is 2 z_low thick, so the conductance
+  // is 2 rho draft.
   auto step = diffuse_z_with_budget(old, rho_k, dt, with_density(Y.rho), bottom(set_exchange(2 * at_bottom(Y.rho) * draft, sea)));
   return together(into(water.rho_q) += Y.rho * (step.value.q - old.q), into(water.evaporated) += step.through_bottom.q,
                   into(Y.rho_e) += cp * Y.rho * exner * (step.value.theta - old.theta));

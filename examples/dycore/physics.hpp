@@ -1,4 +1,4 @@
-// What follows each step of the dynamics in the forced cases.
+// The physics of the forced cases, which follows each time step of the dynamics.
 #pragma once
 
 #include <fuse/horizontal.hpp>

@@ -32,7 +32,8 @@ class Report {
     std::puts(water_ ? "  vapour (mm)  fallen (mm)  water drift" : "");
   }
 
-  /// Returns whether mass and water are conserved to rounding. At step 0 it sets `start`.
+  /// Prints one line, and returns whether mass and water are conserved to rounding. At step 0, it also
+  /// records the totals in `start`.
   bool print_day(double days, std::int64_t step) {
     using namespace fuse;
     const Weather now = weather_of(state_, Air{});

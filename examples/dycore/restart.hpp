@@ -1,4 +1,5 @@
-// What a run settles before any work: the settings of a restart, and that it will destroy no file.
+// The checks that a run makes before any work: which settings a restart uses, and that the run will destroy
+// no file.
 #pragma once
 
 #include <unistd.h>
@@ -20,8 +21,9 @@
 
 namespace atmosphere {
 
-/// The last day and the time stepping belong to the run rather than to the experiment. Terrain may have moved
-/// to another file, and loading the state checks that it is the same ground.
+/// Whether a restart may give this flag a new value. The last day and the time stepping belong to the run
+/// rather than to the experiment. The terrain may have moved to another file, and loading the state checks
+/// that it is the same ground.
 inline bool restart_may_change(const std::string& flag, const Settings& stored) {
   if (flag == "--terrain" || flag == "--terrain-variable") return !stored.terrain.empty();
   return flag == "--days" || flag == "--dt" || flag == "--stepper";
@@ -68,7 +70,7 @@ inline void settle_restart(Settings& settings, const examples::CommandLine& flag
                               (name == "water" ? "; give --case held-suarez-moist" : ""));
 }
 
-/// The step at which a restarted run stands.
+/// The number of the time step from which a restarted run continues.
 inline std::int64_t step_at(double seconds, const Settings& settings) {
   const std::int64_t step = std::llround(seconds / settings.dt);
   const std::string place = "'" + settings.restart + "' is at day " + std::to_string(seconds / day);
@@ -85,7 +87,8 @@ inline bool same_file(const std::string& a, const std::string& b) {
          fs::weakly_canonical(fs::absolute(a)) == fs::weakly_canonical(fs::absolute(b));
 }
 
-/// The library checks the output too, but only once the terrain is read and the state is made.
+/// Refuses an output path that the run cannot use. The library checks the output too, but only after the
+/// terrain has been read and the state has been made.
 inline void check_output_path(const Settings& settings) {
   const std::filesystem::path path = std::filesystem::absolute(settings.output);
   const bool exists = std::filesystem::exists(path);
@@ -99,8 +102,8 @@ inline void check_output_path(const Settings& settings) {
                             "cannot write --output '" + settings.output + "'");
 }
 
-/// Refuses files that the run cannot write or must not replace. The result keeps other runs from the
-/// checkpoint.
+/// Refuses files that the run cannot write or must not replace. While the returned reservation lives, no
+/// other run can claim the same checkpoint.
 inline std::optional<fuse::CheckpointReservation> claim_files(const Settings& settings) {
   if (same_file(settings.output, settings.terrain) || same_file(settings.output, settings.restart) ||
       same_file(settings.output, settings.checkpoint) || same_file(settings.checkpoint, settings.terrain))

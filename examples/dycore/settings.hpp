@@ -1,4 +1,4 @@
-// What the flags of the model say, and how it is kept in the model's files.
+// The model's settings, which its flags give, and how they are kept in the model's files.
 #pragma once
 
 #include <algorithm>
@@ -27,7 +27,7 @@ struct Settings {
   std::string experiment = "wave";
   std::string terrain;
   std::string terrain_variable;
-  // No file holds the rest.
+  // The settings from here on are not stored in any file.
   bool explain = false;
   bool overwrite = false;
   std::string output;
@@ -53,7 +53,8 @@ void for_each_stored_setting(const Visit& visit) {
   visit("--days", &Settings::days);
 }
 
-/// They load into `settings` unless that is constant.
+/// The stored settings as checkpoint items. The items refer to the members of `settings`, so they can also be
+/// loaded unless `settings` is const.
 template <class S>
   requires std::same_as<const S, const Settings>
 std::vector<fuse::CheckpointItem> setting_items(S& settings) {
@@ -66,7 +67,7 @@ std::vector<fuse::CheckpointItem> setting_items(S& settings) {
 inline std::string setting_text(const std::string& words) { return words; }
 inline std::string setting_text(bool on) { return on ? "true" : "false"; }
 inline std::string setting_text(int number) { return std::to_string(number); }
-/// With the fewest digits that tell it from every other number.
+/// Writes the number with the fewest digits that tell it from every other double.
 inline std::string setting_text(double number) {
   char digits[32];
   return {digits, std::to_chars(digits, digits + sizeof digits, number).ptr};

@@ -7,7 +7,8 @@
 
 namespace atmosphere {
 
-/// Hydrostatic, with the temperature extrapolated to the middle of the lowest half cell.
+/// Extrapolates the pressure hydrostatically from the lowest centre down to the ground. The temperature for
+/// that is extrapolated to the middle of the lowest half cell.
 template <fuse::Expression Pressure, fuse::Expression Temperature>
 auto surface_pressure(const Pressure& p, const Temperature& T, const Air& air) {
   using namespace fuse;

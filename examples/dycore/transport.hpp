@@ -5,22 +5,24 @@
 
 namespace atmosphere {
 
-/// Air and tracer per volume. They move with the same fluxes, so a uniform mixing ratio stays uniform.
+/// The masses of air and of tracer per volume. Both move with the same fluxes, so a uniform mixing ratio
+/// stays uniform.
 template <class Density, class Tracer>
 struct Load {
   Density rho;
   Tracer rho_q;
 };
 
-/// Moves both along the levels with the mass flux `F`, which must not read them. `nu` is the tracer's
-/// hyperviscosity.
+/// Moves the air and the tracer along the levels with the mass flux `F`, which must not read `load`. `nu` is
+/// the tracer's hyperviscosity.
 template <fuse::State State, fuse::Expression Flux>
 auto horizontal_transport(const State& load, const Flux& F, double dt, double nu) {
   using namespace fuse;
   const auto q_start = make_local(load.rho.grid(), centers, "q");
   const auto bounds = neighbor_bounds(q_start);
   const auto convergence = lazy(-div_h(F, weak), "convergence");
-  // It is that of the step's start in all stages, and the limiter takes out its overshoots with the others.
+  // All substeps use the damping from the start of the time step. The limiter removes its overshoots along
+  // with those of the transport.
   const auto damping = make_local(load.rho.grid(), centers, "damping");
   const auto laplacian = dss(div_h(grad_h(q_start), weak));
   const auto tendency = [&](const State& now) {
@@ -34,8 +36,8 @@ auto horizontal_transport(const State& load, const Flux& F, double dt, double nu
                   ssp_rk3(load, tendency, 0, dt, limit));
 }
 
-/// Moves both across the levels until each column has the shape of `rho`, in as many passes as keep it
-/// monotone.
+/// Moves the air and the tracer across the levels, until each column's air is distributed as `rho` is. A
+/// column takes as many passes as it needs to keep the tracer monotone.
 // clang-format off
 template <fuse::State State, fuse::Expression Density>
 auto vertical_transport(const State& load, const Density& rho) {

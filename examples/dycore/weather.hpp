@@ -1,4 +1,4 @@
-// What is reported of the atmosphere.
+// The figures that a run reports about the atmosphere.
 #pragma once
 
 #include <fuse/fuse.hpp>
@@ -10,7 +10,7 @@ namespace atmosphere {
 
 struct Weather {
   double least_surface_pressure;
-  /// In the lowest cell.
+  /// The extremes of the pressure in the lowest cell.
   double least_pressure;
   double greatest_pressure;
   double top_wind;

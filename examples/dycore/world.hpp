@@ -1,4 +1,5 @@
-// The state of the model, and its parts. Each part is compiled once for each kind of grid, in compiled/.
+// The state of the model, and its two parts: dynamics and physics. The files in compiled/ compile each part
+// once for each kind of grid.
 #pragma once
 
 #include <fuse/fuse.hpp>
@@ -14,7 +15,7 @@ inline constexpr double model_top = 30'000;
 template <fuse::AnyGrid Grid>
 using DryState = decltype(make_atmosphere(std::declval<Grid>()));
 
-/// Vapour in kg/m^3, and what has evaporated and fallen so far in kg/m^2.
+/// The vapour in kg/m^3, and the water that has evaporated and fallen so far in kg/m^2.
 template <fuse::AnyGrid Grid>
 struct Water {
   fuse::Field<Grid, fuse::Centers> rho_q;
@@ -24,7 +25,7 @@ struct Water {
 
 enum class Stepper : bool { ars343, rosenbrock };
 
-/// One step of a part of the model, and the description of its kernels.
+/// One prepared time step of a part of the model, and the text from `explain` that describes its kernels.
 struct Process {
   fuse::Prepared step;
   std::string plan;
@@ -33,7 +34,8 @@ struct Process {
 template <fuse::AnyGrid Grid>
 Process prepare_dynamics(const DryState<Grid>& Y, const Hyperviscosity& nu, Stepper stepper, double dt);
 
-/// Runs after the dynamics. Without `water`, it is the dry forcing.
+/// Prepares the physics, which runs after the dynamics. If `water` is null, the physics is only the dry
+/// forcing.
 template <fuse::AnyGrid Grid>
 Process prepare_physics(const DryState<Grid>& Y, const Water<Grid>* water, const Hyperviscosity& nu,
                         double dt);

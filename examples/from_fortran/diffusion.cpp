@@ -1,4 +1,5 @@
-// One routine of a Fortran model, moved to fuse. The model keeps its arrays: (ncol, nlev), from the top down.
+// One routine of a Fortran model, moved to fuse. The model keeps its own arrays, which have the shape (ncol,
+// nlev) and run from the top down.
 #include <cstdio>
 #include <exception>
 #include <fuse/fuse.hpp>
@@ -7,7 +8,7 @@ namespace {
 
 using namespace fuse;
 
-/// One implicit step of dT/dt = d/dz (K dT/dz), with closed ends.
+/// Takes one implicit time step of dT/dt = d/dz (K dT/dz), with closed ends.
 void diffuse(int columns, int levels, double dt, const double* dz, const double* diffusivity,
              double* temperature) {
   const Grid<double> grid(Columns(columns), uniform_levels(levels, 0, 1), cpu());
@@ -22,7 +23,8 @@ void diffuse(int columns, int levels, double dt, const double* dz, const double*
 
 }  // namespace
 
-/// Gives 0, or 1 after a message. An exception must not reach Fortran.
+/// The routine that Fortran calls. An exception must not reach Fortran, so this returns 0 on success, and
+/// prints a message and returns 1 on failure.
 extern "C" int diffuse_columns(int ncol, int nlev, double dt, const double* dz, const double* diffusivity,
                                double* temperature) {
   try {

@@ -37,7 +37,7 @@ void print_statistics(const fuse::NetcdfVariable& variable) {
               lowest, highest, mean, missing);
 }
 
-/// The library's messages name members of `ReadOptions`, which are flags here.
+/// The library's messages name members of `ReadOptions`. This replaces those names with the program's flags.
 std::string in_terms_of_flags(std::string message) {
   for (const std::string member :
        {"time_dimension", "level_dimension", "column_dimensions", "select", "time", "top_down"}) {

@@ -1,4 +1,5 @@
-// A small NetCDF file for an example to read, in a folder that lasts as long as this does.
+// A small NetCDF file for an example to read. It lies in a temporary folder, which is removed when the
+// `SampleFile` is destroyed.
 #pragma once
 
 #include <netcdf.h>
@@ -33,7 +34,8 @@ class SampleFile {
 
   [[nodiscard]] std::string path() const { return folder_ + "/sample.nc"; }
 
-  /// `dimensions` are places in the constructor's list. The value -1 counts as missing.
+  /// Adds a variable. `dimensions` are indices into the list that the constructor was given. The value -1
+  /// counts as missing.
   void add(const std::string& name, const std::vector<int>& dimensions, const std::string& units,
            const std::vector<double>& values) const {
     const double fill = -1;

@@ -24,7 +24,8 @@ constexpr double kappa = air.R / (air.cv + air.R);
 void diagnose_file(const std::string& input, const std::string& output, bool overwrite,
                    const Device& device) {
   const NetcdfVariable humidity(input, "q");
-  // The levels only count the layers, whose heights follow from the pressure.
+  // The grid's heights are placeholders that only count the layers. The true heights follow from the
+  // pressure.
   const int layers = static_cast<int>(humidity.level_count());
   const Grid<double> grid(humidity.columns(), uniform_levels(layers, 0, layers), device);
   const auto q = read_netcdf(make_field(grid, centers), input, "q");
@@ -63,7 +64,7 @@ void diagnose_file(const std::string& input, const std::string& output, bool ove
               layers, output.c_str());
 }
 
-/// Isothermal columns, for which all three have closed forms.
+/// Checks the program on isothermal columns, for which all three results have closed forms.
 bool diagnose_sample(const Device& device) {
   constexpr int columns = 2, layers = 4;
   constexpr double T = 250, q = 0.002;

@@ -7,7 +7,8 @@
 
 namespace ocean {
 
-/// Going up, each cell sinks into the stable column below it, and mixes with all that it passes.
+/// Goes up the column. Each cell sinks into the stable water below it for as long as it is the denser, and
+/// mixes with all the cells that it passes.
 struct Convect {
   template <class F>
   FUSE_HD void operator()(fuse::ColumnView<F> T, fuse::ColumnView<F> S, fuse::ColumnView<const F> dz) const {

@@ -12,7 +12,8 @@ struct Water {
   Salinity S;
 };
 
-/// Up to a constant, in m/s2. Being linear, it also turns fluxes of T and S into that of buoyancy.
+/// The buoyancy in m/s2, up to a constant. Since the formula is linear, it also turns the fluxes of T and S
+/// into the flux of buoyancy.
 struct Buoyancy {
   template <class F>
   FUSE_HD F operator()(F T, F S) const {

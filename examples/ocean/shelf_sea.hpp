@@ -23,8 +23,8 @@ struct ShelfSea {
   Forcing<Map, Map, Map> forcing;
 };
 
-/// Each column has one more wet cell than the last, from none to all, and then the shore comes again. There
-/// is NaN wherever there is no water.
+/// Each column has one more wet cell than the column before, from none to all, and then the shore comes
+/// again. The fields with levels hold NaN wherever there is no water.
 template <fuse::Precision Real>
 ShelfSea<Real> shelf_sea(std::int64_t columns, int levels, const fuse::Device& device) {
   using namespace fuse;

@@ -10,7 +10,8 @@
 
 namespace ocean {
 
-/// The lowest wet cell, which lies above the top on land; the cells' thicknesses; and the current.
+/// `floor` is the index of the lowest wet cell; on land, it lies above the top cell. `dz` holds the
+/// thicknesses of the cells, and `u` the current.
 template <class Floor, class Thickness, class Current>
 struct Flow {
   Floor floor;
@@ -26,7 +27,7 @@ struct Forcing {
   Friction u_star;
 };
 
-/// The grid of the wet cells, as thick as the flow has them.
+/// Derives the grid that has only the wet cells, with the thicknesses that `flow` gives them.
 template <fuse::State Motion>
 auto wet_grid(const Motion& flow) {
   const auto box = flow.dz.grid();
@@ -35,7 +36,8 @@ auto wet_grid(const Motion& flow) {
 }
 
 // clang-format off
-/// Where the bulk Richardson number first reaches its critical value, or else the depth of the floor.
+/// The depth at which the bulk Richardson number first reaches its critical value. If it never does, the
+/// result is the depth of the floor.
 template <fuse::Expression B, fuse::Expression U>
 auto boundary_layer_depth(const B& b, const U& u) {
   using namespace fuse;
@@ -45,12 +47,14 @@ auto boundary_layer_depth(const B& b, const U& u) {
   auto Ri = lazy(d * (at_top(b) - b) / (square(at_top(u) - u) + unresolved_shear), "Ri");
   auto k  = find_first(downward, Ri >= Ri_c);
   auto s  = (Ri_c - at_level(Ri, k + 1)) / (at_level(Ri, k) - at_level(Ri, k + 1));
-  // Where a cell has just the critical value, the one above has no weight, and may hold anything.
+  // If a cell has exactly the critical value, the cell above it has no weight and may hold anything, even
+  // NaN.
   auto crossing = where(at_level(Ri, k) == Ri_c, at_level(d, k), (1 - s) * at_level(d, k + 1) + s * at_level(d, k));
   return where(k < 0, at_top(z) - at_bottom(z), crossing);
 }
 
-/// One implicit step of length `dt`. `depth` gets that of the boundary layer, and NaN on land.
+/// Takes one implicit time step of length `dt`. `depth` gets the depth of the boundary layer, which is NaN on
+/// land.
 template <fuse::State Tracers, fuse::State Depth, fuse::State Motion, fuse::State Fluxes>
 auto vertical_mixing(const Tracers& water, const Depth& depth, const Motion& flow, const Fluxes& forcing, double dt) {
   using namespace fuse;

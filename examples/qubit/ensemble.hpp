@@ -22,7 +22,7 @@ auto frequencies(const Grid& grid, const Sweep& sweep) {
   });
 }
 
-/// An empty cavity, and a qubit that is not excited.
+/// The initial state, in which the cavity is empty and the qubit is not excited.
 template <fuse::AnyGrid Grid>
 auto ground_state(const Grid& grid) {
   return fuse::make_field<fuse::Complex>(grid, fuse::centers, "rho").fill([](const fuse::Position& at) {
@@ -30,7 +30,7 @@ auto ground_state(const Grid& grid) {
   });
 }
 
-/// The tendency of the density matrix, as a function of it and the time.
+/// Gives the tendency of the density matrix, as a function of that matrix and the time.
 template <fuse::SharedMatrix Matrix, fuse::Expression Frequency>
 auto master_equation(const Matrix& L, const Matrix& Lt, double A, const Frequency& w) {
   return [=](const auto& rho, const auto& t) { return (L + A * sin(w * t) * Lt) * rho; };

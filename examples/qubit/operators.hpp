@@ -19,7 +19,8 @@ struct Parameters {
   double thermal_photons = 0;
 };
 
-/// Up to three photons. A state's index is twice its photons, plus 1 if the qubit is excited.
+/// The cavity holds up to three photons. A state's index is twice its number of photons, plus 1 if the qubit
+/// is excited.
 inline constexpr int states = 8;
 /// Entry (i, j) of the density matrix is at i + states * j.
 inline constexpr int unknowns = states * states;
@@ -27,7 +28,7 @@ inline constexpr int unknowns = states * states;
 using Number = std::complex<double>;
 using Entries = std::vector<fuse::MatrixEntry<Number>>;
 
-/// An operator on the states. All that occur here are real.
+/// An operator on the states, as a matrix. All the operators in this example are real.
 struct Operator {
   std::array<std::array<double, states>, states> at{};
 
@@ -101,10 +102,10 @@ class Superoperator {
         .add(-rate / 2, unit_operator(), loss);
   }
 
-  /// One row after another.
+  /// All the entries of the map's matrix, one row after another.
   [[nodiscard]] const std::vector<Number>& values() const { return values_; }
 
-  /// Those that are not zero, by row and then by column.
+  /// The entries that are not zero, ordered by row and then by column.
   [[nodiscard]] Entries entries() const {
     Entries found;
     for (int index = 0; index < unknowns * unknowns; ++index) {
@@ -128,7 +129,7 @@ class Superoperator {
   std::vector<Number> values_ = std::vector<Number>(unknowns * unknowns);
 };
 
-/// All that acts without the drive.
+/// All the terms of the master equation except the drive.
 inline Superoperator liouvillian(const Parameters& parameters = {}) {
   const auto& [wc, wq, g, gamma_q, gamma_c, gamma_phi, n_th] = parameters;
   const Operator a = cavity_lowering(), s = qubit_lowering();
@@ -140,7 +141,7 @@ inline Superoperator liouvillian(const Parameters& parameters = {}) {
       .add_dissipator(gamma_phi, adjoint(s) * s);
 }
 
-/// What a drive of unit amplitude adds.
+/// The term that a drive of amplitude 1 adds to the master equation.
 inline Superoperator drive() {
   const Operator s = qubit_lowering();
   return Superoperator().add_hamiltonian(s + adjoint(s));

@@ -11,7 +11,7 @@ struct Sweep {
   double highest_frequency = 1.9;
   double end = 100;
 
-  /// The members are evenly spaced, and the last has the highest frequency.
+  /// The members' frequencies are evenly spaced, and the last member has the highest.
   [[nodiscard]] double frequency(std::int64_t member, std::int64_t members) const {
     if (members == 1) return lowest_frequency;
     return lowest_frequency + (highest_frequency - lowest_frequency) * static_cast<double>(member) /

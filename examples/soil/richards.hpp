@@ -7,7 +7,8 @@
 
 namespace soil {
 
-/// `rain` is in metres per second. It must stay below K_s, since no water ponds or runs off.
+/// The tendency of the water content `theta`. `rain` is in metres per second. It must stay below K_s, since
+/// this model lets no water pond or run off.
 // clang-format off
 template <fuse::Expression Water, fuse::Operand Rain>
 auto richards_tendency(const Water& theta, const Soil& soil, const Rain& rain) {
@@ -20,13 +21,15 @@ auto richards_tendency(const Water& theta, const Soil& soil, const Rain& rain) {
 }
 // clang-format on
 
-/// One implicit step, which adds the metres of water that leave through the bottom to `drained`. A step in
-/// which a sharp wetting front crosses many cells may not converge, and is then reported.
+/// Takes one implicit time step, and adds the metres of water that leave through the bottom to `drained`. If
+/// a sharp wetting front crosses many cells in one step, Newton's method may not converge, which is reported
+/// as a `KernelError`.
 template <fuse::State Water, fuse::State Depth, fuse::Operand Rain>
 auto richards_step(const Water& theta, const Depth& drained, const Soil& soil, const Rain& rain, double dt) {
   using namespace fuse;
   const auto tendency = [&](const auto& water) { return richards_tendency(water, soil, rain); };
-  // The last correction leaves an error of about its square, so the budget closes to rounding.
+  // Newton's last correction leaves an error of about its own square, so this tolerance closes the budget to
+  // rounding.
   const Convergence rule{.tolerance = {.relative = 1e-9}, .max_iterations = 30};
   const auto [psi, K] = members(hydraulics(soil, at_bottom(theta)));
   return in_order(backward_euler(theta, tendency, 0, dt, rule), into(drained) += dt * K);

@@ -5,7 +5,7 @@
 
 namespace soil {
 
-/// In metres and seconds. The defaults are those of a loam.
+/// A soil's parameters, in metres and seconds. The defaults are those of a loam.
 struct Soil {
   /// The residual and the saturated water content.
   double theta_r = 0.078;
@@ -25,8 +25,9 @@ struct Hydraulics {
 };
 
 struct VanGenuchtenMualem {
-  /// Both curves are infinitely steep at saturation, and one of Newton's iterates may overshoot either end.
-  /// Beyond this margin the head goes on linearly, which draws such an iterate back.
+  /// The curves of head and conductivity are both infinitely steep at saturation, and an iterate of Newton's
+  /// method may overshoot either end of the range of water contents. So from this margin before each end, the
+  /// head continues linearly, which draws such an iterate back.
   static constexpr double margin = 1e-6;
 
   template <class T>

@@ -68,7 +68,7 @@ CommandLine::CommandLine(const std::string& program, const std::string& summary)
 
 CommandLine::~CommandLine() = default;
 
-// CLI11's own conversions read 010 as eight, and take "nan" for a number.
+// Numbers are converted here, because CLI11's own conversions read 010 as eight and take "nan" for a number.
 void CommandLine::add_whole_number(const std::string& name, int& value, const std::string& help, int least) {
   constexpr int most = 999'999'999;
   add_text(

@@ -12,8 +12,9 @@ namespace examples {
 /// Throws if anything that was printed could not be written.
 void check_standard_output();
 
-/// Each flag writes to a variable, which must outlive `run`. What the variable holds at first is the default.
-/// CLI11 does the parsing. It is slow to compile, so only command_line.cpp includes it.
+/// The flags of one program. Each flag writes to a variable, which must outlive `run`, and whose first value
+/// is the flag's default. CLI11 does the parsing. It is slow to compile, so only command_line.cpp includes
+/// it.
 class CommandLine {
  public:
   using TextHandler = std::function<void(const std::string&)>;
@@ -33,18 +34,21 @@ class CommandLine {
   void add_text(const std::string& name, const std::string& placeholder, std::string& value,
                 const std::string& help);
 
-  /// Arguments that are not flags fill these in order. Those that are left out keep their value.
+  /// Adds an argument that is not a flag. Such arguments are filled in the order in which they were added. If
+  /// one is left out, its variable keeps its value.
   void add_positional(const std::string& name, std::string& value, const std::string& help);
 
-  /// An empty `value` shows no default, so that `help` can explain it.
+  /// Adds a flag that takes one of `choices`. If `value` is empty, the help shows no default, so that `help`
+  /// can explain it.
   void add_choice(const std::string& name, std::string& value, const std::vector<std::string>& choices,
                   const std::string& help);
 
-  /// A flag that stands for others, which alternate with their values. Those that are also given win.
+  /// Adds a flag that stands for several others. `arguments` lists each of those flags, followed by its
+  /// value. If the user also gives one of them, the user's value wins.
   void add_shortcut(const std::string& name, const std::vector<std::string>& arguments,
                     const std::string& help);
 
-  /// Adds --device, whose outcome `device()` gives.
+  /// Adds the flag --device. `device()` gives the device that it chose.
   void add_device();
 
   /// Whether a flag was given, by itself or through a shortcut.
@@ -52,8 +56,8 @@ class CommandLine {
   [[nodiscard]] bool wants_gpu() const { return device_.empty() ? fuse::gpu_count() > 0 : device_ == "cuda"; }
   [[nodiscard]] fuse::Device device() const { return wants_gpu() ? fuse::gpu() : fuse::cpu(); }
 
-  /// Reads the arguments and calls `body`. The exit status is 0 if that gives true, 1 if false, and 2 after
-  /// an error, whose message goes to `print_error` or else to the error stream.
+  /// Reads the arguments, calls `body`, and returns the exit status. That is 0 if `body` gives true, 1 if it
+  /// gives false, and 2 after an error. The error's message goes to `print_error`, or else to standard error.
   [[nodiscard]] int run(int count, char** arguments, const std::function<bool()>& body,
                         const TextHandler& print_error = {});
 

@@ -10,14 +10,15 @@
 
 namespace examples {
 
-/// It goes to the error stream: redrawn in place on a terminal, and otherwise as a line every ten seconds.
+/// The bar goes to standard error. On a terminal it is redrawn in place; otherwise a line is printed every
+/// ten seconds.
 class Progress {
  public:
   [[nodiscard]] double seconds() const {
     return std::chrono::duration<double>(Clock::now() - start_).count();
   }
 
-  /// `done` is above 0 and at most 1.
+  /// `done` is the share of the work that is finished: above 0, and at most 1.
   void show(double done) {
     const double now = seconds();
     if (now - shown_at_ < (on_terminal_ ? 0.1 : 10)) return;
@@ -28,7 +29,7 @@ class Progress {
                  100 * done, left / 60, left % 60, on_terminal_ ? "\033[K" : "\n");
   }
 
-  /// Makes room for other output.
+  /// Erases the bar, to make room for other output.
   void clear() const {
     if (on_terminal_) std::fputs("\r\033[K", stderr);
   }

@@ -19,7 +19,8 @@
 
 namespace examples {
 
-/// Starting MPI takes time and can fail, so a program that runs by itself does without.
+/// Whether mpirun started this program. Starting MPI takes time and can fail, so a program that runs by
+/// itself does not start it.
 inline bool under_mpirun() {
   return std::getenv("OMPI_COMM_WORLD_SIZE") != nullptr || std::getenv("PMIX_RANK") != nullptr ||
          std::getenv("PMI_RANK") != nullptr;
@@ -28,9 +29,10 @@ inline bool under_mpirun() {
 #ifdef FUSE_WITH_MPI
 /// How the ranks tell each other of errors.
 struct ErrorChannel {
-  /// It carries nothing else, since a rank that has not failed may be in any other call.
+  /// This communicator carries only errors, since a rank that has not failed may be in any other MPI call.
   MPI_Comm communicator = MPI_COMM_NULL;
-  /// The highest of a hash and of its complement agree only if all ranks gave the same.
+  /// The hash of the error's message, and its complement. After both are reduced to their maximum, they are
+  /// still complements only if all ranks had the same hash.
   std::int64_t hashes[2] = {};
   MPI_Request request = MPI_REQUEST_NULL;
   bool all_failed = false;
@@ -38,7 +40,8 @@ struct ErrorChannel {
 inline ErrorChannel error_channel;
 #endif
 
-/// Prints an error, on the first rank alone if all ranks have the same one. A rank calls it at most once.
+/// Prints an error. If all ranks have the same error, only the first rank prints it. A rank may call this at
+/// most once.
 inline void print_error_once(const std::string& message) {
   const auto print = [&] { std::fprintf(stderr, "%s\n", message.c_str()); };
 #ifdef FUSE_WITH_MPI
@@ -51,7 +54,8 @@ inline void print_error_once(const std::string& message) {
     channel.hashes[1] = ~channel.hashes[0];
     int status = MPI_Iallreduce(MPI_IN_PLACE, channel.hashes, 2, MPI_INT64_T, MPI_MAX, channel.communicator,
                                 &channel.request);
-    // If the others go on, fuse ends the job after a second, and the message must be out by then.
+    // If the other ranks go on, fuse aborts the job after a second, so the message must be printed before
+    // then.
     const double deadline = MPI_Wtime() + 0.7;
     while (status == MPI_SUCCESS && done == 0 && MPI_Wtime() < deadline)
       status = MPI_Test(&channel.request, &done, MPI_STATUS_IGNORE);
@@ -62,8 +66,8 @@ inline void print_error_once(const std::string& message) {
   print();
 }
 
-/// Gives the exit status of `body`. Only the first rank's standard output is kept, and a status above 1 on
-/// only some ranks aborts the job.
+/// Runs `body`, with MPI started if the program is under mpirun, and returns its exit status. Only the first
+/// rank's standard output is kept. If only some ranks have a status above 1, the job is aborted.
 template <std::invocable Body>
 int on_each_rank(const Body& body) {
   if (!under_mpirun()) return body();
@@ -83,7 +87,7 @@ int on_each_rank(const Body& body) {
 #endif
 }
 
-/// Gives a number or a string the value that it has on the first rank. Collective.
+/// Gives a number or a string the value that it has on the first rank. All ranks must call this.
 template <class T>
   requires std::is_arithmetic_v<T> || std::same_as<T, std::string>
 void take_from_first_rank([[maybe_unused]] T& value) {
@@ -104,7 +108,8 @@ void take_from_first_rank([[maybe_unused]] T& value) {
 #endif
 }
 
-/// Runs `work` on the first rank, which is the one that touches files. All ranks throw its error. Collective.
+/// Runs `work` on the first rank, which is the one that touches files. If it fails, all ranks throw its
+/// error. All ranks must call this.
 template <std::invocable Work>
 void on_first_rank(const Work& work) {
   int rank = 0;
