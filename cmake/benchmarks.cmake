@@ -1,4 +1,4 @@
-# All sources in bench/ link into one program, bench/fuse_bench.
+# Builds the sources in all the folders of bench/ into one program, bench/fuse_bench.
 
 find_package(benchmark CONFIG QUIET)
 if(NOT benchmark_FOUND)
@@ -7,18 +7,18 @@ if(NOT benchmark_FOUND)
 endif()
 
 file(GLOB benchmark_sources CONFIGURE_DEPENDS
-  "${PROJECT_SOURCE_DIR}/bench/*.cpp" "${PROJECT_SOURCE_DIR}/bench/*.cu" "${PROJECT_SOURCE_DIR}/bench/peers/*.cpp")
+  "${PROJECT_SOURCE_DIR}/bench/*/*.cpp" "${PROJECT_SOURCE_DIR}/bench/*/*.cu")
 if(NOT FUSE_CUDA)
   list(FILTER benchmark_sources EXCLUDE REGEX "\\.cu$")
 endif()
 
-if("${PROJECT_SOURCE_DIR}/bench/main.cpp" IN_LIST benchmark_sources)
+if("${PROJECT_SOURCE_DIR}/bench/harness/main.cpp" IN_LIST benchmark_sources)
   fuse_add_program(fuse_bench bench/fuse_bench ${benchmark_sources})
   target_include_directories(fuse_bench PRIVATE "${PROJECT_SOURCE_DIR}/tests")
   target_link_libraries(fuse_bench PRIVATE fuse_dycore)
   fuse_link_parts(fuse_bench mpi)
   if(FUSE_SHORT_BUILD)
-    # It is only compiled, and has another name so that nobody times it.
+    # The short build only checks that the program compiles. It gets another name, so that nobody times it.
     target_compile_options(fuse_bench PRIVATE -O0)
     set_target_properties(fuse_bench PROPERTIES OUTPUT_NAME fuse_bench_not_optimised)
   endif()
@@ -29,10 +29,10 @@ if("${PROJECT_SOURCE_DIR}/bench/main.cpp" IN_LIST benchmark_sources)
 
   find_package(Eigen3 CONFIG QUIET)
   if(TARGET Eigen3::Eigen AND Eigen3_VERSION VERSION_GREATER_EQUAL 3.4)
-    # For this source alone, so that installing Eigen rebuilds no other.
+    # Only one source gets Eigen's options, so that installing Eigen rebuilds no other.
     get_target_property(eigen_options Eigen3::Eigen INTERFACE_INCLUDE_DIRECTORIES)
     list(TRANSFORM eigen_options PREPEND -isystem)
-    # A false alarm inside the compiler's own AVX-512 intrinsics.
+    # This warning is a false alarm inside the compiler's own AVX-512 intrinsics.
     list(APPEND eigen_options $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
     set_property(SOURCE "${PROJECT_SOURCE_DIR}/bench/peers/tendency_eigen.cpp"
                  APPEND PROPERTY COMPILE_OPTIONS ${eigen_options})
@@ -45,7 +45,7 @@ if("${PROJECT_SOURCE_DIR}/bench/main.cpp" IN_LIST benchmark_sources)
   endif()
   if(FUSE_CUDA AND TARGET CUDA::cusparse)
     target_link_libraries(fuse_bench PRIVATE CUDA::cusparse)
-    set_property(SOURCE "${PROJECT_SOURCE_DIR}/bench/tridiagonal.cpp"
+    set_property(SOURCE "${PROJECT_SOURCE_DIR}/bench/tridiagonal/cases.cpp"
                  APPEND PROPERTY COMPILE_DEFINITIONS FUSE_BENCH_CUSPARSE)
   elseif(FUSE_CUDA)
     message(STATUS "fuse: cuSPARSE was not found, so its benchmarks will be skipped")

@@ -11,8 +11,8 @@
 #include <string>
 #include <vector>
 
-#include "../hand_written/own_array.hpp"
-#include "../scene.hpp"
+#include "../harness/own_array.hpp"
+#include "../harness/scene.hpp"
 
 #define BENCH_CUSPARSE(call) ::bench::cusparse::check((call), #call)
 
@@ -47,11 +47,11 @@ struct Order {
 };
 
 inline Array copy_in(const GridData& grid, const ScalarArray& input, const Order& order) {
-  fuse::detail::HostArray plane(input);
-  plane.download(grid);
+  fuse::detail::HostArray host(input);
+  host.download(grid);
   std::vector<double> values(static_cast<std::size_t>(order.rows) * order.columns);
   for (int column = 0; column < order.columns; ++column) {
-    for (int k = 0; k < order.rows; ++k) values[order.index(column, k)] = plane.get(column, k);
+    for (int k = 0; k < order.rows; ++k) values[order.index(column, k)] = host.get(column, k);
   }
   return {grid, values};
 }
@@ -59,11 +59,11 @@ inline Array copy_in(const GridData& grid, const ScalarArray& input, const Order
 inline void copy_out(const GridData& grid, const Array& array, const ScalarArray& output,
                      const Order& order) {
   const std::vector<double> values = array.to_host();
-  fuse::detail::HostArray plane(output);
+  fuse::detail::HostArray host(output);
   for (int column = 0; column < order.columns; ++column) {
-    for (int k = 0; k < order.rows; ++k) plane.set(column, k, values[order.index(column, k)]);
+    for (int k = 0; k < order.rows; ++k) host.set(column, k, values[order.index(column, k)]);
   }
-  plane.upload(grid);
+  host.upload(grid);
 }
 
 /// The scene's inputs are the three diagonals, from the lowest, and the right-hand side.

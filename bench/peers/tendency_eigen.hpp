@@ -3,7 +3,7 @@
 
 #include <concepts>
 
-#include "../hand_written/arrays.hpp"
+#include "../tendency/hand_written_arrays.hpp"
 
 namespace bench::eigen {
 

@@ -84,7 +84,7 @@ def make_factors(columns: int) -> Arrays:
 
 
 def expand(x: Arrays) -> Arrays:
-    """The terms of the geometry from its factors, as in bench/hand_written/arrays.hpp."""
+    """The terms of the geometry from its factors, as in bench/tendency/hand_written_arrays.hpp."""
     return {
         "z_c": x["center_height"] + x["center_decay"] * x["ground"],
         "z_f": x["face_height"] + x["face_decay"] * x["ground"],
@@ -160,7 +160,7 @@ def make_tendency(xp: ModuleType, axis: int, factored: bool) -> Tendency:
 
 
 def expected_tendency(x: Arrays) -> list[tuple[Array, float]]:
-    """Each output and the scale of its errors, by the formulas of bench/plain_loops.cpp."""
+    """Each output and the scale of its errors, by the formulas of bench/tendency/plain_loop.cpp."""
     rho, u1, u2, u3, J, z = (x[name] for name in ("rho", "u1", "u2", "u3", "J_c", "z_c"))
     uh3 = x["g13"] * u1 + x["g23"] * u2
     vertical = x["g33"] * u3**2 / 2

@@ -1,0 +1,48 @@
+// The arrays behind fields, whatever their type and device: filling them quickly and reading samples of them.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <fuse/field/field_data.hpp>
+#include <memory>
+#include <vector>
+
+namespace bench {
+
+using fuse::detail::Access;
+using fuse::detail::GridData;
+using fuse::detail::ScalarArray;
+using ScalarArrays = std::vector<std::shared_ptr<const ScalarArray>>;
+
+template <class Field>
+concept StoredField = requires(const Field& field) { field.to_host(); };
+
+template <StoredField... Fields>
+ScalarArrays arrays_of(const Fields&... fields) {
+  ScalarArrays arrays;
+  const auto add = [&](const fuse::detail::FieldData& field) {
+    for (const auto& array : field.arrays) arrays.push_back(array);
+  };
+  (add(*Access::inside(fields)), ...);
+  return arrays;
+}
+
+inline bool is_double(const GridData& grid) { return grid.real == fuse::detail::ScalarType::float64; }
+
+/// Without the padding, as the planner counts.
+std::int64_t bytes_of(const ScalarArrays& arrays);
+
+/// A few thousand of `count` columns, in runs that are evenly spread from the first column to the last.
+std::vector<std::int64_t> sample_columns(std::int64_t count);
+
+/// The lowest `rows` values of each sampled column, one column after another.
+std::vector<double> read_sample(const GridData& grid, const ScalarArray& array, int rows);
+
+/// All the values of a few columns, one column after another.
+std::vector<double> read_columns(const GridData& grid, const ScalarArray& array,
+                                 const std::vector<std::int64_t>& columns);
+
+/// Calls `value(level)` for about a thousand columns, and repeats those on the device: fast at any size.
+void fill_repeating(const GridData& grid, const ScalarArray& array, const std::function<double(int)>& value);
+
+}  // namespace bench

@@ -1,0 +1,56 @@
+// The tendency on arrays in which columns are the fastest index, those of its geometry included.
+#pragma once
+
+#include <fuse/fuse.hpp>
+#include <memory>
+
+#include "cases.hpp"
+
+namespace bench {
+
+/// A copy of `field` in a new `(ncol, nlev)` array.
+template <StoredField F>
+auto in_fortran_order(const F& field) {
+  const auto grid = field.grid();
+  const std::int64_t columns = grid.columns().count(), size = field.size();
+  const auto memory = std::make_shared<fuse::detail::Buffer>(Access::inside(grid)->runtime(),
+                                                             size * sizeof(typename F::Value));
+  const auto view = fuse::make_view<typename F::Value>(
+      grid, typename F::Location{}, reinterpret_cast<double*>(memory->data()),
+      {.column = 1, .level = columns, .component = size}, field.name());
+  for (const auto& array : Access::inside(view)->arrays) const_cast<ScalarArray&>(*array).owner = memory;
+  fuse::materialize(view, field);
+  return view;
+}
+
+/// No public call gives a grid views for its geometry, but the kernel treats all arrays alike.
+template <fuse::LevelLocation L, fuse::AnyGrid Grid>
+void turn_geometry(const Grid& grid) {
+  using namespace fuse::detail;
+  for (int term = 0; term < GridStore::term_count; ++term) {
+    auto& array = const_cast<GridData&>(*Access::inside(grid)).term(L::place, static_cast<Term>(term));
+    if (!array) continue;
+    const auto data = std::make_shared<const FieldData>(FieldData{Access::inside(grid), {array}});
+    array = Access::inside(in_fortran_order(Access::make<fuse::Field<Grid, L>>(data)))->arrays[0];
+  }
+}
+
+inline Scene fortran_order_scene(const fuse::Device& device) {
+  const auto factored = atmosphere::mountain_world<double>(full_size, device);
+  const fuse::Grid<double, fuse::PerPoint> grid(factored);
+  const auto own = atmosphere::restless_atmosphere(grid, air);
+  const auto results = fuse::make_like(own, "_tendency");
+  Scene scene = scene_of(grid, arrays_of(own.rho, own.uh, own.rho_e, own.u3),
+                         arrays_of(results.rho, results.uh, results.rho_e, results.u3));
+  scene.expected = expected_tendency(*Access::inside(factored), scene.inputs, air);
+  const auto turned = [](const auto& field) { return in_fortran_order(field); };
+  const auto Y = fuse::map_state(own, turned), Yt = fuse::map_state(results, turned);
+  turn_geometry<fuse::Centers>(grid);
+  turn_geometry<fuse::Faces>(grid);
+  set_work(scene, Yt, [Y] { return atmosphere::implicit_tendency(Y, air); });
+  scene.start = [=] { fuse::materialize(Yt, results); };
+  scene.collect = [=] { fuse::materialize(results, Yt); };
+  return scene;
+}
+
+}  // namespace bench
