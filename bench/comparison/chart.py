@@ -1,4 +1,4 @@
-"""The bar chart of the tendency's times, as an SVG that depends on nothing but the results."""
+"""Draws the bar chart of the tendency's times. The same results always give the same SVG."""
 
 from io import StringIO
 
@@ -17,7 +17,7 @@ LABELS = {
     "eigen": "Eigen",
 }
 GEOMETRIES = {"": "geometry factored", PER_POINT: "geometry at every point"}
-# One colour for each geometry.
+# Each pair has one colour for each geometry.
 FUSE_COLOURS = ("#1f5fa8", "#8ab6e6")
 OTHER_COLOURS = ("#5f6670", "#c0c5cc")
 BAR_HEIGHT = 0.38

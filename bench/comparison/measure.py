@@ -87,7 +87,7 @@ def measure_fuse_bench(results: Results, bench: Path) -> None:
 
 
 def wait_until_ready(process: subprocess.Popen[str]) -> str:
-    """Gives the last line of a peer that ends instead."""
+    """Waits for a peer to print "ready" or to end, and returns the last line that it printed."""
     assert process.stdout
     line = ""
     for line in process.stdout:
@@ -107,7 +107,7 @@ def add_peer_report(results: Results, peer: str, line: str) -> None:
 
 
 def measure_peers(results: Results, options: Sequence[str] = ()) -> None:
-    """A process for each peer and precision compiles beside the others. None is timed until all are ready."""
+    """Starts a process for each peer and precision. All compile at once, and are then timed in turn."""
     installed = [peer for peer in PEERS if find_spec(peer)]
     for peer in PEERS:
         if peer not in installed:

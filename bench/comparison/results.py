@@ -1,10 +1,10 @@
-"""The times of one sitting, as its JSON file holds them."""
+"""The times from one run of scripts/benchmark, and the JSON file that holds them."""
 
 import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-# Where and in which precision a time was taken.
+# A setting says on which device and in which precision a time was taken.
 GPU_DOUBLE = "gpu_f64"
 GPU_FLOAT = "gpu_f32"
 ONE_THREAD = "cpu_f64_one_thread"
@@ -13,7 +13,7 @@ GPU_SETTINGS = {"f64": GPU_DOUBLE, "f32": GPU_FLOAT}
 
 # The peers in Python, by the name of their module.
 PEERS = {"jax": "JAX", "torch": "torch.compile"}
-# Ends the name of a variant that reads the geometry at every point.
+# This suffix ends the name of a variant that reads the geometry at every point.
 PER_POINT = "_per_point"
 
 
@@ -40,7 +40,7 @@ class Results:
     failures: list[str] = field(default_factory=list)
 
     def best(self, setting: str, variant: str) -> float | None:
-        """The seconds in the better memory order."""
+        """Returns the seconds that a variant took in its faster memory order."""
         matching = (time for time in self.times if (time.setting, time.variant) == (setting, variant))
         return min((time.seconds for time in matching), default=None)
 

@@ -1,4 +1,4 @@
-"""The table of the tendency's times, and its place in a Markdown page."""
+"""Makes the table of the tendency's times, and puts it between its markers in a Markdown page."""
 
 import textwrap
 
@@ -20,7 +20,7 @@ LABELS = {
 }
 
 
-def describe_sitting(results: Results) -> str:
+def describe_run(results: Results) -> str:
     gpu = f"{results.gpu} (driver {results.gpu_driver}) and " if results.gpu else ""
     text = f"Measured by `scripts/benchmark` on {results.date}, on {gpu}{results.cpu}."
     if results.versions:
@@ -40,11 +40,11 @@ def make_table(results: Results) -> str:
         if any(cells):
             rows.append([LABELS.get(variant, f"`{variant}`"), *cells])
     lines = ("|" + "".join(f" {cell} |" if cell else " |" for cell in row) for row in rows)
-    return "\n".join(lines) + "\n\n" + describe_sitting(results)
+    return "\n".join(lines) + "\n\n" + describe_run(results)
 
 
 def split_page(page: str) -> tuple[str, str, str]:
-    """The text before, between and after the markers."""
+    """Returns the text before, between and after the markers."""
     before, _, rest = page.partition(START)
     table, end, after = rest.partition(END)
     if not end:
@@ -58,7 +58,7 @@ def replace_table(page: str, table: str) -> str:
 
 
 def gpu_figures(table: str) -> set[tuple[str, int]]:
-    """The label of the row, and the column, of each figure from a GPU."""
+    """Returns the row's label and the column's number for each figure from a GPU."""
     rows = ([cell.strip() for cell in line.split("|")] for line in table.splitlines() if line.startswith("|"))
     return {(row[1], column) for row in rows for column, cell in enumerate(row) if cell.endswith("µs")}
 

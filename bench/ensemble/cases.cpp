@@ -1,4 +1,4 @@
-// The cases of the driven qubit's ensemble, integrated to the end in one call.
+// The cases of `ensemble`, in which one call integrates many driven qubits to their final time.
 #include "qubit/ensemble.hpp"
 
 #include <fuse/fuse.hpp>
@@ -11,11 +11,12 @@ namespace bench {
 namespace {
 
 constexpr int gpu_members = 10'000;
-/// As many as on a GPU would take a core several minutes for each call. A member's work is the same.
+/// A CPU gets fewer members, since the GPU's number would take a core several minutes for each call. The work
+/// for each member is the same.
 constexpr int cpu_members = 100;
 
 constexpr double allowed_error = 1e-8;
-/// The loosest that keeps the error below the allowed one.
+/// This is the loosest tolerance that keeps the error below `allowed_error`.
 constexpr fuse::Tolerance tolerance{.relative = 6e-10, .absolute = 6e-10};
 
 template <bool Sparse, fuse::AnyGrid Grid>

@@ -1,4 +1,5 @@
 // Host only
+// The plain loop that checks the qubits' final states.
 #include "plain_loop.hpp"
 
 #include <array>
@@ -9,9 +10,9 @@
 namespace bench {
 namespace {
 
-/// With 100 or 10,000 members, every third of these has a frequency of the reference values.
+/// With 100 or 10,000 members, every third checked member has one of the frequencies of the reference tests.
 constexpr int checked_members = 28;
-/// Enough for an error of about 1e-11.
+/// This many time steps leave an error of about 1e-11.
 constexpr int steps = 20'000;
 
 using Density = std::array<qubit::Number, qubit::unknowns>;
@@ -21,7 +22,7 @@ Density advanced(Density rho, double dt, const Density& slope) {
   return rho;
 }
 
-/// By the classical Runge-Kutta method.
+/// Integrates the member that is driven at frequency `w`, with the classical Runge-Kutta method.
 Density final_state(const qubit::Sweep& sweep, double w) {
   const qubit::Entries L = qubit::liouvillian().entries(), Lt = qubit::drive().entries();
   const auto tendency = [&](const Density& rho, double t) {

@@ -1,4 +1,4 @@
-// Where some members of the driven qubit's ensemble end, from many short steps in a plain loop.
+// Computes the final states of some members of the ensemble, with many short time steps in a plain loop.
 #pragma once
 
 #include <vector>
@@ -8,7 +8,8 @@
 
 namespace bench {
 
-/// The real and the imaginary parts of the density matrix, to within `tolerance` in absolute terms.
+/// Returns the real and the imaginary parts of the density matrix. `tolerance` is the absolute error that the
+/// check allows.
 std::vector<Expected> expected_ensemble(const qubit::Sweep& sweep, int members, double tolerance);
 
 }  // namespace bench

@@ -1,4 +1,5 @@
 // Host only
+// Sets up, checks and times the cases.
 #include "harness.hpp"
 
 #include <benchmark/benchmark.h>
@@ -19,10 +20,12 @@
 namespace bench {
 namespace {
 
+/// The errors that rounding may cause, relative to an output's scale.
 constexpr double double_tolerance = 1e-12;
 constexpr double float_tolerance = 1e-4;
+/// A GPU is timed over this many calls at once, since a pair of events costs as much as a small kernel.
 constexpr int gpu_batch = 20;
-/// Few enough that the queue of launches never fills.
+/// The host is timed over this many calls, which are few enough that the queue of launches never fills.
 constexpr int host_batch = 100;
 
 using SceneMaker = std::function<Scene(const fuse::Device&)>;
@@ -34,8 +37,8 @@ struct Case {
   Variant variant;
 };
 
-/// Google Benchmark calls a case many times. Only the latest scene and job are kept, since they take
-/// gigabytes.
+/// Google Benchmark calls a case many times, so its scene and job are kept between the calls. Earlier ones
+/// are dropped, since they take gigabytes.
 struct Latest {
   std::shared_ptr<const SceneMaker> make_scene;
   Scene scene;
@@ -47,7 +50,8 @@ struct Latest {
 Latest latest;
 bool any_failed = false;
 
-/// Runs the job on poisoned outputs, and gives its largest scaled error or throws.
+/// Fills the outputs with NaN, runs the job, and returns its largest scaled error. Throws if that is too
+/// large.
 double check(const Job& job) {
   const GridData& grid = *job.grid;
   for (const auto& output : job.outputs) {
@@ -55,7 +59,7 @@ double check(const Job& job) {
   }
   if (job.start) job.start();
   if (job.reset) {
-    // So that the call that is checked also shows that a reset undoes a call.
+    // With a call and a reset before it, the checked call also shows that a reset undoes a call.
     job.reset();
     job.run();
     job.reset();
@@ -97,7 +101,8 @@ void set_up(const Case& selected) {
   latest.case_name = selected.name;
 }
 
-/// Ranks that agree on the time also agree on the number of iterations.
+/// Returns the longest time of any MPI rank. Google Benchmark chooses the number of iterations from the time,
+/// and all ranks must choose the same.
 double slowest_rank(const GridData& grid, double seconds) {
   auto bits = std::bit_cast<std::uint64_t>(seconds);
   if (fuse::detail::share_of(grid.columns) != nullptr)
@@ -119,7 +124,7 @@ void measure(benchmark::State& state, const Job& job) {
       job.run();
     }
     if (job.reset) job.reset();
-    slowest_rank(*job.grid, 0);  // so that all start together
+    slowest_rank(*job.grid, 0);  // This makes all ranks start together.
     const double seconds = slowest_rank(*job.grid, clock.seconds([&] {
       for (int call = 0; call < batch; ++call) job.run();
     }));
@@ -178,7 +183,7 @@ void add_cases(const std::string& workload, const Target& target, const std::str
 
 bool run_cases() {
   const std::size_t selected = benchmark::RunSpecifiedBenchmarks();
-  latest = {};  // while the CUDA runtime is still up
+  latest = {};  // Free the fields while the CUDA runtime is still up.
   return selected > 0 && !any_failed;
 }
 

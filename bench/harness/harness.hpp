@@ -1,4 +1,5 @@
-// Registers cases with Google Benchmark; sets each up when its turn comes, checks it, and then times it.
+// Registers cases with Google Benchmark. A case is one variant of one workload, on one device and in one
+// precision. Each case is set up when its turn comes, then checked, and only then timed.
 #pragma once
 
 #include <functional>
@@ -11,25 +12,27 @@
 
 namespace bench {
 
+/// A kind of device, named "cpu" or "cuda".
 struct Target {
   std::string name;
-  /// Empty if the machine or the build has none.
+  /// This is empty if the machine or the build has no such device.
   std::optional<fuse::Device> device;
 };
 
+/// One way of computing a workload, such as "fused" or "hand_written".
 struct Variant {
   std::string name;
   std::function<Job(const Scene&)> prepare;
-  /// Why this build cannot run it, or empty.
+  /// The reason why this build cannot run the variant. It is empty if the build can.
   std::string missing = {};
 };
 
-/// Adds `<workload>/<target>/<precision>/<variant>` for variants that share one scene.
+/// Adds the case `<workload>/<target>/<precision>/<variant>` for each variant. They all share one scene.
 void add_cases(const std::string& workload, const Target& target, const std::string& precision,
                const std::function<Scene(const fuse::Device&)>& make_scene,
                const std::vector<Variant>& variants);
 
-/// Runs the cases that the command line selects. False if there are none, or if any failed.
+/// Runs the cases that the command line selects. Returns false if there are none, or if any failed.
 bool run_cases();
 
 }  // namespace bench

@@ -1,4 +1,4 @@
-// Runs a workload through the library.
+// Makes scenes from statements, and the jobs that run those statements with fuse, fused or unfused.
 #pragma once
 
 #include <concepts>

@@ -10,7 +10,7 @@
 
 namespace bench::hand_written {
 
-/// A shared handle, as a field is.
+/// Like a field, this is a handle: its copies share the memory.
 template <std::floating_point Real>
 class OwnArray {
  public:
@@ -24,7 +24,7 @@ class OwnArray {
 
   [[nodiscard]] std::int64_t bytes() const { return static_cast<std::int64_t>(buffer_->bytes()); }
 
-  /// `other` has the same size.
+  /// `other` must have the same size.
   void copy_from(const OwnArray& other) const { runtime_->copy(data(), other.data(), buffer_->bytes()); }
 
   [[nodiscard]] std::vector<Real> to_host() const {

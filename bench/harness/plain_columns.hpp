@@ -1,4 +1,4 @@
-// The geometry and the values of the sampled columns, as the atmosphere's plain loops read them.
+// Gives the atmosphere's plain loops the geometry and the values of the sampled columns.
 #pragma once
 
 #include <algorithm>
@@ -14,11 +14,13 @@
 
 namespace bench {
 
+/// The height, the Jacobian and the vertical terms of the inverse metric at one centre or face.
 struct Point {
   double z, J, g13, g23, g33;
 };
 
-/// Worked out from the site and the ground, so that the check does not rest on the stored geometry.
+/// A column's geometry is worked out anew from its site and its ground, so that the check does not depend on
+/// the geometry that the grid stores.
 struct ColumnGeometry {
   ColumnGeometry(const GridData& grid, std::int64_t column) {
     const auto a = grid.columns.site(column).frame;
@@ -48,7 +50,8 @@ struct ColumnGeometry {
   std::vector<Point> centers, faces;
 };
 
-/// Calls `body(geometry, inputs)` for each sampled column, with one pointer to the column for each array.
+/// Calls `body(geometry, inputs)` for each sampled column. `inputs[i]` points to that column's values in
+/// `arrays[i]`.
 template <std::invocable<const ColumnGeometry&, const std::vector<const double*>&> Body>
 void for_sampled_columns(const GridData& grid, const ScalarArrays& arrays, const Body& body) {
   std::vector<std::vector<double>> samples;

@@ -1,4 +1,5 @@
 // Host only
+// Reads samples of scalar arrays, and fills them with repeating columns.
 #include "scalar_arrays.hpp"
 
 #include <algorithm>
@@ -9,9 +10,11 @@
 namespace bench {
 namespace {
 
+/// A sample consists of this many runs of neighbouring columns.
 constexpr std::int64_t runs = 48;
 constexpr std::int64_t run_length = 64;
-// A prime, so that reading the wrong tile's columns gives other values.
+/// `fill_repeating` repeats after this many columns. The number is prime, so a kernel that reads the wrong
+/// tile's columns gets other values.
 constexpr std::int64_t period = 1009;
 
 template <std::floating_point Real>

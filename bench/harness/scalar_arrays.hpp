@@ -1,4 +1,4 @@
-// The arrays behind fields, whatever their type and device: filling them quickly and reading samples of them.
+// Fills and samples the scalar arrays that store fields, whatever their precision and device.
 #pragma once
 
 #include <cstdint>
@@ -17,6 +17,7 @@ using ScalarArrays = std::vector<std::shared_ptr<const ScalarArray>>;
 template <class Field>
 concept StoredField = requires(const Field& field) { field.to_host(); };
 
+/// Lists the scalar arrays of the fields in order. A field of vectors has one for each component.
 template <StoredField... Fields>
 ScalarArrays arrays_of(const Fields&... fields) {
   ScalarArrays arrays;
@@ -29,20 +30,22 @@ ScalarArrays arrays_of(const Fields&... fields) {
 
 inline bool is_double(const GridData& grid) { return grid.real == fuse::detail::ScalarType::float64; }
 
-/// Without the padding, as the planner counts.
+/// Counts the bytes of the values without their padding, as the planner does.
 std::int64_t bytes_of(const ScalarArrays& arrays);
 
-/// A few thousand of `count` columns, in runs that are evenly spread from the first column to the last.
+/// Picks the sampled columns, which are those that get checked. They are a few thousand of the `count`, in
+/// runs that are spread evenly from the first column to the last.
 std::vector<std::int64_t> sample_columns(std::int64_t count);
 
-/// The lowest `rows` values of each sampled column, one column after another.
+/// Returns the lowest `rows` values of each sampled column, one column after another.
 std::vector<double> read_sample(const GridData& grid, const ScalarArray& array, int rows);
 
-/// All the values of a few columns, one column after another.
+/// Returns all the values of the given columns, one column after another.
 std::vector<double> read_columns(const GridData& grid, const ScalarArray& array,
                                  const std::vector<std::int64_t>& columns);
 
-/// Calls `value(level)` for about a thousand columns, and repeats those on the device: fast at any size.
+/// Calls `value(level)` for about a thousand columns, and repeats those columns on the device. That is fast
+/// at any size.
 void fill_repeating(const GridData& grid, const ScalarArray& array, const std::function<double(int)>& value);
 
 }  // namespace bench

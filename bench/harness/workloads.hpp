@@ -1,4 +1,4 @@
-// Each workload's source file lists itself here, so that the program can be linked from any of them.
+// The list of workloads. Each workload's source adds itself, so the program links with any choice of them.
 #pragma once
 
 #include <vector>
@@ -10,7 +10,7 @@ namespace bench {
 /// Adds a workload's cases for one device.
 using AddCases = void (*)(const Target&);
 
-/// In the order of linking.
+/// The workloads are listed in the order in which their sources were linked.
 inline std::vector<AddCases>& workloads() {
   static std::vector<AddCases> listed;
   return listed;

@@ -1,4 +1,4 @@
-// The cases of Kessler's microphysics.
+// The cases of `kessler`: one time step of Kessler's warm-rain microphysics.
 #include "atmosphere/kessler.hpp"
 
 #include <fuse/fuse.hpp>

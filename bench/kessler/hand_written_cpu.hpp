@@ -1,5 +1,6 @@
-// Kessler's scheme by hand for the CPU: vector loops over the levels, since each column has its own
-// sub-steps.
+// Kessler's scheme, written by hand for the CPU. The vector loops run over the levels, since each column has
+// its own number of substeps. The scheme is bound by arithmetic and updates its state in place, so it has no
+// use for prefetching or streaming stores.
 #pragma once
 
 #include <concepts>
@@ -40,7 +41,7 @@ void step_column(const Arrays<Real>& a, int column) {
       for (int k = 0; k < pitch; ++k) F[k] = rho[k] * qr[k] * fall_speed(rho[k], qr[k], thinness[k]);
     }
     fallen += F[0];
-    // The arrays do not overlap.
+    // The arrays do not overlap, so the compiler may vectorise this loop.
 #pragma GCC ivdep
     for (int k = 0; k < pitch; ++k) {
       const Real S = delta * (F[k + 1] - F[k]) / (rho[k] * h[k]);
@@ -57,7 +58,7 @@ void step_column(const Arrays<Real>& a, int column) {
 
 template <std::floating_point Real>
 void run_on_cpu(const Arrays<Real>& arrays) {
-  // Raining columns take longer, and lie together.
+  // The schedule is dynamic because raining columns take longer, and lie together.
 #pragma omp parallel for schedule(dynamic, 64)
   for (int column = 0; column < arrays.columns; ++column) step_column(arrays, column);
 }

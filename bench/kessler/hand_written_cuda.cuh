@@ -1,4 +1,5 @@
-// Kessler's scheme by hand for the GPU: one thread per column, which sweeps upward once for each sub-step.
+// Kessler's scheme, written by hand for the GPU. A thread takes one column, and sweeps upward through it once
+// for each substep.
 #pragma once
 
 #include <concepts>
@@ -10,10 +11,10 @@
 
 namespace bench::hand_written::kessler {
 
-// Small, so that a patch of raining columns spreads over many multiprocessors.
+// Blocks are small, so that a patch of raining columns spreads over many multiprocessors.
 inline constexpr int block_size = 64;
 
-/// What a sub-step reads at one level.
+/// What a substep reads at one level.
 template <std::floating_point Real>
 struct Level {
   Point<Real> state;

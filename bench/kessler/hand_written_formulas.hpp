@@ -1,4 +1,4 @@
-// Kessler's scheme by hand: its arrays, and the formulas at one point, which both devices share.
+// The arrays of the hand-written Kessler scheme, and its formulas at one point. Both devices use them.
 #pragma once
 
 #include <concepts>
@@ -11,7 +11,7 @@ inline constexpr int levels = 63;
 /// The CPU's columns end in a level without water, so that its loops run in whole vectors.
 inline constexpr int pitch = 64;
 
-/// The level is fastest on the CPU, and the column on the GPU.
+/// The fastest index is the level on the CPU, and the column on the GPU.
 template <std::floating_point Real>
 struct Arrays {
   int columns;
@@ -31,13 +31,13 @@ FUSE_HD Real pressure(Real exner) {
   return 1000 * fuse::pow(exner, Real(1 / 0.2875));
 }
 
-/// `thinness` is the root of the lowest density over `rho`.
+/// `thinness` is the square root of the lowest level's density divided by `rho`.
 template <std::floating_point Real>
 FUSE_HD Real fall_speed(Real rho, Real qr, Real thinness) {
   return Real(36.34) * fuse::pow(Real(0.001) * rho * qr, Real(0.1364)) * thinness;
 }
 
-/// One sub-step of length `delta`, in which falling rain adds `S`.
+/// Takes one substep of length `delta`. `S` is what falling rain adds to `qr` in that time.
 template <std::floating_point Real>
 FUSE_HD Point<Real> advance(Point<Real> old, Real rho, Real exner, Real p, Real S, Real delta) {
   using fuse::max, fuse::min;

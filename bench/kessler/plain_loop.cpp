@@ -1,4 +1,5 @@
 // Host only
+// The plain loop that checks Kessler's scheme.
 #include "plain_loop.hpp"
 
 #include <algorithm>
@@ -17,7 +18,7 @@ struct Column {
 
 double positive(double x) { return std::max(x, 0.0); }
 
-/// Gives the rain rate.
+/// Advances one column by `dt`, and returns its rain rate.
 double step_column(const Column& column, const std::vector<double>& h, double dt) {
   const auto [theta, qv, qc, qr, rho, exner] = column;
   const int n = static_cast<int>(h.size());

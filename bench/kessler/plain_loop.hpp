@@ -1,4 +1,4 @@
-// What Kessler's scheme must give in the sampled columns, from a plain loop in double precision on the host.
+// Computes Kessler's scheme in the sampled columns with a plain loop, in double on the host.
 #pragma once
 
 #include <vector>
@@ -7,11 +7,11 @@
 
 namespace bench {
 
-/// `grid` is flat. `inputs` holds theta, qv, qc, qr, rho and the Exner function; the result holds the first
-/// four after the step, and the rain rate.
+/// `grid` must be flat. `inputs` holds theta, qv, qc, qr, rho and the Exner function; the result holds the
+/// first four after the step, and the rain rate.
 std::vector<Expected> expected_kessler(const GridData& grid, const ScalarArrays& inputs, double dt);
 
-/// From each centre to the next one up, and half of the last such distance for the top centre.
+/// Returns the distance from each centre to the next one up. The top centre gets half of the last distance.
 std::vector<double> kessler_spacings(const fuse::Levels& levels);
 
 }  // namespace bench

@@ -1,4 +1,5 @@
-// The host's time for one call of the tendency, on a single column.
+// The cases of `launch`, which measure the host's time for one call of the tendency on a single column.
+// tendency/cases_double.cpp includes them, so that the tendency's kernel is compiled only once.
 #pragma once
 
 #include <fuse/fuse.hpp>
@@ -31,7 +32,7 @@ inline Job prepared_job(const Scene& scene) {
 }
 
 #ifdef __CUDACC__
-/// As the first call of a program is: no earlier launch can be repeated.
+/// Plans every call anew, as in a program's first call, when there is no earlier launch to repeat.
 inline Job never_repeated_job(const Scene& scene) {
   Job job = fused_job(scene);
   job.run = [run = job.run] {

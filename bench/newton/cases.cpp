@@ -1,7 +1,9 @@
-// The cases of one Newton iteration of the atmosphere's implicit stage: tendency, Jacobian, solve and update.
+// The cases of `newton`: one Newton iteration of an implicit substep of the atmosphere. It computes the
+// tendency and its Jacobian, solves the linear system, and updates the state.
 #include <cstddef>
 #include <fuse/fuse.hpp>
 
+#include "../harness/floor.hpp"
 #include "../harness/library_jobs.hpp"
 #include "../harness/workloads.hpp"
 #include "atmosphere/jacobian.hpp"
@@ -11,14 +13,14 @@
 namespace bench {
 namespace {
 
-/// The implicit step in seconds: sound crosses about twenty cells in it.
+/// The length of the implicit substep, in seconds. Sound crosses about twenty cells in that time.
 constexpr double delta = 30;
 
 Scene newton_scene(const fuse::Device& device) {
   const atmosphere::Air air;
   const auto grid = atmosphere::mountain_world<double>({.elements = 30, .levels = 63}, device);
   const auto V = atmosphere::restless_atmosphere(grid, air);
-  // It differs from V, so that the check covers every term of the residual.
+  // The first guess differs from V, so that the check covers every term of the residual.
   const auto guess = fuse::map_state(V, [](const auto& field) {
     auto values = field.to_host();
     for (auto& value : values) value = 1.001 * value;
@@ -46,7 +48,8 @@ Scene newton_scene(const fuse::Device& device) {
 }
 
 void add_newton_cases(const Target& target) {
-  add_cases("newton", target, "f64", newton_scene, {{"fused", fused_job}, {"unfused", unfused_job}});
+  add_cases("newton", target, "f64", newton_scene,
+            {{"fused", fused_job}, {"unfused", unfused_job}, {"floor", planned_floor_job}});
 }
 
 const Workload listed(add_newton_cases);

@@ -1,4 +1,5 @@
 // Host only
+// The plain loops that check a Newton iteration. The Jacobian is written out by hand.
 #include "plain_loop.hpp"
 
 #include <array>
@@ -35,14 +36,15 @@ void solve_column(const ColumnGeometry& geometry, const std::vector<const double
     p_by_rho[k] = kappa * (air.T_0 * (air.R + air.cv) - K - air.g * c[k].z);
   }
 
-  // What a unit of u3 carries through each face in the time delta: nothing at the ends.
+  // These are the mass and the heat that u3 = 1 carries through each face in the time delta. Nothing passes
+  // through the ends.
   std::vector<double> mass(n + 1), heat(n + 1);
   for (int k = 1; k < n; ++k) {
     mass[k] = delta * f[k].J * f[k].g33 * (rho[k - 1] * c[k - 1].J + rho[k] * c[k].J) / (c[k - 1].J + c[k].J);
     heat[k] = mass[k] * (h[k - 1] + h[k]) / 2;
   }
 
-  // The system for u3 that is left when the variables at centres are eliminated.
+  // Eliminating the variables at centres leaves a tridiagonal system for u3.
   std::vector<double> bands[3] = {std::vector<double>(n + 1), std::vector<double>(n + 1),
                                   std::vector<double>(n + 1)};
   std::vector<double>& x3 = x[vertical];

@@ -1,4 +1,4 @@
-// One Newton iteration of the atmosphere's implicit stage in the sampled columns, from plain loops.
+// Computes one Newton iteration in the sampled columns with plain loops, in double on the host.
 #pragma once
 
 #include <vector>
@@ -8,8 +8,8 @@
 
 namespace bench {
 
-/// The next guess at the U for which U = V + delta * tendency(U). All are in the order rho, u1, u2, rho_e,
-/// u3.
+/// Returns the next guess at the U for which U = V + delta * tendency(U). `guess`, `V` and the result are in
+/// the order rho, u1, u2, rho_e, u3.
 std::vector<Expected> expected_newton(const GridData& grid, const ScalarArrays& guess, const ScalarArrays& V,
                                       double delta, const atmosphere::Air& air);
 

@@ -1,4 +1,5 @@
-// cuSPARSE's two batched tridiagonal solvers, each on copies of a scene's fields in the order that it wants.
+// Runs cuSPARSE's two batched tridiagonal solvers, each on copies of a scene's fields in its own memory
+// order.
 #pragma once
 
 #include <cusparse.h>
@@ -23,7 +24,7 @@ inline void check(cusparseStatus_t status, const std::string& call) {
     throw std::runtime_error(call + " failed: " + cusparseGetErrorString(status));
 }
 
-/// Works on the grid's stream, where the timer is.
+/// The handle works on the grid's stream, because that is the stream that the harness times.
 inline std::shared_ptr<cusparseContext> make_handle(const GridData& grid) {
   cusparseHandle_t created = nullptr;
   BENCH_CUSPARSE(cusparseCreate(&created));
@@ -68,7 +69,7 @@ inline void copy_out(const GridData& grid, const Array& array, const ScalarArray
 
 /// The scene's inputs are the three diagonals, from the lowest, and the right-hand side.
 inline Job make_job(const Scene& scene, bool interleaved) {
-  constexpr int thomas = 0;  // the one of the interleaved solver's algorithms that does not pivot
+  constexpr int thomas = 0;  // This picks the interleaved solver's algorithm that does not pivot.
   const GridData& grid = *scene.grid;
   const Order order{grid.levels.count(), static_cast<int>(grid.columns.count()), interleaved};
   std::vector<Array> own, initial;
@@ -98,7 +99,7 @@ inline Job make_job(const Scene& scene, bool interleaved) {
       BENCH_CUSPARSE(cusparseDgtsv2StridedBatch(handle.get(), rows, a, b, c, x, columns, rows, work.data()));
     }
   };
-  // Both solve in place, and the interleaved one may also overwrite the matrix.
+  // Both solvers work in place, and the interleaved one may also overwrite the matrix.
   const auto reset = [own, initial, interleaved] {
     for (int index = interleaved ? 0 : 3; index < 4; ++index) own[index].copy_from(initial[index]);
   };

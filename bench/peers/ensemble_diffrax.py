@@ -1,4 +1,4 @@
-"""Times the driven qubit's ensemble in Diffrax, at the error that fuse's benchmark keeps to.
+"""Times the driven qubit's ensemble in Diffrax, with the same allowed error as fuse's benchmark.
 
 Needs jax and diffrax. With no flags, it runs the most promising combinations of solver and matrix form.
 """
@@ -27,7 +27,7 @@ Ensemble: TypeAlias = Callable[[Array, Array], tuple[Array, Array]]
 
 REFERENCE = Path(__file__).resolve().parents[2] / "tests" / "reference" / "ensemble.txt"
 ALLOWED_ERROR = 1e-8
-# From loose to tight, 12% apart.
+# The tolerances to try go from loose to tight, 12% apart.
 TOLERANCES = np.geomspace(1e-7, 5e-11, 67)
 SOLVERS = ("Tsit5", "Dopri5", "Dopri8")
 FORMS = ("dense", "dense_real", "gather", "bcoo")
@@ -74,7 +74,7 @@ def read_problem(path: Path) -> Problem:
 
 
 def stacked_products(stacked: Array) -> Products:
-    """Both products in one, which vmap turns into a single product of matrices."""
+    """Computes both products at once, which vmap turns into a single product of matrices."""
 
     def products(rho: Array) -> tuple[Array, Array]:
         both = stacked @ rho
@@ -123,10 +123,10 @@ def make_ensemble(problem: Problem, solver: str, form: str) -> Ensemble:
             y0=rho0,
             args=w,
             stepsize_controller=diffrax.PIDController(rtol=tolerance, atol=tolerance),
-            # Plain loops, without what reverse derivatives need. A member that fails shows in the error.
+            # This gives plain loops, which keep nothing for reverse derivatives.
             adjoint=diffrax.ForwardMode(),
             max_steps=100_000,
-            throw=False,
+            throw=False,  # A member that fails shows in the error.
         )
         rho = solution.ys[-1]
         return rho[:size] + 1j * rho[size:] if split else rho, solution.stats["num_steps"]
@@ -139,7 +139,7 @@ def loosest_tolerance(problem: Problem, ensemble: Ensemble, members: int) -> flo
     """Tries every tolerance on the reference members, in one call."""
     count = len(problem.frequencies)
     trials = count * len(TOLERANCES)
-    # Repeated up to the size of the timed call, which then needs no compilation of its own.
+    # The trials are repeated up to the size of the timed call, which then needs no compilation of its own.
     size = max(trials, members)
     frequencies = np.resize(problem.frequencies, size)
     tolerances = np.resize(np.repeat(TOLERANCES, count), size)

@@ -1,6 +1,6 @@
 // Host only
-// Fixed-size arrays of one column stay in the first-level cache, which makes them faster than expressions
-// over blocks of columns or whole fields.
+// Computes the implicit tendency with Eigen, one column at a time. Fixed-size arrays of one column stay in
+// the first-level cache, which makes them faster than expressions over blocks of columns or whole fields.
 #include "tendency_eigen.hpp"
 
 #if __has_include(<Eigen/Core>)
@@ -23,7 +23,7 @@ using Centers = Eigen::Array<Real, levels, 1>;
 template <std::floating_point Real>
 using Faces = Eigen::Array<Real, levels + 1, 1>;
 
-/// The values on either side of each cell, or of each inner face.
+/// `below` and `above` return the values on either side of each cell, or of each inner face.
 template <class Values>
 auto below(const Eigen::ArrayBase<Values>& x) {
   return x.template head<Values::SizeAtCompileTime - 1>();
@@ -33,7 +33,7 @@ auto above(const Eigen::ArrayBase<Values>& x) {
   return x.template tail<Values::SizeAtCompileTime - 1>();
 }
 
-/// Expressions for the geometry of one column, in the order of `Array`.
+/// Returns expressions for the geometry of one column, in the order of `Array`.
 template <std::floating_point Real, bool Factored>
 auto geometry(const Arrays<Real>& a, int column) {
   using C = Centers<Real>;

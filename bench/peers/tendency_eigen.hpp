@@ -7,7 +7,7 @@
 
 namespace bench::eigen {
 
-/// False if the program was built without Eigen. Then `run` computes nothing.
+/// Returns false if the program was built without Eigen. Then `run` computes nothing.
 bool available();
 
 template <std::floating_point Real, bool Factored>

@@ -10,7 +10,7 @@ from tendency_peer import Peer, make_parser, report_missing, report_times
 
 def main() -> None:
     options = make_parser(__doc__).parse_args()
-    # Leaves memory for other peers. JAX still keeps and reuses what it has allocated.
+    # This leaves memory for the other peers. JAX still keeps and reuses what it has allocated.
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
     jax.config.update("jax_enable_x64", True)
     try:

@@ -21,7 +21,7 @@ Arrays: TypeAlias = dict[str, Array]
 # Gives the tendencies of rho, rho_e, uh and u3.
 Tendency: TypeAlias = Callable[[Arrays], Sequence[Array]]
 
-# As in examples/atmosphere/air.hpp and mountain_world.hpp.
+# These constants are those of examples/atmosphere/air.hpp and mountain_world.hpp.
 R = 8.3144598 / 0.02897
 CV = R / 0.28571428571 - R
 T_0 = 273.16
@@ -53,7 +53,7 @@ class Peer:
 
 
 def make_factors(columns: int) -> Arrays:
-    """The geometry of rough terrain, as arrays of shape (columns, 1) and (1, levels)."""
+    """Makes the geometry of rough terrain, as arrays of shape (columns, 1) and (1, levels)."""
     noise = partial(np.random.default_rng(1).uniform, -1, 1, (columns, 1))
     dz = TOP / LEVELS
     faces = np.linspace(0, TOP, LEVELS + 1)[None, :]
@@ -84,7 +84,7 @@ def make_factors(columns: int) -> Arrays:
 
 
 def expand(x: Arrays) -> Arrays:
-    """The terms of the geometry from its factors, as in bench/tendency/hand_written_arrays.hpp."""
+    """Computes the geometry from its factors, as bench/tendency/hand_written_arrays.hpp does."""
     return {
         "z_c": x["center_height"] + x["center_decay"] * x["ground"],
         "z_f": x["face_height"] + x["face_decay"] * x["ground"],
@@ -105,7 +105,7 @@ def at_every_point(factors: Arrays) -> Arrays:
 
 
 def make_state(z: Array) -> Arrays:
-    """Near hydrostatic balance at 250 K, with noise in every variable."""
+    """Makes a state near hydrostatic balance at 250 K, with noise in every variable."""
     noise = partial(np.random.default_rng(2).uniform, -1, 1)
     rho = 1.2 * np.exp(-z / 7300) * (1 + 0.01 * noise(z.shape))
     return {
@@ -118,7 +118,7 @@ def make_state(z: Array) -> Arrays:
 
 
 def make_tendency(xp: ModuleType, axis: int, factored: bool) -> Tendency:
-    """The function that a peer compiles, for arrays whose levels lie along `axis`."""
+    """Returns the function that a peer compiles, for arrays whose levels lie along `axis`."""
 
     def cut(x: Array, start: int | None, stop: int | None) -> Array:
         return x[start:stop] if axis == 0 else x[:, start:stop]
@@ -151,7 +151,7 @@ def make_tendency(xp: ModuleType, axis: int, factored: bool) -> Tendency:
         return (
             -difference(grid["J_f"] * flux / mean(repeat_ends(J))) / J,
             -difference(add_zero_ends(cut(flux, 1, -1) * mean(e + RT))) / J,
-            # One array for both components, so that a compiler need not copy one zero to the other.
+            # Both components share one array, so that a compiler need not copy one zero to the other.
             xp.zeros_like(xp.stack([u1, u2])),
             add_zero_ends(force) - SPONGE_RATE * wave * wave * u3,
         )
@@ -160,7 +160,7 @@ def make_tendency(xp: ModuleType, axis: int, factored: bool) -> Tendency:
 
 
 def expected_tendency(x: Arrays) -> list[tuple[Array, float]]:
-    """Each output and the scale of its errors, by the formulas of bench/tendency/plain_loop.cpp."""
+    """Returns each output and the scale of its errors, by the formulas of bench/tendency/plain_loop.cpp."""
     rho, u1, u2, u3, J, z = (x[name] for name in ("rho", "u1", "u2", "u3", "J_c", "z_c"))
     uh3 = x["g13"] * u1 + x["g23"] * u2
     vertical = x["g33"] * u3**2 / 2
@@ -184,7 +184,7 @@ def expected_tendency(x: Arrays) -> list[tuple[Array, float]]:
         (rho_t, np.abs(rho_t).max()),
         (rho_e_t, np.abs(rho_e_t).max()),
         (np.zeros((2, *rho.shape)), 1),
-        (u3_t, gravity.max()),  # which the pressure gradient nearly cancels
+        (u3_t, gravity.max()),  # The pressure gradient nearly cancels gravity, so that sets the scale.
     ]
 
 
@@ -227,7 +227,7 @@ def prepare_cases(peer: Peer, options: argparse.Namespace) -> list[Case]:
 
 
 def time_case(peer: Peer, case: Case, calls: int, repetitions: int) -> float:
-    """The median seconds of one call. The device runs calls back to back, and the host waits for the last."""
+    """Returns the median seconds of a call. Calls run back to back, and the host waits only for the last."""
 
     def batch() -> float:
         start = time.perf_counter()
@@ -236,7 +236,7 @@ def time_case(peer: Peer, case: Case, calls: int, repetitions: int) -> float:
         peer.wait(case.run())
         return (time.perf_counter() - start) / calls
 
-    batch()  # to warm the allocator and the device's clocks
+    batch()  # This batch warms the allocator and the device's clocks
     return statistics.median(batch() for _ in range(repetitions))
 
 

@@ -1,4 +1,5 @@
-// The host's time for calls of two lengths, of which the longer should take about ten times as long.
+// The cases of `planning`, which measure the host's time for calls of 100, 1,000 and 10,000 statements. Each
+// should take about ten times as long as the one before.
 #include <memory>
 #include <string>
 #include <vector>

@@ -1,4 +1,5 @@
-// Statements that do little but move memory, and so show what the engine itself costs.
+// The cases of `copy`, `axpy` and `concat`. They do little but move memory, so they show what fuse itself
+// costs.
 #include <fuse/fuse.hpp>
 #include <random>
 #include <string>
@@ -83,7 +84,7 @@ void move_fields(const Scene& scene, bool to_host) {
   }
 }
 
-/// The fields are on the host when the clock starts.
+/// The fields, which are in unified memory, lie on the host when the clock starts.
 template <bool Prefetch>
 Job from_host_job(const Scene& scene) {
   Job job = fused_job(scene);

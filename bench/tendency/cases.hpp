@@ -1,4 +1,5 @@
-// The cases of the implicit tendency, in either precision.
+// The cases of `tendency`, the implicit tendency of a dry atmosphere, in either precision. `Factored` says
+// whether the geometry is stored as factors for each column and each level, or at every point.
 #pragma once
 
 #include <concepts>
@@ -40,7 +41,7 @@ Scene tendency_scene(const Grid& grid, const Factored& factored) {
   return scene;
 }
 
-/// A job that calls `compute` with the scene's plain arrays.
+/// Makes a job that calls `compute` with pointers into the scene's arrays.
 template <fuse::Precision Real, bool Factored, std::invocable<const hand_written::Arrays<Real>&> Compute>
 Job job_on_arrays(const Scene& scene, const Compute& compute) {
   const ScalarArrays factors = Factored ? hand_written::geometry_factors(*scene.grid) : ScalarArrays{};
@@ -68,7 +69,7 @@ Job eigen_job(const Scene& scene) {
   return job_on_arrays<Real, Factored>(scene, &eigen::run<Real, Factored>);
 }
 
-/// The ways of computing a scene over terrain.
+/// Lists the variants for a scene over terrain.
 template <fuse::Precision Real, bool Factored>
 std::vector<Variant> tendency_variants(const Target& target) {
   const std::string suffix = Factored ? "" : "_per_point";

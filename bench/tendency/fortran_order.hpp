@@ -1,4 +1,5 @@
-// The tendency on arrays in which columns are the fastest index, those of its geometry included.
+// The tendency on views of arrays in Fortran's order, in which the column is the fastest index. The geometry
+// is stored in that order too.
 #pragma once
 
 #include <fuse/fuse.hpp>
@@ -8,7 +9,7 @@
 
 namespace bench {
 
-/// A copy of `field` in a new `(ncol, nlev)` array.
+/// Copies `field` to a new `(ncol, nlev)` array, and returns a view that keeps the array alive.
 template <StoredField F>
 auto in_fortran_order(const F& field) {
   const auto grid = field.grid();
@@ -23,9 +24,10 @@ auto in_fortran_order(const F& field) {
   return view;
 }
 
-/// No public call gives a grid views for its geometry, but the kernel treats all arrays alike.
+/// Replaces the grid's geometry at `L` with views in Fortran's order. No public call can do that, but a
+/// kernel reads the geometry as it reads any other array.
 template <fuse::LevelLocation L, fuse::AnyGrid Grid>
-void turn_geometry(const Grid& grid) {
+void transpose_geometry(const Grid& grid) {
   using namespace fuse::detail;
   for (int term = 0; term < GridStore::term_count; ++term) {
     auto& array = const_cast<GridData&>(*Access::inside(grid)).term(L::place, static_cast<Term>(term));
@@ -45,8 +47,8 @@ inline Scene fortran_order_scene(const fuse::Device& device) {
   scene.expected = expected_tendency(*Access::inside(factored), scene.inputs, air);
   const auto turned = [](const auto& field) { return in_fortran_order(field); };
   const auto Y = fuse::map_state(own, turned), Yt = fuse::map_state(results, turned);
-  turn_geometry<fuse::Centers>(grid);
-  turn_geometry<fuse::Faces>(grid);
+  transpose_geometry<fuse::Centers>(grid);
+  transpose_geometry<fuse::Faces>(grid);
   set_work(scene, Yt, [Y] { return atmosphere::implicit_tendency(Y, air); });
   scene.start = [=] { fuse::materialize(Yt, results); };
   scene.collect = [=] { fuse::materialize(results, Yt); };

@@ -1,4 +1,5 @@
-// The implicit tendency as plain arrays of 63 levels, each column padded to 64 values.
+// The arrays of the hand-written tendency and of its Eigen peer. Each column has 63 levels, and is padded to
+// 64 values.
 #pragma once
 
 #include <concepts>
@@ -9,7 +10,7 @@ namespace bench::hand_written {
 inline constexpr int levels = 63;
 inline constexpr int pitch = 64;
 
-/// The outputs are in the order of the state, which the geometry follows among the inputs.
+/// The inputs are the state and then the geometry. The outputs are in the order of the state.
 enum Array {
   rho,
   u1,
@@ -70,7 +71,8 @@ struct Arrays {
   }
 };
 
-/// One term of the geometry from the factors of a column, and those of level k. The switch folds away.
+/// Computes one term of the geometry from the factors of a column and those of level k. Once this is inlined,
+/// `term` is a constant and the switch disappears.
 template <std::floating_point Real, class Level>
   requires requires(const Level& level) { level[0][0]; }
 FUSE_HD Real expand(int term, const Real* column, const Level& level, int k) {

@@ -1,4 +1,5 @@
-// The implicit tendency by hand for the GPU: one warp per column, two levels per lane, neighbours by shuffle.
+// The implicit tendency, written by hand for the GPU. A warp takes one column, and each lane two levels. A
+// lane gets its neighbours' values by shuffles.
 #pragma once
 
 #include <concepts>
@@ -16,7 +17,7 @@ inline constexpr int columns_per_block = 4;
 inline constexpr int block_size = columns_per_block * warp_size;
 inline constexpr unsigned whole_warp = ~0U;
 
-/// The two levels of one lane.
+/// The values of one variable at the two levels of a lane.
 template <std::floating_point Real>
 struct Pair {
   using Packed = std::conditional_t<std::is_same_v<Real, double>, double2, float2>;
@@ -31,10 +32,11 @@ struct Pair {
   }
   __device__ void store(Real* to) const { *reinterpret_cast<Packed*>(to) = Packed{values[0], values[1]}; }
 
-  /// From faces: the upper face of each cell.
+  /// Given values on faces, returns those on the upper face of each cell.
   __device__ Pair above() const { return {{values[1], __shfl_down_sync(whole_warp, values[0], 1)}}; }
 
-  // From centres: the cells beside each face. An end face has its one cell on both sides.
+  // Given values at centres, these return those in the cells below and above each face. An end face has its
+  // one cell on both sides.
   __device__ Pair lower(int lane) const {
     const Real previous = __shfl_up_sync(whole_warp, values[1], 1);
     return {{lane == 0 ? values[0] : previous, values[0]}};
@@ -84,7 +86,8 @@ __global__ void __launch_bounds__(block_size) tendency_kernel(const __grid_const
       x[f] = {{expand(f, per_column, per_level, 0), expand(f, per_column, per_level, 1)}};
     }
   }
-  // The padding holds zeros, which would send every warp down the slow path of a division.
+  // The padding holds zeros, which would send every warp down the slow path of a division. So the top cell
+  // takes its place.
   x[rho] = x[rho].upper(lane);
   x[rho_e] = x[rho_e].upper(lane);
   x[jacobian_c] = x[jacobian_c].upper(lane);

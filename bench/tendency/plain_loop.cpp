@@ -1,4 +1,5 @@
 // Host only
+// The plain loop that checks the implicit tendency.
 #include "plain_loop.hpp"
 
 #include <algorithm>
@@ -35,7 +36,8 @@ std::vector<Expected> expected_tendency(const GridData& grid, const ScalarArrays
           const double gravity = air.g * (c[b].z - c[a].z);
           u3_t.values.push_back(-(p[b] - p[a]) / ((rho[a] + rho[b]) / 2) - gravity -
                                 sponge_rate(air, f[k].z, grid.levels.top()) * u3[k]);
-          u3_t.scale = std::max(u3_t.scale, gravity);  // which the pressure gradient nearly cancels
+          // The pressure gradient nearly cancels gravity, so gravity sets the size of the rounding errors.
+          u3_t.scale = std::max(u3_t.scale, gravity);
         }
         for (int k = 0; k < n; ++k) {
           rho_t.values.push_back(-(mass[k + 1] - mass[k]) / c[k].J);

@@ -1,4 +1,4 @@
-// Finds the plain arrays of the implicit tendency among the arrays of a scene.
+// Points the hand-written tendency at the scalar arrays of a scene and of its grid.
 #pragma once
 
 #include <concepts>
@@ -11,7 +11,7 @@
 
 namespace bench::hand_written {
 
-/// The arrays of a per-point grid that the tendency reads, in the order of `Array`.
+/// Lists the arrays of a per-point grid that the tendency reads, in the order of `Array`.
 inline ScalarArrays point_geometry(const GridData& grid) {
   using fuse::detail::Term;
   const auto center = [&](Term term) { return grid.term(fuse::detail::Place::centers, term); };
@@ -21,7 +21,7 @@ inline ScalarArrays point_geometry(const GridData& grid) {
           center(Term::g23),    face(Term::g33)};
 }
 
-/// The arrays of a terrain grid, in the order of `ColumnFactor` and then `LevelFactor`.
+/// Lists the factors of a terrain grid, in the order of `ColumnFactor` and then `LevelFactor`.
 inline ScalarArrays geometry_factors(const GridData& grid) {
   using fuse::detail::Term;
   const auto column = [&](Term term) { return grid.term(fuse::detail::Place::surface, term); };
@@ -34,7 +34,7 @@ inline ScalarArrays geometry_factors(const GridData& grid) {
           face(Term::g33),         face(Term::g33_slope)};
 }
 
-/// Points into the scene's own arrays. `factors` is empty if the geometry is among the scene's inputs.
+/// Returns pointers into the scene's arrays. `factors` is empty if the geometry is among the scene's inputs.
 template <std::floating_point Real>
 Arrays<Real> pointers_into(const Scene& scene, const ScalarArrays& factors, const atmosphere::Air& air) {
   const auto data = [](const auto& array) {

@@ -1,4 +1,4 @@
-// The cases of tracer transport.
+// The cases of `tracers`: the vertical transport and diffusion of ten tracers, on grids of several sizes.
 #include "atmosphere/tracers.hpp"
 
 #include <cmath>
@@ -21,7 +21,7 @@ constexpr atmosphere::Resolution usual_size{.elements = 30, .levels = 63};
 constexpr int many_columns = 864'000;
 constexpr atmosphere::Transport transport;
 
-/// Waves with noise, so that the flow takes both signs and the limiter all its branches.
+/// Fills the inputs with noisy waves, so that the flow takes both signs and the limiter all its branches.
 void fill_inputs(const Scene& scene) {
   const GridData& grid = *scene.grid;
   const double cell = grid.levels.top() / grid.levels.count();

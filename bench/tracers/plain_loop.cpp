@@ -1,4 +1,5 @@
 // Host only
+// The plain loop that checks the tracers' transport and diffusion.
 #include "plain_loop.hpp"
 
 #include <algorithm>
@@ -16,7 +17,8 @@ double limited_slope(const double* q, int k) {
   return std::copysign(std::min({std::abs(mean), 2 * (q[k] - least), 2 * (most - q[k])}), mean);
 }
 
-/// The value that the flow `v` carries through the inner face k. It sweeps the volume `swept` in a step.
+/// Returns the value that the flow `v` carries through the inner face k. `swept` is the volume that passes
+/// the face in one time step.
 double van_leer_value(const double* q, int k, const std::vector<Point>& cells, double v, double swept) {
   const int upstream = v >= 0 ? k - 1 : k;
   if (upstream == 0 || upstream == static_cast<int>(cells.size()) - 1) return q[upstream];

@@ -1,4 +1,4 @@
-// The cases of one tridiagonal system in each column.
+// The cases of `tridiagonal`, which solves one tridiagonal system in each column.
 #include <cstddef>
 #include <fuse/fuse.hpp>
 #include <random>
@@ -19,7 +19,7 @@ namespace {
 constexpr int column_count = 86'400;
 constexpr int rows = 64;
 
-/// Diagonally dominant, and with zeros outside the matrix, which cuSPARSE asks for.
+/// The matrix is diagonally dominant. The two entries that lie outside it are zero, as cuSPARSE requires.
 void fill_inputs(const Scene& scene) {
   std::mt19937_64 generator(1);
   const auto noise = [&] { return std::uniform_real_distribution<double>(-1, 1)(generator); };

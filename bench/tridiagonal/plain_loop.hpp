@@ -1,11 +1,11 @@
-// Thomas's algorithm on the host.
+// Thomas's algorithm on the host, for the plain loops of `tridiagonal` and `newton`.
 #pragma once
 
 #include <vector>
 
 namespace bench {
 
-/// Overwrites `x`, the right-hand side, with the solution. `below[0]` and `above[n - 1]` do not count.
+/// Overwrites `x`, the right-hand side, with the solution. `below[0]` and `above[n - 1]` are ignored.
 inline void solve_tridiagonal(int n, const double* below, const double* diagonal, const double* above,
                               double* x) {
   std::vector<double> pivots(diagonal, diagonal + n);

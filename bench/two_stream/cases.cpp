@@ -1,4 +1,4 @@
-// The cases of two-stream radiation.
+// The cases of `two_stream`: shortwave radiation at 224 spectral points, summed into fluxes.
 #include "atmosphere/two_stream.hpp"
 
 #include <fuse/fuse.hpp>

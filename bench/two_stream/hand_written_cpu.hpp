@@ -1,21 +1,23 @@
-// The two-stream scheme by hand for the CPU: every sweep is a vector loop over a group of spectral points.
+// The two-stream scheme, written by hand for the CPU. Every sweep is a vector loop over a group of spectral
+// points. The fluxes are tiny beside the optics, so they are written with ordinary stores.
 #pragma once
 
 #include <concepts>
 #include <cstddef>
 #include <fuse/values/math.hpp>
 
+#include "../harness/prefetch.hpp"
 #include "hand_written_formulas.hpp"
 
 namespace bench::hand_written::two_stream {
 
-/// Each lane's part of the fluxes.
+/// Each lane's part of the fluxes, summed over the groups so far.
 template <std::floating_point Real>
 struct LaneSums {
   alignas(64) Real up[faces][lanes], down[faces][lanes], direct[faces][lanes];
 };
 
-/// Adds the fluxes of the group of points from `first`.
+/// Adds to `sums` the fluxes of the group of spectral points that starts at `first`.
 template <std::floating_point Real>
 void add_group(const Arrays<Real>& a, std::size_t column, int first, LaneSums<Real>& sums) {
   using Row = Real[lanes];
@@ -39,7 +41,14 @@ void add_group(const Arrays<Real>& a, std::size_t column, int first, LaneSums<Re
     albedo[0][j] = a.albedo_diffuse[at_surface + j];
     source[0][j] = a.albedo_direct[at_surface + j] * beam[0][j];
   }
+  // The next group's optics follow this group's in memory. They are prefetched during the sweep that has the
+  // most arithmetic.
+  const bool last = column + 1 == static_cast<std::size_t>(a.columns) && first + lanes == points;
+  const int ahead = last ? 0 : layers;
   for (int k = 0; k < layers; ++k) {
+    prefetch<lanes>(tau[ahead + k]);
+    prefetch<lanes>(ssa[ahead + k]);
+    prefetch<lanes>(g[ahead + k]);
     for (int j = 0; j < lanes; ++j) {
       const AddedLayer<Real> layer = add_layer<Real>({albedo[k][j], source[k][j]}, tau[k][j], ssa[k][j],
                                                      g[k][j], mu, t[k][j], beam[k + 1][j]);

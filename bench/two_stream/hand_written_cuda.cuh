@@ -1,4 +1,4 @@
-// The two-stream scheme by hand for the GPU: one block per column, and one thread per spectral point.
+// The two-stream scheme, written by hand for the GPU. A block takes a column, and a thread a spectral point.
 #pragma once
 
 #include <concepts>
@@ -18,7 +18,7 @@ static_assert(layers % layers_per_load == 0, "the downward sweeps take whole loa
 template <std::floating_point Real>
 using WarpSums = Real[groups][faces];
 
-/// Every thread of a warp must call this.
+/// Stores the sum of a warp's values at one face. Every thread of the warp must call this.
 template <std::floating_point Real>
 __device__ __forceinline__ void sum_over_warp(WarpSums<Real>& sums, int face, Real value) {
 #pragma unroll
@@ -26,8 +26,8 @@ __device__ __forceinline__ void sum_over_warp(WarpSums<Real>& sums, int face, Re
   if (threadIdx.x % lanes == 0) sums[threadIdx.x / lanes][face] = value;
 }
 
-// The work arrays outgrow the caches, so they are few: the beam shares one with the offsets, its transmission
-// is computed twice, and each part of a flux is summed in the sweep that finds it.
+// The work arrays outgrow the caches, so the kernel keeps few of them. The beam shares one with the offsets,
+// its transmission is computed twice, and each part of a flux is summed in the sweep that finds it.
 template <std::floating_point Real>
 __global__ void __launch_bounds__(points) two_stream_kernel(const __grid_constant__ Arrays<Real> a) {
   __shared__ WarpSums<Real> beams, sources, reflected, diffuse;

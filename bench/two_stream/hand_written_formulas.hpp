@@ -1,4 +1,4 @@
-// The two-stream scheme by hand: its arrays, and the formulas of one layer, which both devices share.
+// The arrays of the hand-written two-stream scheme, and its formulas for one layer. Both devices use them.
 #pragma once
 
 #include <concepts>
@@ -12,7 +12,8 @@ namespace bench::hand_written::two_stream {
 inline constexpr int layers = 63;
 inline constexpr int faces = layers + 1;
 inline constexpr int points = 224;
-/// The spectral points that go through a column together: a warp, or a few of the CPU's vectors.
+/// This many spectral points go through a column together, as a group. They fill a warp, or a few of the
+/// CPU's vectors.
 inline constexpr int lanes = 32;
 inline constexpr int groups = points / lanes;
 static_assert(groups * lanes == points, "the spectral points must fill whole groups");
@@ -23,17 +24,17 @@ inline constexpr Real epsilon = std::numeric_limits<Real>::epsilon();
 template <std::floating_point Real>
 struct Arrays {
   int columns;
-  /// At `optics_index`.
+  /// These are indexed by `optics_index`.
   const Real *tau, *ssa, *g;
-  /// At [column].
+  /// This is indexed by column.
   const Real* mu0;
-  /// At [column][point].
+  /// These are indexed by [column][point].
   const Real *flux, *albedo_direct, *albedo_diffuse;
-  /// At [column][face].
+  /// These are indexed by [column][face].
   Real *up, *down, *direct;
 };
 
-/// [column][group][layer][lane], so that each group reads one run of memory.
+/// The optics are stored as [column][group][layer][lane], so that each group reads one run of memory.
 FUSE_HD std::size_t optics_index(std::size_t column, int point, int layer) {
   return ((column * groups + point / lanes) * layers + layer) * lanes + point % lanes;
 }

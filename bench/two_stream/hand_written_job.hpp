@@ -18,7 +18,7 @@
 
 namespace bench::hand_written::two_stream {
 
-/// In the order of the members of `Arrays`.
+/// Copies the sky's optics and sunlight to the device, in the order of the members of `Arrays`.
 template <std::floating_point Real>
 std::vector<OwnArray<Real>> copy_in(const GridData& grid, const atmosphere::CloudySky& sky) {
   const auto columns = static_cast<int>(grid.columns.count());

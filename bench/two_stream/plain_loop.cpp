@@ -1,4 +1,5 @@
 // Host only
+// The plain loop that checks the two-stream scheme.
 #include "plain_loop.hpp"
 
 #include <algorithm>
@@ -10,7 +11,8 @@
 namespace bench {
 namespace {
 
-/// What a layer reflects and transmits of diffuse light, and passes, sends up and sends down of the beam.
+/// A layer reflects the fraction R of diffuse light, and transmits T. Of the direct beam, it lets t pass
+/// unscattered, scatters u upward and scatters d downward.
 struct Fractions {
   double R, T, t, u, d;
 };

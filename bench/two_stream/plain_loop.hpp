@@ -1,5 +1,4 @@
-// What the two-stream scheme must give in the sampled columns, from a plain loop in double precision on the
-// host.
+// Computes the two-stream scheme in the sampled columns with a plain loop, in double on the host.
 #pragma once
 
 #include <vector>
@@ -9,8 +8,8 @@
 
 namespace bench {
 
-/// The upward, downward and direct fluxes. All columns are in daylight. The scheme's floors use the epsilon
-/// of the grid's precision.
+/// Returns the upward, downward and direct fluxes. All columns must be in daylight. The scheme's lower limits
+/// use the epsilon of the grid's precision.
 std::vector<Expected> expected_two_stream(const GridData& grid, const atmosphere::CloudySky& sky);
 
 }  // namespace bench
