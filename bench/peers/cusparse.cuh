@@ -1,4 +1,5 @@
-// cuSPARSE's two batched tridiagonal solvers, each on copies of a scene's fields in the order that it wants.
+// Runs cuSPARSE's two batched tridiagonal solvers, each on copies of a scene's fields in its own memory
+// order.
 #pragma once
 
 #include <cusparse.h>
@@ -11,8 +12,8 @@
 #include <string>
 #include <vector>
 
-#include "../hand_written/own_array.hpp"
-#include "../scene.hpp"
+#include "../harness/own_array.hpp"
+#include "../harness/scene.hpp"
 
 #define BENCH_CUSPARSE(call) ::bench::cusparse::check((call), #call)
 
@@ -23,7 +24,7 @@ inline void check(cusparseStatus_t status, const std::string& call) {
     throw std::runtime_error(call + " failed: " + cusparseGetErrorString(status));
 }
 
-/// Works on the grid's stream, where the timer is.
+/// The handle works on the grid's stream, because that is the stream that the harness times.
 inline std::shared_ptr<cusparseContext> make_handle(const GridData& grid) {
   cusparseHandle_t created = nullptr;
   BENCH_CUSPARSE(cusparseCreate(&created));
@@ -47,11 +48,11 @@ struct Order {
 };
 
 inline Array copy_in(const GridData& grid, const ScalarArray& input, const Order& order) {
-  fuse::detail::HostArray plane(input);
-  plane.download(grid);
+  fuse::detail::HostArray host(input);
+  host.download(grid);
   std::vector<double> values(static_cast<std::size_t>(order.rows) * order.columns);
   for (int column = 0; column < order.columns; ++column) {
-    for (int k = 0; k < order.rows; ++k) values[order.index(column, k)] = plane.get(column, k);
+    for (int k = 0; k < order.rows; ++k) values[order.index(column, k)] = host.get(column, k);
   }
   return {grid, values};
 }
@@ -59,16 +60,16 @@ inline Array copy_in(const GridData& grid, const ScalarArray& input, const Order
 inline void copy_out(const GridData& grid, const Array& array, const ScalarArray& output,
                      const Order& order) {
   const std::vector<double> values = array.to_host();
-  fuse::detail::HostArray plane(output);
+  fuse::detail::HostArray host(output);
   for (int column = 0; column < order.columns; ++column) {
-    for (int k = 0; k < order.rows; ++k) plane.set(column, k, values[order.index(column, k)]);
+    for (int k = 0; k < order.rows; ++k) host.set(column, k, values[order.index(column, k)]);
   }
-  plane.upload(grid);
+  host.upload(grid);
 }
 
 /// The scene's inputs are the three diagonals, from the lowest, and the right-hand side.
 inline Job make_job(const Scene& scene, bool interleaved) {
-  constexpr int thomas = 0;  // the one of the interleaved solver's algorithms that does not pivot
+  constexpr int thomas = 0;  // This picks the interleaved solver's algorithm that does not pivot.
   const GridData& grid = *scene.grid;
   const Order order{grid.levels.count(), static_cast<int>(grid.columns.count()), interleaved};
   std::vector<Array> own, initial;
@@ -98,7 +99,7 @@ inline Job make_job(const Scene& scene, bool interleaved) {
       BENCH_CUSPARSE(cusparseDgtsv2StridedBatch(handle.get(), rows, a, b, c, x, columns, rows, work.data()));
     }
   };
-  // Both solve in place, and the interleaved one may also overwrite the matrix.
+  // Both solvers work in place, and the interleaved one may also overwrite the matrix.
   const auto reset = [own, initial, interleaved] {
     for (int index = interleaved ? 0 : 3; index < 4; ++index) own[index].copy_from(initial[index]);
   };

@@ -3,11 +3,11 @@
 
 #include <concepts>
 
-#include "../hand_written/arrays.hpp"
+#include "../tendency/hand_written_arrays.hpp"
 
 namespace bench::eigen {
 
-/// False if the program was built without Eigen. Then `run` computes nothing.
+/// Returns false if the program was built without Eigen. Then `run` computes nothing.
 bool available();
 
 template <std::floating_point Real, bool Factored>
