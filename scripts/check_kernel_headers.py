@@ -36,16 +36,30 @@ def compile_headers(cuda: Path, headers: list[str]) -> bool:
             sys.exit(f"NVRTC failed: {nvrtc.nvrtcGetErrorString(status).decode()}")
 
     source = "".join(f'#include "{Path(header).resolve()}"\n' for header in headers)
-    twins = [f"#include <cuda/std/{name}>\nnamespace std {{ using namespace cuda::std; }}" for name in STANDARD_HEADERS]
+    twins = [
+        f"#include <cuda/std/{name}>\nnamespace std {{ using namespace cuda::std; }}"
+        for name in STANDARD_HEADERS
+    ]
     program = ctypes.c_void_p()
     check(
         nvrtc.nvrtcCreateProgram(
-            ctypes.byref(program), source.encode(), b"kernel.cu", len(twins), strings(twins), strings(STANDARD_HEADERS)
+            ctypes.byref(program),
+            source.encode(),
+            b"kernel.cu",
+            len(twins),
+            strings(twins),
+            strings(STANDARD_HEADERS),
         )
     )
     # The last folder is for Boost.Preprocessor.
     folders = [Path("include").resolve(), cuda / "include", cuda / "include/cccl", Path("/usr/include")]
-    options = ["-std=c++20", "-arch=sm_90", "-default-device", "--device-int128", *(f"-I{folder}" for folder in folders)]
+    options = [
+        "-std=c++20",
+        "-arch=sm_90",
+        "-default-device",
+        "--device-int128",
+        *(f"-I{folder}" for folder in folders),
+    ]
     status: int = nvrtc.nvrtcCompileProgram(program, len(options), strings(options))
     size = ctypes.c_size_t()
     check(nvrtc.nvrtcGetProgramLogSize(program, ctypes.byref(size)))

@@ -1,5 +1,5 @@
-// Times your own statements with Google Benchmark. Optional: fuse.hpp leaves it out, and you link that
-// library.
+// Times your own statements with Google Benchmark. fuse.hpp does not include this header, and a program that
+// does must link that library.
 #pragma once
 
 #include <benchmark/benchmark.h>
@@ -62,7 +62,7 @@ void time_calls(benchmark::State& state, const Traffic& traffic, const Call& cal
   state.counters["GB_per_s"] = 1e-9 * bytes * static_cast<double>(state.iterations()) / total;
 }
 
-/// A copy that reads one half of the bytes and writes the other.
+/// Times a copy that reads one half of the bytes and writes the other.
 inline void time_copy(benchmark::State& state, const Traffic& traffic) {
   const auto& runtime = traffic.grid->runtime();
   const auto half = static_cast<std::size_t>((traffic.bytes + 1) / 2);

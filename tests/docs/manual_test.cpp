@@ -411,7 +411,8 @@ TEST(Architecture, OneCall) {
 #include "blocks/architecture/one_call_from_start_to_end_1.inc"
   EXPECT_TRUE(holds(q_face, [](int, int) { return 2.5; }));
   EXPECT_TRUE(holds(rain, [](int, int) { return 0.25; }));
-  EXPECT_NE(explain(work).find("#2 the statement into 'q_face' <- q\n  write q_face <- #2\n  #3"), std::string::npos);
+  EXPECT_NE(explain(work).find("#2 the statement into 'q_face' <- q\n  write q_face <- #2\n  #3"),
+            std::string::npos);
 }
 
 TEST(Debugging, Compare) {

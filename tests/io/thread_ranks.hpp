@@ -60,7 +60,7 @@ class ThreadRank final : public detail::Ranks {
   void take_highest(std::uint64_t* words, int length) const override { combine(words, length, false); }
 
   [[nodiscard]] std::unique_ptr<detail::Exchange> exchange_with(
-      const detail::List<detail::Neighbour>& /*neighbours*/, int /*record_bytes*/) const override {
+      const std::vector<detail::Neighbour>& /*neighbours*/, int /*record_bytes*/) const override {
     return nullptr;
   }
 

@@ -57,7 +57,7 @@ class GpuAware : public detail::MpiRanks {
   explicit GpuAware(Device device) : MpiRanks(MPI_COMM_WORLD), device_(std::move(device)) {}
   [[nodiscard]] bool reads_gpu_memory() const override { return true; }
   [[nodiscard]] std::unique_ptr<detail::Exchange> exchange_with(
-      const detail::List<detail::Neighbour>& neighbours, int record_bytes) const override {
+      const std::vector<detail::Neighbour>& neighbours, int record_bytes) const override {
     auto staged = std::make_unique<Staged>();
     staged->runtime = detail::Access::inside(device_).get();
     staged->inner = MpiRanks::exchange_with(neighbours, record_bytes);

@@ -5,7 +5,8 @@
 
 namespace fuse::detail {
 
-/// The kernel runs on its other nodes between the two calls, while the messages are on their way.
+/// The kernel runs on this rank's other nodes between `start` and `finish`, while the messages are on their
+/// way.
 class BorderWork {
  public:
   BorderWork() = default;

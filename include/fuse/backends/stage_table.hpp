@@ -25,13 +25,13 @@ struct StageEntry {
 class GpuLauncher;
 class BorderCopies;
 
-/// All null unless nvcc compiled the table.
+/// These are all null unless nvcc compiled the table.
 struct GpuCode {
   /// The two forms of the kernel, with its scratch in shared memory and in device memory.
   const void* on_chip_kernel = nullptr;
   const void* off_chip_kernel = nullptr;
   const GpuLauncher* launcher = nullptr;
-  /// Null also if no stage reads other columns, so that most files compile none of it.
+  /// This is also null if no stage reads other columns, so that most files compile none of its code.
   std::unique_ptr<BorderCopies> (*make_border_copies)(const Runtime&) = nullptr;
 };
 

@@ -24,7 +24,7 @@ inline bool has_other_levels(const StageNode& stage, const GridData& call_grid) 
   return own.centers != call.centers || own.faces != call.faces;
 }
 
-/// The place of a stage's type in the table.
+/// The index of a stage's type in the table.
 FUSE_DETAIL_SETUP int index_of(const StageTable& table, const StageNode& stage) {
   for (int index = 0; index < table.count; ++index) {
     if (table.entries[index].type == stage.kind.type) return index;
@@ -49,7 +49,8 @@ FUSE_DETAIL_SETUP void require_features(const StageTable& table, const Step& ste
   require(Feature::views, step.kind != StepKind::choose && step.array != nullptr && step.array->is_view);
 }
 
-/// It is empty for a stage, a fetch, a store and the start of a loop.
+/// The arguments of a control step. The variant is empty for a stage, a fetch, a store and the start of a
+/// loop.
 using ControlArguments = std::variant<std::monostate, ChooseArguments, LoopArguments, JumpArguments,
                                       AxisArguments, MergeArguments, CheckArguments, ScatterArguments>;
 

@@ -10,11 +10,12 @@ struct Counted {
   void (*destroy)(const Counted*) noexcept = nullptr;
 };
 
-/// Copying and dropping stay out of line, since every operator in a program does both.
+/// One share in a `Counted` object. The copy constructor and the destructor stay out of line, since every
+/// operator in a program calls both.
 class Owner {
  public:
   Owner() = default;
-  /// Takes over the first owner's share.
+  /// Takes over the share that a new object starts with.
   explicit Owner(const Counted* object) : object_(object) {}
   __attribute__((noinline)) Owner(const Owner& other) : object_(other.object_) {
     if (object_ != nullptr) object_->owners.fetch_add(1, std::memory_order_relaxed);
@@ -27,7 +28,7 @@ class Owner {
     return *this;
   }
   __attribute__((noinline)) ~Owner() {
-    // The only owner has nobody to race with.
+    // A sole owner has nobody to race with, and so needs no atomic write.
     if (object_ != nullptr && (object_->owners.load(std::memory_order_acquire) == 1 ||
                                object_->owners.fetch_sub(1, std::memory_order_acq_rel) == 1))
       object_->destroy(object_);
@@ -40,7 +41,8 @@ class Owner {
   const Counted* object_ = nullptr;
 };
 
-/// `T` derives from `Counted`, and need be complete only where it is looked at.
+/// An `Owner` that knows its object's type. `T` derives from `Counted`, and need be complete only where its
+/// members are used.
 template <class T>
 class Shared : public Owner {
  public:

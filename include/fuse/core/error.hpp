@@ -10,7 +10,7 @@
 
 namespace fuse {
 
-/// Bad input, or a failed call to the device. Nothing was written.
+/// Thrown for bad input, or for a failed call to the device. The call that throws it has written nothing.
 class Error : public std::runtime_error {
  public:
   explicit Error(const std::string& message) : std::runtime_error(detail::text({"fuse: ", message})) {}
@@ -22,7 +22,7 @@ FUSE_DETAIL_SETUP std::string place_in_words(std::int64_t column, int level) {
 }
 }  // namespace detail
 
-/// Something that went wrong inside a kernel. The calling thread's next `synchronize` or host read throws it.
+/// Reports a failure inside a kernel. The calling thread's next `synchronize` or host read throws it.
 class KernelError : public Error {
  public:
   /// `level` is -1 for a value that belongs to the whole column.
@@ -44,13 +44,14 @@ namespace detail {
   throw Error(text(message));
 }
 
-/// Made ahead of time, since a message needs memory too. Copying it needs none.
+/// This error is made ahead of time, since a message needs memory too. Copying it needs none.
 inline const Error no_host_memory("out of memory on the host");
 }  // namespace detail
 
 }  // namespace fuse
 
-/// Ends the try block around a function that allocates on the host.
+/// Ends the try block around a function that allocates on the host, and turns a lack of memory into an
+/// `Error`.
 #define FUSE_DETAIL_CATCH_NO_MEMORY                      \
   catch (const std::bad_alloc&) {                        \
     throw ::fuse::Error(::fuse::detail::no_host_memory); \

@@ -8,8 +8,9 @@
 
 namespace fuse::detail {
 
-/// While it lives, no floating-point exception traps in this thread. Then the flags and the traps are as they
-/// were before. Kernels raise exceptions that mean nothing, as on the untaken side of `where`.
+/// While this object lives, no floating-point exception traps in its thread. Afterwards the flags and the
+/// traps are as they were before. Kernels need that because they raise exceptions that mean nothing, as on
+/// the untaken side of `where`.
 class HeldExceptions {
  public:
   HeldExceptions() { std::feholdexcept(&saved_); }
@@ -30,14 +31,14 @@ inline bool fits_a_float(double number) {
 }
 inline bool fits_a_float(long double /*number*/) { return false; }
 
-/// A number in the precision of a grid. One that does not fit, such as 1e300 for "no limit" on a float grid,
-/// raises no exception. Holding them is slow, so it is done only for such a number.
+/// Rounds a number to the precision of a grid, without raising an exception if it does not fit, as 1e300 for
+/// "no limit" does not fit a float. Holding exceptions is slow, so it is done only for such a number.
 template <class Real, class Number>
 Real rounded_quietly(Number number) {
   if constexpr (std::is_floating_point_v<Number> && sizeof(Number) > sizeof(Real)) {
     if (!fits_a_float(number)) {
       const HeldExceptions held;
-      // These keep the conversion between the two calls that guard it.
+      // Volatile variables keep the compiler from moving the conversion out of this scope.
       const volatile Number given = number;
       const volatile Real rounded = static_cast<Real>(given);
       return rounded;

@@ -19,8 +19,7 @@ struct OptionsProbe {
 // nvcc rewrites this line before the host's compiler reads it. Release 12.0.76 then loses the member.
 static_assert(OptionsProbe{.first = 1, .given = 1}.given == 1,
               "fuse: this nvcc drops a member from an initialiser such as {.column = 1, .top_down = true}, "
-              "so options would be "
-              "lost without a word; use nvcc 12.1 or later");
+              "so options would be lost without a word; use nvcc 12.1 or later");
 }  // namespace fuse::detail
 #endif
 

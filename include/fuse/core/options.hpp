@@ -11,10 +11,10 @@
 namespace fuse {
 
 struct Options {
-  /// One kernel for each `lazy` value and each statement. Also set by FUSE_UNFUSED=1.
+  /// Gives each `lazy` value and each statement a kernel of its own. FUSE_UNFUSED=1 sets this too.
   bool unfused = false;
-  /// Report the first `lazy` value or statement that holds a NaN or infinity. Also set by
-  /// FUSE_CHECK_FINITE=1.
+  /// Reports the first `lazy` value or statement that holds a NaN or infinity. FUSE_CHECK_FINITE=1 sets this
+  /// too.
   bool check_finite = false;
 };
 
@@ -28,8 +28,8 @@ FUSE_DETAIL_SETUP bool environment_switch(const char* name) {
   refuse({name, " must be 0 or 1, not '", value, "'"});
 }
 
-/// For the library's own tests: kernels then fill their scratch with NaN before each column, so that a value
-/// which was never computed shows. FUSE_POISON_SCRATCH=1 sets it too.
+/// A switch for the library's own tests, which FUSE_POISON_SCRATCH=1 sets too. It makes kernels fill their
+/// slots with NaN before each column, so that any use of a value that was never computed shows in the result.
 inline std::atomic<bool>& poisons_scratch() {
   static std::atomic<bool> poisons{environment_switch("FUSE_POISON_SCRATCH")};
   return poisons;

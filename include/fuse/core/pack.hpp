@@ -1,4 +1,4 @@
-// A few values of different types. Device code cannot use std::tuple, which is also slow to compile.
+// A small tuple. Device code cannot use std::tuple, which is also slow to compile.
 #pragma once
 
 #include <cstddef>
@@ -19,7 +19,7 @@ struct PackItems;
 
 template <std::size_t... I, class... T>
 struct PackItems<std::index_sequence<I...>, T...> : PackItem<I, T>... {
-  /// `function(before..., values...)`.
+  /// Returns `function(before..., values...)`.
   template <class Function, class... Before>
   [[nodiscard]] FUSE_HD auto pass_to(const Function& function, const Before&... before) const {
     return function(before..., PackItem<I, T>::value...);
@@ -41,7 +41,7 @@ const T& get(const PackItem<Index, T>& item) {
   return item.value;
 }
 
-/// `function(values...)`, on the host.
+/// Returns `function(values...)`. This is for host code.
 template <class Function, std::size_t... I, class... T>
 auto unpack(const PackItems<std::index_sequence<I...>, T...>& values, const Function& function) {
   return function(get<I>(values)...);
@@ -52,7 +52,8 @@ auto pack_from(const Function& function, std::index_sequence<I...> /*indices*/) 
   return pack(function(std::integral_constant<std::size_t, I>{})...);
 }
 
-/// The pack of `function(index)`, whose argument is a constant.
+/// Makes a pack of `function(index)` for each index below `Count`. The index is passed as a compile-time
+/// constant.
 template <std::size_t Count, class Function>
 auto pack_from(const Function& function) {
   return pack_from(function, std::make_index_sequence<Count>{});

@@ -1,22 +1,23 @@
-// The processes that share a grid. Only fuse/mpi/ knows how they talk.
+// The interface to the processes that share a grid. Only the code in fuse/mpi/ knows how they communicate.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 #include <memory>
 
-#include <fuse/core/list.hpp>
+#include <fuse/core/containers.hpp>
 
 namespace fuse::detail {
 
-/// So many records that go to one rank and come from it. They follow those of the neighbour before.
+/// How many records go to one rank, and how many come from it. In each buffer they follow the records of the
+/// previous neighbour.
 struct Neighbour {
   int rank;
   int sent;
   int received;
 };
 
-/// Messages on their way.
+/// An exchange of messages with all neighbours, which runs between `start` and `finish`.
 class Exchange {
  public:
   Exchange() = default;
@@ -28,7 +29,7 @@ class Exchange {
   virtual void finish() = 0;
 };
 
-/// All calls but `send` and `receive` are collective.
+/// All the calls that communicate are collective, except for `send` and `receive`.
 class Ranks {
  public:
   Ranks() = default;
@@ -40,15 +41,15 @@ class Ranks {
   [[nodiscard]] virtual int count() const = 0;
   /// Whether messages can lie in a GPU's memory.
   [[nodiscard]] virtual bool reads_gpu_memory() const = 0;
-  /// Comes before each round of `send` and `receive`.
+  /// All ranks call this before each round of `send` and `receive`.
   virtual void begin_round() const {}
   virtual void send(const void* data, std::size_t bytes, int to) const = 0;
   virtual void receive(void* data, std::size_t bytes, int from) const = 0;
   virtual void broadcast(void* data, std::size_t bytes, int from) const = 0;
-  /// Sums wrap around.
+  /// Adds the words of all ranks, modulo 2^64.
   virtual void add_up(std::uint64_t* words, int count) const = 0;
   virtual void take_highest(std::uint64_t* words, int count) const = 0;
-  [[nodiscard]] virtual std::unique_ptr<Exchange> exchange_with(const List<Neighbour>& neighbours,
+  [[nodiscard]] virtual std::unique_ptr<Exchange> exchange_with(const std::vector<Neighbour>& neighbours,
                                                                 int record_bytes) const = 0;
 };
 

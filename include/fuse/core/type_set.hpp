@@ -51,7 +51,8 @@ using Union = typename UnionOf<Sets...>::Type;
 template <class Small, class Large>
 concept SubsetOf = std::is_same_v<Union<Large, Small>, Large>;
 
-/// False, but only once a template is instantiated.
+/// This is false, but only once a template is instantiated, which is what a `static_assert` in a discarded
+/// branch needs.
 template <class...>
 inline constexpr bool never = false;
 

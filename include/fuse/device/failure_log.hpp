@@ -9,7 +9,7 @@
 #include <memory>
 #include <string>
 
-#include <fuse/core/list.hpp>
+#include <fuse/core/containers.hpp>
 #include <fuse/device/runtime.hpp>
 #include <fuse/kernel/failure_record.hpp>
 
@@ -25,7 +25,7 @@ class FailureLog {
   explicit FailureLog(std::shared_ptr<Runtime> runtime);
 
   /// Returns the ticket with which the kernels of one call report. `messages` has one entry for each check.
-  FailureTicket issue(const List<std::string>& messages);
+  FailureTicket issue(const std::vector<std::string>& messages);
 
   /// Waits for the device, and throws the failures of this thread's calls since it last waited.
   void wait_and_throw();

@@ -10,8 +10,8 @@
 #include <string>
 #include <utility>
 
+#include <fuse/core/containers.hpp>
 #include <fuse/core/error.hpp>
-#include <fuse/core/list.hpp>
 #include <fuse/core/macros.hpp>
 #include <fuse/device/failure_log.hpp>
 #include <fuse/device/failure_watch.hpp>
@@ -93,7 +93,7 @@ struct WatchList {
     younger.merged_into = older;
   }
 
-  List<std::shared_ptr<FailureWatch>> active;
+  std::vector<std::shared_ptr<FailureWatch>> active;
   std::shared_ptr<WatchList> merged_into;
   /// This list's entry in the registry.
   std::list<WatchList*>::iterator place;
@@ -103,7 +103,7 @@ struct WatchList {
 
 FUSE_DETAIL_ONCE void WatchRegistry::print_uncollected(bool of_all_threads) {
   const std::uint64_t thread = of_all_threads ? FailureWatch::any_thread : this_thread();
-  List<std::shared_ptr<FailureWatch>> watches;
+  std::vector<std::shared_ptr<FailureWatch>> watches;
   {
     const std::lock_guard lock(of_process().mutex);
     for (WatchList* list : of_process().lists) {
@@ -125,7 +125,7 @@ FUSE_DETAIL_ONCE FailureLog::FailureLog(std::shared_ptr<Runtime> runtime)
   WatchRegistry::print_at_exit(runtime_->is_gpu());
 }
 
-FUSE_DETAIL_ONCE FailureTicket FailureLog::issue(const List<std::string>& messages) try {
+FUSE_DETAIL_ONCE FailureTicket FailureLog::issue(const std::vector<std::string>& messages) try {
   return watch_of(runtime_->capturing() ? FailureWatch::any_thread : WatchRegistry::this_thread())
       ->issue(messages);
 }
@@ -134,7 +134,7 @@ FUSE_DETAIL_CATCH_NO_MEMORY
 FUSE_DETAIL_ONCE void FailureLog::wait_and_throw() try {
   runtime_->wait();
   const std::uint64_t thread = WatchRegistry::this_thread();
-  List<std::shared_ptr<FailureWatch>> watches;
+  std::vector<std::shared_ptr<FailureWatch>> watches;
   {
     const std::lock_guard lock(WatchRegistry::of_process().mutex);
     for (const auto& watch : WatchList::root_of(own_)->active) {

@@ -9,8 +9,8 @@
 #include <string>
 #include <utility>
 
+#include <fuse/core/containers.hpp>
 #include <fuse/core/error.hpp>
-#include <fuse/core/list.hpp>
 #include <fuse/core/macros.hpp>
 #include <fuse/device/runtime.hpp>
 #include <fuse/kernel/failure_record.hpp>
@@ -58,7 +58,7 @@ class Failures {
 
  private:
   static constexpr int most_kept = 8;
-  List<Failure> earliest_;
+  std::vector<Failure> earliest_;
   bool more_ = false;
 };
 
@@ -73,7 +73,7 @@ class FailureWatch {
       : runtime_(std::move(runtime)), records_(runtime_, most_lists * sizeof(FailureRecord)) {}
 
   /// Returns the ticket for a call whose checks fail with `messages`.
-  FUSE_DETAIL_SETUP FailureTicket issue(const List<std::string>& messages) {
+  FUSE_DETAIL_SETUP FailureTicket issue(const std::vector<std::string>& messages) {
     static std::atomic<FailureRecord::Bits> calls{0};
     const std::lock_guard lock(mutex_);
     // A time loop makes the same calls again and again, so equal lists are kept only once.
@@ -122,7 +122,8 @@ class FailureWatch {
 
   FUSE_DETAIL_SETUP void read_records() {
     if (message_lists_.empty()) return;
-    List<FailureRecord> records(length(message_lists_) < most_lists ? length(message_lists_) : most_lists);
+    std::vector<FailureRecord> records(length(message_lists_) < most_lists ? length(message_lists_)
+                                                                           : most_lists);
     const std::size_t bytes = records.size() * sizeof(FailureRecord);
     runtime_->download(records.data(), records_.data(), bytes);
     bool any = false;
@@ -130,7 +131,8 @@ class FailureWatch {
       if (record.call == 0) continue;
       const FailureRecord::Bits place = ~record.rank;
       const FailureRecord::Bits column = place >> FailureRecord::level_bits;
-      const List<std::string>& messages = message_lists_[static_cast<int>(low_bits(record.call, list_bits))];
+      const std::vector<std::string>& messages =
+          message_lists_[static_cast<int>(low_bits(record.call, list_bits))];
       found_.add({record.call, messages[static_cast<int>(column >> FailureRecord::column_bits)],
                   static_cast<std::int64_t>(low_bits(column, FailureRecord::column_bits)),
                   static_cast<int>(low_bits(place, FailureRecord::level_bits)) - 1},
@@ -148,7 +150,7 @@ class FailureWatch {
   /// This holds one `FailureRecord` for each list of messages.
   Buffer records_;
   /// The messages of the calls since the records were last read.
-  List<List<std::string>> message_lists_;
+  std::vector<std::vector<std::string>> message_lists_;
   Failures found_;
 };
 

@@ -17,14 +17,15 @@ auto converted(const Expr<G, Tree, Stages>& x) {
   }
 }
 
-/// `x` made of the scalar `D`, if that is a dual.
+/// If `D` is a dual number, this converts the scalars of `x` to it.
 template <class D, class X>
 auto promoted(const X& x) {
   return converted<Promoted<typename X::Value, D>>(x);
 }
 
-/// `x`, or a copy of it if it is a profile, since steps other than stages find their values in the column's
-/// own slots; or if it has an extra axis, since only a stage brings the loop over that into a kernel.
+/// Makes sure that `x` will lie in the column's own slots, where control steps look for their values. A
+/// profile lies elsewhere, and so is copied. So is a field with an extra axis, because only a stage brings
+/// the loop over that axis into a kernel.
 template <class G, class Tree, class Stages>
 auto in_each_column(const Expr<G, Tree, Stages>& x) {
   if constexpr (std::is_same_v<Tree, Read<typename Tree::Value, Tree::place, 0, 0, true>> ||
@@ -35,7 +36,7 @@ auto in_each_column(const Expr<G, Tree, Stages>& x) {
   }
 }
 
-/// An operand as an `Expr` in which integers have become real.
+/// Turns an operand into an `Expr`, and integers into real numbers.
 template <class G, class X>
 auto lift_real(const X& x) {
   using Real = typename G::Real;
@@ -65,7 +66,8 @@ inline constexpr bool is_whole = std::is_integral_v<X> || Absent<X>;
 template <Expression X>
 inline constexpr bool is_whole<X> = std::is_integral_v<typename X::Value>;
 
-/// An operand among `Company`: it stays an integer only if they all are.
+/// Turns one of the operands `Company` into an `Expr`. An integer stays one only if all the operands are
+/// integers.
 template <class G, class... Company, class X>
 auto lift_among(const X& x) {
   if constexpr (!(is_whole<Company> && ...)) {
@@ -113,7 +115,8 @@ constexpr void explain_mismatch() {
   }
 }
 
-/// After a refusal the first operand stands in for the result, which keeps further errors out of the message.
+/// Applies `Operation` at each point. After a failed assertion the first operand stands in for the result,
+/// which keeps further errors out of the compiler's message.
 template <class Operation, class G, class First, class FirstStages, class... Rest, class... Stages>
 auto apply_at_points(const Expr<G, First, FirstStages>& first, const Expr<G, Rest, Stages>&... rest) {
   if constexpr (!check_places<First, Rest...>()) {
@@ -126,7 +129,7 @@ auto apply_at_points(const Expr<G, First, FirstStages>& first, const Expr<G, Res
   }
 }
 
-/// Zero of the type and at the place of `like`.
+/// A zero with the type and the place of `like`.
 template <class G, class Tree, class Stages>
 auto zero_like(const Expr<G, Tree, Stages>& like) {
   return Expr<G, ZeroTree<typename Tree::Value, Tree::place, Tree::width>>(

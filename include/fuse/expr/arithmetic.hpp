@@ -13,7 +13,7 @@ namespace detail {
 template <class... Operands>
 concept AnySymbol = ((Expression<Operands> || Absent<Operands>) || ...);
 
-/// A band matrix times anything with levels, which is not a product point by point.
+/// Whether `A * B` is a band matrix times a value with levels. That product is not taken point by point.
 template <class A, class B>
 concept MatrixProduct =
     Expression<A> && is_band<typename A::Value> && Expression<B> && has_levels<place_of<B>>;
@@ -28,7 +28,8 @@ auto apply_to_pair(const A& a, const B& b) {
   }
 }
 
-/// `term`, when adding a zero to it leaves its type and place as they are, and otherwise `sum`.
+/// The result of adding a zero to `term`. It is just `term` if the zero would not change its type, and
+/// otherwise the full `sum`.
 template <class Sum, class Term>
 auto term_or_sum(const Term& term, const Sum& sum) {
   if constexpr (Expression<Term> &&
@@ -94,12 +95,12 @@ template <Operand A, Operand B>
   if constexpr (detail::Absent<A> || detail::Absent<B>) {
     return zero;
   } else {
-    return detail::zero_if < detail::is_zero<A> ||
-           detail::is_zero < B >> (detail::apply_to_pair<detail::Multiply>(a, b));
+    constexpr bool vanishes = detail::is_zero<A> || detail::is_zero<B>;
+    return detail::zero_if<vanishes>(detail::apply_to_pair<detail::Multiply>(a, b));
   }
 }
 
-/// Always a real division, also between integers.
+/// This is always a real division, even between integers.
 template <Operand A, Operand B>
   requires detail::AnySymbol<A, B>
 [[nodiscard]] auto operator/(const A& a, const B& b) {

@@ -1,4 +1,5 @@
-// The data of an expression: its fields, numbers and stages, in the order of its tree's leaves.
+// Captures, which hold the data of an expression: its fields, numbers and stages, in the order of its tree's
+// leaves.
 #pragma once
 
 #include <cstddef>
@@ -8,8 +9,8 @@
 #include <new>
 #include <utility>
 
+#include <fuse/core/containers.hpp>
 #include <fuse/core/counted.hpp>
-#include <fuse/core/list.hpp>
 #include <fuse/core/macros.hpp>
 #include <fuse/field/field_data.hpp>
 #include <fuse/grid/extra_axis.hpp>
@@ -19,20 +20,22 @@ namespace fuse::detail {
 
 struct StageNode;
 
-/// What one slot of a stage reads: an array, or else one of another stage's scalars.
+/// What one input slot of a stage reads. That is either an array or one scalar of another stage's result.
 struct Input {
   const ScalarArray* array = nullptr;
   const StageNode* stage = nullptr;
   int scalar = 0;
 };
 
-/// The leaves of a tree, in order: its own, then those of its parts. Building on a node never copies it. Its
-/// inputs, parts and constants follow it in one block of memory.
+/// A node holds some inputs and constants of its own, and shares other nodes as its parts. The tree's leaves
+/// are the node's own, followed by those of each part. The inputs, parts and constants lie behind the node,
+/// in the same block of memory.
 struct CaptureNode : Counted {
-  /// Its own, or one that lives as long as its parts or its owner do: counting a grid's users is dear.
+  /// This refers to `own_grid`, or to a pointer that the parts or the owner keep alive. Most nodes borrow it,
+  /// because a copy would cost two atomic operations.
   const GridPointer& grid;
   GridPointer own_grid;
-  /// Keeps its inputs alive.
+  /// Keeps the node's inputs alive.
   std::shared_ptr<const void> owner;
   int input_count;
   int part_count;
@@ -42,7 +45,7 @@ struct CaptureNode : Counted {
   /// The length of its extra axis, or 0.
   int points = 0;
 
-  /// The caller fills it, and then gives it to a `Capture`.
+  /// Allocates a node. The caller fills in its inputs, parts and constants, and then hands it to a `Capture`.
   static CaptureNode& make(const GridPointer& grid, int inputs, int parts, int constants,
                            bool owns_grid = false);
 
@@ -50,9 +53,9 @@ struct CaptureNode : Counted {
   [[nodiscard]] Capture* parts() const { return reinterpret_cast<Capture*>(inputs() + input_count); }
   [[nodiscard]] std::byte* constants() const { return reinterpret_cast<std::byte*>(parts() + part_count); }
 
-  void gather(List<Input>& all_inputs, List<std::byte>& all_constants) const;
+  void gather(std::vector<Input>& all_inputs, std::vector<std::byte>& all_constants) const;
 
-  [[nodiscard]] List<Input> all_inputs() const;
+  [[nodiscard]] std::vector<Input> all_inputs() const;
 
  private:
   CaptureNode(const GridPointer& on, int inputs, int parts, int constants, bool owns_grid)
@@ -61,19 +64,15 @@ struct CaptureNode : Counted {
     if (owns_grid) own_grid = on;
   }
 
-  static std::size_t bytes(int inputs, int parts, int constants) {
-    return sizeof(CaptureNode) + inputs * sizeof(Input) + parts * sizeof(Capture) + constants;
-  }
-
   static void release(const Counted* counted) noexcept;
 };
 
-/// The grid of a number.
+/// The null grid, which is that of a plain number.
 inline const GridPointer no_grid;
 
 Capture capture_nothing(const GridPointer& grid, int points = 0);
 
-/// A table's view has a grid and an owner.
+/// Captures a constant that points into memory, as a table's view does. `owner` keeps that memory alive.
 Capture capture_constant(const void* value, std::size_t size, int padded_size, const GridPointer& grid,
                          std::shared_ptr<const void> owner);
 
@@ -81,18 +80,18 @@ Capture capture_constant(const void* value, std::size_t size, int padded_size);
 
 Capture capture_field(const FieldPointer& field);
 
-/// An array that the grid keeps.
+/// Captures an array that the grid keeps alive.
 Capture capture_array(const GridPointer& grid, const ScalarArray* array);
 
 Capture capture_term(const GridPointer& grid, Place place, Term term);
 
-/// Throws if the parts lie on different grids.
+/// Joins the leaves of several captures. Throws if they lie on different grids.
 Capture capture_parts(std::initializer_list<const Capture*> parts, int cost);
 
-/// `count` of the inputs of `whole`.
+/// Captures `count` of the inputs of `whole`, from `first` on.
 Capture capture_some(const Capture& whole, int first, int count);
 
-/// The leaves of `whole`, as they are seen from another grid.
+/// Captures the leaves of `whole` as they are seen from another grid.
 Capture capture_on(const GridPointer& grid, const Capture& whole);
 
 }  // namespace fuse::detail

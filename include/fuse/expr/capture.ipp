@@ -11,30 +11,33 @@
 namespace fuse::detail {
 
 FUSE_DETAIL_ONCE CaptureNode& CaptureNode::make(const GridPointer& grid, int inputs, int parts, int constants,
-                                                bool owns_grid) {
-  return *new (SmallBlocks::take(bytes(inputs, parts, constants)))
-      CaptureNode(grid, inputs, parts, constants, owns_grid);
+                                                bool owns_grid) try {
+  void* memory =
+      ::operator new(sizeof(CaptureNode) + inputs * sizeof(Input) + parts * sizeof(Capture) + constants);
+  return *new (memory) CaptureNode(grid, inputs, parts, constants, owns_grid);
 }
+FUSE_DETAIL_CATCH_NO_MEMORY
 
-FUSE_DETAIL_ONCE void CaptureNode::gather(List<Input>& all_inputs, List<std::byte>& all_constants) const {
+FUSE_DETAIL_ONCE void CaptureNode::gather(std::vector<Input>& all_inputs,
+                                          std::vector<std::byte>& all_constants) const {
   for (int input = 0; input < input_count; ++input) all_inputs.push_back(inputs()[input]);
   all_constants.insert(all_constants.end(), constants(), constants() + constant_bytes);
   for (int part = 0; part < part_count; ++part) parts()[part]->gather(all_inputs, all_constants);
 }
 
-FUSE_DETAIL_ONCE List<Input> CaptureNode::all_inputs() const {
-  List<Input> found;
-  List<std::byte> unused;
+FUSE_DETAIL_ONCE std::vector<Input> CaptureNode::all_inputs() const try {
+  std::vector<Input> found;
+  std::vector<std::byte> unused;
   gather(found, unused);
   return found;
 }
+FUSE_DETAIL_CATCH_NO_MEMORY
 
 FUSE_DETAIL_ONCE void CaptureNode::release(const Counted* counted) noexcept {
   auto* node = const_cast<CaptureNode*>(static_cast<const CaptureNode*>(counted));
-  const std::size_t size = bytes(node->input_count, node->part_count, node->constant_bytes);
   for (int part = 0; part < node->part_count; ++part) node->parts()[part].~Capture();
   node->~CaptureNode();
-  SmallBlocks::give_back(node, size);
+  ::operator delete(node);
 }
 
 FUSE_DETAIL_ONCE Capture capture_nothing(const GridPointer& grid, int points) {
@@ -78,7 +81,7 @@ FUSE_DETAIL_ONCE Capture capture_term(const GridPointer& grid, Place place, Term
 }
 
 FUSE_DETAIL_ONCE Capture capture_parts(std::initializer_list<const Capture*> parts, int cost) {
-  // Most nodes with one child only change how it is seen, and need no node of their own.
+  // A cheap operation on one operand has the same leaves as its operand, and so shares the operand's node.
   if (length(parts) == 1 && cost <= (**parts.begin())->cost + 2) return **parts.begin();
   const GridPointer* grid = &no_grid;
   int points = 0;
@@ -96,7 +99,7 @@ FUSE_DETAIL_ONCE Capture capture_parts(std::initializer_list<const Capture*> par
 }
 
 FUSE_DETAIL_ONCE Capture capture_some(const Capture& whole, int first, int count) try {
-  const List<Input> inputs = whole->all_inputs();
+  const std::vector<Input> inputs = whole->all_inputs();
   auto owner = std::make_shared<Capture>(whole);
   CaptureNode& node = CaptureNode::make(whole->grid, count, 0, 0);
   node.owner = std::move(owner);

@@ -1,4 +1,4 @@
-// Expressions: a tree type, the data of its leaves, and the stage types that it may reach.
+// The type of expressions. An expression has a tree, a capture, and the set of all the stage types behind it.
 #pragma once
 
 #include <concepts>
@@ -21,9 +21,9 @@ inline constexpr Zero zero;
 
 namespace detail {
 
-// nvcc's front end remembers how each template argument was spelt, and walks those spellings without noting
-// where it has been: from `typename X::Tree` to all of X, and on to all that X was made of. That takes
-// exponential time. So each name stands in a base of its own, and `make_expr` spells a type afresh from
+// nvcc's front end remembers how each template argument was spelt. From `typename X::Tree` it walks to all of
+// X, and on to all that X was made of, without noting where it has been. That takes exponential time. To
+// avoid it, each member type stands in a base class of its own, and `make_expr` spells a type afresh from
 // deduced arguments.
 template <class G>
 struct NamesGrid {
@@ -57,7 +57,7 @@ class Expr : public NamesGrid<G>,
   explicit Expr(const Capture& leaves) : capture(leaves) {}
   explicit Expr(Capture && leaves) : capture(static_cast<Capture&&>(leaves)) {}
 
-  /// A `lazy` value fits a variable whose type allows for more kinds of stage.
+  /// A `lazy` value can be assigned to a variable whose type allows for more kinds of stage.
   template <SubsetOf<S> Fewer>
   Expr(const Expr<G, T, Fewer>& other) : capture(other.capture) {}  // NOLINT(google-explicit-constructor)
 
@@ -118,15 +118,16 @@ Expr<G, Constant<T>> constant(const T& value) {
   return Expr<G, Constant<T>>(capture_constant(&value, sizeof value, Constant<T>::bytes));
 }
 
-/// Any operand as an `Expr`. Numbers take the precision of the grid, so that float fields compute in float.
+/// Turns any operand into an `Expr`. Numbers take the precision of the grid, so that float fields compute in
+/// float.
 template <class G, class X>
 auto lift(const X& x) {
   using Real = typename G::Real;
   if constexpr (Expression<X> && !requires { requires std::same_as<typename X::Grid, G>; }) {
     static_assert(never<X>,
                   "fuse: these values lie on grids of different precision or geometry; bring each to a "
-                  "derived grid with "
-                  "on_grid, surface values and axis_index too, or else make them from one grid");
+                  "derived grid with on_grid, surface values and axis_index too, or else make them from one "
+                  "grid");
     return constant<G>(Real{});
   } else if constexpr (is_expr<X>) {
     return x;
@@ -167,11 +168,11 @@ using TreeOf = typename decltype(lift(std::declval<const X&>()))::Tree;
 template <Expression X>
 inline constexpr Place place_of = TreeOf<X>::place;
 
-/// Whether it has one value for each column, and no extra axis.
+/// Whether `X` has one value for each column, and no extra axis.
 template <Expression X>
 inline constexpr bool is_per_column = place_of<X> == Place::surface && TreeOf<X>::width == 1;
 
-/// The expression with the tree `Tree`, whose leaves are those of `parts` in order.
+/// Makes the expression whose tree is `Tree`, and whose leaves are those of `parts` in order.
 template <class Tree, class G, class... Trees, class... Stages>
 auto assemble(const Expr<G, Trees, Stages>&... parts) {
   return make_expr(type_of<G>, type_of<Tree>, Union<Stages...>{},
@@ -207,7 +208,7 @@ constexpr bool check_defined() {
   return defined;
 }
 
-/// `x` at the points of `P`: a number or a surface value is broadcast, and anything else must be there
+/// Gives `x` at the points of `P`. A number or a surface value is broadcast, and anything else must lie there
 /// already.
 template <Place P, class G, class X>
 auto placed(const X& x) {
@@ -231,13 +232,13 @@ auto placed(const X& x) {
 
 }  // namespace detail
 
-/// A number or a surface value as an expression on centres or faces.
+/// Repeats a surface value at every centre or face of its column.
 template <Location L, Expression X>
 [[nodiscard]] auto broadcast(L /*location*/, const X& x) {
   return detail::placed<L::place, typename X::Grid>(x);
 }
 
-/// The same for a number, which needs to be told its grid.
+/// Repeats a number at every point of a location of `grid`.
 template <AnyGrid G, Location L, detail::Number X>
 [[nodiscard]] auto broadcast(const G& grid, L /*location*/, X x) {
   const auto value = detail::placed<L::place, G>(detail::rounded_quietly<typename G::Real>(x));

@@ -49,7 +49,7 @@ FUSE_DETAIL_BINARY_FUNCTIONS(FUSE_DETAIL_DEFINE)
 FUSE_DETAIL_DEFINE(pow, 22)
 #undef FUSE_DETAIL_DEFINE
 
-// These keep integers whole.
+// These functions give an integer if all their operands are integers.
 #define FUSE_DETAIL_DEFINE(name, count)                              \
   template <Operand... X>                                            \
     requires(sizeof...(X) == (count) && detail::AnyExpression<X...>) \
@@ -71,7 +71,7 @@ FUSE_DETAIL_DEFINE(clamp, 3)
 
 namespace detail {
 
-/// What the two sides of a `where` become, if one is complex or has derivatives.
+/// The type that both sides of a `where` are converted to, if one is complex or has derivatives.
 template <class A, class B>
 using SharedValue =
     std::conditional_t<Number<A> && is_complex<B>, B, Promoted<A, Joined<ScalarOf<A>, ScalarOf<B>>>>;
@@ -79,7 +79,7 @@ using SharedValue =
 template <class V, class Shared>
 inline constexpr bool widens = std::is_same_v<SharedValue<V, Shared>, Shared>;
 
-/// One side of a `where`; `zero` takes the type of the other.
+/// Turns one side of a `where` into an `Expr`. `zero` takes the type of the other side.
 template <class G, class Other, class X>
 auto lift_side(const X& x) {
   if constexpr (KeepsDigits<X, Other>) {
@@ -94,8 +94,8 @@ auto lift_side(const X& x) {
 
 }  // namespace detail
 
-/// `a` where the condition holds and `b` elsewhere. The other side may be evaluated, but never reaches the
-/// result.
+/// Gives `a` where the condition holds, and `b` elsewhere. The other side may be evaluated too, but it never
+/// reaches the result.
 template <Operand C, class A, class B>
   requires detail::AnyExpression<C, A, B>
 [[nodiscard]] auto where(const C& condition, const A& a, const B& b) {

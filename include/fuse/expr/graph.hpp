@@ -1,4 +1,4 @@
-// The stages of expressions: an immutable graph on the host, with no templates in it.
+// The graph of stages behind an expression. It lives on the host, never changes, and has no templates.
 #pragma once
 
 #include <cstddef>
@@ -8,7 +8,7 @@
 #include <typeinfo>
 #include <utility>
 
-#include <fuse/core/list.hpp>
+#include <fuse/core/containers.hpp>
 #include <fuse/core/macros.hpp>
 #include <fuse/expr/capture.hpp>
 #include <fuse/kernel/column_groups.hpp>
@@ -17,49 +17,53 @@ namespace fuse::detail {
 
 /// Why a stage exists.
 enum class StageReason : std::uint8_t {
-  lazy,       // the user named it
-  statement,  // the right side of an assignment
-  increment,  // the same for += and -=, whose first inputs are the target
-  helper,     // cut off by the library: a stencil's operand, a scan, a condition
+  lazy,       // The user passed it to `lazy`.
+  statement,  // It is the right side of an assignment.
+  increment,  // It is the result of += or -=, and its first inputs are the target.
+  helper,     // The library cut it off, as it does with a scan or with a stencil's costly operand.
 };
 
-/// What a stage's type says of it.
+/// The properties of a stage's type, copied into plain data for the planner. kernel/stage.hpp describes most
+/// of them.
 struct StageKind {
   const std::type_info* type;
-  /// `points` is not 0 for those that have the stage's extra axis.
-  const List<ArrayShape>* outputs;
+  /// The shape of each scalar of the result. Its `points` is nonzero if it has the stage's extra axis.
+  const std::vector<ArrayShape>* outputs;
   int cost;
   bool serial;
   int serial_lanes;
   int undefined_bottom;
   int undefined_top;
-  /// What to report where its last output is false, or null if that is no condition.
+  /// If this is not null, the last output is a condition, and this is the message to report where it is
+  /// false.
   const char* failure;
-  /// The columns whose slots it reads, or null if only its own.
+  /// The groups of columns that the stage reads across, or null if it reads only its own column.
   const ColumnGroups* groups;
 };
 
-/// One tree, cut off at its fields and at other stages. Its address is its identity.
+/// One stage of an expression: a tree whose leaves are fields, numbers and other stages. Two uses of a stage
+/// are recognised by its address.
 struct StageNode {
   StageNode() = default;
   StageNode(const StageNode&) = delete;
   StageNode& operator=(const StageNode&) = delete;
 
-  // A long chain of stages is let go in a loop, where recursion would overflow the stack.
+  // Frees the stages behind this one in a loop, since recursion along a long chain would overflow the stack.
   ~StageNode();
 
   StageKind kind{};
   StageReason reason = StageReason::helper;
   std::string name;
-  List<Input> inputs;
-  List<std::byte> constants;
+  std::vector<Input> inputs;
+  std::vector<std::byte> constants;
   Capture tree;
 
-  /// On a grid with active levels, its last two inputs are their range.
+  /// Whether the stage lies on a grid with active levels. Its last two inputs are then the bounds of the
+  /// active cells.
   [[nodiscard]] bool ranged() const { return tree->grid && tree->grid->overlay.range; }
 };
 
-/// Makes a stage of `tree`, and gives the capture that reads its result.
+/// Makes a stage of `tree`, and returns the capture that reads its result.
 Capture capture_stage(const Capture& tree, const StageKind& kind, StageReason reason, const char* name);
 
 }  // namespace fuse::detail

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <new>
 #include <utility>
 
 #include <fuse/expr/graph.hpp>
@@ -9,11 +10,11 @@
 namespace fuse::detail {
 
 FUSE_DETAIL_ONCE StageNode::~StageNode() {
-  static thread_local List<Capture>* pending = nullptr;
-  List<Capture> queue;
+  static thread_local std::vector<Capture>* pending = nullptr;
+  std::vector<Capture> queue;
   try {
     (pending != nullptr ? *pending : queue).push_back(std::move(tree));
-  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): without memory to queue it, it has gone at once
+  } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): the tree is then freed at once
   }
   if (pending != nullptr) return;
   pending = &queue;

@@ -35,7 +35,7 @@ constexpr bool check_assignable() {
   return converts_to<From, To>;
 }
 
-/// The right side as a value of the field's type at the field's place.
+/// Converts the right side of an assignment to the field's type and location.
 template <class G, class L, class V, class X>
 auto right_side(const X& x) {
   const auto nothing = zero_on<V, L::place, G>(nullptr);
@@ -54,7 +54,7 @@ auto right_side(const X& x) {
   }
 }
 
-/// `value` at each point of the field's extra axis, if it has one.
+/// Repeats `value` at each point of the field's extra axis, if the field has one and the value does not.
 template <class F, class X>
 auto spanning(const F& field, const X& value) {
   constexpr int width = TreeOf<F>::width;
@@ -76,7 +76,7 @@ auto assign_field(const BasicField<G, L, V, Stored>& field, const X& x) {
                 "from_host or set");
   const auto finish = [&](const auto& value, StageReason reason) {
     using Tree = typename std::remove_cvref_t<decltype(value)>::Tree;
-    // A number has no grid, and its stage needs to know the active levels.
+    // A plain number has no grid, so it gets the field's. Its stage needs that to know the active levels.
     const Expr<G, Tree, typename std::remove_cvref_t<decltype(value)>::Stages> located(
         value.capture->grid ? value.capture : capture_on(Access::inside(field)->grid, value.capture));
     const auto result = staged(spanning(field, located), reason, field.name().c_str());
@@ -94,7 +94,7 @@ auto assign_field(const BasicField<G, L, V, Stored>& field, const X& x) {
   }
 }
 
-/// A right side on a derived grid brings the field there.
+/// If the right side lies on a derived grid, the field is assigned as that grid sees it.
 template <class F, class X>
 auto target_for(const F& field, const X& x) {
   if constexpr (Expression<X> && requires { requires TraitsOf<typename X::Grid>::derived; }) {

@@ -11,10 +11,10 @@ namespace fuse {
 namespace detail {
 
 template <class... Results>
-const List<ArrayShape>& output_shapes() {
-  static const List<ArrayShape> shapes = [] {
-    List<ArrayShape> found;
-    const auto add = [&](const List<ScalarType>& types, Place place, int points) {
+const std::vector<ArrayShape>& output_shapes() try {
+  static const std::vector<ArrayShape> shapes = [] {
+    std::vector<ArrayShape> found;
+    const auto add = [&](const std::vector<ScalarType>& types, Place place, int points) {
       for (const ScalarType type : types) found.push_back({.type = type, .place = place, .points = points});
     };
     (add(scalar_types<typename Results::Value>(), Results::place, Results::width - 1), ...);
@@ -22,8 +22,10 @@ const List<ArrayShape>& output_shapes() {
   }();
   return shapes;
 }
+FUSE_DETAIL_CATCH_NO_MEMORY
 
-/// Runs `Stage` on the leaves of `source`. The tree `Result` reads its first outputs, and `Others` the rest.
+/// Adds a stage of the type `Stage`, which runs on the leaves of `source`. The result is an expression with
+/// the tree `Result`, which reads the stage's first outputs. `Others` describe any further outputs.
 template <class Stage, class Result, class... Others, class G, class Tree, class Stages>
 auto add_stage(const Expr<G, Tree, Stages>& source, StageReason reason, const char* name,
                const char* failure = nullptr, const ColumnGroups* groups = nullptr) {
@@ -47,7 +49,7 @@ auto add_stage(const Expr<G, Tree, Stages>& source, StageReason reason, const ch
   }
 }
 
-/// Makes `x` a stage, unless it is only read from slots.
+/// Makes `x` a stage, unless it is a plain read of a field or of another stage.
 template <class G, class Tree, class Stages>
 auto staged(const Expr<G, Tree, Stages>& x, StageReason reason, const char* name) {
   using Value = typename Expr<G, Tree, Stages>::Value;
@@ -60,7 +62,7 @@ auto staged(const Expr<G, Tree, Stages>& x, StageReason reason, const char* name
   }
 }
 
-/// About what it costs to give a value a stage of its own, in the units of a tree's `cost`.
+/// The cost of giving a value a stage of its own, on the scale of a tree's `cost`.
 inline constexpr int stage_cost = 12;
 
 /// Makes `x` a stage if that is cheaper than evaluating it `Repeats` more times.

@@ -1,4 +1,4 @@
-// Loops over statements, which each column leaves in its own time.
+// Loops over statements. Each column makes its own number of passes.
 #pragma once
 
 #include <concepts>
@@ -9,7 +9,7 @@
 namespace fuse {
 namespace detail {
 
-/// A number of passes as an int in each column.
+/// Turns the count of a loop into an int in each column.
 template <class Count>
 auto pass_count(const Count& count) {
   if constexpr (Expression<Count>) {
@@ -35,15 +35,15 @@ auto make_loop(const Count& count, const Capture* proceed, const S&... statement
 
 }  // namespace detail
 
-/// Runs the statements, as a plain list, `count` times: an int, or an int for each column, which is read once
-/// before the first pass. Each pass sees the results of the one before.
+/// Runs the statements, as a plain list, `count` times. The count is an int, or an int for each column, and
+/// is read once before the first pass. Each pass sees the results of the one before.
 template <Operand Count, Statement... S>
 auto repeat(const Count& count, const S&... statements) {
   return detail::make_loop<detail::TypeSet<>>(count, nullptr, statements...);
 }
 
-/// The same, but a column stops as soon as `done` holds there, which is tested before each pass. Reaching
-/// `cap` is no error: follow the loop with `require(done, ...)` to make it one.
+/// Like `repeat`, but a column stops as soon as `done` holds there, which is tested before each pass.
+/// Reaching `cap` is not an error: follow the loop with `require(done, ...)` to make it one.
 template <Expression Done, Operand Count, Statement... S>
 auto repeat_until(const Done& done, const Count& cap, const S&... statements) {
   static_assert(

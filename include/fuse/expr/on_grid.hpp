@@ -48,7 +48,8 @@ auto field_on(const G& grid, const F& field) {
 template <class G, class Other, class Tree, class Stages>
 auto expression_on(const G& grid, const Expr<Other, Tree, Stages>& x) {
   check_related<G, Other>();
-  // Closures and sweeps in `x` keep to the ends of its own grid.
+  // The closures and sweeps in `x` must keep to the active levels of its own grid, so it is computed there
+  // first.
   if constexpr (TraitsOf<G>::ranges != TraitsOf<Other>::ranges && !is_read<Tree> && !is_zero_tree<Tree>) {
     return expression_on(grid, staged(x, StageReason::helper, "operand of on_grid"));
   } else {
@@ -59,9 +60,9 @@ auto expression_on(const G& grid, const Expr<Other, Tree, Stages>& x) {
 
 }  // namespace detail
 
-/// A field, an expression or a state of them, as seen from `grid`, which is its own grid or one derived from
-/// it. A field shares its memory and can be written. An expression keeps the values that it has on its own
-/// grid.
+/// Shows a field, an expression or a state of them as `grid` sees it. The grid must be its own or one derived
+/// from that. A field shares its memory, and can be written. An expression keeps the values that it has on
+/// its own grid.
 template <AnyGrid G, class X>
   requires Expression<X> || State<X>
 [[nodiscard]] auto on_grid(const G& grid, const X& x) {

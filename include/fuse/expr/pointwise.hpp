@@ -31,13 +31,12 @@ auto call_at_points(const Function& function, const Arguments&... arguments) {
         never<Function>,
         "fuse::pointwise: the function cannot be called with the values of these arguments; it needs a "
         "const FUSE_HD operator() that takes one point's value of each, and to be differentiated it must be "
-        "a "
-        "template over their type");
+        "a template over their type");
     return constant<G>(typename G::Real{});
   }
 }
 
-/// Parameter structs stay as they are.
+/// Converts an argument to the dual number `D`. A struct of parameters stays as it is.
 template <class D, class X>
 auto promoted_argument(const X& x) {
   if constexpr (X::Tree::place == Place::anywhere && !Number<typename X::Value> &&
@@ -59,7 +58,7 @@ auto call_in_one_type(const Function& function, const Arguments&... arguments) {
   }
 }
 
-/// An argument in double, if it is a real number, or with `Records` if it is made of them.
+/// Converts a real argument to double. With `Records`, it also converts one that is made of real numbers.
 template <class G, bool Records, class X>
 auto wide_argument(const X& x) {
   using V = typename decltype(lift<G>(x))::Value;
@@ -76,7 +75,8 @@ auto wide_argument(const X& x) {
 template <class V>
 concept HasPrecision = Number<V> || std::is_same_v<V, bool> || RealScalar<ScalarOf<V>>;
 
-/// Calls a function of a precise time on the `wide` arguments if it can take them, and otherwise `other()`.
+/// Calls a function that has a precise time among its arguments. It passes the `wide` arguments if the
+/// function can take them, and otherwise leaves the call to `other`.
 template <class G, class Function, class Other, class... Wide>
 auto call_precisely(const Function& function, const Other& other, const Wide&... wide) {
   const auto call = [&]<class... Same>(const Same&... same) {
@@ -96,14 +96,14 @@ auto call_precisely(const Function& function, const Other& other, const Wide&...
   }
 }
 
-/// Converts to a double, and not to a float.
+/// A probe for overload resolution, which converts to a double but not to a float.
 struct OnlyDouble {
   template <class T>
     requires std::is_same_v<const T, const double>
   FUSE_HD operator T() const;  // NOLINT(google-explicit-constructor)
 };
 
-/// Whether a function that is no template declares a float where it is given the time.
+/// Whether a function that is not a template declares a float parameter for the time.
 template <class Function, class G, class... Arguments>
 concept DeclaresFloatTime =
     requires { &Function::operator(); } &&

@@ -1,7 +1,7 @@
 // Values that keep the digits of a double on a float grid, as the time of a long run must.
 //
-// A precise expression is a float like any other to all that reads it. Only arithmetic, comparisons, maths
-// functions, point functions and `where` look inside it, and go on in double.
+// To most operators a precise expression is a float like any other. Arithmetic, comparisons, maths functions,
+// point functions and `where` find the double behind it, and go on in double.
 #pragma once
 
 #include <string>
@@ -33,13 +33,13 @@ concept PlainScalar = Number<X> || ComplexNumber<X> || Absent<X> ||
 template <class X>
 concept OnLevels = Expression<X> && has_levels<place_of<X>>;
 
-/// Whether an operation on these is done in double.
+/// Whether an operation on these operands is done in double.
 template <class... X>
 concept KeepsDigits =
     (is_precise<X> || ...) && (PlainScalar<X> && ...) && ((grows<X> || ...) || !(OnLevels<X> || ...));
 
-/// The tree in double that has the same leaves. Arithmetic on surface values is redone in double, so that
-/// `time + dt` keeps the digits of two parameters.
+/// Gives a tree in double that has the same leaves as `Tree`. Arithmetic on surface values is redone in
+/// double, so that `time + dt` keeps the digits of both parameters.
 template <class Tree>
 struct Widening {
   using Type = Apply<ConvertTo<InPrecision<double, typename Tree::Value>>, Tree>;
@@ -59,7 +59,7 @@ struct Widening<Apply<Operation, A, B>> {
   using Type = Apply<Operation, typename Widening<A>::Type, typename Widening<B>::Type>;
 };
 
-/// An operand as an expression in double.
+/// Turns an operand into an expression in double.
 template <class G, PlainScalar X>
 auto widened(const X& x) {
   if constexpr (Absent<X>) {
@@ -74,7 +74,8 @@ auto widened(const X& x) {
   }
 }
 
-/// The way back: an expression in double as one that its grid's other values can meet.
+/// Undoes `widened`. It makes an expression in double look like a float, so that it can meet the grid's other
+/// values.
 template <bool Grows = true, class G, class Tree, class Stages>
 auto precise(const Expr<G, Tree, Stages>& x) {
   using V = typename Tree::Value;
@@ -93,7 +94,8 @@ inline unsigned& times_rounded() {
   return count;
 }
 
-/// An operation in double. The result of one that is `Transcendental` does not grow with the time.
+/// Applies an operation in double. The result of a `Transcendental` one, such as `cos`, does not grow with
+/// the time.
 template <class Operation, bool Transcendental = false, class... X>
 auto apply_precisely(const X&... x) {
   constexpr bool growing = !Transcendental && (grows<X> || ...);
@@ -102,7 +104,7 @@ auto apply_precisely(const X&... x) {
 
 }  // namespace detail
 
-/// A precise value for each column stays precise.
+/// This overload stores a precise surface value in double, so that `lazy` loses none of its digits.
 template <Expression X>
   requires detail::is_precise<X> && detail::is_per_column<X>
 [[nodiscard]] auto lazy(const X& x, const std::string& name = {}) {

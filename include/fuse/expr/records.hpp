@@ -12,7 +12,8 @@
 namespace fuse {
 namespace detail {
 
-/// A field, or an expression that only reads.
+/// Makes a record's members addressable. A field already has them in arrays, and any other expression becomes
+/// a stage.
 template <class X>
 auto stored_record(const X& x) {
   if constexpr (is_field<X>) {
@@ -48,7 +49,7 @@ auto all_parts(const X& x, MemberTypes<Members...> /*types*/) {
   return std::tuple{part_at<Members>(x, std::exchange(next, next + scalar_count<Members>))...};
 }
 
-/// An operand as a value of the type `V`.
+/// Converts an operand to the type `V`.
 template <class V, class G, class X>
 auto lift_as(const X& x) {
   if constexpr (Absent<X>) {
@@ -68,14 +69,14 @@ auto record_of(MemberTypes<Members...> /*types*/, const X&... x) {
 
 }  // namespace detail
 
-/// A record from its members, in their order.
+/// Makes a record from its members, in the order of their declaration.
 template <detail::PlainStruct Record, class... X>
   requires detail::AnyExpression<X...>
 [[nodiscard]] auto make_record(const X&... members) {
   return detail::record_of<Record>(detail::MemberTypesOf<Record>{}, members...);
 }
 
-/// A `Record<Real>`, as in `make_record<Parcel>(theta, q)`.
+/// Makes a record from a template over the scalar type, as in `make_record<Parcel>(theta, q)`.
 template <template <class> class Record, class... X>
   requires detail::AnyExpression<X...>
 [[nodiscard]] auto make_record(const X&... members) {
@@ -85,14 +86,15 @@ template <template <class> class Record, class... X>
       members...);
 }
 
-/// One member of a record. Of a field it is a field that shares the memory, and can be written.
+/// Takes one member of a record. A member of a field is itself a field, which shares the memory and can be
+/// written.
 template <Expression X, class Record, class Member>
   requires std::is_same_v<typename X::Value, Record>
 [[nodiscard]] auto member(const X& x, Member Record::* which) {
   return detail::part_at<Member>(detail::stored_record(x), detail::first_scalar_of(which));
 }
 
-/// All the members of a record, which is computed once: `auto [theta, q] = members(parcel)`.
+/// Takes all the members of a record, which is computed only once: `auto [theta, q] = members(parcel)`.
 template <Expression X>
   requires detail::PlainStruct<typename X::Value>
 [[nodiscard]] auto members(const X& x) {

@@ -1,4 +1,4 @@
-// The data of statements: a tree on the host, with no templates in it.
+// The data of statements. It lives on the host, never changes, and has no templates.
 #pragma once
 
 #include <cstdint>
@@ -6,7 +6,7 @@
 #include <string>
 #include <utility>
 
-#include <fuse/core/list.hpp>
+#include <fuse/core/containers.hpp>
 #include <fuse/core/macros.hpp>
 #include <fuse/expr/graph.hpp>
 
@@ -19,9 +19,11 @@ struct StatementNode {
   enum class Kind : std::uint8_t { assign, scatter, require, plain_list, together, in_order, when, loop };
 
   Kind kind = Kind::plain_list;
-  /// The stored grid; null for an empty group.
+  /// The grid that stores the fields, without any active levels or thicknesses laid over it. It is null for
+  /// an empty group.
   GridPointer grid;
-  /// What is assigned, required, tested by `when`, or counted down by a loop: a capture that only reads.
+  /// The value that is assigned, the condition of `require` or `when`, or the count of a loop. This capture
+  /// only reads fields and stages.
   Capture value;
   /// What must hold for a loop to make another pass, or null.
   Capture proceed;
@@ -30,27 +32,27 @@ struct StatementNode {
   /// The active levels to which an assignment or a requirement is confined, or null.
   Capture range;
   FieldPointer target;
-  /// For `require`: what to say, and the end points that have no value to test.
+  /// The message of a `require`, and how many points at each end have no value to test.
   std::string message;
   int undefined_bottom = 0;
   int undefined_top = 0;
-  List<StatementPointer> children;
-  /// How many groups deep it goes.
+  std::vector<StatementPointer> children;
+  /// How deeply groups are nested in this statement.
   int depth = 0;
 };
 
-/// Groups are walked by recursion.
+/// The planner walks groups by recursion, so their depth has a limit.
 inline constexpr int max_group_depth = 1000;
 
 StatementPointer make_assignment(const FieldPointer& target, const Capture& value);
 
-/// `point` must lie within the target's axis.
+/// Writes `value` to one point of the target's extra axis. `point` must lie within that axis.
 StatementPointer make_scatter(const FieldPointer& target, const Capture& point, const Capture& value);
 
 StatementPointer make_requirement(const Capture& condition, std::string message, int undefined_bottom,
                                   int undefined_top);
 
-StatementPointer make_group(StatementNode::Kind kind, List<StatementPointer> children,
+StatementPointer make_group(StatementNode::Kind kind, std::vector<StatementPointer> children,
                             const Capture* condition = nullptr, const Capture* proceed = nullptr);
 
 }  // namespace fuse::detail

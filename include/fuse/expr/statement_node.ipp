@@ -45,7 +45,7 @@ FUSE_DETAIL_ONCE StatementPointer make_requirement(const Capture& condition, std
 }
 FUSE_DETAIL_CATCH_NO_MEMORY
 
-FUSE_DETAIL_ONCE StatementPointer make_group(StatementNode::Kind kind, List<StatementPointer> children,
+FUSE_DETAIL_ONCE StatementPointer make_group(StatementNode::Kind kind, std::vector<StatementPointer> children,
                                              const Capture* condition, const Capture* proceed) try {
   auto node = std::make_shared<StatementNode>();
   node->kind = kind;

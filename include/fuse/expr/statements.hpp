@@ -21,12 +21,12 @@ class [[nodiscard("a statement does nothing until it is passed to materialize")]
   using Stages = S;
   explicit StatementOf(StatementPointer tree) : node(std::move(tree)) {}
 
-  /// A statement fits a list whose type allows for more kinds of stage.
+  /// A statement can be added to a list whose type allows for more kinds of stage.
   template <SubsetOf<S> Fewer>
   StatementOf(const StatementOf<Fewer>& other) : node(other.node) {}  // NOLINT(google-explicit-constructor)
 
   StatementOf(const StatementOf&) = default;
-  // It returns nothing, since nvcc would warn that the result is dropped.
+  // Assignment returns nothing, since nvcc would warn that a `nodiscard` result is dropped.
   // NOLINTNEXTLINE(*-assign-operator,*-self-assignment)
   void operator=(const StatementOf& other) { node = other.node; }
 
@@ -61,7 +61,7 @@ template <class T>
 struct StagesOfStatement<std::vector<T>> : StagesOfStatement<T> {};
 
 template <class T>
-void collect(List<StatementPointer>& nodes, const T& statement) {
+void collect(std::vector<StatementPointer>& nodes, const T& statement) {
   if constexpr (is_list<T>) {
     for (const auto& item : statement) collect(nodes, item);
   } else {
@@ -70,11 +70,12 @@ void collect(List<StatementPointer>& nodes, const T& statement) {
 }
 
 template <class... S>
-auto group(StatementNode::Kind kind, const S&... statements) {
-  List<StatementPointer> nodes;
+auto group(StatementNode::Kind kind, const S&... statements) try {
+  std::vector<StatementPointer> nodes;
   (collect(nodes, statements), ...);
   return StatementOf<Union<typename StagesOfStatement<S>::Type...>>(make_group(kind, std::move(nodes)));
 }
+FUSE_DETAIL_CATCH_NO_MEMORY
 
 }  // namespace detail
 
@@ -84,13 +85,13 @@ template <Statement... S>
 using StatementList = std::vector<
     detail::StatementOf<detail::Union<typename detail::StagesOfStatement<std::remove_const_t<S>>::Type...>>>;
 
-/// Statements that all read the values from before the group. Increments to one field add up.
+/// Groups statements that all read the values from before the group. Increments to one field add up.
 template <Statement... S>
 auto together(const S&... statements) {
   return detail::group(detail::StatementNode::Kind::together, statements...);
 }
 
-/// Statements that each see the results of those before them.
+/// Groups statements so that each sees the results of those before it.
 template <Statement... S>
 auto in_order(const S&... statements) {
   return detail::group(detail::StatementNode::Kind::in_order, statements...);

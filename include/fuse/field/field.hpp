@@ -84,7 +84,7 @@ class BasicField {
     if constexpr (TraitsOf<G>::layered)
       positions.replace_heights(current_heights(grid(), L{}, How == Layout::profile));
     for (std::int64_t column = 0; column < inside_->front().columns; ++column) {
-      const List<Position>& levels = positions.in_column(column);
+      const std::vector<Position>& levels = positions.in_column(column);
       for (int point = 0; point < inside_->front().points(); ++point) {
         for (Position position : levels) {
           position.point = point;

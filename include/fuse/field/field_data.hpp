@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
+#include <fuse/core/containers.hpp>
 #include <fuse/core/counted.hpp>
-#include <fuse/core/list.hpp>
 #include <fuse/grid/grid_data.hpp>
 #include <fuse/grid/point_geometry.hpp>
 #include <fuse/grid/storage/host_array.hpp>
@@ -36,7 +36,7 @@ namespace detail {
 struct FieldData {
   GridPointer grid;
   /// There is one array for each scalar of the field's value.
-  List<std::shared_ptr<const ScalarArray>> arrays;
+  std::vector<std::shared_ptr<const ScalarArray>> arrays;
   /// Whether `check_finite` looks at the field. It does not look at the library's own fields, in which an
   /// infinity can be intended.
   bool checked = true;
@@ -50,12 +50,12 @@ using FieldPointer = std::shared_ptr<const FieldData>;
 
 /// Makes one array of zeros for each of the `types`. Apart from their type, the arrays have the given
 /// `shape`.
-std::shared_ptr<FieldData> make_field_data(const GridPointer& grid, const List<ScalarType>& types,
+std::shared_ptr<FieldData> make_field_data(const GridPointer& grid, const std::vector<ScalarType>& types,
                                            ArrayShape shape, std::string name);
 
 /// Makes zeroed arrays of the `types` that are otherwise like those of `field`, with `suffix` added to the
 /// name.
-FieldPointer make_field_data_like(const FieldData& field, const List<ScalarType>& types,
+FieldPointer make_field_data_like(const FieldData& field, const std::vector<ScalarType>& types,
                                   const std::string& suffix, bool local);
 
 /// Returns a field that shares `count` of the arrays of `whole`, from `first` on.
@@ -78,7 +78,7 @@ class HostField {
 
  private:
   const GridData& grid_;
-  List<HostArray> arrays_;
+  std::vector<HostArray> arrays_;
 };
 
 /// Gives the positions of an array's values, one column at a time.
@@ -93,13 +93,13 @@ class Positions {
   void replace_heights(std::vector<std::optional<double>> heights);
 
   /// Returns the position of each level. The next use of this function overwrites the list.
-  const List<Position>& in_column(std::int64_t column);
+  const std::vector<Position>& in_column(std::int64_t column);
 
  private:
   const GridData& grid_;
   Place place_;
   bool profile_;
-  List<Position> column_;
+  std::vector<Position> column_;
   /// This is null unless the grid stores a height at every point.
   std::shared_ptr<HostArray> stored_heights_;
   std::vector<std::optional<double>> replaced_heights_;

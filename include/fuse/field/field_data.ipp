@@ -26,8 +26,8 @@ inline std::int64_t next_unnamed_field() {
 }
 
 FUSE_DETAIL_ONCE std::shared_ptr<FieldData> make_field_data(const GridPointer& grid,
-                                                            const List<ScalarType>& types, ArrayShape shape,
-                                                            std::string name) try {
+                                                            const std::vector<ScalarType>& types,
+                                                            ArrayShape shape, std::string name) try {
   if (name.empty()) name = text({"field ", next_unnamed_field()});
   auto data = std::make_shared<FieldData>();
   data->grid = grid;
@@ -44,7 +44,8 @@ FUSE_DETAIL_ONCE std::shared_ptr<FieldData> make_field_data(const GridPointer& g
 }
 FUSE_DETAIL_CATCH_NO_MEMORY
 
-FUSE_DETAIL_ONCE FieldPointer make_field_data_like(const FieldData& field, const List<ScalarType>& types,
+FUSE_DETAIL_ONCE FieldPointer make_field_data_like(const FieldData& field,
+                                                   const std::vector<ScalarType>& types,
                                                    const std::string& suffix, bool local) try {
   ArrayShape shape = field.front().shape;
   // A value with an extra axis does not fit in a kernel.
@@ -99,7 +100,7 @@ FUSE_DETAIL_ONCE void Positions::replace_heights(std::vector<std::optional<doubl
   replaced_heights_ = std::move(heights);
 }
 
-FUSE_DETAIL_ONCE const List<Position>& Positions::in_column(std::int64_t column) {
+FUSE_DETAIL_ONCE const std::vector<Position>& Positions::in_column(std::int64_t column) {
   const Site site = profile_ ? Site{} : grid_.columns.site(column);
   const PointGeometry factors = profile_ ? PointGeometry{} : column_factors(grid_, column);
   for (int k = 0; k < length(column_); ++k) {

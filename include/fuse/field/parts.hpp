@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string>
 
-#include <fuse/core/list.hpp>
+#include <fuse/core/containers.hpp>
 #include <fuse/field/field_data.hpp>
 
 namespace fuse::detail {
@@ -22,11 +22,12 @@ enum class Direction : std::uint8_t { levels, columns, components };
 
 /// Throws unless the grids `parts` together fill `whole`, and joins their failure logs. Along the levels, two
 /// parts share the face between them.
-void check_concat(const GridData& whole, Direction along, Place place, const List<const GridData*>& parts);
+void check_concat(const GridData& whole, Direction along, Place place,
+                  const std::vector<const GridData*>& parts);
 
 /// Returns a view on the grid `whole` of the fields `parts`, one after another.
 FieldPointer concat_data(const GridPointer& whole, Direction along, Place place,
-                         const List<FieldPointer>& parts);
+                         const std::vector<FieldPointer>& parts);
 
 }  // namespace fuse::detail
 

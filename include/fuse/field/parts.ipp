@@ -6,8 +6,8 @@
 #include <string>
 #include <utility>
 
+#include <fuse/core/containers.hpp>
 #include <fuse/core/error.hpp>
-#include <fuse/core/list.hpp>
 #include <fuse/core/macros.hpp>
 #include <fuse/field/parts.hpp>
 #include <fuse/grid/storage/footprint.hpp>
@@ -61,7 +61,7 @@ FUSE_DETAIL_SETUP std::shared_ptr<ScalarArray> empty_view(const GridData& grid, 
 /// Makes a field of the views `arrays`. It is read-only if a source is, or if two of its points may share one
 /// value in memory.
 FUSE_DETAIL_SETUP FieldPointer finish_view(const GridPointer& grid,
-                                           const List<std::shared_ptr<ScalarArray>>& arrays) {
+                                           const std::vector<std::shared_ptr<ScalarArray>>& arrays) {
   const char* read_only = nullptr;
   for (int index = 0; index < length(arrays); ++index) {
     const ScalarArray& array = *arrays[index];
@@ -108,7 +108,7 @@ FUSE_DETAIL_ONCE FieldPointer slice_data(const GridPointer& part, const FieldPoi
                         static_cast<unsigned>(part->columns.count()),
                         first_level,
                         part->rows(place)};
-  List<std::shared_ptr<ScalarArray>> arrays;
+  std::vector<std::shared_ptr<ScalarArray>> arrays;
   for (const auto& source : whole->arrays)
     add_parts(*arrays.emplace_back(empty_view(*part, source->shape.type, place, source->name, source)),
               *source, wanted, 0, 0);
@@ -117,7 +117,7 @@ FUSE_DETAIL_ONCE FieldPointer slice_data(const GridPointer& part, const FieldPoi
 FUSE_DETAIL_CATCH_NO_MEMORY
 
 FUSE_DETAIL_ONCE void check_concat(const GridData& whole, Direction along, Place place,
-                                   const List<const GridData*>& parts) {
+                                   const std::vector<const GridData*>& parts) {
   std::int64_t total = 0;
   for (int index = 0; index < length(parts); ++index) {
     const GridData& part = *parts[index];
@@ -140,16 +140,16 @@ FUSE_DETAIL_ONCE void check_concat(const GridData& whole, Direction along, Place
 }
 
 FUSE_DETAIL_ONCE FieldPointer concat_data(const GridPointer& whole, Direction along, Place place,
-                                          const List<FieldPointer>& parts) try {
-  List<const GridData*> grids;
+                                          const std::vector<FieldPointer>& parts) try {
+  std::vector<const GridData*> grids;
   std::string name;
   for (const FieldPointer& part : parts) {
     grids.push_back(part->grid.get());
     name = text({name, name.empty() ? "" : "+", part->front().name});
   }
   check_concat(*whole, along, place, grids);
-  const auto owner = std::make_shared<List<FieldPointer>>(parts);
-  List<std::shared_ptr<ScalarArray>> arrays;
+  const auto owner = std::make_shared<std::vector<FieldPointer>>(parts);
+  std::vector<std::shared_ptr<ScalarArray>> arrays;
   unsigned column = 0;
   int row = 0;
   for (const FieldPointer& part : parts) {

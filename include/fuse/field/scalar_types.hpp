@@ -2,20 +2,23 @@
 // arrays.
 #pragma once
 
-#include <fuse/core/list.hpp>
+#include <vector>
+
+#include <fuse/core/error.hpp>
 #include <fuse/values/scalars.hpp>
 
 namespace fuse::detail {
 
 template <Storable Value>
-const List<ScalarType>& scalar_types() {
-  static const List<ScalarType> types = [] {
-    List<ScalarType> found(scalar_count<Value>);
+const std::vector<ScalarType>& scalar_types() try {
+  static const std::vector<ScalarType> types = [] {
+    std::vector<ScalarType> found(scalar_count<Value>);
     const Value value{};
     for_each_scalar(value, [&](auto scalar, int index) { found[index] = scalar_type<decltype(scalar)>; });
     return found;
   }();
   return types;
 }
+FUSE_DETAIL_CATCH_NO_MEMORY
 
 }  // namespace fuse::detail

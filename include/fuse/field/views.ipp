@@ -7,8 +7,8 @@
 #include <string>
 #include <utility>
 
+#include <fuse/core/containers.hpp>
 #include <fuse/core/error.hpp>
-#include <fuse/core/list.hpp>
 #include <fuse/core/macros.hpp>
 #include <fuse/field/views.hpp>
 #include <fuse/grid/storage/footprint.hpp>
@@ -40,7 +40,7 @@ FUSE_DETAIL_ONCE FieldPointer view_data(const GridPointer& grid, ArrayShape shap
                                         const std::string& name) try {
   // The field starts as a local variable, which has a name and arrays but no memory. The views then replace
   // its arrays.
-  List<ScalarType> types(scalars);
+  std::vector<ScalarType> types(scalars);
   for (ScalarType& type : types) type = shape.type;
   const auto field = make_field_data(grid, types, {.place = shape.place, .local = true}, name);
   const int size = size_of(shape.type);

@@ -8,8 +8,8 @@
 #include <memory>
 #include <vector>
 
+#include <fuse/core/containers.hpp>
 #include <fuse/core/error.hpp>
-#include <fuse/core/list.hpp>
 #include <fuse/core/ranks.hpp>
 #include <fuse/grid/number_text.hpp>
 
@@ -65,7 +65,7 @@ struct Share {
   std::vector<int> ghosts;
   /// This rank's columns that are ghosts of other ranks, listed in the same way.
   std::vector<int> sent;
-  List<Neighbour> neighbours;
+  std::vector<Neighbour> neighbours;
 
   [[nodiscard]] std::int64_t columns_of(int rank) const {
     return std::int64_t{starts[rank + 1] - starts[rank]} * element_size;

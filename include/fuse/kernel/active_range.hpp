@@ -10,7 +10,7 @@ struct CellRange {
   int begin;
   int end;
 
-  /// Without a cell there is no face.
+  /// The end of the active points at `place`. A column without an active cell has no active face either.
   [[nodiscard]] FUSE_HD int end_at(Place place) const {
     return place == Place::faces && end > begin ? end + 1 : end;
   }
@@ -74,7 +74,7 @@ struct RangedFrame {
   [[nodiscard]] FUSE_HD bool for_any(bool condition) const { return whole.for_any(condition); }
 };
 
-/// What it leaves at the other levels is undefined.
+/// Runs `Stage` on the active levels. Its outputs are undefined at the other levels.
 template <class Stage>
 struct OnActiveLevels : Stage {
   static constexpr int inputs = Stage::inputs + 2;

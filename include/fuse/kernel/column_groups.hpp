@@ -1,4 +1,4 @@
-// Columns that a kernel must have at hand together.
+// Groups of columns that a kernel must have in its slots at the same time.
 #pragma once
 
 #include <cstdint>
@@ -12,11 +12,14 @@ struct Border;
 /// The nodes of an element, or the copies of a few shared nodes. No column is in two groups.
 struct ColumnGroups {
   int size = 1;
-  /// A multiple of `size`.
+  /// The number of places in all the groups, which is a multiple of `size`. A place holds a column or is
+  /// empty.
   std::int64_t places = 0;
-  /// On the device: the column at each place, or -1. Null for elements, whose columns are in order.
+  /// A list on the device, with the column at each place or -1. It is null for elements, whose columns are
+  /// already in order.
   const int* order = nullptr;
-  /// The nodes that other ranks have copies of, which are left out here. Null if there are none anywhere.
+  /// The nodes that other ranks have copies of, which these groups leave out. It is null if no ranks share
+  /// any.
   Border* border = nullptr;
 
   [[nodiscard]] bool are_elements() const { return order == nullptr; }

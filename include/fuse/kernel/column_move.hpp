@@ -13,14 +13,14 @@ namespace fuse::detail {
 struct ColumnMove {
   ViewPart array;
   int value_bytes;
-  /// On the device. Null for the first `count`.
+  /// A list on the device of the columns to move. If it is null, the first `count` columns are moved.
   const int* columns;
   int count;
   std::byte* packed;
   std::int64_t pitch;
   bool packs;
 
-  /// Null if the array lacks that column.
+  /// Returns null if this part of the array does not have that column.
   [[nodiscard]] FUSE_HD std::byte* in_array(int index) const {
     const unsigned column = columns == nullptr ? index : columns[index];
     return array.has(column) ? array.column_start(column) : nullptr;

@@ -10,8 +10,14 @@ inline constexpr int most_copies = 4;
 
 /// Packs two small numbers into one int. The first must be below 256.
 FUSE_HD constexpr int pair_of(int first, int second) { return first | second << 8; }
-FUSE_HD constexpr int first_of(int pair) { return pair & 255; }
-FUSE_HD constexpr int second_of(int pair) { return pair >> 8; }
+
+/// Takes the result of `pair_of` apart again.
+struct PackedPair {
+  int bits;
+
+  [[nodiscard]] FUSE_HD constexpr int first() const { return bits & 255; }
+  [[nodiscard]] FUSE_HD constexpr int second() const { return bits >> 8; }
+};
 
 /// Three terms of the derivative at node i along an element's edge. An edge of up to four nodes needs no
 /// more.

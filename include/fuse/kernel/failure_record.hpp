@@ -7,14 +7,18 @@
 
 namespace fuse::detail {
 
-/// Lives on the device, for the calls that have the same checks. The first call that fails claims it; within
-/// that call the first check wins, then the lowest column and level, so the report does not depend on the
-/// order in which threads ran.
+/// A record on the device, which all calls with the same checks share. The first call that fails claims it.
+/// Within that call the first check wins, then the lowest column, and then the lowest level. The report
+/// therefore does not depend on the order in which threads ran.
 struct FailureRecord {
-  using Bits = unsigned long long;  // what CUDA's atomics take
-  Bits call;                        // 0 while nothing has failed
-  Bits rank;                        // the highest wins
-  Bits again;                       // 1 if a later call has failed as well
+  /// CUDA's atomic functions take this type.
+  using Bits = unsigned long long;
+  /// The call that has claimed the record, or 0 while nothing has failed.
+  Bits call;
+  /// The highest `rank_of` among that call's failures.
+  Bits rank;
+  /// This is 1 if a later call has failed as well.
+  Bits again;
 
   static constexpr int level_bits = 17;
   static constexpr int column_bits = 31;
@@ -45,7 +49,8 @@ struct FailureRecord {
 struct FailureTicket {
   FailureRecord* record = nullptr;
   FailureRecord::Bits call = 0;
-  /// Unless null, the grid's column for each of the kernel's, or -1 where another rank reports.
+  /// If this is not null, it gives the grid's column for each of the kernel's columns, or -1 for one that
+  /// another rank reports.
   const int* columns = nullptr;
 
   FUSE_HD void report(int check, std::int64_t column, int level) const {

@@ -7,11 +7,11 @@
 namespace fuse::detail {
 
 enum class Feature : unsigned {
-  control = 1,       // masks, loops and active levels
-  scatters = 2,      // writing one point of an extra axis
-  views = 4,         // reading and writing the user's own arrays
-  other_levels = 8,  // stages on a grid with other levels than the call's
-  groups = 16,       // stages that read other columns
+  control = 1,       // The call has masks, loops or active levels.
+  scatters = 2,      // It writes single points of an extra axis.
+  views = 4,         // It reads or writes views.
+  other_levels = 8,  // Some of its stages lie on a grid with other levels.
+  groups = 16,       // Some of its stages read other columns.
 };
 
 /// A set of features.

@@ -15,7 +15,8 @@
 namespace fuse {
 namespace detail {
 
-/// A number is `anywhere`. An expression lives at the last of these that any of its operands does.
+/// Where a value lies. A plain number is `anywhere`. An expression lies at the latest place in this list that
+/// any of its operands has.
 enum class Place : std::uint8_t { anywhere, surface, centers, faces };
 
 enum class Side : std::uint8_t { bottom, top };

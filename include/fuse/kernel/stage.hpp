@@ -13,6 +13,10 @@
 //   runs()                                false in a column that only keeps others company
 //   barrier()                             what was written before it can be read after it
 //   for_any(condition)                    whether it holds for any lane that shares this one's barriers
+//   of_peer<T>(distance, slot)            the slot of another column in the group
+//   group_barrier()                       a barrier for all the columns of the group
+//   ranged                                whether `first()` and `end()` differ from column to column
+//   points_in_turn, sweep_batch, SolveTuning   how the device runs sweeps and solves best
 #pragma once
 
 #include <type_traits>
@@ -43,10 +47,10 @@ struct StageOver {
   static constexpr int bytes = Leaves::bytes;
   static constexpr SlotSet surface_slots = Leaves::surface_slots;
   static constexpr int width = Leaves::width;
-  /// Instructions for each level, and whether the levels must be taken in turn.
+  /// The instructions for each level, and whether the stage is a sweep, which must take the levels in order.
   static constexpr int cost = Leaves::cost + Outputs;
   static constexpr bool serial = false;
-  /// How many lanes it can use even so.
+  /// How many lanes a sweep can keep busy.
   static constexpr int serial_lanes = 1;
 };
 
@@ -84,7 +88,7 @@ FUSE_HD void for_each_point(const Frame& frame, const Body& body) {
   }
 }
 
-/// Evaluates a tree wherever it is defined.
+/// The stage that evaluates a tree wherever it is defined.
 template <class Tree>
 struct MapStage : StageOver<Tree, scalar_count<typename Tree::Value>> {
   template <class Frame>

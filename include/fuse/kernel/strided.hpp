@@ -1,4 +1,4 @@
-// Where the values of an array lie when someone else laid them out.
+// Describes the layout of an array that fuse did not lay out itself.
 #pragma once
 
 #include <cstddef>
@@ -12,7 +12,7 @@ inline constexpr unsigned one_block = ~0U;
 
 /// Strides are in bytes. Columns come in blocks, of which there may be just one.
 struct Strided {
-  /// Of the lowest level of the first column.
+  /// The address of the lowest level of the first column.
   std::byte* start = nullptr;
   std::int64_t level = 0;
   std::int64_t column = 0;

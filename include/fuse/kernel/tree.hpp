@@ -145,10 +145,9 @@ FUSE_HD int index_in_slot(C cursor, int k) {
   return Width == 1 ? k : k * Width + cursor.point;
 }
 
-/// A field or a `lazy` value, in one slot for each of its scalars.
+/// The leaf that reads a field or a `lazy` value, which has one slot for each of its scalars.
 template <class V, Place P, int UndefinedBottom = 0, int UndefinedTop = 0, bool IsProfile = false,
           int Width = 1>
-/// The leaf that reads a field or a `lazy` value, which has one slot for each of its scalars.
 struct Read : Pointwise<> {
   using Value = V;
   static constexpr Place place = P;

@@ -30,7 +30,7 @@ void in_pieces(std::size_t bytes, const Pass& pass) {
 // NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): the link waits for the requests
 class MpiExchange final : public Exchange {
  public:
-  MpiExchange(const Ranks& ranks, Link& link, const List<Neighbour>& neighbours, int record_bytes)
+  MpiExchange(const Ranks& ranks, Link& link, const std::vector<Neighbour>& neighbours, int record_bytes)
       : ranks_(ranks), link_(link), neighbours_(neighbours), record_bytes_(record_bytes) {
     requests_.reserve(std::size_t{2} * neighbours.size());
   }
@@ -59,7 +59,7 @@ class MpiExchange final : public Exchange {
  private:
   const Ranks& ranks_;
   Link& link_;
-  const List<Neighbour>& neighbours_;
+  const std::vector<Neighbour>& neighbours_;
   std::size_t record_bytes_;
   std::vector<MPI_Request> requests_;
 };
@@ -137,7 +137,7 @@ class MpiRanks : public Ranks {
     flip();
   }
 
-  [[nodiscard]] std::unique_ptr<Exchange> exchange_with(const List<Neighbour>& neighbours,
+  [[nodiscard]] std::unique_ptr<Exchange> exchange_with(const std::vector<Neighbour>& neighbours,
                                                         int record_bytes) const override {
     return std::make_unique<MpiExchange>(*this, link_, neighbours, record_bytes);
   }

@@ -1,4 +1,5 @@
-// A kernel rewritten for the small arrays of a border, and the copies that fill and empty them.
+// Rewrites a kernel over nodes so that it runs on a border. Each array is replaced by a small one, which
+// holds this rank's columns of the border and then the *ghosts*, the other ranks' copies of the same nodes.
 #pragma once
 
 #include <cstddef>
@@ -6,7 +7,7 @@
 #include <memory>
 #include <utility>
 
-#include <fuse/core/list.hpp>
+#include <fuse/core/containers.hpp>
 #include <fuse/grid/shares/border.hpp>
 #include <fuse/kernel/column_move.hpp>
 #include <fuse/kernel/failure_record.hpp>
@@ -37,16 +38,16 @@ class BorderKernel {
   [[nodiscard]] std::size_t bytes_in() const { return length(border_.share.ghosts) * record_bytes; }
 
   Kernel kernel;
-  /// What is sent of one column.
+  /// The bytes that are sent for one column.
   int record_bytes;
   std::shared_ptr<Mailbox> mailbox;
   std::unique_ptr<Exchange> exchange;
-  /// Into the messages, and into the own columns of the small arrays.
-  List<ColumnMove> packing;
-  /// From the messages to the ghosts.
-  List<ColumnMove> unpacking;
-  /// From the own columns of the small arrays.
-  List<ColumnMove> storing;
+  /// These fill the outgoing messages, and this rank's columns of the small arrays.
+  std::vector<ColumnMove> packing;
+  /// These fill the ghosts from the incoming messages.
+  std::vector<ColumnMove> unpacking;
+  /// These copy the results from the small arrays to the fields.
+  std::vector<ColumnMove> storing;
 
  private:
   static constexpr int word_bytes = 4;
@@ -65,7 +66,7 @@ class BorderKernel {
         {start, word_bytes, column_bytes}, 0, static_cast<unsigned>(columns), 0, column_bytes / word_bytes};
   }
 
-  FUSE_DETAIL_SETUP static void add_moves(List<ColumnMove>& moves, const ScalarArray& array,
+  FUSE_DETAIL_SETUP static void add_moves(std::vector<ColumnMove>& moves, const ScalarArray& array,
                                           const Buffer& columns, int count, std::byte* packed, int pitch,
                                           bool packs) {
     const auto* list = reinterpret_cast<const int*>(columns.data());
@@ -113,7 +114,7 @@ class BorderKernel {
     array = twin.small;
   }
 
-  /// One that this kernel does not use yet.
+  /// Finds or makes a small array of the same shape, which this kernel does not use yet.
   FUSE_DETAIL_SETUP const ScalarArray* small_like(const ScalarArray& array) {
     int& last = last_taken_[key_of(array.shape)];
     while (std::cmp_less(++last, length(border_.arrays))) {
@@ -133,8 +134,9 @@ class BorderKernel {
   const GridData& grid_;
   Border& border_;
   IndexMap arrays_;
-  List<Twin> twins_;
-  /// By shape. The border's arrays are handed out in order, so none is taken twice.
+  std::vector<Twin> twins_;
+  /// For each shape, the last of the border's arrays that was taken. They are handed out in order, so none is
+  /// taken twice.
   IndexMap last_taken_;
 };
 

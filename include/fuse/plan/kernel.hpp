@@ -1,11 +1,12 @@
-// What one kernel does in each column, with every value in a slot of the column's scratch memory.
+// A plan and its kernels. A kernel lists what is done in each column, with every value in a slot of the
+// column's scratch memory.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 #include <memory>
 
-#include <fuse/core/list.hpp>
+#include <fuse/core/containers.hpp>
 #include <fuse/grid/storage/scalar_array.hpp>
 #include <fuse/plan/program.hpp>
 #include <fuse/plan/tuning.hpp>
@@ -13,9 +14,10 @@
 namespace fuse::detail {
 
 struct Slot {
-  /// In bytes, within the column's scratch or, for a profile, within the scratch that all columns share.
+  /// The offset in bytes within the column's scratch. For a profile, it is within the scratch that all
+  /// columns share.
   int offset = 0;
-  /// The load that fills it, or `none`.
+  /// The index of the load that fills the slot, or `none`.
   int load = none;
 };
 
@@ -23,32 +25,34 @@ struct Load {
   int value = none;
   const ScalarArray* array = nullptr;
   int offset = 0;
-  /// The kernel writes the array before it is done with this value, so it cannot read it where it lies.
+  /// Whether the kernel writes the array before it is done with this value. If so, the value must be copied,
+  /// and cannot be read where it lies.
   bool overwritten = false;
-  /// The step after which it starts, or `none` for before the first. It has arrived by the time that the next
-  /// loads start, and by its first reader.
+  /// The step after which the load starts, or `none` if it starts before the first. It ends before the next
+  /// group of loads starts, and before its first reader.
   int after_step = none;
 };
 
 struct Kernel {
-  /// In the order of their first readers.
-  List<Load> loads;
-  List<Step> steps;
-  /// For each step: its inputs, its outputs, and last its mask if it has one.
-  List<List<Slot>> slots;
+  /// The loads are in the order of their first readers.
+  std::vector<Load> loads;
+  std::vector<Step> steps;
+  /// The slots of each step: first its inputs, then its outputs, and last its mask if it has one.
+  std::vector<std::vector<Slot>> slots;
   int column_bytes = 0;
   int profile_bytes = 0;
   int checks = 0;
   /// Whether some of its steps may be skipped or repeated, or read memory themselves.
   bool branches = false;
   /// The steps after which loads are waited for, in order.
-  List<int> waits;
-  /// Of size 1 unless a stage reads other columns.
+  std::vector<int> waits;
+  /// Each group is a single column, unless a stage reads other columns.
   ColumnGroups groups;
-  /// Why it is apart from the kernel before it, or null if only because the call is unfused.
+  /// Why this kernel could not be joined to the one before it. It is null if the only reason is that the call
+  /// is unfused.
   const char* split_reason = nullptr;
 
-  /// Through device memory, counting each value that is read or written once.
+  /// The bytes that pass through device memory, counting each load, fetch and store once.
   [[nodiscard]] std::int64_t bytes_moved() const {
     std::int64_t bytes = 0;
     for (const Load& load : loads) bytes += load.array->value_bytes();
@@ -58,7 +62,7 @@ struct Kernel {
     return bytes;
   }
 
-  /// Of the arrays that it reads, each counted once, but for profiles.
+  /// The bytes in one column of all the arrays that the kernel reads, apart from profiles.
   [[nodiscard]] FUSE_DETAIL_SETUP int column_bytes_read() const {
     IndexMap arrays;
     int bytes = 0;
@@ -76,11 +80,11 @@ struct Kernel {
 struct Plan {
   GridPointer grid;
   PlanTuning tuning;
-  /// Its steps have moved into the kernels.
+  /// This keeps the values, masks and messages. Its steps have moved into the kernels.
   Program program;
-  List<Kernel> kernels;
-  /// For values that pass between kernels. They have memory only while the plan runs.
-  List<std::shared_ptr<ScalarArray>> temporaries;
+  std::vector<Kernel> kernels;
+  /// The arrays for values that pass between kernels. They have memory only while the plan runs.
+  std::vector<std::shared_ptr<ScalarArray>> temporaries;
   bool unfused = false;
   /// See `poisons_scratch`.
   bool poisoned = false;

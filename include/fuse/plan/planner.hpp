@@ -1,4 +1,4 @@
-// From statements to kernels.
+// The planner, which turns statements into kernels.
 #pragma once
 
 #include <fuse/core/options.hpp>
@@ -7,7 +7,8 @@
 
 namespace fuse::detail {
 
-/// Touches no device. The plan refers to the statements' stages and fields, so they must outlive it.
+/// Plans a call, without touching any device. The plan points to the statements' stages and fields, so the
+/// statements must outlive it.
 Plan make_plan(const StatementNode& statements, const Options& options, const PlanTuning& tuning);
 
 }  // namespace fuse::detail

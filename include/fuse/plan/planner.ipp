@@ -1,7 +1,7 @@
 // The definitions of planner.hpp.
 #pragma once
 
-#include <fuse/core/list.hpp>
+#include <fuse/core/containers.hpp>
 #include <fuse/kernel/failure_record.hpp>
 #include <fuse/plan/passes/axis_loops.hpp>
 #include <fuse/plan/passes/first_pass.hpp>

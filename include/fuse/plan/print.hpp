@@ -1,12 +1,12 @@
-// A plan in words, and as a Graphviz graph.
+// Prints a plan in words, or as a Graphviz graph.
 #pragma once
 
 #include <cstdint>
 #include <cstdio>
 #include <string>
 
+#include <fuse/core/containers.hpp>
 #include <fuse/core/index_map.hpp>
-#include <fuse/core/list.hpp>
 #include <fuse/core/text.hpp>
 #include <fuse/plan/kernel.hpp>
 
@@ -19,7 +19,7 @@ FUSE_DETAIL_SETUP std::string bytes_text(std::int64_t bytes) {
   return digits;
 }
 
-/// Names joined by commas, each once.
+/// A list of names in which none appears twice.
 class NameList {
  public:
   FUSE_DETAIL_SETUP void add(const std::string& name) {
@@ -31,7 +31,7 @@ class NameList {
     names_.push_back(name);
   }
 
-  [[nodiscard]] const List<std::string>& names() const { return names_; }
+  [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
 
   [[nodiscard]] FUSE_DETAIL_SETUP std::string joined(const char* separator = ", ") const {
     std::string line;
@@ -41,7 +41,7 @@ class NameList {
 
  private:
   IndexMap numbers_;
-  List<std::string> names_;
+  std::vector<std::string> names_;
 };
 
 class PlanPrinter {
@@ -66,7 +66,7 @@ class PlanPrinter {
   }
 
   /// `resources` has a line for each kernel, from its back end.
-  [[nodiscard]] FUSE_DETAIL_SETUP std::string words(const List<std::string>& resources) const {
+  [[nodiscard]] FUSE_DETAIL_SETUP std::string words(const std::vector<std::string>& resources) const {
     if (plan_.kernels.empty()) return "nothing to run\n";
     std::int64_t bytes = 0;
     for (const Kernel& kernel : plan_.kernels) bytes += kernel.bytes_moved();
@@ -92,7 +92,7 @@ class PlanPrinter {
       for (const Step& step : kernel.steps) {
         number += step.outputs.empty() ? 0 : 1;
         const std::string line = text({"  ", title(step, number), " <- ", reads(step).joined(), "\n"});
-        if (line != previous) out += line;  // a vector's scalars are stored one by one
+        if (line != previous) out += line;  // A vector's scalars are stored one by one.
         previous = line;
       }
     }
@@ -171,9 +171,11 @@ class PlanPrinter {
     const StageNode* first = nullptr;
   };
 
-  /// Counts the parts of a tree. One that is met again is reported whole, and not its own parts as well.
+  /// Looks for parts of a tree that were met before. Such a part is reported as a whole, and its own parts
+  /// are not.
   FUSE_DETAIL_SETUP static void find_shared(const CaptureNode& capture, const StageNode& stage,
-                                            IndexMap& table, List<Sighting>& sightings, NameList& found) {
+                                            IndexMap& table, std::vector<Sighting>& sightings,
+                                            NameList& found) {
     if (capture.cost <= worth_a_mention) return;
     Sighting& sighting = table.item(sightings, &capture);
     if (sighting.count++ > 0) {
@@ -188,7 +190,7 @@ class PlanPrinter {
   [[nodiscard]] FUSE_DETAIL_SETUP NameList repeated_work() const {
     NameList found;
     IndexMap table;
-    List<Sighting> sightings;
+    std::vector<Sighting> sightings;
     for_each_step([&](const Step& step, int /*number*/) {
       if (step.stage == nullptr) return;
       if (table.item(sightings, step.stage).count++ > 0) {
@@ -203,13 +205,13 @@ class PlanPrinter {
     return found;
   }
 
-  /// In the units of a tree's cost: anything up to this is cheaper to repeat than to store.
+  /// A tree whose cost is at most this is cheaper to repeat than to store.
   static constexpr int worth_a_mention = 12;
 
   const Plan& plan_;
-  /// For each value: what to call it, and its node in the graph.
-  List<std::string> names_;
-  List<std::string> nodes_;
+  /// The name of each value, and its node in the graph.
+  std::vector<std::string> names_;
+  std::vector<std::string> nodes_;
 };
 
 }  // namespace fuse::detail

@@ -1,19 +1,19 @@
-// A call as a list of steps on values that are each set once, apart from those that a loop carries. Nothing
-// in plan/ is a template over expressions.
+// A program, which is a call as a flat list of steps. Each value is set by one step, except for the variables
+// that a loop carries from pass to pass.
 #pragma once
 
 #include <cstdint>
 #include <string>
 
+#include <fuse/core/containers.hpp>
 #include <fuse/core/index_map.hpp>
-#include <fuse/core/list.hpp>
 #include <fuse/core/text.hpp>
 #include <fuse/expr/graph.hpp>
 #include <fuse/grid/storage/scalar_array.hpp>
 
 namespace fuse::detail {
 
-/// One scalar in every column: an array as it was before the call, or something that a step made.
+/// One scalar in every column. It is either an array as it was before the call, or the output of a step.
 struct PlanValue {
   ArrayShape shape;
   /// The array that holds it when the call starts, or null.
@@ -24,57 +24,76 @@ struct PlanValue {
   bool unassigned = false;
 };
 
-/// The same for values that can share memory.
+/// A key that is equal for any two shapes that can use the same memory.
 inline Key key_of(const ArrayShape& shape) {
   return {shape.points, static_cast<int>(shape.type) << 2 | static_cast<int>(shape.place)};
 }
 
-/// A set of columns: those where `value` is true. It lies within its parent's.
+/// The columns in which `value` is true. They all lie within the parent mask.
 struct Mask {
   int value = none;
   int parent = none;
 };
 
 enum class StepKind : std::uint8_t {
-  compute,  // runs `stage`
-  store,    // writes inputs[0] to `array`
-  choose,   // outputs[0] is inputs[1] in columns where inputs[0] is true, else inputs[2]
-  check,    // reports `message` where the last input is false, a NaN or infinite; a range may come first
-  copy,     // outputs[0] is inputs[0]
-  scatter,  // writes inputs[1] to the point inputs[0] of the extra axis of `array`; a range may follow
-  merge,    // outputs[0] is inputs[2] in the range of cells inputs[0] to inputs[1], else inputs[3] or missing
-  fetch,    // outputs[0] is what `array` holds now
-  // A loop is: loop_start, the steps of its condition, loop_test, its body, its carry steps, loop_end.
+  /// Runs `stage`.
+  compute,
+  /// Writes inputs[0] to `array`.
+  store,
+  /// Sets outputs[0] to inputs[1] in the columns where inputs[0] is true, and to inputs[2] in the others.
+  choose,
+  /// Reports `message` where the last input is false, NaN or infinite. The two bounds of the active cells may
+  /// come before that input.
+  check,
+  /// Sets outputs[0] to inputs[0].
+  copy,
+  /// Writes inputs[1] to the point inputs[0] of the extra axis of `array`. The two bounds of the active cells
+  /// may follow.
+  scatter,
+  /// Sets outputs[0] to inputs[2] in the cells from inputs[0] up to inputs[1]. The other cells get inputs[3],
+  /// or the missing value if there is no such input.
+  merge,
+  /// Sets outputs[0] to what `array` holds now.
+  fetch,
+  /// Opens a loop. The steps of its condition follow, and then its `loop_test`, its body, its `carry` steps
+  /// and its `loop_end`. Several passes rely on all the kinds from here on being parts of loops.
   loop_start,
-  // outputs[0] says whether inputs[0] > 0 and the next two are true; if so, it counts inputs[0] down.
-  // outputs[1] is the same, but false in the first pass, while inputs[0] still equals inputs[3].
+  /// Sets outputs[0] to whether the counter inputs[0] is positive and the next two inputs are true, and if so
+  /// counts it down. outputs[1] is the same, except that it is false in the first pass, which it tells by the
+  /// counter still being equal to inputs[3].
   loop_test,
-  carry,     // overwrites inputs[1] with inputs[0], for the next pass
-  loop_end,  // its inputs are what the loop reads from outside, which must last until here
-  // The steps between these two run once for each chunk of an extra axis.
-  axis_start,  // its outputs are the sums, which the steps inside add to
-  axis_end,    // its inputs are like those of loop_end
+  /// Overwrites inputs[1] with inputs[0], for the next pass.
+  carry,
+  /// Closes a loop. Its inputs are all that the loop reads from outside, which keeps their slots until here.
+  loop_end,
+  /// Opens a loop over the chunks of an extra axis. Its outputs are the sums that the steps inside add to.
+  axis_start,
+  /// Closes such a loop. Its inputs serve as those of `loop_end` do.
+  axis_end,
 };
 
 struct Step {
   StepKind kind = StepKind::compute;
-  /// The columns in which it runs; `none` for all.
+  /// The mask under which the step runs, or `none` for all columns.
   int mask = none;
-  /// The kernel that it has when unfused; `none` if it goes with its first reader.
+  /// The kernel that runs the step if the call is unfused. With `none`, it goes to the kernel of its first
+  /// reader.
   int unfused_kernel = none;
-  List<int> inputs;
-  List<int> outputs;
+  std::vector<int> inputs;
+  std::vector<int> outputs;
   const StageNode* stage = nullptr;
-  /// For a choice, the array that holds the result once the stores before it are done, or null.
+  /// The array that the step reads or writes. For a choice, it is the array that holds the result once the
+  /// earlier stores are done, or null.
   const ScalarArray* array = nullptr;
-  /// For a check: an index into `Program::messages`, and the end points to leave out.
+  /// A check's index into `Program::messages`, and how many points at each end it leaves out.
   int message = none;
   int undefined_bottom = 0;
   int undefined_top = 0;
-  /// The `loop_start` ahead of which it belongs, because no pass changes its inputs.
+  /// If no pass of a loop changes the step's inputs, this is the index of that `loop_start`, and the step
+  /// will be moved ahead of it.
   int ahead_of = none;
-  /// For `loop_test`, the step after the loop; for `loop_end` and `axis_end`, where a pass starts. An index
-  /// within the kernel.
+  /// The index, within the kernel, of the step to jump to. A `loop_test` jumps to the step after the loop,
+  /// and `loop_end` and `axis_end` jump to the start of a pass.
   int jump = none;
   /// For `axis_start`, the length of the axis.
   int points = 0;
@@ -84,7 +103,7 @@ inline const ColumnGroups* groups_of(const Step& step) {
   return step.stage == nullptr ? nullptr : step.stage->kind.groups;
 }
 
-/// A fetch or a store.
+/// Makes a fetch or a store.
 FUSE_DETAIL_SETUP Step move_step(StepKind kind, const ScalarArray* array, int value, int mask = none) {
   Step step;
   step.kind = kind;
@@ -94,9 +113,9 @@ FUSE_DETAIL_SETUP Step move_step(StepKind kind, const ScalarArray* array, int va
   return step;
 }
 
-/// The entry of `known` for the step among `steps` that runs `stage` on `inputs`. A new entry holds `none`.
-FUSE_DETAIL_SETUP int& step_that_computes(IndexMap& known, const List<Step>& steps, const StageNode* stage,
-                                          const List<int>& inputs) {
+/// Looks in `known` for the index of the step that runs `stage` on `inputs`. A new entry holds `none`.
+FUSE_DETAIL_SETUP int& step_that_computes(IndexMap& known, const std::vector<Step>& steps,
+                                          const StageNode* stage, const std::vector<int>& inputs) {
   Key hash(stage);
   for (const int input : inputs) hash.mix(input);
   return known.entry_that(
@@ -104,12 +123,12 @@ FUSE_DETAIL_SETUP int& step_that_computes(IndexMap& known, const List<Step>& ste
 }
 
 struct Program {
-  List<PlanValue> values;
-  List<Mask> masks;
-  List<Step> steps;
-  List<std::string> messages;
-  /// A slice or a concatenation brings in stages from grids with other levels, and values that may be taller
-  /// by so many rows.
+  std::vector<PlanValue> values;
+  std::vector<Mask> masks;
+  std::vector<Step> steps;
+  std::vector<std::string> messages;
+  /// Whether a slice or a concatenation has brought in stages from a grid with other levels. Their values may
+  /// be taller than the call's own, by up to `extra_rows`.
   bool other_levels = false;
   int extra_rows = 0;
   /// Whether any stage reads other columns.
@@ -123,7 +142,7 @@ struct Program {
     return inner == outer;
   }
 
-  /// The smallest mask around both.
+  /// The smallest mask that encloses both of these.
   [[nodiscard]] int around(int mask, int other) const {
     while (!encloses(mask, other)) mask = masks[mask].parent;
     return mask;

@@ -1,17 +1,18 @@
-// All that a plan depends on, so that a call can tell whether it repeats an earlier one.
+// The signature of a call, which lists all that its plan depends on. By it a call can tell that it repeats an
+// earlier one.
 #pragma once
 
 #include <cstdint>
 #include <cstring>
 
+#include <fuse/core/containers.hpp>
 #include <fuse/core/index_map.hpp>
-#include <fuse/core/list.hpp>
 #include <fuse/expr/statement_node.hpp>
 
 namespace fuse::detail {
 
-/// Calls with equal entries have the same plan, but for the constants of their stages. Arrays and stages are
-/// numbered as they are met, since their addresses say nothing once they are gone.
+/// Calls with equal entries have the same plan, apart from the constants of their stages. Arrays and stages
+/// are numbered as they are met, because a new object may have the address of one that is gone.
 class Signature {
  public:
   using Entry = std::uint64_t;
@@ -21,7 +22,7 @@ class Signature {
     add(stage_table);
     add_grid(*root.grid);
     add_statement(root);
-    // Each stage may bring in more.
+    // The list grows as the inputs of each stage are added.
     for (int index = 0; index < length(stages); ++index) {
       const StageNode& stage = *stages[index];
       add(stage.kind.type);
@@ -38,8 +39,8 @@ class Signature {
 
   [[nodiscard]] int number_of(const StageNode* stage) { return stage_numbers_.number(stage); }
 
-  List<Entry> entries;
-  List<const StageNode*> stages;
+  std::vector<Entry> entries;
+  std::vector<const StageNode*> stages;
 
  private:
   void add(Entry entry) { entries.push_back(entry); }
@@ -99,7 +100,7 @@ class Signature {
     }
     if (node.target) {
       for (const auto& array : node.target->arrays) add_array(*array);
-      // A profiler shows it.
+      // The name is part of the signature because a profiler shows it.
       Entry name = 0;
       for (const char letter : node.target->front().name) name = name * 131 + static_cast<Entry>(letter);
       add(name);

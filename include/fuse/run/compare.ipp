@@ -54,21 +54,21 @@ class SavedOutputs {
     }
   }
 
-  [[nodiscard]] FUSE_DETAIL_SETUP List<HostArray> download() const {
+  [[nodiscard]] FUSE_DETAIL_SETUP std::vector<HostArray> download() const {
     grid_.failures.wait_and_throw();
-    List<HostArray> values;
+    std::vector<HostArray> values;
     for (const ScalarArray* array : arrays) values.emplace_back(*array).download(grid_);
     return values;
   }
 
-  List<const ScalarArray*> arrays;
+  std::vector<const ScalarArray*> arrays;
   /// Whether running the plan twice differs from running it once.
   bool feeds_back = false;
 
  private:
   const GridData& grid_;
-  List<Buffer> copies_;
-  List<HostArray> views_;
+  std::vector<Buffer> copies_;
+  std::vector<HostArray> views_;
 };
 
 FUSE_DETAIL_SETUP double relative_difference(const ScalarArray& array, const HostArray& first,
@@ -97,7 +97,7 @@ double median_seconds(Runtime& runtime, int batch, const Prepare& prepare, const
   double times[samples] = {};
   for (int sample = 0; sample < samples; ++sample) {
     prepare();
-    if (batch > 1) work();  // keeps the device busy while the first timed call is planned
+    if (batch > 1) work();  // This keeps the device busy while the next call is planned.
     const double time = runtime.seconds([&] {
       for (int call = 0; call < batch; ++call) work();
     });
@@ -109,7 +109,7 @@ double median_seconds(Runtime& runtime, int batch, const Prepare& prepare, const
 }
 
 FUSE_DETAIL_SETUP double copy_bandwidth(const GridData& grid) {
-  constexpr std::size_t bytes = std::size_t{256} << 20;  // well beyond any cache
+  constexpr std::size_t bytes = std::size_t{256} << 20;  // This is far more than a cache holds.
   const Buffer from(grid.runtime(), bytes);
   const Buffer to(grid.runtime(), bytes);
   Runtime& runtime = *grid.runtime();
@@ -129,7 +129,7 @@ FUSE_DETAIL_ONCE Comparison compare_plans(const StatementNode& statements, const
   Comparison result;
   result.device = grid.describe();
   result.copy_bandwidth = copy_bandwidth(grid);
-  List<HostArray> values[2];
+  std::vector<HostArray> values[2];
   for (const bool unfused : {false, true}) {
     const Options options{.unfused = unfused};
     const Plan plan = make_plan(statements, options);

@@ -13,7 +13,8 @@ namespace fuse {
 namespace detail {
 inline namespace FUSE_DETAIL_COMPILER {
 
-/// A part that all columns share gets their sum by way of a tree.
+/// Adds the gradient to one part. If all columns share the part, their gradients are summed 64 at a time, in
+/// several rounds.
 template <class Real>
 void add_to_part(const GridData& grid, const ScalarArray& gradient, const ViewPart& part) {
   constexpr int branches = 64;

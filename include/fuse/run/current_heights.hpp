@@ -13,8 +13,9 @@
 namespace fuse::detail {
 inline namespace FUSE_DETAIL_COMPILER {
 
-/// In the order of `to_host`, with nothing at inactive points. A surface value has the height of the lowest
-/// face. For a profile there is one column, with NaN at each level on which the columns disagree.
+/// Returns the heights in the order of `to_host`, with no value at inactive points. A surface value has the
+/// height of the lowest face. For a profile the result is one column, with NaN at each level on which the
+/// columns disagree.
 template <AnyGrid G, Location L>
 std::vector<std::optional<double>> current_heights(const G& grid, L location, bool of_profile) {
   const auto heights = make_field(grid, location, "heights");

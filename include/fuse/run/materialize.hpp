@@ -34,8 +34,9 @@ auto field_for(const X& x, const std::string& name) {
       Expression<X>,
       "fuse::materialize cannot tell what field to make for a number or zero; make the fields first and "
       "write materialize(fields, expressions)");
-  return allocate_field < typename X::Value, TreeOf<X>::width == 1 ? Layout::columns : Layout::axis,
-         LocationAt < place_of < X >>> (x.grid(), name, ArrayShape{.points = lift(x).capture->points});
+  constexpr Layout layout = TreeOf<X>::width == 1 ? Layout::columns : Layout::axis;
+  return allocate_field<typename X::Value, layout, LocationAt<place_of<X>>>(
+      x.grid(), name, ArrayShape{.points = lift(x).capture->points});
 }
 
 }  // namespace detail
@@ -59,7 +60,7 @@ void materialize(const Target& target, const Source& source) {
   materialize(detail::as_statements(target, source));
 }
 
-/// A new field with the values of an expression, or a state of new fields for a state of expressions.
+/// Returns a new field with the values of an expression, or a state of new fields for a state of expressions.
 template <class Source>
   requires((Expression<Source> || State<Source>) && !Statement<Source>)
 [[nodiscard]] auto materialize(const Source& source) {

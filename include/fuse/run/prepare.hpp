@@ -16,7 +16,8 @@ void run_prepared(PreparedCall& call);
 
 }  // namespace detail
 
-/// A shared handle, which keeps its fields alive. One thread at a time may run it.
+/// A handle to a prepared call. Copies share the call, which keeps its fields alive. Only one thread at a
+/// time may run it.
 class Prepared {
  public:
   /// Does what `materialize` would, with the values that the fields and parameters have by then.

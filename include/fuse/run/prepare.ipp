@@ -21,7 +21,7 @@ class PreparedCall {
   void run() { ready_.run(); }
 
  private:
-  /// They keep alive the stages and fields that the plan refers to.
+  /// The statements keep alive the stages and fields that the plan points to.
   StatementPointer statements_;
   Plan plan_;
   ReadyPlan ready_;

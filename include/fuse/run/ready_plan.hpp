@@ -39,8 +39,7 @@ class BorrowedTemporaries {
     if (!plan.temporaries.empty() && plan.grid->runtime()->capturing())
       refuse(
           {"a call of several kernels cannot borrow memory while its stream is captured into a graph; call "
-           "prepare "
-           "before the capture"});
+           "prepare before the capture"});
     for (const auto& array : plan.temporaries) array->buffer = plan.grid->pool.take(array->bytes());
   }
   BorrowedTemporaries(const BorrowedTemporaries&) = delete;
@@ -53,7 +52,7 @@ class BorrowedTemporaries {
   const Plan& plan_;
 };
 
-/// What a profiler calls a plan: the first few fields that it writes.
+/// The name that a profiler shows for a plan, which lists the first few fields that it writes.
 FUSE_DETAIL_SETUP std::string profile_name(const Plan& plan) {
   constexpr int longest = 60;
   std::string name = "fuse:";
@@ -68,7 +67,8 @@ FUSE_DETAIL_SETUP std::string profile_name(const Plan& plan) {
   return name;
 }
 
-/// On the CPU the user has such results as soon as the call returns, and need never wait for its failures.
+/// Whether the plan writes memory that the user can read directly. On the CPU the user has such results as
+/// soon as the call returns, and might never make a call that reports its failures.
 inline bool writes_exposed_memory(const Plan& plan) {
   for (const Kernel& kernel : plan.kernels) {
     for (const Step& step : kernel.steps) {
@@ -78,7 +78,7 @@ inline bool writes_exposed_memory(const Plan& plan) {
   return false;
 }
 
-/// Running it allocates nothing. The plan must outlive it.
+/// A plan that is ready to run, which then allocates nothing. The `Plan` must outlive it.
 class ReadyPlan {
  public:
   FUSE_DETAIL_SETUP ReadyPlan(const Plan& plan, const StageTable& table)
@@ -127,7 +127,7 @@ class ReadyPlan {
     for (const Kernel& kernel : plan_.kernels)
       gains = gains && kernel.checks == 0 && kernel.bytes_moved() < short_kernel_bytes;
     if (!gains) return;
-    List<const KernelCall*> calls;
+    std::vector<const KernelCall*> calls;
     for (const CudaLaunch& launch : launches_) calls.push_back(&launch.call());
     graph_ = launcher_->make_graph(runtime(), calls);
   }
@@ -142,8 +142,8 @@ class ReadyPlan {
   [[nodiscard]] Runtime& runtime() const { return *plan_.grid->runtime(); }
 
   template <class Runner>
-  void run_each(List<Runner>& runners) const {
-    const List<std::string>& messages = plan_.program.messages;
+  void run_each(std::vector<Runner>& runners) const {
+    const std::vector<std::string>& messages = plan_.program.messages;
     const FailureTicket ticket = messages.empty() ? FailureTicket{} : plan_.grid->failures.issue(messages);
     for (int index = 0; index < length(runners); ++index) {
       BorderWork* border = borders_.empty() ? nullptr : borders_[index].get();
@@ -157,11 +157,12 @@ class ReadyPlan {
   const Plan& plan_;
   const GpuLauncher* launcher_;
   BorrowedTemporaries temporaries_;
-  /// One for each kernel, in the list of the plan's device. The other list is empty.
-  List<CpuExecutor> executors_;
-  /// One for each kernel, or empty if no kernel has a border.
-  List<std::unique_ptr<BorderWork>> borders_;
-  List<CudaLaunch> launches_;
+  /// Each kernel has an entry in `executors_` on the CPU, or in `launches_` on a GPU. The other list is
+  /// empty.
+  std::vector<CpuExecutor> executors_;
+  /// This has an entry for each kernel, or is empty if no kernel has a border.
+  std::vector<std::unique_ptr<BorderWork>> borders_;
+  std::vector<CudaLaunch> launches_;
   std::unique_ptr<LaunchGraph> graph_;
   std::string name_;
 };

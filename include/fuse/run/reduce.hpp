@@ -23,7 +23,7 @@ template <class V, class G>
 Field<G, Surface, V> column_totals(const G& grid) {
   const auto data = make_field_data(Access::inside(grid), scalar_types<V>(),
                                     ArrayShape{.place = Place::surface}, "a reduction");
-  data->checked = false;  // the highest value of a masked column is minus infinity
+  data->checked = false;  // The highest value of a masked column is minus infinity.
   return Access::make<Field<G, Surface, V>>(data);
 }
 

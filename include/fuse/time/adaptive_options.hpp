@@ -54,8 +54,8 @@ concept HistoryOf = std::is_same_v<F, AxisField<typename X::Grid, typename X::Lo
 
 /// Writes each member of `state` to one point of the same member of `saved`.
 template <class Saved, class S, class Point>
-auto save_state(const Saved& saved, const S& state, const Point& point, std::size_t count) {
-  List<StatementPointer> writes;
+auto save_state(const Saved& saved, const S& state, const Point& point, std::size_t count) try {
+  std::vector<StatementPointer> writes;
   static_cast<void>(map_leaves(
       saved,
       [&]<class F, class X>(const F& field, const X& member) {
@@ -71,6 +71,7 @@ auto save_state(const Saved& saved, const S& state, const Point& point, std::siz
   return StatementOf<TypeSet<Needs<Feature::scatters>>>(
       make_group(StatementNode::Kind::together, std::move(writes)));
 }
+FUSE_DETAIL_CATCH_NO_MEMORY
 
 }  // namespace detail
 

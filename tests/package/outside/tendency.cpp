@@ -8,6 +8,7 @@ int main() {
   const atmosphere::Air air;
   const auto grid = atmosphere::mountain_world<double>({.elements = 2, .levels = 12}, fuse::cpu());
   const auto Y = atmosphere::restless_atmosphere(grid, air);
-  const fuse::Comparison comparison = fuse::compare(fuse::make_like(Y), atmosphere::implicit_tendency(Y, air));
+  const fuse::Comparison comparison =
+      fuse::compare(fuse::make_like(Y), atmosphere::implicit_tendency(Y, air));
   return comparison.fused.kernels == 1 && comparison.largest_difference() <= 1e-12 ? 0 : 1;
 }

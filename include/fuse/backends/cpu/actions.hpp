@@ -7,7 +7,7 @@
 
 #include <fuse/backends/cpu/views.hpp>
 #include <fuse/backends/step_arguments.hpp>
-#include <fuse/core/list.hpp>
+#include <fuse/core/containers.hpp>
 #include <fuse/plan/kernel.hpp>
 
 namespace fuse::detail {
@@ -20,20 +20,20 @@ struct Action {
   int mask_slot = none;
   CpuStage stage = nullptr;
   ColumnShape shape{};
-  /// Where its view lies in the buffer of a batch, or `none`.
+  /// The offset of the step's view in the buffer of a batch, or `none`.
   int batch_offset = none;
   bool streaming = false;
-  /// Which of the next column's arrays it asks for.
+  /// The range of `prefetched` arrays whose next column is requested before this stage runs.
   int prefetch_from = 0;
   int prefetch_until = 0;
-  /// For a fetch, the slots that read its array in place; none if it must copy.
-  List<int> readers{};
+  /// For a fetch, the slots that are pointed straight at its array. If this is empty, the fetch copies.
+  std::vector<int> readers{};
   ControlArguments control{};
 
   [[nodiscard]] bool lies_in_columns() const { return !step->array->is_view || batch_offset != none; }
 };
 
-/// An array's columns, and where they go.
+/// The columns of an array. `target` is the index of a slot to point at them, or the offset to copy them to.
 struct Stream {
   std::byte* start;
   int stride;
@@ -101,14 +101,14 @@ class CpuActions {
   }
 
   ViewBatches batches;
-  List<Action> actions;
-  /// Each column of a group runs up to the next of these before any goes on.
-  List<int> stops;
+  std::vector<Action> actions;
+  /// Indices of steps. Every column of a group runs up to the next of these before any goes further.
+  std::vector<int> stops;
   /// The scratch offset of each slot of each action.
-  List<int> slot_offsets;
-  List<Stream> in_place;
-  List<Stream> copied;
-  List<Stream> prefetched;
+  std::vector<int> slot_offsets;
+  std::vector<Stream> in_place;
+  std::vector<Stream> copied;
+  std::vector<Stream> prefetched;
 
  private:
   /// A call that moves less than this is taken to find its fields in the cache.
@@ -129,15 +129,15 @@ class CpuActions {
   }
 
   [[nodiscard]] bool is_idle(int index) const {
-    const List<Slot>& slots = kernel_.slots[index];
+    const std::vector<Slot>& slots = kernel_.slots[index];
     const StepKind kind = kernel_.steps[index].kind;
     return kind == StepKind::loop_start || (kind == StepKind::copy && slots[0].offset == slots[1].offset);
   }
 
-  /// Lets the readers of what is fetched read the array in place, if it stays as it is until the last of
-  /// them.
+  /// Lets the readers of a fetch read its array in place, provided that no store changes the array before the
+  /// last of them.
   FUSE_DETAIL_SETUP void link_fetches() {
-    const List<Step>& steps = kernel_.steps;
+    const std::vector<Step>& steps = kernel_.steps;
     IndexMap fetches, last_stores;
     for (int index = 0; index < length(steps); ++index) {
       const Step& step = steps[index];
@@ -148,7 +148,8 @@ class CpuActions {
         const int fetch = fetches.find(step.inputs[input]);
         if (fetch == none) continue;
         actions[fetch].readers.push_back(actions[index].first_slot + input);
-        // An idle copy counts on finding the values in the slot.
+        // A copy that was dropped because its two slots are the same relies on finding the values in that
+        // slot.
         if (last_stores.find(steps[fetch].array) < fetch && !is_idle(index)) continue;
         actions[fetch].readers.clear();
         fetches[step.inputs[input]] = none;

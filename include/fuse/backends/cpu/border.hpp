@@ -12,16 +12,16 @@
 
 namespace fuse::detail {
 
-FUSE_DETAIL_SETUP void move_on_cpu(const List<ColumnMove>& moves) {
+FUSE_DETAIL_SETUP void move_on_cpu(const std::vector<ColumnMove>& moves) {
   for (const ColumnMove& move : moves) {
     const bool contiguous = move.array.memory.level == move.value_bytes;
-    const std::int64_t pieces = contiguous ? 1 : move.array.rows;
+    const std::int64_t runs = contiguous ? 1 : move.array.rows;
     const std::int64_t bytes = std::int64_t{move.value_bytes} * (contiguous ? move.array.rows : 1);
     for (int index = 0; index < move.count; ++index) {
       std::byte* column = move.in_array(index);
-      for (std::int64_t piece = 0; column != nullptr && piece < pieces; ++piece) {
-        std::byte* spread = column + piece * move.array.memory.level;
-        std::byte* packed = move.in_packed(index) + piece * bytes;
+      for (std::int64_t run = 0; column != nullptr && run < runs; ++run) {
+        std::byte* spread = column + run * move.array.memory.level;
+        std::byte* packed = move.in_packed(index) + run * bytes;
         std::memcpy(move.packs ? packed : spread, move.packs ? spread : packed, bytes);
       }
     }

@@ -61,10 +61,11 @@ class CpuExecutor {
   }
 
  private:
-  /// Points times steps below which waking other threads costs more than it saves.
+  /// If the number of points times the number of steps is below this, waking other threads costs more than it
+  /// saves.
   static constexpr std::int64_t least_parallel_work = 20'000;
 
-  /// A range of places, and the buffer of its views.
+  /// A range of positions in the order of the columns, and the buffer that holds their views.
   struct Batch {
     std::int64_t begin;
     std::int64_t end;
@@ -116,7 +117,8 @@ class CpuExecutor {
       std::memcpy(scratch + input.target, input.start + column * input.stride, input.stride);
   }
 
-  /// A slot that is used again still holds another value of this column.
+  /// Fills a stage's outputs with NaN, since a slot that is used again still holds another value of this
+  /// column.
   FUSE_DETAIL_SETUP void poison_outputs(const Step& step, std::byte* const* slots) const {
     // Another column of the group may have written this one's outputs already.
     if (step.stage->kind.groups != nullptr) return;
@@ -126,7 +128,8 @@ class CpuExecutor {
     }
   }
 
-  /// `coming` is the column that will have this one's slots next, or `none`.
+  /// Runs the actions from `index` up to `end` in one column. `coming` is the column that will use the same
+  /// slots next, or `none`.
   FUSE_DETAIL_FORCE_INLINE void run_actions(int index, int end, const Batch& batch, std::int64_t column,
                                             std::int64_t coming, std::byte** slots) const {
     ColumnShape shape = shape_;
@@ -159,7 +162,7 @@ class CpuExecutor {
     return array.buffer.data() + (column * array.chunks + chunk) * array.column_bytes;
   }
 
-  /// Returns whether to jump.
+  /// Runs a step that is not a stage, and returns whether to jump.
   FUSE_DETAIL_FORCE_INLINE bool run_built_in(const Action& action, std::byte** all_slots, const Batch& batch,
                                              std::int64_t column, ColumnShape& shape) const {
     const Step& step = *action.step;
@@ -218,7 +221,7 @@ class CpuExecutor {
   bool poisoned_;
   FailureTicket ticket_;
   int threads_ = 1;
-  /// Each thread's scratch, its batch of views, and its tables of slots.
+  /// This holds each thread's scratch, its buffer of views, and its tables of slots.
   Buffer memory_;
 };
 

@@ -1,4 +1,4 @@
-// Moves that depend on the CPU: prefetches, stores past the cache, and transposition.
+// Memory operations that need a CPU's own instructions: prefetches, stores past the cache, and transposition.
 #pragma once
 
 #include <cstddef>
@@ -17,7 +17,7 @@ inline constexpr int cache_line = 64;
 
 inline void prefetch(const std::byte* start, int bytes) {
   for (int offset = 0; offset < bytes; offset += cache_line) __builtin_prefetch(start + offset, 0, 2);
-  asm volatile("");  // or g++ drops the calls of a function that does nothing else
+  asm volatile("");  // Without this, g++ drops the calls to this function.
 }
 
 /// Writes whole cache lines past the cache, which saves reading each one first. `from` is aligned to 16
@@ -34,8 +34,8 @@ inline void copy_streaming(std::byte* to, const std::byte* from, int bytes) {
 #endif
 }
 
-/// Transposes a square of values of `Size` bytes, whose rows have 16 bytes. For streaming, those of `to` are
-/// aligned.
+/// Transposes a square of values of `Size` bytes, whose rows have 16 bytes each. With `Streaming`, the rows
+/// of `to` must be aligned to 16 bytes.
 template <int Size, bool Streaming>
 inline void transpose_square(std::byte* to, std::int64_t to_pitch, const std::byte* from,
                              std::int64_t from_pitch) {

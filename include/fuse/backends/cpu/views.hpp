@@ -1,4 +1,4 @@
-// Moving views to and from contiguous columns on the CPU.
+// Moves the values of views to and from contiguous columns on the CPU.
 #pragma once
 
 #include <cstddef>
@@ -6,13 +6,13 @@
 #include <cstring>
 
 #include <fuse/backends/cpu/memory_hints.hpp>
-#include <fuse/core/list.hpp>
+#include <fuse/core/containers.hpp>
 #include <fuse/kernel/control/value_bits.hpp>
 #include <fuse/plan/kernel.hpp>
 
 namespace fuse::detail {
 
-/// `count` values, which lie a stride apart on either side.
+/// Copies `count` values of `size` bytes, with a stride on each side.
 __attribute__((noinline)) inline void copy_values(std::byte* to, std::int64_t to_stride,
                                                   const std::byte* from, std::int64_t from_stride, int count,
                                                   int size) {
@@ -22,7 +22,7 @@ __attribute__((noinline)) inline void copy_values(std::byte* to, std::int64_t to
     size == 8 ? std::memcpy(to, from, 8) : std::memcpy(to, from, 4);
 }
 
-/// One column of a view, to or from a slot.
+/// Copies one column of a view to or from a slot.
 inline void move_view(const ScalarArray& array, unsigned column, std::byte* slot, bool to_view) {
   const int size = size_of(array.shape.type);
   for (const ViewPart& part : array.view) {
@@ -59,17 +59,17 @@ __attribute__((noinline)) void transpose(std::byte* view, std::int64_t level_str
   for (; k < rows; ++k) copy(k, 0, count);
 }
 
-/// Where columns are the fastest index, one column has each of its values in another cache line. Such views
-/// move a batch of columns at a time, through a buffer in which they lie as the library's own do.
+/// If columns are the fastest index, each value of a column lies in a different cache line. Such views are
+/// moved a batch of columns at a time, through a buffer that has the layout of the library's own arrays.
 class ViewBatches {
  public:
-  /// Anything from 128 to 512 does as well, and asking for the next batch ahead of time gains nothing.
+  /// The number of columns in a batch. The speed is the same from 128 to 512.
   static constexpr int columns = 128;
 
   FUSE_DETAIL_SETUP ViewBatches(const Kernel& kernel, bool from_memory) : from_memory_(from_memory) {
     if (kernel.groups.size > 1) return;
     IndexMap numbers;
-    List<Batched> all;
+    std::vector<Batched> all;
     for (const Step& step : kernel.steps) {
       if (!moves(step)) continue;
       Batched& view = numbers.item(all, step.array);
@@ -95,7 +95,8 @@ class ViewBatches {
   /// Where an array's columns start in the buffer, or `none`.
   [[nodiscard]] int offset_of(const ScalarArray* array) const { return offsets_.find(array); }
 
-  /// An odd number of cache lines, which spreads a level over the cache's sets.
+  /// The distance between columns in the buffer. It is an odd number of cache lines, which spreads each level
+  /// over the cache's sets.
   static int pitch_of(const ScalarArray& array) {
     return round_up(array.column_bytes, cache_line) | cache_line;
   }
@@ -151,7 +152,7 @@ class ViewBatches {
   }
 
   bool from_memory_;
-  List<Batched> views_;
+  std::vector<Batched> views_;
   IndexMap offsets_;
   int bytes_ = 0;
 };

@@ -41,7 +41,7 @@ class CudaBorder final : public BorderWork {
   }
 
   void finish(FailureTicket ticket) override {
-    // This waits for the packing, by which time the GPU is also done with the messages before these.
+    // The exchange waits for the packing. By then the GPU has also finished with the previous messages.
     copies_->exchange(*small_.exchange, out_, in_);
     if (through_host_) copies_->copy_before_queue(small_.mailbox->in.data(), in_, small_.bytes_in());
     copies_->move(unpacking_);
@@ -58,7 +58,7 @@ class CudaBorder final : public BorderWork {
   Buffer storing_;
   bool through_host_;
   std::unique_ptr<BorderCopies> copies_;
-  /// Where MPI finds the messages: on the host or on the device.
+  /// These point to the messages that MPI sees, which are on the host or on the device.
   std::byte* out_ = nullptr;
   std::byte* in_ = nullptr;
 };

@@ -12,7 +12,8 @@
 
 namespace fuse::detail {
 
-/// A warp takes a column, and a row of blocks a move. It is a template so that only its users compile it.
+/// Each row of blocks makes one move, and each warp takes one column at a time. This is a template so that
+/// only the files that need it compile it.
 template <class Word>
 __global__ void move_kernel(const ColumnMove* moves) {
   const ColumnMove move = moves[blockIdx.y];
@@ -76,7 +77,7 @@ class CudaBorderCopies final : public BorderCopies {
 
   const CudaRuntime& runtime_;
   CudaEvent event_;
-  /// It runs beside the device's own stream.
+  /// This stream runs beside the device's own.
   cudaStream_t side_{};
 };
 

@@ -33,7 +33,7 @@ class CudaLaunch {
     packed_.header.tile_places = tile.places;
   }
 
-  /// Does all that `run` needs but the launch.
+  /// Allocates and uploads all that `run` needs.
   FUSE_DETAIL_SETUP void get_ready() {
     const int plan_bytes = length(packed_.bytes);
     plan_ = Buffer(grid_.runtime(), plan_bytes > KernelArgument::capacity ? plan_bytes : 0);
@@ -61,7 +61,7 @@ class CudaLaunch {
   }
 
   [[nodiscard]] const KernelCall& call() const { return *call_; }
-  [[nodiscard]] const List<PackedPlan::Constants>& constants() const { return packed_.constants; }
+  [[nodiscard]] const std::vector<PackedPlan::Constants>& constants() const { return packed_.constants; }
 
   /// The shared memory of one block, or its scratch in device memory.
   [[nodiscard]] std::int64_t block_bytes() const {
@@ -72,12 +72,13 @@ class CudaLaunch {
   int registers = 0;
 
  private:
-  /// On an H100, times change by 2% between 40 and 160.
+  /// A block should move about this many bytes of fields for each byte that it loads when it starts. On an
+  /// H100, times change by only 2% between 40 and 160.
   static constexpr int traffic_per_start_up_byte = 120;
 
-  // A block takes enough tiles in turn to repay loading the plan and the profiles. It takes no more, because
-  // its warps drift apart as they go, and memory serves them fastest while they read neighbouring columns
-  // together.
+  // Chooses the number of blocks, each of which takes several tiles in turn. A block takes enough tiles to
+  // repay loading the plan and the profiles. It takes no more, because its warps drift apart as they go, and
+  // memory serves them fastest while they read neighbouring columns together.
   [[nodiscard]] std::int64_t blocks() const {
     const std::int64_t tiles = (std::int64_t{packed_.header.places} + tile.places - 1) / tile.places;
     const std::int64_t resident = std::int64_t{tile.blocks_per_processor} * limits_.processors;

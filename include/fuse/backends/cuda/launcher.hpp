@@ -19,7 +19,7 @@ namespace fuse::detail {
 struct KernelLimits {
   int shared_per_block;
   int shared_per_processor;
-  /// As many as the kernel's registers allow.
+  /// This is as many as the kernel's registers allow.
   int threads_per_processor;
   int processors;
   int registers;
@@ -32,7 +32,7 @@ struct KernelLimits {
 struct KernelCall {
   const void* function = nullptr;
   unsigned blocks = 0;
-  /// A block has so many threads for each of so many columns.
+  /// A block has `lanes` threads for each of its `columns`.
   unsigned lanes = 0;
   unsigned columns = 0;
   std::size_t shared_bytes = 0;
@@ -40,7 +40,7 @@ struct KernelCall {
   KernelArgument argument;
 };
 
-/// A few launches as a CUDA graph, which costs the host less than a single one of them does.
+/// A CUDA graph of a few launches. Launching it costs the host less than launching a single kernel does.
 class LaunchGraph {
  public:
   LaunchGraph() = default;

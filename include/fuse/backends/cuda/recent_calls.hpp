@@ -1,4 +1,5 @@
-// The launches of a thread's latest calls, which a time loop makes again and again with other numbers.
+// Remembers the launches of a thread's latest calls, which a time loop makes again and again with other
+// numbers.
 #pragma once
 
 #include <cstring>
@@ -10,10 +11,11 @@
 
 namespace fuse::detail {
 
-/// Keeps only launches that need no memory of their own and report nothing, so it owns nothing on a device.
+/// It keeps only launches that need no memory of their own and have no checks, so it owns nothing on a
+/// device.
 class RecentCalls {
  public:
-  /// Null once the thread is ending.
+  /// Returns null once the thread is ending.
   static RecentCalls* of_thread() {
     static thread_local bool ended = false;
     if (ended) return nullptr;
@@ -25,7 +27,7 @@ class RecentCalls {
   RecentCalls& operator=(const RecentCalls&) = delete;
   ~RecentCalls() { ended_ = true; }
 
-  /// Returns whether the call was known.
+  /// Launches the call if it is known, and returns whether it was.
   bool repeat(const Signature& signature, const GpuLauncher& launcher, Runtime& runtime) {
     const int ordinal = launcher.ordinal_of(runtime);
     // The call after the last one is the likeliest.
@@ -34,7 +36,7 @@ class RecentCalls {
       Call& call = calls_[last_];
       if (call.ordinal != ordinal || call.entries != signature.entries) continue;
       for (const auto [stage, position] : call.constants) {
-        const List<std::byte>& constants = signature.stages[stage]->constants;
+        const std::vector<std::byte>& constants = signature.stages[stage]->constants;
         std::memcpy(call.kernel.argument.bytes + position, constants.data(), length(constants));
       }
       const ProfileRange range(launcher, call.name);
@@ -49,7 +51,8 @@ class RecentCalls {
                                   const std::string& name) {
     const KernelArgument& argument = launch.call().argument;
     if (argument.plan_in_memory != nullptr || argument.scratch_in_memory != nullptr) return;
-    // Once all places are taken, one is given up at random: in turn, a longer cycle would never find a call.
+    // Once the list is full, a random entry is replaced. If the oldest were, a cycle of more calls than the
+    // list holds would never find any.
     seed_ = seed_ * 1664525U + 1013904223U;
     Call& call = length(calls_) < most_calls ? calls_.emplace_back()
                                              : calls_[static_cast<int>((seed_ >> 16) % most_calls)];
@@ -69,17 +72,17 @@ class RecentCalls {
   };
 
   struct Call {
-    List<Signature::Entry> entries;
+    std::vector<Signature::Entry> entries;
     int ordinal;
     std::string name;
-    List<Constants> constants;
+    std::vector<Constants> constants;
     KernelCall kernel;
   };
 
   explicit RecentCalls(bool& ended) : ended_(ended) {}
 
   bool& ended_;
-  List<Call> calls_;
+  std::vector<Call> calls_;
   int last_ = 0;
   unsigned seed_ = 0;
 };

@@ -13,14 +13,15 @@ namespace fuse::detail {
 
 /// A tile is the columns that one block works on at a time.
 struct TileShape {
-  /// Threads for each column: a power of two. Short columns share a warp, and tall ones take several.
+  /// The number of threads for each column, which is a power of two. Short columns share a warp, and tall
+  /// ones take several.
   int lanes = max_block_threads;
   int columns = 1;
-  /// The columns that are used, which are whole groups. The others only fill the last warp.
+  /// How many of the columns are used, which is a number of whole groups. The others only fill the last warp.
   int places = 1;
-  /// Bytes from one column's scratch to the next.
+  /// The bytes from one column's scratch to the next.
   int column_stride = 0;
-  /// False if one column does not fit in shared memory, and the scratch is in device memory.
+  /// This is false if one column does not fit in shared memory. The scratch is then in device memory.
   bool on_chip = false;
   int blocks_per_processor = 2;
 
@@ -31,10 +32,11 @@ struct TileShape {
 
 /// What a kernel does in one column.
 struct ColumnWork {
-  /// In a stage: levels, times the width of a chunk if there is an extra axis.
+  /// The points that a stage computes: the levels, times the width of a chunk if there is an extra axis.
   int points;
   int least_lanes;
-  /// How long its sweeps take, in passes of a warp through all its other stages.
+  /// How long the sweeps take. One pass is the time that a warp needs to take 32 points through all the other
+  /// stages.
   double serial_passes;
   /// How many columns must be in one tile.
   int group;
@@ -44,7 +46,7 @@ struct ColumnWork {
 
 FUSE_DETAIL_SETUP ColumnWork work_of(const Kernel& kernel, int rows, int chunk_width) {
   bool chunked = false;
-  // With fewer, a copy instruction would take less than a cache line from each column.
+  // With fewer lanes, a copy instruction would take less than a cache line from each column.
   int lanes = rows >= 32 ? 8 : 4;
   double costs[2] = {1, 0};
   for (const Step& step : kernel.steps) {
@@ -58,20 +60,20 @@ FUSE_DETAIL_SETUP ColumnWork work_of(const Kernel& kernel, int rows, int chunk_w
           kernel.groups.size};
 }
 
-/// As many groups as `threads` can take, which may be none.
+/// The tile with as many groups as `threads` can take, which may be none.
 inline TileShape tile_of(int lanes, int threads, int group) {
   const int places = threads / lanes / group * group;
   return {.lanes = lanes, .columns = round_up(places, largest(1, warp_size / lanes)), .places = places};
 }
 
-/// Fewer lanes spread the cost of entering each stage over more points, but leave fewer warps to hide waits.
-/// `profile_bytes` is all that a block needs besides its columns, and `real_size` the size of the grid's
-/// scalars.
+/// Estimates the time of each possible tile, and returns the fastest. Fewer lanes spread the cost of entering
+/// each stage over more points, but leave fewer warps to hide waits. `profile_bytes` is all that a block
+/// needs besides its columns, and `real_size` is the size of the grid's scalars.
 FUSE_DETAIL_SETUP TileShape choose_tile(const KernelLimits& limits, const ColumnWork& work, int column_bytes,
                                         int profile_bytes, int real_size) {
   constexpr int bank_bytes = 128;
   constexpr int reserved_per_block = 1024;
-  // The work of entering a stage, in passes of a warp over 32 points.
+  // The work of entering a stage, as a share of the work of taking 32 points through it.
   constexpr double entry_cost = 0.7;
   // With this many warps on a processor, it runs at half the speed that it would with no waiting.
   constexpr double half_speed_warps = 10;
@@ -107,8 +109,8 @@ FUSE_DETAIL_SETUP TileShape choose_tile(const KernelLimits& limits, const Column
       const double issuing =
           lanes * (passes + entry_cost) + (lanes < warp_size ? lanes : warp_size) * work.serial_passes;
       const double waiting = lanes * (passes + entry_cost + work.serial_passes) * half_speed_warps / warps;
-      // Moved across columns, a level must fill a sector of memory; then the most threads hide the most
-      // waits.
+      // When views are moved across columns, each level of the tile should fill a sector of memory. Among the
+      // tiles that do, the one with the most threads hides the most waiting.
       const bool whole_sectors = shape.columns * real_size >= column_alignment;
       const bool by_threads_alone = work.moves_across && work.serial_passes == 0 && lanes < 2 * work.points;
       const double time = by_threads_alone && whole_sectors

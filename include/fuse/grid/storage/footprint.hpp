@@ -94,7 +94,7 @@ FUSE_DETAIL_SETUP bool may_overlap(const Footprint& a, const Footprint& b) {
 
 /// If both arguments are the same array, this says whether two of its parts may overlap.
 FUSE_DETAIL_SETUP bool may_overlap(const ScalarArray& first, const ScalarArray& second) {
-  const List<ViewPart> ours = first.parts(), theirs = second.parts();
+  const std::vector<ViewPart> ours = first.parts(), theirs = second.parts();
   for (int a = 0; a < length(ours); ++a) {
     for (int b = &first == &second ? a + 1 : 0; b < length(theirs); ++b) {
       if (ours[a].columns != 0 && theirs[b].columns != 0 &&

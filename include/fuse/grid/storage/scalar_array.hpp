@@ -7,8 +7,8 @@
 #include <memory>
 #include <string>
 
+#include <fuse/core/containers.hpp>
 #include <fuse/core/error.hpp>
-#include <fuse/core/list.hpp>
 #include <fuse/device/runtime.hpp>
 #include <fuse/kernel/location.hpp>
 #include <fuse/kernel/strided.hpp>
@@ -60,12 +60,12 @@ struct ScalarArray {
   /// The reason why the array cannot be written, or null if it can.
   const char* read_only = nullptr;
   /// The rectangles of columns and levels that a view is made of, each with its own memory.
-  List<ViewPart> view{};
+  std::vector<ViewPart> view{};
   /// This keeps a view's memory alive. It is null if that is left to the user.
   std::shared_ptr<const void> owner{};
 
   /// The arrays that a slice or a concatenation views.
-  List<const ScalarArray*> sources{};
+  std::vector<const ScalarArray*> sources{};
   /// Whether the user has a pointer to the array's memory.
   mutable bool exposed = false;
 
@@ -84,7 +84,7 @@ struct ScalarArray {
   }
 
   /// Returns the parts of a view, or else one part that covers the buffer. The array must have no extra axis.
-  [[nodiscard]] List<ViewPart> parts() const;
+  [[nodiscard]] std::vector<ViewPart> parts() const;
 
   [[nodiscard]] std::size_t bytes() const {
     return static_cast<std::size_t>(columns) * chunks * column_bytes;

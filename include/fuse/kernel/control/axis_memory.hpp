@@ -1,4 +1,4 @@
-// Writing single points of a field with an extra axis, on either device.
+// Writes single points of a field with an extra axis, on either device.
 #pragma once
 
 #include <cstddef>

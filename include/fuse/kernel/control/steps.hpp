@@ -7,8 +7,8 @@
 //
 //   slot(name)                     the memory of a slot; the back end chooses the numbers that name its slots
 //   column()                       the number of the column
-//   runs()                         false if a mask leaves the column out, or if it lies past the end of the
-//   grid leads()                        true in one lane of each column that exists, whatever the mask
+//   runs()                         false if a mask leaves the column out, or if it does not exist
+//   leads()                        true in one lane of each column that exists, whatever the mask
 //   first_lane(), lanes()          this lane takes every `lanes()`-th item, starting `first_lane()` items in
 //   for_any(condition)             whether it holds in any column that must take the same path as this one
 //   copy(to, from, begin, end)     copies that range of bytes from one slot to another

@@ -5,14 +5,12 @@
 
 namespace fuse::detail {
 
-/// The mean is written out for this many copies of a node.
-inline constexpr int copies_in_mean = 4;
-
 /// The leaves are the operand, the copy's weight in the mean, and the pair of its place among the copies and
 /// their number. All copies do the same arithmetic, and so get the same bits. The mean is formed from
 /// differences, so a value that is already continuous stays as it is.
 template <class Real, class Leaves>
 struct MeanOfCopies : StageOver<Leaves, Leaves::slots - 2> {
+  static_assert(most_copies == 4, "the mean below is written out for four copies");
   static constexpr int scalars = Leaves::slots - 2;
   static constexpr int cost = 8 * scalars;
 
@@ -20,11 +18,11 @@ struct MeanOfCopies : StageOver<Leaves, Leaves::slots - 2> {
   FUSE_HD static void run(const Frame& frame) {
     const PackedPair place = pair_in(frame, scalars + 1);
     frame.group_barrier();
-    int distances[copies_in_mean];
-    Real shares[copies_in_mean];
+    int distances[most_copies];
+    Real shares[most_copies];
     // Where a node has fewer copies, the first stands in for the missing ones, and adds nothing.
     FUSE_DETAIL_UNROLL
-    for (int copy = 0; copy < copies_in_mean; ++copy) {
+    for (int copy = 0; copy < most_copies; ++copy) {
       distances[copy] = (copy < place.second() ? copy : 0) - place.first();
       shares[copy] = *frame.template of_peer<Real>(distances[copy], scalars);
     }

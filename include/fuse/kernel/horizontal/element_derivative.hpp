@@ -3,13 +3,10 @@
 
 #include <cstdint>
 
+#include <fuse/kernel/connectivity.hpp>
 #include <fuse/kernel/horizontal/group_stage.hpp>
 
 namespace fuse::detail {
-
-/// `Connectivity` defines these weights, and stores them for each node along an edge.
-template <class Real>
-struct DerivativeWeights;
 
 /// The weights of a derivative in an element that has `nodes` nodes along an edge. One `DerivativeWeights`
 /// holds a batch of three terms. The rows hold the first batch of each node, then the second, and so on.

@@ -10,6 +10,7 @@
 
 #include <cstdint>
 
+#include <fuse/kernel/connectivity.hpp>
 #include <fuse/kernel/stage.hpp>
 
 namespace fuse::detail {
@@ -23,14 +24,6 @@ template <class Leaves, class Real, Visits Allowed = Visits::repeatable>
 struct LevelsOf : Pointwise<Leaves> {
   using Value = Real;
   static constexpr bool each_level_once = Allowed == Visits::once;
-};
-
-/// Two small numbers that are stored in one int.
-struct PackedPair {
-  int bits;
-
-  [[nodiscard]] FUSE_HD constexpr int first() const { return bits & 255; }
-  [[nodiscard]] FUSE_HD constexpr int second() const { return bits >> 8; }
 };
 
 /// Reads the pair in a slot. A column past the end of the grid gets (0, 0), which is safe to index with.

@@ -78,14 +78,16 @@ auto concatenate(const G& grid, const Parts&... parts) {
 }
 
 template <class V, class... Parts>
-void check_components() {
+void check_components() try {
   static_assert(scalar_count<V> == (0 + ... + scalar_count<typename Parts::Value>),
                 "fuse::concat: the parts must have as many scalars in all as the result");
-  List<ScalarType> given;
-  for (const List<ScalarType>& types : {scalar_types<typename Parts::Value>()...}) append(given, types);
+  std::vector<ScalarType> given;
+  for (const std::vector<ScalarType>& types : {scalar_types<typename Parts::Value>()...})
+    append(given, types);
   if (given != scalar_types<V>())
     refuse({"concat: the parts must be real where the result is, and whole where it is"});
 }
+FUSE_DETAIL_CATCH_NO_MEMORY
 
 }  // namespace detail
 

@@ -99,10 +99,10 @@ template <class F>
 /// `ColumnView<T>` or, at the surface, a `T&`, and anything else by value. No two views overlap.
 template <class Function, class... Arguments>
   requires std::is_class_v<Function> && (detail::is_intent<Arguments> || ...)
-auto for_each_column(const Function& function, const Arguments&... arguments) {
+auto for_each_column(const Function& function, const Arguments&... arguments) try {
   using G = detail::GridOf<Arguments...>;
   const auto outputs = detail::plain_loop<G>(function, detail::loop_argument<G>(arguments)...);
-  detail::List<detail::StatementPointer> assignments;
+  std::vector<detail::StatementPointer> assignments;
   const auto assign = [&]<class X>([[maybe_unused]] const X& argument) {
     if constexpr (detail::is_intent<X>) {
       assignments.push_back(
@@ -114,5 +114,6 @@ auto for_each_column(const Function& function, const Arguments&... arguments) {
   return detail::StatementFrom<decltype(outputs)>{
       detail::make_group(detail::StatementNode::Kind::together, std::move(assignments))};
 }
+FUSE_DETAIL_CATCH_NO_MEMORY
 
 }  // namespace fuse

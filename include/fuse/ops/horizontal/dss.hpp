@@ -9,8 +9,6 @@
 namespace fuse {
 namespace detail {
 
-static_assert(most_copies == copies_in_mean, "the mean must take in every copy of a node");
-
 /// Leaves open only the stage's `Leaves`, which `add_group_stage` fills in.
 template <class Real>
 struct MeanOf {

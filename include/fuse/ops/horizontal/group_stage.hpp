@@ -11,9 +11,6 @@
 
 namespace fuse::detail {
 
-static_assert(PackedPair{pair_of(254, 255)}.first() == 254 && PackedPair{pair_of(254, 255)}.second() == 255,
-              "the stages must unpack a pair as `Connectivity` packs it");
-
 /// Computes `x` into slots of its own column, where the other columns of the group can read it.
 template <class X>
 auto for_peers(const X& x, const char* name) {

@@ -1,15 +1,15 @@
 // Gathers the steps that have an extra axis into loops over its chunks.
 //
-// Only one chunk of such a value is ever at hand, so it cannot outlive its loop. Each loop therefore computes
-// anew, from memory, all that its sums, checks and stores need. Stores wait as long as they can, which keeps
-// the old values in memory for the loops before them.
+// A slot holds only one chunk of a value with an extra axis, so that value cannot outlive its loop. Each loop
+// therefore computes again, from memory, all that its sums, checks and stores need. Stores are put off as
+// long as possible, which keeps the old values in memory for the loops before them.
 #pragma once
 
 #include <algorithm>
 #include <utility>
 
+#include <fuse/core/containers.hpp>
 #include <fuse/core/error.hpp>
-#include <fuse/core/list.hpp>
 #include <fuse/plan/kernel.hpp>
 #include <fuse/plan/passes/stored_values.hpp>
 
@@ -24,23 +24,23 @@ class AxisLoops {
  private:
   /// What a loop must fetch and compute.
   struct LoopInputs {
-    List<StoredValue> stored;
+    std::vector<StoredValue> stored;
     /// Indices into `recipes_`, in no order.
-    List<int> recipes;
+    std::vector<int> recipes;
     /// Whether it reads a sum that is not finished.
     bool waits = false;
     const ScalarArray* lost = nullptr;
-    /// Whether it counts on a source that holds in some columns only.
+    /// Whether it relies on an array that holds the value only in some columns.
     bool only_under_mask = false;
   };
 
-  /// Stands for a mask in the keys of `ready_`.
+  /// In the keys of `ready_`, this stands for every mask.
   static constexpr int any_mask = none;
 
   AxisLoops(Program& program, Kernel& kernel) : program_(program), kernel_(kernel) {}
 
   FUSE_DETAIL_SETUP void gather() {
-    const List<Load> loads = std::move(kernel_.loads);
+    const std::vector<Load> loads = std::move(kernel_.loads);
     for (const Load& load : loads) {
       if (load.array->shape.points == 0) {
         kernel_.loads.push_back(load);
@@ -48,7 +48,7 @@ class AxisLoops {
         settle(load.value, load.array, none);
       }
     }
-    const List<Step> steps = std::move(kernel_.steps);
+    const std::vector<Step> steps = std::move(kernel_.steps);
     for (int index = 0; index < length(steps); ++index) {
       const Step& step = steps[index];
       if (is_loop_step(step.kind) || step.kind == StepKind::fetch) finish_stores();
@@ -73,7 +73,7 @@ class AxisLoops {
   }
 
   /// From its second pass on, a loop finds its own results in the arrays that it writes.
-  FUSE_DETAIL_SETUP void forget_targets(const List<Step>& steps, int start) {
+  FUSE_DETAIL_SETUP void forget_targets(const std::vector<Step>& steps, int start) {
     for (int index = start + 1, depth = 1; depth > 0; ++index) {
       if (steps[index].kind == StepKind::loop_start) ++depth;
       if (steps[index].kind == StepKind::loop_end) --depth;
@@ -121,7 +121,7 @@ class AxisLoops {
     while (!stores_.empty()) {
       const int points = points_of(stores_[0]);
       if (!pending_.empty() && points_of(pending_[0]) != points) close_loop();
-      const List<Step> stores = std::move(stores_);
+      const std::vector<Step> stores = std::move(stores_);
       for (const Step& store : stores) (points_of(store) == points ? pending_ : stores_).push_back(store);
     }
     close_loop();
@@ -129,8 +129,9 @@ class AxisLoops {
     awaiting_store_ = {};
   }
 
-  /// The walk stops at the values in `known`.
-  [[nodiscard]] FUSE_DETAIL_SETUP LoopInputs needs_of(const List<Step>& steps, int mask,
+  /// Finds what a loop must fetch and compute in order to run `steps`. It does not look behind the values in
+  /// `known`.
+  [[nodiscard]] FUSE_DETAIL_SETUP LoopInputs needs_of(const std::vector<Step>& steps, int mask,
                                                       const IndexMap& known = {}) const {
     LoopInputs needs;
     IndexMap wanted, recipes;
@@ -154,7 +155,8 @@ class AxisLoops {
     return needs;
   }
 
-  /// Only `waits` and `lost` are complete. Steps that share a long chain of values walk it once.
+  /// Finds what keeps a step out of the pending loop. Only `waits` and `lost` are complete in the result. The
+  /// values that it clears are remembered, so steps that share a long chain of values walk it once.
   FUSE_DETAIL_SETUP LoopInputs obstacles_of(const Step& step) {
     LoopInputs needs = needs_of({step}, step.mask, ready_);
     if (needs.waits || needs.lost != nullptr) return needs;
@@ -174,8 +176,7 @@ class AxisLoops {
     if (needs.lost != nullptr) {
       refuse({"this call needs the old values of '", needs.lost->name,
               "' in or after a loop, when they have been overwritten; a field with an extra axis does not "
-              "fit in the kernel, so "
-              "copy it to another field first"});
+              "fit in the kernel, so copy it to another field first"});
     }
     Step start;
     start.kind = StepKind::axis_start;
@@ -223,24 +224,24 @@ class AxisLoops {
 
   Program& program_;
   Kernel& kernel_;
-  /// The values that come from, or after, the pending loop.
+  /// The values that the pending loop makes, and those that depend on them.
   IndexMap unfinished_;
   /// Pairs of a value and a mask under which the pending loop can surely compute it.
   IndexMap ready_;
   /// For each value that nothing computes, the array that it is read from.
   IndexMap source_numbers_;
-  List<const ScalarArray*> sources_;
+  std::vector<const ScalarArray*> sources_;
   /// The steps that compute values with an axis, in order, and which of them computes each value.
-  List<Step> recipes_;
+  std::vector<Step> recipes_;
   IndexMap recipe_of_;
   /// The sums, checks and stores of the next loop, and the steps that wait for it.
-  List<Step> pending_;
-  List<Step> after_;
-  List<Step> stores_;
+  std::vector<Step> pending_;
+  std::vector<Step> after_;
+  std::vector<Step> stores_;
   /// The arrays of `stores_`.
   IndexMap awaiting_store_;
   StoredValues stored_;
-  /// The stored that hold once `stores_` are done.
+  /// The values that arrays will hold once `stores_` are done.
   StoredValues promised_;
 };
 

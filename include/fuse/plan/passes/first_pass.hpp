@@ -1,20 +1,23 @@
-// Spares a loop's first pass the values that were computed just ahead of the loop, from the same inputs. A
-// scheme that sizes its sub-steps from a rate needs that very rate in the first of them.
+// If a costly value was computed just before a loop, and its inputs have not changed, the loop's first pass
+// uses that result. This is common: a scheme that sizes its substeps from a rate needs the same rate in the
+// first of them.
 #pragma once
 
 #include <utility>
 
+#include <fuse/core/containers.hpp>
 #include <fuse/core/index_map.hpp>
-#include <fuse/core/list.hpp>
 #include <fuse/plan/program.hpp>
 
 namespace fuse::detail {
 
 class FirstPasses {
  public:
-  /// For the outermost loops alone: within another, the variables that feed a step change from pass to pass.
+  /// Only outermost loops are treated. Inside another loop, the inputs of the earlier step change from pass
+  /// to pass.
   FUSE_DETAIL_SETUP static void spare(Program& program) {
-    // A copy has the rows of the call's own grid, and every loop has a mask.
+    // A copy step cannot handle values with other levels. Every loop has a mask, so a program without masks
+    // has no loops.
     if (program.other_levels || program.masks.empty()) return;
     FirstPasses passes(program);
     int depth = 0;
@@ -44,10 +47,10 @@ class FirstPasses {
       step_that_computes(earlier_, program_.steps, step.stage, step.inputs) = length(program_.steps) - 1;
   }
 
-  /// The step ahead of the loop that computes what `step` does in the first pass, or `none`.
+  /// Finds the step before the loop that computes what `step` does in the first pass, or returns `none`.
   FUSE_DETAIL_SETUP int twin_of(const Step& step) {
     if (!is_worth_sparing(step)) return none;
-    List<int> inputs = step.inputs;
+    std::vector<int> inputs = step.inputs;
     for (int& input : inputs) input = initial_.has(input) ? initial_.find(input) : input;
     const int twin = step_that_computes(earlier_, program_.steps, step.stage, inputs);
     return twin != none && program_.encloses(program_.steps[twin].mask, step.mask) ? twin : none;
@@ -56,13 +59,14 @@ class FirstPasses {
   FUSE_DETAIL_SETUP void spare_loop(int start) {
     int test = start;
     while (later_[test].kind != StepKind::loop_test) ++test;
-    const List<int>& flags = later_[test].outputs;
+    const std::vector<int>& flags = later_[test].outputs;
     for (int index = test + 1; later_[index].kind < StepKind::loop_start; ++index) {
       Step& step = later_[index];
       if (step.mask == none || program_.masks[step.mask].value != flags[0]) continue;
       const int twin = twin_of(step);
       if (twin == none) continue;
-      // From now on the step overwrites a copy of its twin's result, and only in later passes.
+      // The earlier result is copied before the loop. The step then overwrites that copy, and only from the
+      // second pass on.
       for (int scalar = 0; scalar < length(step.outputs); ++scalar) {
         Step& copy = program_.steps.emplace_back();
         copy.kind = StepKind::copy;
@@ -80,7 +84,7 @@ class FirstPasses {
 
   Program& program_;
   /// The steps that are yet to go back into the program.
-  List<Step> later_;
+  std::vector<Step> later_;
   /// The value that each variable of a loop starts with.
   IndexMap initial_;
   /// The costly steps so far, by their stage and inputs.

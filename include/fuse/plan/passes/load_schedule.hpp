@@ -11,8 +11,8 @@ inline bool has_own_levels(const Load& load) {
   return !load.array->shape.profile && load.array->shape.place != Place::surface;
 }
 
-/// Starts the inputs of each step that has new ones just before the previous such step, whose work hides the
-/// wait.
+/// Starts the loads of each step early, just before the previous step that has loads. That step's work then
+/// hides the wait.
 FUSE_DETAIL_SETUP void stream_loads(const Program& program, Kernel& kernel) {
   int next_load = 0;
   int loading_steps = 0;
@@ -23,7 +23,8 @@ FUSE_DETAIL_SETUP void stream_loads(const Program& program, Kernel& kernel) {
     program.for_each_read(kernel.steps[index], [&](int value) {
       if (next_load == length(kernel.loads) || kernel.loads[next_load].value != value) return;
       Load& load = kernel.loads[next_load++];
-      // Small values are not worth a wait, and one that the kernel overwrites must be safe before it does.
+      // Small values are not worth a wait of their own, and an array that the kernel overwrites must be
+      // loaded before that happens.
       if (!has_own_levels(load) || load.overwritten) return;
       has_loads = true;
       if (start_after == none) return;
@@ -31,18 +32,18 @@ FUSE_DETAIL_SETUP void stream_loads(const Program& program, Kernel& kernel) {
       waits = true;
     });
     if (!has_loads) continue;
-    // The first two groups come with the column, since nothing could hide their wait.
+    // The first two groups of loads start with the column, since no earlier step could hide their wait.
     if (++loading_steps >= 2) start_after = index - 1;
     if (waits || loading_steps == 2) kernel.waits.push_back(index - 1);
   }
 }
 
-/// Each load with levels goes ahead of the step that `places` gives for it, unless that is `none`. If
-/// `masked`, it takes that step's mask.
-FUSE_DETAIL_SETUP void turn_loads_into_fetches(Kernel& kernel, const List<int>& places, bool masked) {
-  const List<Load> loads = std::move(kernel.loads);
-  List<Step> steps = std::move(kernel.steps);
-  List<List<int>> ahead(length(steps));
+/// Turns each load with levels into a fetch ahead of the step that `places` gives for it, unless that is
+/// `none`. If `masked` is set, the fetch takes that step's mask.
+FUSE_DETAIL_SETUP void turn_loads_into_fetches(Kernel& kernel, const std::vector<int>& places, bool masked) {
+  const std::vector<Load> loads = std::move(kernel.loads);
+  std::vector<Step> steps = std::move(kernel.steps);
+  std::vector<std::vector<int>> ahead(length(steps));
   for (int load = 0; load < length(loads); ++load) {
     if (places[load] != none && has_own_levels(loads[load])) {
       ahead[places[load]].push_back(load);
@@ -64,15 +65,16 @@ FUSE_DETAIL_SETUP void load_under_masks(const Program& program, Kernel& kernel) 
   if (program.masks.empty()) return;
   // Only the outermost mask counts, and not one that a loop sets anew in each pass.
   int loops = 0;
-  // By mask, array and value: the step at which a mask starts, the first that moves an array, and the one
-  // ahead of which a value can be fetched.
+  // These give the step at which each mask starts, the first step that moves each array, and the step ahead
+  // of which each value can be fetched.
   IndexMap starts, first_moves, fetches;
   const int unmasked = length(kernel.steps);
   for (int index = 0; index < length(kernel.steps); ++index) {
     const Step& step = kernel.steps[index];
     int mask = step.mask;
     while (mask != none && program.masks[mask].parent != none) mask = program.masks[mask].parent;
-    // Unfused, a kernel whose steps are all under an inner mask does not have the outer one.
+    // In an unfused call, a kernel whose steps are all under an inner mask does not have the value of the
+    // outer one.
     if (loops == 0 && mask != none && mask == step.mask && !starts.has(mask)) starts[mask] = index;
     const bool opens = step.kind == StepKind::loop_start || step.kind == StepKind::axis_start;
     loops += opens ? 1 : (step.kind == StepKind::loop_end || step.kind == StepKind::axis_end ? -1 : 0);
@@ -83,7 +85,7 @@ FUSE_DETAIL_SETUP void load_under_masks(const Program& program, Kernel& kernel) 
       fetch = fetch == none || fetch == start ? start : unmasked;
     }
   }
-  List<int> places;
+  std::vector<int> places;
   for (const Load& load : kernel.loads) {
     const int fetch = fetches.find(load.value), move = first_moves.find(load.array);
     places.push_back(fetch == unmasked || (move != none && move < fetch) ? none : fetch);
@@ -91,8 +93,8 @@ FUSE_DETAIL_SETUP void load_under_masks(const Program& program, Kernel& kernel) 
   turn_loads_into_fetches(kernel, places, true);
 }
 
-/// Waits for each input just ahead of its first reader, or of a store that would overwrite it. That takes the
-/// least memory.
+/// Fetches each input just ahead of its first reader, or ahead of a store that would overwrite it. This takes
+/// the fewest slots.
 FUSE_DETAIL_SETUP void load_when_needed(Kernel& kernel) {
   IndexMap first_reads, first_moves;
   for (int index = length(kernel.steps); index-- > 0;) {
@@ -100,7 +102,7 @@ FUSE_DETAIL_SETUP void load_when_needed(Kernel& kernel) {
     if (step.array != nullptr) first_moves[step.array] = index;
     for (const int input : step.inputs) first_reads[input] = index;
   }
-  List<int> places;
+  std::vector<int> places;
   for (const Load& load : kernel.loads) {
     const int read = first_reads.find(load.value), move = first_moves.find(load.array);
     places.push_back(move != none && move < read ? move : read);

@@ -3,7 +3,7 @@
 
 #include <utility>
 
-#include <fuse/core/list.hpp>
+#include <fuse/core/containers.hpp>
 #include <fuse/plan/kernel.hpp>
 
 namespace fuse::detail {
@@ -11,13 +11,13 @@ namespace fuse::detail {
 /// Moves the steps that are marked to go ahead of a loop.
 FUSE_DETAIL_SETUP void hoist_steps(Program& program) {
   IndexMap loops;
-  List<List<int>> hoisted;
+  std::vector<std::vector<int>> hoisted;
   for (int index = 0; index < length(program.steps); ++index) {
     if (program.steps[index].ahead_of != none)
       loops.item(hoisted, program.steps[index].ahead_of).push_back(index);
   }
   if (hoisted.empty()) return;
-  List<Step> old = std::move(program.steps);
+  std::vector<Step> old = std::move(program.steps);
   for (int index = 0; index < length(old); ++index) {
     if (old[index].kind == StepKind::loop_start) {
       for (const int later : loops.item(hoisted, index)) program.steps.push_back(std::move(old[later]));
@@ -26,9 +26,10 @@ FUSE_DETAIL_SETUP void hoist_steps(Program& program) {
   }
 }
 
-/// Links each loop's steps, and makes its end a reader of all that it takes from outside.
+/// Sets the jumps of each loop. It also makes the loop's end a reader of all that the loop takes from
+/// outside, so that those values keep their slots.
 FUSE_DETAIL_SETUP void link_loops(const Program& program, Kernel& kernel) {
-  List<int> open;
+  std::vector<int> open;
   for (int index = 0; index < length(kernel.steps); ++index) {
     Step& step = kernel.steps[index];
     if (step.kind == StepKind::loop_start || step.kind == StepKind::loop_test) open.push_back(index);

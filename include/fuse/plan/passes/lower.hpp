@@ -6,8 +6,8 @@
 #include <string>
 #include <utility>
 
+#include <fuse/core/containers.hpp>
 #include <fuse/core/error.hpp>
-#include <fuse/core/list.hpp>
 #include <fuse/expr/statement_node.hpp>
 #include <fuse/plan/passes/step_builder.hpp>
 
@@ -30,17 +30,18 @@ class Lowering {
 
   struct Write {
     int array;
-    /// `How` bits.
+    /// A combination of the bits of `How`.
     int how;
     /// The array's latest value ahead of the statement.
     int before;
   };
-  /// One for each array.
-  using Writes = List<Write>;
+  /// A list of writes names each array once.
+  using Writes = std::vector<Write>;
 
   Lowering(const GridData* grid, bool check_finite) : builder_(grid, check_finite) {}
 
-  /// Leaves the visible versions as they were. The group around it knows who may see its results.
+  /// Adds a statement's steps, and returns what it writes. The visible versions stay as they were, because
+  /// only the group around the statement knows who may see its results.
   FUSE_DETAIL_SETUP Writes lower(const StatementNode& node, int mask) {
     if (node.kind == Kind::assign) return lower_assignment(node, mask);
     if (node.kind == Kind::when) return lower_when(node, mask);
@@ -49,7 +50,7 @@ class Lowering {
       lower_scatter(node, mask);
     } else if (node.kind == Kind::require) {
       const int condition = builder_.evaluate(*node.value, mask)[0];
-      const List<int> range = range_of(node, mask);
+      const std::vector<int> range = range_of(node, mask);
       builder_.add_check(condition, range, mask, builder_.new_unfused_kernel(), node.message,
                          node.undefined_bottom, node.undefined_top);
     } else {
@@ -58,21 +59,21 @@ class Lowering {
     return {};
   }
 
-  FUSE_DETAIL_SETUP List<int> range_of(const StatementNode& node, int mask) {
-    return node.range ? builder_.evaluate(*node.range, mask) : List<int>{};
+  FUSE_DETAIL_SETUP std::vector<int> range_of(const StatementNode& node, int mask) {
+    return node.range ? builder_.evaluate(*node.range, mask) : std::vector<int>{};
   }
 
-  /// A step that makes one value, shaped like its last input.
-  FUSE_DETAIL_SETUP int add_step(StepKind kind, int mask, int unfused_kernel, List<int> inputs) {
-    List<PlanValue>& values = builder_.program.values;
+  /// Adds a step that makes one value, with the shape of its last input.
+  FUSE_DETAIL_SETUP int add_step(StepKind kind, int mask, int unfused_kernel, std::vector<int> inputs) {
+    std::vector<PlanValue>& values = builder_.program.values;
     const int result = builder_.add_value(values[inputs.back()].shape);
     for (const int input : inputs) values[result].unassigned |= values[input].unassigned;
     builder_.add_step(kind, mask, unfused_kernel, std::move(inputs)).outputs = {result};
     return result;
   }
 
-  /// A loop stores its results once, when it has ended. Those with an extra axis do not fit in a slot, and
-  /// pass through memory instead.
+  /// Adds a store, unless it is inside a loop, which stores its results once it has ended. A value with an
+  /// extra axis does not fit in a slot, so it is stored in every pass.
   FUSE_DETAIL_SETUP void store(const ScalarArray& target, int value, int mask, int unfused_kernel) {
     if (target.shape.local || (builder_.in_loop() && target.shape.points == 0)) return;
     builder_.add_step(StepKind::store, mask, unfused_kernel, {value}).array = &target;
@@ -80,10 +81,10 @@ class Lowering {
 
   FUSE_DETAIL_SETUP Writes lower_assignment(const StatementNode& node, int mask) {
     Writes writes;
-    const List<int> values = builder_.evaluate(*node.value, mask);
+    const std::vector<int> values = builder_.evaluate(*node.value, mask);
     const StageNode* stage = node.value->input_count == 0 ? nullptr : node.value->inputs()[0].stage;
     const bool increment = stage != nullptr && stage->reason == StageReason::increment;
-    const List<int> range = range_of(node, mask);
+    const std::vector<int> range = range_of(node, mask);
     const int unfused_kernel = builder_.new_unfused_kernel();
     for (int scalar = 0; scalar < length(values); ++scalar) {
       const ScalarArray* target = node.target->arrays[scalar].get();
@@ -104,11 +105,11 @@ class Lowering {
     return writes;
   }
 
-  /// It goes straight to memory, so its target has no versions.
+  /// A scatter writes straight to memory, so its target has no versions.
   FUSE_DETAIL_SETUP void lower_scatter(const StatementNode& node, int mask) {
     const int point = builder_.evaluate(*node.point, mask)[0];
-    const List<int> values = builder_.evaluate(*node.value, mask);
-    const List<int> range = range_of(node, mask);
+    const std::vector<int> values = builder_.evaluate(*node.value, mask);
+    const std::vector<int> range = range_of(node, mask);
     for (int scalar = 0; scalar < length(values); ++scalar) {
       Step& step =
           builder_.add_step(StepKind::scatter, mask, builder_.new_unfused_kernel(), {point, values[scalar]});
@@ -129,8 +130,8 @@ class Lowering {
   FUSE_DETAIL_SETUP Writes lower_group(const StatementNode& node, int mask) {
     Writes all;
     IndexMap places;
-    // Each array just after the group first wrote it.
-    List<ArrayState> first_written;
+    // The state of each array just after the group first wrote it.
+    std::vector<ArrayState> first_written;
     const auto was_read_since = [&](int place) {
       const bool read = arrays_[all[place].array].reads != first_written[place].reads;
       if (read && node.kind == Kind::plain_list) refuse_ambiguous_read(all[place].array);
@@ -166,7 +167,7 @@ class Lowering {
             "read the old values, or in_order(...), where each sees the results before it"});
   }
 
-  /// For an array that two statements of a plain list or of `together` write.
+  /// Checks an array that two statements of a plain list, or of `together`, both write.
   FUSE_DETAIL_SETUP void check_second_write(const Write& both) const {
     if (both.how == incremented || both.how == assigned_under_mask) return;
     refuse({"two statements write '", arrays_[both.array].array->name,
@@ -178,9 +179,9 @@ class Lowering {
   }
 
   FUSE_DETAIL_SETUP int mask_of(int condition, int parent) {
-    List<Mask>& masks = builder_.program.masks;
-    // Outside the parent's columns the condition was not computed, and the parent's own false stands in for
-    // it.
+    std::vector<Mask>& masks = builder_.program.masks;
+    // The condition was not computed outside the parent's columns, so the parent's own value, false, is taken
+    // there.
     const int value =
         parent == none ? condition : choose(masks[parent].value, condition, masks[parent].value, none);
     int& known = mask_numbers_[{value, parent}];
@@ -205,7 +206,7 @@ class Lowering {
     return add_step(StepKind::copy, mask, unfused_kernel, {value});
   }
 
-  FUSE_DETAIL_SETUP void fetch_anew(const List<int>& arrays, int mask, int unfused_kernel) {
+  FUSE_DETAIL_SETUP void fetch_anew(const std::vector<int>& arrays, int mask, int unfused_kernel) {
     for (const int array : arrays) {
       ArrayState& state = arrays_[array];
       state.latest = builder_.add_value(state.array->shape);
@@ -240,9 +241,9 @@ class Lowering {
     const int count = builder_.evaluate(*node.value, parent)[0];
     const int unfused_kernel = builder_.new_unfused_kernel();
     const int counter = copy(count, parent, unfused_kernel);
-    List<Carried> carried;
-    List<int> in_memory;
-    List<Version> outside;
+    std::vector<Carried> carried;
+    std::vector<int> in_memory;
+    std::vector<Version> outside;
     for (const Write& write : writes) {
       ArrayState& state = arrays_[write.array];
       outside.push_back(state.visible);
@@ -270,7 +271,7 @@ class Lowering {
         .outputs = {active, builder_.add_value(program.values[counter].shape)};
     const int mask = length(program.masks);
     program.masks.push_back({active, parent});
-    // Seen from outside, a loop assigns, so its increments read the array.
+    // To the statements around it a loop is an assignment, so an increment inside it counts as a read.
     for (const Write& write : lower(*node.children[0], mask)) {
       if ((write.how & incremented) != 0) ++arrays_[write.array].reads;
     }
@@ -278,7 +279,8 @@ class Lowering {
     builder_.close_loop();
     fetch_anew(in_memory, parent, unfused_kernel);
 
-    // A new value, so that nothing computed from the carried one in the last pass is taken to be current.
+    // Each variable gets a new value after the loop. Otherwise a stage that read it in the last pass would be
+    // taken for up to date.
     for (const Carried& variable : carried) {
       ArrayState& state = arrays_[variable.array];
       state.latest = copy(variable.value, parent, unfused_kernel);
@@ -288,9 +290,9 @@ class Lowering {
     return writes;
   }
 
-  FUSE_DETAIL_SETUP void carry(List<Carried>& carried, int mask, int unfused_kernel) {
-    // One variable may take another's old value, as in a swap, which must be saved before it is overwritten.
-    // The old values were made one after another.
+  FUSE_DETAIL_SETUP void carry(std::vector<Carried>& carried, int mask, int unfused_kernel) {
+    // One variable may take another's old value, as in a swap. That value must be copied before it is
+    // overwritten. The old values have consecutive numbers, which makes them easy to recognise.
     for (Carried& variable : carried) {
       variable.next = arrays_[variable.array].latest;
       if (variable.next >= carried[0].value && variable.next <= carried.back().value)
@@ -301,7 +303,7 @@ class Lowering {
   }
 
   StepBuilder builder_;
-  List<ArrayState>& arrays_ = builder_.arrays;
+  std::vector<ArrayState>& arrays_ = builder_.arrays;
   IndexMap mask_numbers_;
   IndexMap scattered_;
 };

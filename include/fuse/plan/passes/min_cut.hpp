@@ -1,9 +1,9 @@
-// The cheapest way to cut a directed graph in two, by Dinic's method.
+// Finds the cheapest way to cut a directed graph in two, by Dinic's method.
 #pragma once
 
 #include <cstdint>
 
-#include <fuse/core/list.hpp>
+#include <fuse/core/containers.hpp>
 #include <fuse/core/macros.hpp>
 #include <fuse/plan/program.hpp>
 
@@ -48,7 +48,7 @@ class MinCut {
     distances_.resize(length(last_edge_));
     for (int& distance : distances_) distance = none;
     distances_[sink] = 0;
-    List<int> queue{sink};
+    std::vector<int> queue{sink};
     for (int next = 0; next < length(queue); ++next) {
       for (int edge = last_edge_[queue[next]]; edge != none; edge = edges_[edge].earlier) {
         const int node = edges_[edge].to;
@@ -61,9 +61,10 @@ class MinCut {
     return false;
   }
 
-  /// Depth first. An edge that is full, or leads nowhere, is not tried again.
+  /// Sends flow along all the shortest paths, depth first. An edge that is full, or that leads nowhere, is
+  /// not tried again.
   FUSE_DETAIL_SETUP void fill_shortest_ways() {
-    List<int> untried = last_edge_, way;
+    std::vector<int> untried = last_edge_, way;
     while (untried[source] != none) {
       const int node = way.empty() ? source : edges_[way.back()].to;
       int& edge = untried[node];
@@ -81,7 +82,7 @@ class MinCut {
     }
   }
 
-  FUSE_DETAIL_SETUP void fill(const List<int>& way) {
+  FUSE_DETAIL_SETUP void fill(const std::vector<int>& way) {
     std::int64_t flow = never_cut;
     for (const int edge : way) flow = edges_[edge].room < flow ? edges_[edge].room : flow;
     for (const int edge : way) {
@@ -90,10 +91,10 @@ class MinCut {
     }
   }
 
-  List<int> last_edge_{none, none};
-  /// Each is followed by its reverse.
-  List<Edge> edges_;
-  List<int> distances_;
+  std::vector<int> last_edge_{none, none};
+  /// Each edge is followed by its reverse.
+  std::vector<Edge> edges_;
+  std::vector<int> distances_;
 };
 
 }  // namespace fuse::detail

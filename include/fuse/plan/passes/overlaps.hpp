@@ -1,5 +1,5 @@
-// Refuses a call that writes memory through one array and uses it through another. Versions are kept for each
-// array, so such a write would be seen, or hidden, by chance.
+// Refuses a call that writes memory through one array and uses it through another. The planner tracks each
+// array by itself, so it would be a matter of chance whether the other array saw the write.
 #pragma once
 
 #include <algorithm>
@@ -26,7 +26,7 @@ class Overlaps {
     for (const Step& step : program.steps) {
       if (step.kind == StepKind::store) written.insert(step.array);
     }
-    List<Region> regions;
+    std::vector<Region> regions;
     for (const PlanValue& value : program.values) {
       const ScalarArray* array = value.origin;
       if (array == nullptr || array->shape.local || array->shape.points != 0 || array->columns == 0) continue;
@@ -43,11 +43,11 @@ class Overlaps {
     bool written;
   };
 
-  FUSE_DETAIL_SETUP static void split(List<Region>& regions, int folds_left) {
+  FUSE_DETAIL_SETUP static void split(std::vector<Region>& regions, int folds_left) {
     std::sort(regions.begin(), regions.end(),
               [](const Region& a, const Region& b) { return a.footprint.lowest < b.footprint.lowest; });
     for (int next = 0; next < length(regions);) {
-      List<Region> heap;
+      std::vector<Region> heap;
       for (std::int64_t end = 0;
            next < length(regions) && (heap.empty() || regions[next].footprint.lowest < end); ++next) {
         const Footprint& footprint = heap.emplace_back(regions[next]).footprint;
@@ -57,27 +57,27 @@ class Overlaps {
     }
   }
 
-  FUSE_DETAIL_SETUP static void fold(const List<Region>& heap, int folds_left) {
+  FUSE_DETAIL_SETUP static void fold(const std::vector<Region>& heap, int folds_left) {
     std::int64_t period = 0;
     for (const Region& region : heap) {
       for (const auto [stride, count] : region.footprint.dimensions)
         period = count > 1 ? std::max(period, stride) : period;
     }
     if (period == 0 || folds_left == 0) return compare_pairs(heap);
-    List<Region> folded;
+    std::vector<Region> folded;
     for (Region region : heap) {
       Footprint& footprint = region.footprint;
       for (auto& [stride, count] : footprint.dimensions) count = stride == period ? 1 : count;
       footprint.lowest = (footprint.lowest % period + period) % period;
       folded.push_back(region);
-      // What reaches past the period comes in again at its start.
+      // A region that reaches past the period comes in again at its start.
       if (footprint.lowest + footprint.span() > period)
         folded.emplace_back(region).footprint.lowest -= period;
     }
     split(folded, folds_left - 1);
   }
 
-  FUSE_DETAIL_SETUP static void compare_pairs(const List<Region>& heap) {
+  FUSE_DETAIL_SETUP static void compare_pairs(const std::vector<Region>& heap) {
     for (const Region& target : heap) {
       if (!target.written) continue;
       for (const Region& other : heap) {

@@ -6,7 +6,7 @@
 #include <string>
 #include <utility>
 
-#include <fuse/core/list.hpp>
+#include <fuse/core/containers.hpp>
 #include <fuse/plan/kernel.hpp>
 #include <fuse/plan/passes/tiles.hpp>
 
@@ -24,7 +24,7 @@ class Partition {
 
  private:
   struct ValueState {
-    /// Where a later kernel can find it, or null.
+    /// The array in which a later kernel can find the value, or null.
     const ScalarArray* held_in = nullptr;
     bool in_temporary = false;
     bool unsaved = false;
@@ -43,13 +43,13 @@ class Partition {
     arrays_.item(residents_, array).push_back(value);
   }
 
-  FUSE_DETAIL_SETUP List<const ScalarArray*>& free_temporaries_like(const ArrayShape& shape) {
+  FUSE_DETAIL_SETUP std::vector<const ScalarArray*>& free_temporaries_like(const ArrayShape& shape) {
     return shapes_.item(free_temporaries_, key_of(shape));
   }
 
-  /// Gives each step without a unfused_kernel that of its first reader.
+  /// Gives each step that has no kernel yet the kernel of its first reader.
   FUSE_DETAIL_SETUP void inherit_unfused_kernels() {
-    List<int> first_reader(length(values_));
+    std::vector<int> first_reader(length(values_));
     for (int& unfused_kernel : first_reader) unfused_kernel = none;
     for (int index = length(program_.steps); index-- > 0;) {
       Step& step = program_.steps[index];
@@ -67,7 +67,7 @@ class Partition {
 
   FUSE_DETAIL_SETUP void deal_steps() {
     if (plan_.unfused) inherit_unfused_kernels();
-    List<Kernel> kernels;
+    std::vector<Kernel> kernels;
     for (Step& step : program_.steps) {
       const int unfused_kernel = plan_.unfused ? step.unfused_kernel : 0;
       if (unfused_kernel >= length(kernels)) kernels.resize(unfused_kernel + 1);
@@ -103,7 +103,8 @@ class Partition {
 
   FUSE_DETAIL_SETUP const ScalarArray* temporary_for(int value) {
     const ArrayShape shape = program_.values[value].shape;
-    if (List<const ScalarArray*>& free = free_temporaries_like(shape); !free.empty()) return take_last(free);
+    if (std::vector<const ScalarArray*>& free = free_temporaries_like(shape); !free.empty())
+      return take_last(free);
     const std::string name = text({"temporary ", length(plan_.temporaries) + 1});
     return plan_.temporaries
         .emplace_back(
@@ -111,9 +112,10 @@ class Partition {
         .get();
   }
 
-  /// A stage's result is saved at once, so that its slot comes free.
-  FUSE_DETAIL_SETUP void add_spills(Kernel& kernel, const List<int>& values) {
-    List<Step> steps = std::move(kernel.steps);
+  /// Adds the stores that save `values` for later kernels. A stage's result is saved at once, so that its
+  /// slot comes free.
+  FUSE_DETAIL_SETUP void add_spills(Kernel& kernel, const std::vector<int>& values) {
+    std::vector<Step> steps = std::move(kernel.steps);
     const auto save = [&](int value) {
       if (std::exchange(values_[value].unsaved, false))
         kernel.steps.push_back(move_step(StepKind::store, values_[value].held_in, value));
@@ -132,10 +134,11 @@ class Partition {
     for (const int value : values) save(value);
   }
 
-  /// Adds a kernel's loads, and stores of what later kernels need and would not find.
+  /// Adds a kernel's loads, and the stores of any values that later kernels need and would not find in
+  /// memory.
   FUSE_DETAIL_SETUP void connect(int kernel) {
-    List<Step>& steps = plan_.kernels[kernel].steps;
-    List<int> in_slots_only;
+    std::vector<Step>& steps = plan_.kernels[kernel].steps;
+    std::vector<int> in_slots_only;
     for (const Step& step : steps) {
       program_.for_each_read(step, [&](int value) { bring_in(value, kernel); });
       for (const int output : step.outputs) {
@@ -147,7 +150,7 @@ class Partition {
     for (const Step& step : steps) {
       if (step.kind == StepKind::fetch) settle(step.outputs[0], step.array);
       if (step.kind != StepKind::store) continue;
-      for (const int value : List<int>(std::move(arrays_.item(residents_, step.array)))) {
+      for (const int value : std::vector<int>(std::move(arrays_.item(residents_, step.array)))) {
         if (values_[value].held_in != step.array || values_[value].last_reader <= kernel) continue;
         bring_in(value, kernel);
         values_[value].held_in = nullptr;
@@ -171,12 +174,12 @@ class Partition {
 
   Plan& plan_;
   Program& program_;
-  List<ValueState> values_;
-  /// For each array, the values that have had it as their held_in since it was last stored.
+  std::vector<ValueState> values_;
+  /// For each array, the values that have been held in it since it was last stored.
   IndexMap arrays_;
-  List<List<int>> residents_;
+  std::vector<std::vector<int>> residents_;
   IndexMap shapes_;
-  List<List<const ScalarArray*>> free_temporaries_;
+  std::vector<std::vector<const ScalarArray*>> free_temporaries_;
 };
 
 }  // namespace fuse::detail

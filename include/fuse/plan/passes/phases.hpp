@@ -1,25 +1,26 @@
 // Splits work that needs different tiles.
 //
-// A derivative needs a tile of whole elements, and DSS one of whole nodes, so a program alternates between
-// two kinds of phase. It gets as few phases as its longest chain allows. The steps that suit either kind go
-// where the fewest bytes pass through memory, which is a minimum cut.
+// A derivative needs a tile of whole elements, and DSS needs a tile with all the copies of a node. A program
+// therefore alternates between two kinds of phase, and gets as few phases as its longest chain of steps
+// allows. The steps that suit either kind go where the fewest bytes pass through memory, which is found as a
+// minimum cut.
 #pragma once
 
 #include <cstdint>
 #include <utility>
 
+#include <fuse/core/containers.hpp>
 #include <fuse/core/index_map.hpp>
-#include <fuse/core/list.hpp>
 #include <fuse/kernel/tree.hpp>
 #include <fuse/plan/kernel.hpp>
 #include <fuse/plan/passes/min_cut.hpp>
 
 namespace fuse::detail {
 
-/// For each step, the first step of the run that must stay in one kernel with it: a loop, with the copies
-/// into and out of its variables.
-FUSE_DETAIL_SETUP List<int> find_runs(const List<Step>& steps) {
-  List<int> runs(length(steps));
+/// A run is a stretch of steps that must stay in one kernel: a loop, with the copies into and out of its
+/// variables. Returns the first step of each step's run.
+FUSE_DETAIL_SETUP std::vector<int> find_runs(const std::vector<Step>& steps) {
+  std::vector<int> runs(length(steps));
   for (int index = 0; index < length(steps); ++index) {
     runs[index] = index;
     if (steps[index].kind != StepKind::copy) continue;
@@ -30,19 +31,19 @@ FUSE_DETAIL_SETUP List<int> find_runs(const List<Step>& steps) {
   return runs;
 }
 
-/// In proportion to the bytes that a value takes in memory.
+/// A number that is roughly proportional to the bytes that a value takes in memory.
 inline std::int64_t weight_in_memory(const ArrayShape& shape) {
   return shape.profile ? 0 : std::int64_t{shape.place == Place::surface ? 1 : 64} * (shape.points + 1);
 }
 
 class Phases {
  public:
-  FUSE_DETAIL_SETUP static List<Kernel> of(const Program& program, List<Step>& steps) {
+  FUSE_DETAIL_SETUP static std::vector<Kernel> of(const Program& program, std::vector<Step>& steps) {
     Phases phases(program, steps);
     const int with_elements = phases.count_back(Need::elements),
               without = phases.count_back(Need::no_elements);
     const Need last = with_elements < without ? Need::elements : Need::no_elements;
-    List<Kernel> kernels(phases.count_back(last));
+    std::vector<Kernel> kernels(phases.count_back(last));
     for (int phase = 0; phase < length(kernels); ++phase) {
       const int left = length(kernels) - 1 - phase;
       phases.fill(phase, left, left % 2 == 0 ? last : other(last));
@@ -58,14 +59,14 @@ class Phases {
  private:
   enum class Need : std::uint8_t { any, elements, no_elements };
 
-  /// A run of steps, under the index of its first.
+  /// A run of steps. It is kept at the index of its first step.
   struct Task {
     Need need = Need::any;
-    List<int> earlier;
-    List<int> later;
-    /// Indices into `uses_`: what it reads from outside itself, and what it makes.
-    List<int> reads;
-    List<int> makes;
+    std::vector<int> earlier;
+    std::vector<int> later;
+    /// The values that the task reads from other tasks, and those that it makes, as indices into `uses_`.
+    std::vector<int> reads;
+    std::vector<int> makes;
     /// How many phases must follow its own.
     int before_end = 0;
     /// How many of `earlier` have no phase, and are not candidates for the one being filled.
@@ -80,8 +81,8 @@ class Phases {
     int last_reader = none;
     /// How many of its readers have no phase, and are not candidates for the one being filled.
     int readers_left = 0;
-    /// The last phase whose cut has it, and its nodes there: on the sink's side if a later phase reads it,
-    /// and on the source's if this one does.
+    /// The last phase whose graph has this value, and the value's two nodes in that graph. `later` is on the
+    /// sink's side if a later phase reads the value, and `now` is on the source's side if this phase does.
     int cut = none;
     int later = none;
     int now = none;
@@ -89,10 +90,10 @@ class Phases {
 
   static Need other(Need need) { return need == Need::elements ? Need::no_elements : Need::elements; }
 
-  FUSE_DETAIL_SETUP Phases(const Program& program, const List<Step>& steps)
+  FUSE_DETAIL_SETUP Phases(const Program& program, const std::vector<Step>& steps)
       : runs_(find_runs(steps)), tasks_(length(steps)) {
     IndexMap arrays, values;
-    List<int> last_movers;
+    std::vector<int> last_movers;
     for (int index = 0; index < length(steps); ++index) {
       const Step& step = steps[index];
       const int run = runs_[index];
@@ -145,10 +146,10 @@ class Phases {
     return count;
   }
 
-  /// The tasks that can run in a phase of this kind, along with all before them that have no phase yet. A
-  /// long call has many phases, and no other task is looked at.
-  FUSE_DETAIL_SETUP List<int> take_candidates(Need kind) {
-    List<int> candidates, pending = std::move(ready_);
+  /// Takes the tasks that can run in a phase of this kind, given that all their unplaced predecessors do too.
+  /// It looks at no other task, since a long call has many phases.
+  FUSE_DETAIL_SETUP std::vector<int> take_candidates(Need kind) {
+    std::vector<int> candidates, pending = std::move(ready_);
     while (!pending.empty()) {
       const int index = take_last(pending);
       const Task& task = tasks_[index];
@@ -162,9 +163,10 @@ class Phases {
     return candidates;
   }
 
-  /// This phase is on the source's side of the cut, and all later ones on the sink's.
+  /// Chooses the tasks of a phase. That phase is on the source's side of the cut, and all later ones are on
+  /// the sink's.
   FUSE_DETAIL_SETUP void fill(int phase, int left, Need kind) {
-    const List<int> candidates = take_candidates(kind);
+    const std::vector<int> candidates = take_candidates(kind);
     MinCut cut;
     for (const int index : candidates) tasks_[index].node = cut.add_node();
     for (const int index : candidates) {
@@ -191,14 +193,15 @@ class Phases {
       for (const int use : task.reads) ++uses_[use].readers_left;
       for (const int later : task.later) ++tasks_[later].waits_for;
     }
-    List<int> waiting = std::move(ready_);
+    std::vector<int> waiting = std::move(ready_);
     append(waiting, candidates);
     for (const int index : waiting) {
       if (tasks_[index].phase == none && tasks_[index].waits_for == 0) ready_.push_back(index);
     }
   }
 
-  /// A value in memory is loaded on each side that reads it. A new one that crosses is stored and loaded.
+  /// Adds the cost of a value to the graph. A value in memory is loaded on each side that reads it, and a new
+  /// value that crosses the cut is stored and loaded.
   FUSE_DETAIL_SETUP void add_traffic(MinCut& cut, Use& use, int phase) const {
     if (std::exchange(use.cut, phase) == phase) return;
     const bool in_memory = use.maker == none || tasks_[use.maker].phase != none;
@@ -210,11 +213,11 @@ class Phases {
     if (use.readers_left > 0) cut.add_edge(use.later, MinCut::sink, MinCut::never_cut);
   }
 
-  List<int> runs_;
-  List<Task> tasks_;
-  List<Use> uses_;
-  /// The tasks without a phase whose earlier ones all have one.
-  List<int> ready_;
+  std::vector<int> runs_;
+  std::vector<Task> tasks_;
+  std::vector<Use> uses_;
+  /// The tasks that have no phase yet, but whose predecessors all have one.
+  std::vector<int> ready_;
 };
 
 }  // namespace fuse::detail

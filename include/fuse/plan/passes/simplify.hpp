@@ -3,16 +3,17 @@
 
 #include <utility>
 
+#include <fuse/core/containers.hpp>
 #include <fuse/core/index_map.hpp>
-#include <fuse/core/list.hpp>
 #include <fuse/plan/program.hpp>
 
 namespace fuse::detail {
 
-/// For each step, whether it has an effect of its own. Unless `keep_stores`, a store that a later one
-/// overwrites has none; with an extra axis it stays, since a loop between the two may need it.
-FUSE_DETAIL_SETUP List<int> find_effects(const Program& program, bool keep_stores) {
-  List<int> effects(length(program.steps));
+/// Finds the steps that have an effect of their own. A store that a later one overwrites has none, unless
+/// `keep_stores` is set. A store with an extra axis always counts, since a loop between the two stores may
+/// read it.
+FUSE_DETAIL_SETUP std::vector<int> find_effects(const Program& program, bool keep_stores) {
+  std::vector<int> effects(length(program.steps));
   // The pairs of an array's number and a mask under which a later step stores it.
   IndexMap arrays, stored_later;
   for (int index = length(program.steps); index-- > 0;) {
@@ -29,10 +30,11 @@ FUSE_DETAIL_SETUP List<int> find_effects(const Program& program, bool keep_store
 }
 
 FUSE_DETAIL_SETUP void remove_dead_steps(Program& program, bool keep_stores) {
-  List<int> live = find_effects(program, keep_stores);
-  // For each value, the steps that make it and that carry it into the next pass, counted from 1.
-  List<int> makers(length(program.values)), carriers(length(program.values));
-  List<int> pending;
+  std::vector<int> live = find_effects(program, keep_stores);
+  // For each value, the step that makes it and the step that carries it into the next pass. These indices
+  // count from 1, so that 0 means none.
+  std::vector<int> makers(length(program.values)), carriers(length(program.values));
+  std::vector<int> pending;
   for (int index = 0; index < length(program.steps); ++index) {
     const Step& step = program.steps[index];
     for (const int output : step.outputs) makers[output] = index + 1;

@@ -7,8 +7,8 @@
 #include <string>
 #include <utility>
 
+#include <fuse/core/containers.hpp>
 #include <fuse/core/error.hpp>
-#include <fuse/core/list.hpp>
 #include <fuse/plan/kernel.hpp>
 #include <fuse/plan/passes/load_schedule.hpp>
 #include <fuse/plan/passes/loops.hpp>
@@ -28,7 +28,7 @@ class SlotAllocator {
   enum SlotClass : std::uint8_t { chunk_rows = 0, chunk_surface = 2, rows = 4, single = 6, class_count };
 
   struct ValueState {
-    int index = 0;  // within its class; for a profile, its offset
+    int index = 0;  // This counts within the class, but for a profile it is the offset.
     int load = none;
     int last_reader = none;
     bool holds_slot = false;
@@ -57,7 +57,7 @@ class SlotAllocator {
   [[nodiscard]] bool is_profile(int value) const { return program_.values[value].shape.profile; }
 
   FUSE_DETAIL_SETUP void take(int value) {
-    List<int>& free = free_[class_of(value)];
+    std::vector<int>& free = free_[class_of(value)];
     if (free.empty()) free.push_back(counts_[class_of(value)]++);
     values_[value].index = take_last(free);
     values_[value].holds_slot = true;
@@ -69,8 +69,8 @@ class SlotAllocator {
     free_[class_of(value)].push_back(values_[value].index);
   }
 
-  /// A copy of a value that nothing else reads any more keeps its slot, and has nothing to do. That cannot be
-  /// an input which is read where it lies, since its slot does not hold it.
+  /// Whether a copy can simply take over the slot of its input, because no later step reads that. An input
+  /// that is read where it lies in memory cannot be taken over, since its slot does not hold it.
   [[nodiscard]] bool takes_over(const Step& step, int index) const {
     if (step.kind != StepKind::copy) return false;
     const ValueState& source = values_[step.inputs[0]];
@@ -95,13 +95,14 @@ class SlotAllocator {
     for (const Step& step : kernel.steps) kernel.checks += step.kind == StepKind::check ? 1 : 0;
   }
 
-  /// With everything loaded first, a column waits for memory once. That is given up only for smaller columns,
-  /// which let a GPU keep more of them at hand.
+  /// Chooses when the inputs are loaded. If they are all loaded first, a column waits for memory only once.
+  /// Later loads are chosen only if they make the column's scratch much smaller, which lets a GPU work on
+  /// more columns at a time.
   FUSE_DETAIL_SETUP void schedule_loads(Kernel& kernel, std::int64_t bytes_at_once) {
     const LateLoads& rule = tuning_.late_loads;
     const int least_gain =
         length(kernel.steps) < rule.long_kernel_steps ? rule.least_gain_if_short : rule.least_gain_if_long;
-    // An element's threads leave registers for two blocks at most.
+    // The threads of an element take so many registers that at most two blocks fit on a processor.
     const bool elements = kernel.groups.size > 1 && kernel.groups.are_elements();
     const auto blocks = [&](std::int64_t bytes) {
       return (bytes * kernel.groups.size <= tuning_.tile_bytes ? 1 : 0) +
@@ -161,7 +162,8 @@ class SlotAllocator {
         if (step.mask != none) release_if_done(program_.masks[step.mask].value, index);
         continue;
       }
-      // Outputs first: a stencil still reads its neighbours' inputs while others write.
+      // The outputs get their slots before the inputs are freed, because a stencil reads its inputs at other
+      // levels than it writes.
       for (const int output : step.outputs) take(output);
       program_.for_each_read(step, [&](int value) { release_if_done(value, index); });
       for (const int output : step.outputs) release_if_done(output, index);
@@ -200,7 +202,7 @@ class SlotAllocator {
     for (Load& load : kernel.loads) load.offset = slot_of(load.value).offset;
     kernel.slots.reserve(length(kernel.steps));
     for (const Step& step : kernel.steps) {
-      List<Slot>& slots = kernel.slots.emplace_back();
+      std::vector<Slot>& slots = kernel.slots.emplace_back();
       slots.reserve(length(step.inputs) + length(step.outputs) + 1);
       for (const int input : step.inputs) slots.push_back(slot_of(input));
       for (const int output : step.outputs) slots.push_back(slot_of(output));
@@ -210,10 +212,10 @@ class SlotAllocator {
 
   const Program& program_;
   const PlanTuning& tuning_;
-  List<ValueState> values_;
+  std::vector<ValueState> values_;
   int sizes_[class_count] = {};
   int counts_[class_count] = {};
-  List<int> free_[class_count];
+  std::vector<int> free_[class_count];
 };
 
 }  // namespace fuse::detail

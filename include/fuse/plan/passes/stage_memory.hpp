@@ -4,8 +4,8 @@
 
 #include <utility>
 
+#include <fuse/core/containers.hpp>
 #include <fuse/core/index_map.hpp>
-#include <fuse/core/list.hpp>
 #include <fuse/expr/graph.hpp>
 
 namespace fuse::detail {
@@ -18,18 +18,19 @@ struct Readers {
 struct StageResult {
   /// The step that computes the stage from the arrays as they are now, or `none`.
   int step = none;
-  /// In these columns it and all that it reads are computed and checked.
+  /// The mask under which the stage, and all that it reads, is computed and checked.
   int mask = none;
-  /// The nearest stages that lead to all its checks: itself, a few of those behind it, or none.
-  List<const StageNode*> checked;
-  /// An array that it depends on, and that was written under the current mask; or `none`.
+  /// The stages to visit in order to reach all the checks behind this one. They may be the stage itself, a
+  /// few of those behind it, or none.
+  std::vector<const StageNode*> checked;
+  /// An array that the stage depends on and that was written under the current mask, or `none`.
   int masked_array = none;
   Readers readers;
 };
 
 class StageMemory {
  public:
-  /// The reference holds until a new stage is asked for.
+  /// The reference is valid until a new stage is asked for.
   StageResult& of(const StageNode* stage) { return numbers_.item(results_, stage); }
 
   void add_reader(Readers& readers, const StageNode* stage) {
@@ -40,7 +41,7 @@ class StageMemory {
   /// Forgets the results of these readers, of their readers, and so on.
   FUSE_DETAIL_SETUP void forget(Readers& readers) {
     if (readers.last_link == none) return;
-    List<int> pending{std::exchange(readers.last_link, none)};
+    std::vector<int> pending{std::exchange(readers.last_link, none)};
     while (!pending.empty()) {
       for (int link = take_last(pending); link != none; link = links_[link].earlier) {
         StageResult& result = results_[links_[link].reader];
@@ -57,8 +58,8 @@ class StageMemory {
   };
 
   IndexMap numbers_;
-  List<StageResult> results_;
-  List<Link> links_;
+  std::vector<StageResult> results_;
+  std::vector<Link> links_;
 };
 
 }  // namespace fuse::detail

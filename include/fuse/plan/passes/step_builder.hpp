@@ -6,28 +6,29 @@
 #include <string>
 #include <utility>
 
+#include <fuse/core/containers.hpp>
 #include <fuse/core/index_map.hpp>
-#include <fuse/core/list.hpp>
 #include <fuse/expr/graph.hpp>
 #include <fuse/plan/passes/stage_memory.hpp>
 #include <fuse/plan/program.hpp>
 
 namespace fuse::detail {
 
-/// What a statement finds in an array.
+/// The version of an array that a statement reads.
 struct Version {
   int value;
-  /// What the columns that the outermost mask leaves out still hold.
+  /// The value that the array still has in the columns that the outermost mask leaves out.
   int unmasked;
 };
 
-/// An array at the point that the program has reached.
+/// The state of an array at the point that the program has reached.
 struct ArrayState {
   const ScalarArray* array;
   Version visible;
-  /// What memory holds once all the stores so far are done.
+  /// The value that memory will hold once all the stores so far are done.
   int latest;
-  /// It rises with the first read of `visible` after `forget_readers`, and perhaps with later ones.
+  /// This count rises at the first read of `visible` after `forget_readers`, and perhaps at later reads.
+  /// Comparing two counts tells whether the array was read in between.
   int reads = 0;
   Readers readers{};
 };
@@ -37,8 +38,8 @@ class StepBuilder {
   StepBuilder(const GridData* grid, bool check_finite) : grid_(grid), check_finite_(check_finite) {}
 
   Program program;
-  /// By their numbers.
-  List<ArrayState> arrays;
+  /// The arrays, in the order of `array_number`.
+  std::vector<ArrayState> arrays;
 
   FUSE_DETAIL_SETUP int array_number(const ScalarArray* array) {
     const int number = array_numbers_.number(array);
@@ -69,7 +70,7 @@ class StepBuilder {
     return length(program.values) - 1;
   }
 
-  FUSE_DETAIL_SETUP Step& add_step(StepKind kind, int mask, int unfused_kernel, List<int> inputs) {
+  FUSE_DETAIL_SETUP Step& add_step(StepKind kind, int mask, int unfused_kernel, std::vector<int> inputs) {
     Step& step = program.steps.emplace_back();
     step.kind = kind;
     step.mask = mask;
@@ -79,7 +80,7 @@ class StepBuilder {
   }
 
   /// `range` is empty, or the two values that bound the active cells.
-  FUSE_DETAIL_SETUP void add_check(int value, const List<int>& range, int mask, int unfused_kernel,
+  FUSE_DETAIL_SETUP void add_check(int value, const std::vector<int>& range, int mask, int unfused_kernel,
                                    const std::string& message, int undefined_bottom, int undefined_top) {
     Step& step = add_step(StepKind::check, mask, unfused_kernel, range);
     step.inputs.push_back(value);
@@ -89,9 +90,9 @@ class StepBuilder {
     program.messages.push_back(message);
   }
 
-  FUSE_DETAIL_SETUP void add_finite_check(int value, const List<int>& range, int mask, int unfused_kernel,
-                                          const std::string& what, int undefined_bottom = 0,
-                                          int undefined_top = 0) {
+  FUSE_DETAIL_SETUP void add_finite_check(int value, const std::vector<int>& range, int mask,
+                                          int unfused_kernel, const std::string& what,
+                                          int undefined_bottom = 0, int undefined_top = 0) {
     if (!check_finite_ || program.values[value].shape.type == ScalarType::int32) return;
     add_check(value, range, mask, unfused_kernel, text({what, " gave a NaN or infinity"}), undefined_bottom,
               undefined_top);
@@ -99,7 +100,7 @@ class StepBuilder {
 
   int new_unfused_kernel() { return unfused_kernels_++; }
 
-  /// Unfused, a loop is one kernel with all that it holds.
+  /// Opens a loop. Even in an unfused call, a loop and all its steps are one kernel.
   FUSE_DETAIL_SETUP void open_loop(int mask, int unfused_kernel) {
     if (loops_.empty()) loop_kernel_ = unfused_kernel;
     loops_.push_back({length(program.steps), mask});
@@ -113,34 +114,36 @@ class StepBuilder {
 
   [[nodiscard]] bool in_loop() const { return !loops_.empty(); }
 
-  /// The values of a capture that only reads. Arrays are read as they are visible, except the target of an
-  /// increment, which is read at its latest.
-  FUSE_DETAIL_SETUP List<int> evaluate(const CaptureNode& capture, int mask) {
-    const List<Input> roots = capture.all_inputs();
+  /// Adds the steps that a capture needs, and returns its values. Arrays are read in their visible version,
+  /// except that an increment reads the latest version of its target.
+  FUSE_DETAIL_SETUP std::vector<int> evaluate(const CaptureNode& capture, int mask) {
+    const std::vector<Input> roots = capture.all_inputs();
     for (const Input& root : roots) {
       if (root.stage != nullptr && root.stage->reason == StageReason::increment)
         memory_.of(root.stage).step = none;
     }
-    // Depth first, on a stack of its own: a chain of stages can be far longer than the call stack allows.
+    // The walk is depth first. It keeps a stack of its own, because a chain of stages can be far longer than
+    // the call stack allows.
     struct Visit {
       const StageNode* stage;
       int mask;
       int next;
     };
-    List<Visit> stack{{nullptr, mask, 0}};
+    std::vector<Visit> stack{{nullptr, mask, 0}};
     while (true) {
       Visit& visit = stack.back();
-      const List<Input>& inputs = visit.stage == nullptr ? roots : visit.stage->inputs;
+      const std::vector<Input>& inputs = visit.stage == nullptr ? roots : visit.stage->inputs;
       if (visit.next < length(inputs)) {
         const StageNode* child = inputs[visit.next++].stage;
         if (child == nullptr) continue;
-        // A stage that reads other columns runs in all of them, whatever the mask, and so do those before it.
+        // A stage that reads other columns runs in all columns whatever the mask, and so do the stages that
+        // it reads.
         const int wanted = child->kind.groups != nullptr && !in_loop() ? none : visit.mask;
         const StageResult& known = memory_.of(child);
         if (known.step == none || !program.encloses(program.steps[known.step].mask, wanted)) {
           stack.push_back({child, wanted, 0});
         } else if (!program.encloses(known.mask, wanted)) {
-          // It is computed in these columns already, and only its checks are missing there.
+          // The stage is computed in these columns already, and only its checks are missing there.
           for (int index = length(known.checked); index-- > 0;)
             stack.push_back({known.checked[index], wanted, 0});
         }
@@ -153,14 +156,14 @@ class StepBuilder {
     }
   }
 
-  /// `value` in the range of cells, and `old` elsewhere. It is for a local variable that was made for this
-  /// range, and so need not have been assigned elsewhere. Most of its readers keep to the range and pass the
-  /// merge by, which then costs nothing.
-  FUSE_DETAIL_SETUP int merge_into_local(const List<int>& range, int value, int old, int mask,
+  /// Gives `value` in the active cells and `old` in the others, for a local variable that was made for these
+  /// active cells. Such a variable need not have been assigned elsewhere. Most of its readers keep to the
+  /// same cells and read `value` directly, so the merge is usually dropped as dead.
+  FUSE_DETAIL_SETUP int merge_into_local(const std::vector<int>& range, int value, int old, int mask,
                                          int unfused_kernel) {
     if (const Step* earlier = local_merge(old, range[0]))
       old = length(earlier->inputs) == 4 ? earlier->inputs[3] : none;
-    List<int> inputs{range[0], range[1], value};
+    std::vector<int> inputs{range[0], range[1], value};
     if (old != none && !program.values[old].unassigned) inputs.push_back(old);
     const int result = add_value(program.values[value].shape);
     local_merges_[result] = length(program.steps);
@@ -168,14 +171,16 @@ class StepBuilder {
     return result;
   }
 
-  /// The same values as `value` has in the range of cells whose first is `range`.
+  /// The value that a reader should use for `value` if it keeps to the active cells whose lower bound is
+  /// `range`.
   [[nodiscard]] int within(int range, int value) const {
     const Step* merge = local_merge(value, range);
     return merge == nullptr ? value : merge->inputs[2];
   }
 
  private:
-  /// A stage with more checks behind it than this stands for them all, which keeps the lists short.
+  /// A stage with more checked stages behind it than this is listed in their place, which keeps the lists
+  /// short.
   static constexpr int most_checked = 8;
 
   struct OpenLoop {
@@ -197,8 +202,8 @@ class StepBuilder {
     return stage.tree->grid ? stage.tree->grid->rows(place) - grid_->rows(place) : 0;
   }
 
-  FUSE_DETAIL_SETUP List<int> values_of(const List<Input>& inputs, int targets) {
-    List<int> values;
+  FUSE_DETAIL_SETUP std::vector<int> values_of(const std::vector<Input>& inputs, int targets) {
+    std::vector<int> values;
     values.reserve(length(inputs));
     for (const Input& input : inputs) {
       if (input.stage != nullptr) {
@@ -217,7 +222,7 @@ class StepBuilder {
   }
 
   FUSE_DETAIL_SETUP void compute(const StageNode& stage, int mask) {
-    List<int> inputs =
+    std::vector<int> inputs =
         values_of(stage.inputs, stage.reason == StageReason::increment ? length(*stage.kind.outputs) : 0);
     if (stage.ranged()) {
       for (int& input : inputs) input = within(inputs[length(inputs) - 2], input);
@@ -227,7 +232,7 @@ class StepBuilder {
       step = length(program.steps);
       add_computation(stage, std::move(inputs), mask);
     } else {
-      // Computed once, for the columns of all its readers.
+      // The stage is computed only once, under a mask that covers all its readers.
       program.steps[step].mask = program.around(program.steps[step].mask, mask);
       check_stage(stage, step, mask, none);
     }
@@ -263,7 +268,7 @@ class StepBuilder {
     }
   }
 
-  FUSE_DETAIL_SETUP void add_computation(const StageNode& stage, List<int> inputs, int mask) {
+  FUSE_DETAIL_SETUP void add_computation(const StageNode& stage, std::vector<int> inputs, int mask) {
     const StageKind& kind = stage.kind;
     if (kind.groups != nullptr && in_loop()) {
       refuse(
@@ -308,8 +313,8 @@ class StepBuilder {
     if (!is_checked(stage) || program.covers(checked_, step, mask)) return;
     checked_.insert({step, mask});
     if (unfused_kernel == none) unfused_kernel = new_unfused_kernel();
-    const List<int>& inputs = program.steps[step].inputs;
-    List<int> range;
+    const std::vector<int>& inputs = program.steps[step].inputs;
+    std::vector<int> range;
     if (stage.ranged()) range.assign(inputs.end() - 2, inputs.end());
     // A check counts the rows of the call's own grid, unless it has a range.
     const auto beyond = [&](int value) {
@@ -322,7 +327,7 @@ class StepBuilder {
                        has_levels ? stage.kind.undefined_bottom : 0,
                        has_levels ? stage.kind.undefined_top - beyond(condition) : 0);
     }
-    for (const int output : List<int>(program.steps[step].outputs)) {
+    for (const int output : std::vector<int>(program.steps[step].outputs)) {
       add_finite_check(output, range, mask, unfused_kernel, describe_stage(stage),
                        stage.kind.undefined_bottom, stage.kind.undefined_top - beyond(output));
     }
@@ -336,9 +341,9 @@ class StepBuilder {
   IndexMap computed_;
   /// The pairs of a step and a mask under which it is checked.
   IndexMap checked_;
-  /// The steps of `merge_into_local`, by their result.
+  /// The steps that `merge_into_local` made, by their result.
   IndexMap local_merges_;
-  List<OpenLoop> loops_;
+  std::vector<OpenLoop> loops_;
   int loop_kernel_ = none;
   int unfused_kernels_ = 0;
 };

@@ -1,8 +1,8 @@
 // Where in memory a loop over an extra axis can find the values that it needs.
 #pragma once
 
+#include <fuse/core/containers.hpp>
 #include <fuse/core/index_map.hpp>
-#include <fuse/core/list.hpp>
 #include <fuse/plan/program.hpp>
 
 namespace fuse::detail {
@@ -14,7 +14,7 @@ struct StoredValue {
   int mask;
 };
 
-/// The stored that are known, of which an array loses all at once.
+/// The values that arrays are known to hold. A store makes all those of its array invalid at once.
 class StoredValues {
  public:
   FUSE_DETAIL_SETUP void add(const StoredValue& source) {
@@ -23,7 +23,7 @@ class StoredValues {
   }
   void forget(const ScalarArray* array) { first_valid_[array] = length(stored_); }
 
-  /// One that holds in all the columns of `mask`, or null.
+  /// Finds an array that holds `value` in all the columns of `mask`, or returns null.
   [[nodiscard]] FUSE_DETAIL_SETUP const StoredValue* find(const Program& program, int value, int mask) const {
     if (!values_.has(value)) return nullptr;
     for (const int index : of_value_[values_.find(value)]) {
@@ -41,9 +41,9 @@ class StoredValues {
  private:
   [[nodiscard]] bool is_valid(int index) const { return index >= first_valid_.find(stored_[index].array); }
 
-  List<StoredValue> stored_;
+  std::vector<StoredValue> stored_;
   IndexMap values_;
-  List<List<int>> of_value_;
+  std::vector<std::vector<int>> of_value_;
   IndexMap first_valid_;
 };
 

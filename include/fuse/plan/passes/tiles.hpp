@@ -1,11 +1,12 @@
-// Gives each kernel the groups of columns that its stages need, and cuts one whose elements would not fit.
+// Gives each kernel the groups of columns that its stages need. A kernel is cut into parts if the slots of
+// one element would not fit in a tile.
 #pragma once
 
 #include <cstdint>
 #include <utility>
 
+#include <fuse/core/containers.hpp>
 #include <fuse/core/error.hpp>
-#include <fuse/core/list.hpp>
 #include <fuse/plan/passes/phases.hpp>
 
 namespace fuse::detail {
@@ -13,7 +14,7 @@ namespace fuse::detail {
 class Tiles {
  public:
   FUSE_DETAIL_SETUP static void run(Plan& plan) {
-    List<Kernel> whole = std::move(plan.kernels);
+    std::vector<Kernel> whole = std::move(plan.kernels);
     Tiles tiles(plan);
     for (Kernel& kernel : whole) {
       const char* reason = kernel.split_reason;
@@ -26,12 +27,12 @@ class Tiles {
   }
 
  private:
-  /// Room for the values with one level.
+  /// One slot is set aside for the surface values, which are not counted.
   static constexpr int spare_slots = 1;
 
   explicit Tiles(Plan& plan) : plan_(plan), program_(plan.program) {}
 
-  FUSE_DETAIL_SETUP static const ColumnGroups* groups_in(const List<Step>& steps, int begin, int end) {
+  FUSE_DETAIL_SETUP static const ColumnGroups* groups_in(const std::vector<Step>& steps, int begin, int end) {
     const ColumnGroups* found = nullptr;
     for (int index = begin; index < end; ++index) {
       const ColumnGroups* groups = groups_of(steps[index]);
@@ -44,10 +45,10 @@ class Tiles {
     return found;
   }
 
-  /// What all the parts of one phase need to know of it.
+  /// A phase, with what is needed to cut it into kernels.
   struct Phase {
-    const List<Step>& steps;
-    List<int> runs;
+    const std::vector<Step>& steps;
+    std::vector<int> runs;
     /// The last step that reads other columns, and the last that touches each value.
     int last_grouped = none;
     IndexMap last_touches{};
@@ -62,9 +63,10 @@ class Tiles {
     for (const int output : step.outputs) touch(output);
   }
 
-  /// The most values with levels that are at hand at once, in a kernel of the steps from `begin` to `end`.
-  [[nodiscard]] FUSE_DETAIL_SETUP int most_live(const List<Step>& steps, int begin, int end) const {
-    List<int> changes(end - begin + 1);
+  /// The most values with levels that need a slot at the same time, in a kernel of the steps from `begin` to
+  /// `end`.
+  [[nodiscard]] FUSE_DETAIL_SETUP int most_live(const std::vector<Step>& steps, int begin, int end) const {
+    std::vector<int> changes(end - begin + 1);
     IndexMap ends;
     for (int index = 0; index < end - begin; ++index) {
       for_each_touch(steps[begin + index], [&](int value) {
@@ -79,8 +81,9 @@ class Tiles {
   }
 
   /// For each cut from `begin` to `end`, how many values with levels are touched both before and after it.
-  [[nodiscard]] FUSE_DETAIL_SETUP List<int> count_passing(const Phase& phase, int begin, int end) const {
-    List<int> passing(end - begin + 1);
+  [[nodiscard]] FUSE_DETAIL_SETUP std::vector<int> count_passing(const Phase& phase, int begin,
+                                                                 int end) const {
+    std::vector<int> passing(end - begin + 1);
     IndexMap seen;
     for (int index = begin; index < end; ++index) {
       for_each_touch(phase.steps[index], [&](int value) {
@@ -93,7 +96,8 @@ class Tiles {
     return passing;
   }
 
-  /// Where the kernel that starts at `begin` ends: in the later half of what fits, where least passes on.
+  /// Chooses the end of the kernel that starts at `begin`. It looks at the later half of the steps that would
+  /// fit, and cuts where the fewest values pass on to the next kernel.
   [[nodiscard]] FUSE_DETAIL_SETUP int end_of_part(const Phase& phase, int begin) const {
     const int count = length(phase.steps);
     if (phase.last_grouped < begin) return count;
@@ -113,7 +117,7 @@ class Tiles {
     while (advance()) stride *= 2;
     while ((stride /= 2) > 0) advance();
     if (end == count) return count;
-    const List<int> passing = count_passing(phase, begin, end);
+    const std::vector<int> passing = count_passing(phase, begin, end);
     int best = none;
     for (int cut = end; cut > begin && (best == none || 2 * cut > begin + end); --cut) {
       if (phase.runs[cut] == cut && (best == none || passing[cut - begin] < passing[best - begin]))
@@ -122,7 +126,7 @@ class Tiles {
     return best == none ? count : best;
   }
 
-  FUSE_DETAIL_SETUP void add_in_parts(const List<Step>& steps, const char* reason) {
+  FUSE_DETAIL_SETUP void add_in_parts(const std::vector<Step>& steps, const char* reason) {
     groups_in(steps, 0, length(steps));
     Phase phase{steps, find_runs(steps)};
     for (int index = 0; index < length(steps); ++index) {

@@ -25,8 +25,9 @@ struct KernelForm {
   static constexpr bool scatters = Features{FeatureBits}.has(Feature::scatters);
   static constexpr int width = largest(1, Stages::width...);
   static constexpr int most_threads = groups ? max_group_threads : max_block_threads;
-  /// Few columns with an extra axis fit on a processor, so each needs many threads, and those few registers.
-  /// So do views, whose loads only other threads can hide.
+  /// Asking for several blocks on a processor limits the registers of each thread. Kernels with an extra axis
+  /// do so because few of their columns fit, and each column then needs many threads. Kernels with views do
+  /// so because only other threads can hide the waits for their loads.
   static constexpr int least_blocks = groups ? 1
                                       : !on_chip
                                           ? 0
@@ -63,7 +64,7 @@ __device__ __forceinline__ const Arguments& arguments_at(const std::byte* place)
   return *reinterpret_cast<const Arguments*>(place);
 }
 
-/// The steps of `Feature::control`. Returns the position to jump to, or `none`.
+/// Runs one of the steps of `Feature::control`. Returns the position to jump to, or `none`.
 __device__ __forceinline__ int run_control(int code, CudaColumn& column, const std::byte* arguments) {
   const CudaControlFrame frame{column};
   if (code == set_mask) {

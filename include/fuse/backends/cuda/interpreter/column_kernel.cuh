@@ -1,4 +1,5 @@
-// The kernel: it stages a tile's inputs, then walks the plan with a uniform branch on each step's type.
+// The kernel that interprets a plan. It loads a tile's inputs into their slots and then walks the steps. All
+// its threads take the same branch on each step's type.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -17,7 +18,8 @@ namespace fuse::detail {
 template <std::size_t Index, class Stage>
 Stage stage_at(const PackItem<Index, Stage>& /*item*/);
 
-/// Finds the stage by bisection, since each branch costs a warp that waits alone some twenty cycles.
+/// Finds the stage by bisection, since each branch costs a warp about twenty cycles when no other warp can
+/// run.
 template <class Stages, int Begin = 0, int End = Stages::size>
 __device__ __forceinline__ void run_stage([[maybe_unused]] int code,
                                           [[maybe_unused]] const CudaColumn& column,
@@ -42,7 +44,8 @@ __device__ __forceinline__ std::byte* kept_in_register(std::byte* shared) {
   return static_cast<std::byte*>(__cvta_shared_to_generic(__shfl_sync(~0U, address, 0, 1)));
 }
 
-/// A kernel may start, and fetch its plan, while the one before it ends. It touches no field before this.
+/// A kernel may start, and fetch its plan, while the one before it is ending. This waits for that kernel, and
+/// must come before any field is touched.
 __device__ __forceinline__ void follow_earlier_kernel() {
 #if __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.wait;" ::: "memory");
@@ -50,8 +53,8 @@ __device__ __forceinline__ void follow_earlier_kernel() {
 #endif
 }
 
-/// On chip, shared memory holds the plan, the profiles and the columns. Otherwise they are all in device
-/// memory.
+/// With `OnChip`, shared memory holds the plan, the profiles and the columns' slots. Otherwise they are all
+/// in device memory.
 template <bool OnChip, unsigned FeatureBits, class... Stages>
 __global__ void __launch_bounds__(KernelForm<OnChip, FeatureBits, Stages...>::most_threads,
                                   KernelForm<OnChip, FeatureBits, Stages...>::least_blocks)
@@ -84,8 +87,8 @@ __global__ void __launch_bounds__(KernelForm<OnChip, FeatureBits, Stages...>::mo
   load_profiles<OnChip>(plan, header, column.profiles);
 
   const unsigned places = Form::groups ? header.tile_places : blockDim.y;
-  // Threads that share a barrier take the same path through these loops; one with nothing to do has empty
-  // ranges.
+  // Threads that share a barrier take the same path through these loops. A thread that has nothing to do
+  // finds all its ranges of levels empty.
 #pragma unroll 1
   for (unsigned first = blockIdx.x * places; first < header.places; first += gridDim.x * places) {
     column.index = first + threadIdx.y;

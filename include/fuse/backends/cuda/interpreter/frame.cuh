@@ -1,4 +1,4 @@
-// One thread's view of its column on the GPU.
+// The frame in which one GPU thread runs a stage. kernel/stage.hpp lists what a frame provides.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -13,23 +13,24 @@
 
 namespace fuse::detail {
 
-/// The threads of a block are (lane, column).
+/// What one thread knows of its column. In a block, `threadIdx.x` is the lane and `threadIdx.y` is the
+/// column.
 struct CudaColumn {
   std::byte* profiles;
   std::byte* scratch;
   unsigned index;
-  /// `idle` in a column past the end of the grid.
+  /// The thread's lane, or `idle` in a column past the end of the grid.
   int lane;
   int lanes;
   /// The lane, or `idle` if a mask leaves this column out of the current step.
   int start;
   ColumnShape shape;
-  /// Bytes from one column's scratch to the next.
+  /// The bytes from one column's scratch to the next.
   int stride;
   /// Whether the scratch is in shared memory.
   bool on_chip;
 
-  /// Past the end of every loop that starts from a lane.
+  /// This lane lies past the end of every loop, so a thread that has it does nothing.
   static constexpr int idle = 1 << 24;
 
   FUSE_HD void barrier() const {
@@ -42,7 +43,8 @@ struct CudaColumn {
 #endif
   }
 
-  /// `scratch + offset`, in such a way that the compiler cannot take the sum apart.
+  /// Returns `scratch + offset`, in such a way that the compiler cannot take the sum apart and redo it at
+  /// each level.
   [[nodiscard]] __device__ __forceinline__ std::byte* start_of_slot(int offset) const {
     if (!on_chip) return scratch + offset;
     auto address = static_cast<unsigned>(__cvta_generic_to_shared(scratch + offset));
@@ -50,7 +52,7 @@ struct CudaColumn {
     return static_cast<std::byte*>(__cvta_shared_to_generic(address));
   }
 
-  /// Whether it holds for any thread that shares a barrier with this one.
+  /// Whether the condition holds for any thread that shares a barrier with this one.
   [[nodiscard]] FUSE_HD bool for_any(bool condition) const {
 #ifdef __CUDA_ARCH__
     condition = (lanes > 32 ? __syncthreads_or(condition) : __any_sync(~0U, condition)) != 0;
@@ -59,8 +61,8 @@ struct CudaColumn {
   }
 };
 
-/// The compiler cannot tell that a stage's stores leave its inputs alone, and would read at every level what
-/// is the same at all of them. So the frame reads slot offsets, surface values and numbers first, as far as
+/// The compiler cannot tell that a stage's stores leave its inputs alone, so it would read slot offsets,
+/// surface values and numbers again at every level. The frame therefore reads them into registers first, if
 /// they are few. Its functions are host-device only because the stages that call them are.
 template <class Stage>
 struct CudaFrame {
@@ -181,7 +183,7 @@ struct CudaFrame {
     }
   }
 
-  /// With an extra axis, a column has whole warps.
+  /// If there is an extra axis, each column has whole warps, so the width divides the number of lanes.
   template <class Tree, class Body>
   FUSE_HD void for_levels(int begin, int end, const Body& body) const {
     constexpr unsigned width = Tree::width;
@@ -190,7 +192,7 @@ struct CudaFrame {
       body(std::false_type{}, k, static_cast<int>(column.start % width));
   }
 
-  /// In the column's first warp.
+  /// The reduction runs in the column's first warp.
   template <class T, class Term, class Combine, class Take>
   FUSE_HD void reduce_levels(int begin, int end, T result, const Term& term, const Combine& combine,
                              const Take& take) const {
@@ -205,8 +207,8 @@ struct CudaFrame {
     if (column.start == 0) take(result);
   }
 
-  /// A thread for each level. Neighbouring levels take their points in different orders, which keeps them in
-  /// different banks and leaves the pairs of the sum as they are.
+  /// Each thread sums the points of one level. Neighbouring levels take their points in different orders,
+  /// which keeps them in different banks of shared memory and does not change which terms are paired.
   template <class Tree, class Term, class Take>
   FUSE_HD void sum_points(int begin, int end, const Term& term, const Take& take) const {
     using Value = typename Tree::Value;

@@ -8,7 +8,7 @@
 #include <fuse/backends/cuda/interpreter/plan_format.hpp>
 #include <fuse/backends/cuda/interpreter/view_groups.hpp>
 #include <fuse/backends/step_arguments.hpp>
-#include <fuse/core/list.hpp>
+#include <fuse/core/containers.hpp>
 #include <fuse/plan/kernel.hpp>
 
 namespace fuse::detail {
@@ -33,13 +33,14 @@ class PackedPlan {
     add_loads(kernel, false, true);
     header.steps = position();
     int mask = none;
-    List<int> starts(length(kernel.steps) + 1);
+    std::vector<int> starts(length(kernel.steps) + 1);
     int next_wait = 0;
     int next_load = 0;
     for (int index = 0; index < length(kernel.steps); ++index) {
       const Step& step = kernel.steps[index];
-      const List<Slot>& slots = kernel.slots[index];
-      // A jump arrives with the mask of the step before its target, or at a step that sets one.
+      const std::vector<Slot>& slots = kernel.slots[index];
+      // A jump may arrive here. It either brings the mask of the previous step, or arrives at a step that
+      // sets the mask.
       starts[index] = position();
       require_features(table, step, *plan.grid);
       if (step.mask != mask) {
@@ -62,7 +63,7 @@ class PackedPlan {
         if (load.after_step != none) add_transfer(*load.array, load.offset);
       }
       extend_step(false);
-      // A store that comes next may be of what was waited for.
+      // The next step may store a value that has only now arrived, so it must not be attached to this one.
       step_start_ = none;
       moves_ = nullptr;
     }
@@ -72,12 +73,12 @@ class PackedPlan {
       std::memcpy(&step, &bytes[jump], sizeof step);
       std::memcpy(&bytes[jump], &starts[step], sizeof step);
     }
-    open_step(store_only);  // read ahead, and never run
+    open_step(store_only);  // The kernel reads one header ahead, but never runs this one.
     header.plan_bytes = position();
   }
 
   LaunchHeader header;
-  List<std::byte> bytes;
+  std::vector<std::byte> bytes;
   /// Whether any view has neighbouring columns moved together.
   bool moves_across = false;
 
@@ -85,7 +86,7 @@ class PackedPlan {
     const StageNode* stage;
     int position;
   };
-  List<Constants> constants;
+  std::vector<Constants> constants;
 
  private:
   [[nodiscard]] int position() const { return length(bytes); }
@@ -118,7 +119,7 @@ class PackedPlan {
     append(&step_, sizeof step_);
   }
 
-  /// Ends the open step here; with `before_stores`, its stores start here too.
+  /// Extends the open step up to here. With `before_stores`, the step's stores start here too.
   void extend_step(bool before_stores) {
     step_.next = position();
     if (before_stores) step_.stores = step_.next;
@@ -132,13 +133,15 @@ class PackedPlan {
     extend_step(true);
   }
 
-  /// The first argument of the next step is a step's index, which becomes a position.
+  /// Notes that the first argument of the next step is the index of a step, which must be replaced by its
+  /// position.
   void expect_jump() { jumps_.push_back(position() + static_cast<int>(sizeof(StepHeader))); }
 
   FUSE_DETAIL_SETUP void add_mask(const Program& program, const Kernel& kernel, int index) {
     const int mask = kernel.steps[index].mask;
     if (mask == none) return add_built_in(set_mask, MaskArguments{none, none});
-    // A mask is set again after each that lies within it, and then ends where it did before.
+    // A mask is set again after each mask within it. It then ends where it did before, so the search need not
+    // start over.
     int& after = mask_ends_[mask];
     if (after < index) after = index;
     while (after < length(kernel.steps) && program.encloses(mask, kernel.steps[after].mask)) ++after;
@@ -146,14 +149,16 @@ class PackedPlan {
     add_built_in(set_mask, MaskArguments{after, kernel.slots[index].back().offset});
   }
 
-  /// Neighbouring fetches share a step, and so a wait; likewise stores of chunks and of views.
+  /// Neighbouring fetches share a step, and so wait only once. Stores of chunks and stores of views do the
+  /// same.
   static bool share_a_step(const Step* move, const Step& next) {
     return move != nullptr && move->kind == next.kind && move->mask == next.mask &&
            move->array->shape.points == next.array->shape.points &&
            move->array->is_view == next.array->is_view;
   }
 
-  /// Views are written in groups, which are known once the `last` of a step has come.
+  /// Adds a fetch, or a store of a chunk or a view. Views are packed in groups, which are complete only when
+  /// the `last` move of the step has come.
   FUSE_DETAIL_SETUP void add_move(const Step& step, int slot, bool last) {
     const bool view = step.array->is_view;
     if (!share_a_step(moves_, step)) {
@@ -175,7 +180,7 @@ class PackedPlan {
     extend_step(true);
   }
 
-  FUSE_DETAIL_SETUP void add_step(const Plan& plan, const Step& step, const List<Slot>& slots,
+  FUSE_DETAIL_SETUP void add_step(const Plan& plan, const Step& step, const std::vector<Slot>& slots,
                                   const StageTable& table) {
     if (step.kind == StepKind::compute) {
       const bool other_levels = has_other_levels(*step.stage, *plan.grid);
@@ -214,13 +219,13 @@ class PackedPlan {
   void add_control(const CheckArguments& arguments) { add_built_in(check_value, arguments); }
   void add_control(const ScatterArguments& arguments) { add_built_in(scatter_rows, arguments); }
 
-  /// The places that hold a step's index until all steps have their positions.
-  List<int> jumps_;
+  /// The positions of the jumps, which hold indices of steps until all steps have their positions.
+  std::vector<int> jumps_;
   IndexMap mask_ends_;
   int step_start_ = none;
   /// The last step, if it was one of those that `add_move` takes.
   const Step* moves_ = nullptr;
-  /// The columns of such a tile need not be neighbours in memory.
+  /// Whether the kernel has groups, in which case the columns of a tile need not be neighbours in memory.
   bool grouped_;
   ViewGroups views_;
   StepHeader step_{};

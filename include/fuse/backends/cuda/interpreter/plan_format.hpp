@@ -1,8 +1,9 @@
-// A kernel's steps as the GPU reads them: in units of 16 bytes, which one instruction loads.
+// The format in which the GPU reads a kernel's steps. Each entry is a multiple of 16 bytes, which one
+// instruction loads.
 //
-//   transfers: profiles, then columns of levels, then surface values
-//   steps, each: a StepHeader, its slots, its constants, the transfers that store results after it, and
-//   those that then start loading later inputs
+// The plan opens with the transfers that load the inputs: first the profiles, then the arrays with levels,
+// and then the surface values. The steps follow. Each has a `StepHeader`, its slots and its constants. After
+// those come the transfers that store its results, and the transfers that start to load later inputs.
 #pragma once
 
 #include <cstddef>
@@ -16,17 +17,17 @@ namespace fuse::detail {
 
 inline constexpr int warp_size = 32;
 inline constexpr int max_block_threads = 256;
-/// In a kernel that was compiled for groups of columns.
+/// This limit replaces the one above in a kernel that was compiled for groups of columns.
 inline constexpr int max_group_threads = 512;
 
-/// One array's column, to or from a slot.
+/// A copy of one column of an array, to or from a slot.
 struct alignas(16) Transfer {
   std::byte* memory;
   int slot;
   unsigned column_bytes;
 };
 
-/// Codes from 0 up are indices into the kernel's stage types.
+/// The codes of the steps that are not stages. Codes from 0 up are indices into the kernel's stage types.
 enum BuiltInStep : int {
   store_only = -1,
   set_mask = -2,
@@ -44,27 +45,27 @@ enum BuiltInStep : int {
   set_levels = -14
 };
 
-/// Positions are in bytes from the start of the plan.
+/// Apart from `code`, the members are positions, in bytes from the start of the plan.
 struct alignas(16) StepHeader {
   int code;
   int stores;
-  /// `none` if the step neither waits for loads nor starts any.
+  /// This is `none` if the step neither waits for loads nor starts any.
   int loads;
   int next;
 };
 
-/// Its transfers follow it.
+/// The arguments of a step that moves arrays. Its transfers follow them.
 struct alignas(16) MoveArguments {
-  /// Whether they are of the current chunk.
+  /// Whether the transfers move the current chunk of an extra axis.
   int chunked;
   /// Whether the whole block moves some of them together.
   int across;
 };
 
-/// Follows a step that reads or writes views. Its `count` transfers follow it, and share its layout: their
-/// `column_bytes` are a number of words.
+/// A set of views with one layout, in a step that reads or writes views. Its `count` transfers follow it, and
+/// their `column_bytes` count words instead of bytes.
 struct alignas(16) ViewGroup {
-  /// Its `start` is null, and its rows are the most that any transfer has.
+  /// The layout. Its `start` is null, and its `rows` are the most that any of the transfers has.
   ViewPart part;
   int count;
   short word_bytes;
@@ -72,7 +73,8 @@ struct alignas(16) ViewGroup {
 };
 
 struct LaunchHeader {
-  /// The columns, in `order` unless that is null, and how many of them a tile has.
+  /// The order of the columns, which is null for the natural one, their number, and how many of them a tile
+  /// has.
   const int* order = nullptr;
   unsigned places = 0;
   unsigned tile_places = 0;
@@ -94,9 +96,9 @@ struct LaunchHeader {
 struct KernelArgument {
   static constexpr int capacity = 3984;
   LaunchHeader header;
-  /// Null if the plan is small enough to travel in `bytes`.
+  /// This is null if the plan is small enough to travel in `bytes`.
   const std::byte* plan_in_memory;
-  /// Null if the scratch is in shared memory.
+  /// This is null if the scratch is in shared memory.
   std::byte* scratch_in_memory;
   alignas(16) std::byte bytes[capacity];
 };

@@ -10,12 +10,13 @@
 
 namespace fuse::detail {
 
-/// Into shared memory the copy is asynchronous, so all of a column's inputs are in flight at once.
+/// Starts to copy one word. A copy into shared memory is asynchronous, so all of a column's inputs can be on
+/// their way at once.
 template <bool OnChip, class Word>
 __device__ __forceinline__ void start_copy(std::byte* to, const std::byte* from, bool wanted = true) {
 #if __CUDA_ARCH__ >= 800
   if constexpr (OnChip) {
-    // Predicated by hand: the compiler would put a branch around each copy.
+    // The predicate is written by hand, because the compiler would put a branch around each copy.
     const auto shared = static_cast<unsigned>(__cvta_generic_to_shared(to));
     if constexpr (sizeof(Word) == 16) {
       asm volatile(
@@ -42,7 +43,7 @@ __device__ __forceinline__ void finish_copies() {
 #endif
 }
 
-/// A transfer or a step's header, in one load.
+/// Reads a transfer or a step's header with a single load.
 template <class Entry>
 __device__ __forceinline__ Entry read_plan(const std::byte* plan, int position) {
   return __builtin_bit_cast(Entry, *reinterpret_cast<const int4*>(plan + position));
@@ -52,7 +53,8 @@ __device__ __forceinline__ std::byte* column_in_memory(const Transfer& transfer,
   return transfer.memory + std::size_t{column} * transfer.column_bytes;
 }
 
-/// By the whole block, once. Read from the constant cache, a plan of more than 2 KB would keep missing it.
+/// The whole block copies the plan into shared memory. Left in the constant cache, a plan of more than 2 KB
+/// would keep missing it.
 __device__ __forceinline__ void load_plan(const std::byte* from, int bytes, std::byte* shared) {
 #pragma unroll 1
   for (int byte = 16 * (threadIdx.y * blockDim.x + threadIdx.x); byte < bytes;
@@ -62,7 +64,7 @@ __device__ __forceinline__ void load_plan(const std::byte* from, int bytes, std:
   __syncthreads();
 }
 
-/// By the whole block, once.
+/// The whole block copies the profiles, which all its columns share.
 template <bool OnChip>
 __device__ __forceinline__ void load_profiles(const std::byte* plan, const LaunchHeader& header,
                                               std::byte* profiles) {
@@ -79,7 +81,7 @@ __device__ __forceinline__ void load_profiles(const std::byte* plan, const Launc
   __syncthreads();
 }
 
-/// The transfers from `begin` to `end` in the plan, `Batch` at a time. Masks do not apply.
+/// Starts the transfers from `begin` to `end` in the plan, `Batch` at a time. Masks do not apply to them.
 template <bool OnChip, int Batch>
 __device__ __forceinline__ void start_loads(const std::byte* plan, int begin, int end, int longest,
                                             const CudaColumn& column) {
@@ -104,7 +106,7 @@ __device__ __forceinline__ void start_loads(const std::byte* plan, int begin, in
   }
 }
 
-/// What a column needs before its first step.
+/// Loads all that a column needs before its first step.
 template <bool OnChip>
 __device__ __forceinline__ void load_column(const std::byte* plan, const LaunchHeader& header,
                                             const CudaColumn& column) {
@@ -125,8 +127,8 @@ __device__ __forceinline__ void load_column(const std::byte* plan, const LaunchH
   finish_copies();
 }
 
-/// The transfers from `begin` to `end` in the plan, under the mask. `index` is of the column, or of its
-/// chunk.
+/// Makes the transfers from `begin` to `end` in the plan, if the mask lets the column through. `index`
+/// numbers the column or, with an extra axis, its chunk.
 template <bool OnChip>
 __device__ __forceinline__ void fetch_column(const std::byte* plan, int begin, int end, unsigned index,
                                              const CudaColumn& column) {
@@ -141,7 +143,7 @@ __device__ __forceinline__ void fetch_column(const std::byte* plan, int begin, i
   finish_copies();
 }
 
-/// The same for stores.
+/// The counterpart of `fetch_column` for stores.
 __device__ __forceinline__ void store_column(const std::byte* plan, int begin, int end, unsigned index,
                                              const CudaColumn& column) {
 #pragma unroll 1

@@ -5,14 +5,15 @@
 #include <cstdint>
 
 #include <fuse/backends/cuda/interpreter/plan_format.hpp>
-#include <fuse/core/list.hpp>
+#include <fuse/core/containers.hpp>
 #include <fuse/grid/storage/scalar_array.hpp>
 
 namespace fuse::detail {
 
 class ViewGroups {
  public:
-  /// Returns whether the whole block moves any of the views so far, which a mask rules out.
+  /// Adds a view, and returns whether the whole block moves any of the views so far. It cannot do so under a
+  /// mask.
   FUSE_DETAIL_SETUP bool add(const ScalarArray& array, int slot, bool unmasked) {
     const int size = size_of(array.shape.type);
     for (ViewPart part : array.view) {
@@ -35,7 +36,7 @@ class ViewGroups {
     return across_;
   }
 
-  FUSE_DETAIL_SETUP void write_to(List<std::byte>& bytes) const {
+  FUSE_DETAIL_SETUP void write_to(std::vector<std::byte>& bytes) const {
     const auto append = [&](const auto* items, int count) {
       bytes.insert(bytes.end(), reinterpret_cast<const std::byte*>(items),
                    reinterpret_cast<const std::byte*>(items + count));
@@ -51,7 +52,7 @@ class ViewGroups {
  private:
   struct Group {
     ViewGroup head;
-    List<Transfer> arrays;
+    std::vector<Transfer> arrays;
   };
 
   FUSE_DETAIL_SETUP void add_words(const ViewPart& part, int slot, int word_bytes, bool across) {
@@ -72,7 +73,7 @@ class ViewGroups {
            a.part.columns == b.part.columns && a.word_bytes == b.word_bytes && a.across == b.across;
   }
 
-  List<Group> groups_;
+  std::vector<Group> groups_;
   bool across_ = false;
 };
 

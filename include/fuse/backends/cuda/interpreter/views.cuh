@@ -1,4 +1,4 @@
-// Moving views to and from slots on the GPU.
+// Moves the values of views to and from slots on the GPU.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -9,7 +9,7 @@
 
 namespace fuse::detail {
 
-/// In each of a group's arrays, the words from `first` on, a stride of `lanes` apart. `offset` leads from an
+/// Moves every `lanes`-th word, from `first` on, of each array in a `ViewGroup`. `offset` leads from an
 /// array's start to the column.
 template <bool OnChip, bool ToView, class Word>
 __device__ __forceinline__ void move_words(const std::byte* plan, int begin, int end, const ViewPart& part,
@@ -33,8 +33,8 @@ __device__ __forceinline__ void move_words(const std::byte* plan, int begin, int
   }
 }
 
-/// The views from `begin` to `end` in the plan, under the mask. For those that go `across`, the whole block
-/// works together, and neighbouring threads take neighbouring columns.
+/// Moves the views from `begin` to `end` in the plan, if the mask lets the column through. The whole block
+/// moves those that are marked `across`, with neighbouring threads in neighbouring columns.
 template <bool OnChip, bool ToView>
 __device__ __forceinline__ void move_views(const std::byte* plan, int begin, int end, bool any_across,
                                            const CudaColumn& column) {

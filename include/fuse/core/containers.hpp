@@ -1,16 +1,10 @@
-// The vector that expressions and plans are made of.
+// Small helpers for the standard containers.
 #pragma once
 
-#include <cstddef>
 #include <utility>
 #include <vector>
 
-#include <fuse/core/small_blocks.hpp>
-
 namespace fuse::detail {
-
-template <class T>
-using List = std::vector<T, SmallBlockAllocator<T>>;
 
 /// The size as an int, which is what steps, values and slots are numbered with.
 template <class Container>
@@ -19,14 +13,14 @@ int length(const Container& items) {
 }
 
 template <class T>
-T take_last(List<T>& items) {
+T take_last(std::vector<T>& items) {
   T item = std::move(items.back());
   items.pop_back();
   return item;
 }
 
 template <class T, class Container>
-void append(List<T>& items, const Container& more) {
+void append(std::vector<T>& items, const Container& more) {
   items.insert(items.end(), more.begin(), more.end());
 }
 
