@@ -35,7 +35,7 @@ TEST(HostMemory, ThatRunsOutAtAnyMomentGivesAnError) {
   double result = 0;
   int failures = 0;
   for (; result == 0 && !HasFailure(); ++failures) {
-    // The limit on allocations is a thread's own, so it does not reach the test framework.
+    // A new thread has no blocks in store.
     std::thread([&] {
       allocations_left = failures;
       try {

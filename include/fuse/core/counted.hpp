@@ -1,4 +1,5 @@
-// Shared ownership of what an expression is made of, at less cost than std::shared_ptr's.
+// Shared ownership of the nodes of captures, with the count inside the node. docs/architecture.md has the
+// time that this saves over std::shared_ptr.
 #pragma once
 
 #include <atomic>

@@ -53,6 +53,10 @@ struct CaptureNode : Counted {
   [[nodiscard]] Capture* parts() const { return reinterpret_cast<Capture*>(inputs() + input_count); }
   [[nodiscard]] std::byte* constants() const { return reinterpret_cast<std::byte*>(parts() + part_count); }
 
+  /// The number of its own inputs and those of its parts.
+  [[nodiscard]] int count_inputs() const;
+
+  /// Appends the inputs and the constants of all the leaves, in order.
   void gather(std::vector<Input>& all_inputs, std::vector<std::byte>& all_constants) const;
 
   [[nodiscard]] std::vector<Input> all_inputs() const;
@@ -62,6 +66,10 @@ struct CaptureNode : Counted {
       : grid(owns_grid ? own_grid : on), input_count(inputs), part_count(parts), constant_bytes(constants) {
     destroy = &release;
     if (owns_grid) own_grid = on;
+  }
+
+  static std::size_t bytes(int inputs, int parts, int constants) {
+    return sizeof(CaptureNode) + inputs * sizeof(Input) + parts * sizeof(Capture) + constants;
   }
 
   static void release(const Counted* counted) noexcept;

@@ -6,17 +6,22 @@
 #include <new>
 #include <utility>
 
+#include <fuse/core/small_blocks.hpp>
 #include <fuse/expr/capture.hpp>
 
 namespace fuse::detail {
 
 FUSE_DETAIL_ONCE CaptureNode& CaptureNode::make(const GridPointer& grid, int inputs, int parts, int constants,
-                                                bool owns_grid) try {
-  void* memory =
-      ::operator new(sizeof(CaptureNode) + inputs * sizeof(Input) + parts * sizeof(Capture) + constants);
+                                                bool owns_grid) {
+  void* memory = SmallBlocks::take(bytes(inputs, parts, constants));
   return *new (memory) CaptureNode(grid, inputs, parts, constants, owns_grid);
 }
-FUSE_DETAIL_CATCH_NO_MEMORY
+
+FUSE_DETAIL_ONCE int CaptureNode::count_inputs() const {
+  int count = input_count;
+  for (int part = 0; part < part_count; ++part) count += parts()[part]->count_inputs();
+  return count;
+}
 
 FUSE_DETAIL_ONCE void CaptureNode::gather(std::vector<Input>& all_inputs,
                                           std::vector<std::byte>& all_constants) const {
@@ -35,9 +40,10 @@ FUSE_DETAIL_CATCH_NO_MEMORY
 
 FUSE_DETAIL_ONCE void CaptureNode::release(const Counted* counted) noexcept {
   auto* node = const_cast<CaptureNode*>(static_cast<const CaptureNode*>(counted));
+  const std::size_t size = bytes(node->input_count, node->part_count, node->constant_bytes);
   for (int part = 0; part < node->part_count; ++part) node->parts()[part].~Capture();
   node->~CaptureNode();
-  ::operator delete(node);
+  SmallBlocks::give_back(node, size);
 }
 
 FUSE_DETAIL_ONCE Capture capture_nothing(const GridPointer& grid, int points) {

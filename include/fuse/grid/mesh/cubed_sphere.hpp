@@ -1,8 +1,6 @@
 // The columns of a cubed sphere of spectral elements.
 #pragma once
 
-#include <array>
-
 #include <fuse/grid/columns.hpp>
 #include <fuse/grid/mesh/gauss_lobatto.hpp>
 
@@ -14,21 +12,6 @@ struct CubedSphere {
   int nodes = 4;     ///< The number along an element's edge, from 2 to 8.
   double radius = 6.371e6;
 };
-
-namespace detail {
-
-using Cartesian = std::array<double, 3>;
-
-/// Returns the Cartesian point that lies `a` from the cube's centre toward a panel, and `b` and `c` along
-/// that panel's two edges.
-template <class T>
-std::array<T, 3> on_panel(int panel, T a, T b, T c) {
-  const std::array<std::array<T, 3>, 6> places = {
-      {{a, b, c}, {-b, a, c}, {-b, -c, a}, {-a, -c, -b}, {c, -a, -b}, {c, b, -a}}};
-  return places[panel];
-}
-
-}  // namespace detail
 
 /// Makes one column for each node, numbered as column = i + nodes * (j + nodes * element), where element = x
 /// + elements * (y + elements * panel). A node on an element's edge appears once in each element that touches

@@ -15,13 +15,11 @@
 #include <fuse/device/cpu_runtime.hpp>
 #include <fuse/grid/mesh/cubed_sphere.hpp>
 #include <fuse/grid/mesh/gauss_lobatto.hpp>
+#include <fuse/grid/mesh/sphere_elements.hpp>
 #include <fuse/grid/number_text.hpp>
 
 namespace fuse {
 namespace detail {
-
-/// An element's corners on a sphere of radius 1, at (xi1, xi2) = (-1, -1), (1, -1), (-1, 1) and (1, 1).
-using ElementCorners = std::array<Cartesian, 4>;
 
 inline void check_cubed_sphere(const CubedSphere& sphere) {
   if (sphere.elements < 1) {
@@ -42,23 +40,6 @@ inline void check_cubed_sphere(const CubedSphere& sphere) {
                 number_text(columns) + " columns, but a grid holds at most " +
                 std::to_string(max_column_count));
   }
-}
-
-/// The corners of the elements are evenly spaced in angle along both edges of a panel.
-inline Cartesian element_corner(int panel, int x, int y, int elements) {
-  const auto tangent = [&](int index) {
-    return std::tan(std::numbers::pi / 4 * (2 * index - elements) / elements);
-  };
-  const double a = 1 / std::hypot(1.0, tangent(x), tangent(y));
-  return on_panel(panel, a, a * tangent(x), a * tangent(y));
-}
-
-inline Cartesian blend(const ElementCorners& corners, const std::array<double, 4>& weights) {
-  Cartesian sum{};
-  for (int corner = 0; corner < 4; ++corner) {
-    for (int axis = 0; axis < 3; ++axis) sum[axis] += weights[corner] * corners[corner][axis];
-  }
-  return sum;
 }
 
 /// Returns the site of the node at (xi1, xi2). The node is the bilinear blend q of the corners, pushed out to

@@ -9,7 +9,7 @@
 
 #include <fuse/core/macros.hpp>
 #include <fuse/grid/columns.hpp>
-#include <fuse/grid/mesh/cubed_sphere.hpp>
+#include <fuse/grid/mesh/sphere_elements.hpp>
 
 namespace fuse::detail {
 

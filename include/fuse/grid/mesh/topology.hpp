@@ -10,7 +10,7 @@
 
 #include <fuse/core/macros.hpp>
 #include <fuse/grid/columns.hpp>
-#include <fuse/grid/mesh/cubed_sphere.hpp>
+#include <fuse/grid/mesh/sphere_elements.hpp>
 #include <fuse/kernel/connectivity.hpp>
 
 namespace fuse::detail {

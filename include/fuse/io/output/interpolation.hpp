@@ -12,6 +12,7 @@
 
 #include <fuse/device/cpu_runtime.hpp>
 #include <fuse/grid/mesh/cubed_sphere.hpp>
+#include <fuse/grid/mesh/sphere_elements.hpp>
 
 namespace fuse::detail {
 
