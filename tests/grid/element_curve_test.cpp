@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <fuse/grid/mesh/cubed_sphere.hpp>
 #include <fuse/grid/mesh/element_curve.hpp>
 #include <fuse/grid/mesh/periodic_box.hpp>
 #include <vector>

@@ -29,7 +29,7 @@ struct LevelsOf : Pointwise<Leaves> {
 /// Reads the pair in a slot. A column past the end of the grid gets (0, 0), which is safe to index with.
 template <class Frame>
 FUSE_HD PackedPair pair_in(const Frame& frame, int slot) {
-  return {frame.runs() ? frame.template read<int, false>(slot, 0) : 0};
+  return PackedPair{frame.runs() ? frame.template read<int, false>(slot, 0) : 0};
 }
 
 }  // namespace fuse::detail

@@ -158,6 +158,12 @@ constexpr Linearity linearity_of_stage(StageOver<Leaves, Outputs>* /*stage*/) {
   return linearity_of_tree<Leaves>();
 }
 
+/// A request for a feature stands among the stages, but computes nothing.
+template <Feature Wanted>
+constexpr Linearity linearity_of_stage(Needs<Wanted>* /*request*/) {
+  return {};
+}
+
 /// The linearity of an expression, including the `lazy` values that it reads.
 template <class X>
 inline constexpr Linearity linearity_of{};
