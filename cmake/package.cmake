@@ -13,7 +13,7 @@ write_basic_package_version_file("${PROJECT_BINARY_DIR}/fuseConfigVersion.cmake"
                                  COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
 
 install(DIRECTORY include/fuse TYPE INCLUDE)
-install(DIRECTORY src/ DESTINATION "${source_dir}")
+install(DIRECTORY src/ DESTINATION "${source_dir}" FILES_MATCHING PATTERN *.cpp)
 install(FILES LICENSE TYPE DOC)
 install(FILES "${PROJECT_BINARY_DIR}/fuseConfig.cmake" "${PROJECT_BINARY_DIR}/fuseConfigVersion.cmake"
               cmake/fuse_requirements.cmake cmake/fuse_optional_parts.cmake

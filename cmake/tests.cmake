@@ -57,6 +57,12 @@ function(fuse_add_mpi_tests target prefix)
     endforeach()
     set_tests_properties(${prefix}.ranks_${ranks}/cuda PROPERTIES SKIP_REGULAR_EXPRESSION "no GPU")
   endforeach()
+  # With a CUDA-aware MPI, only this test sends its messages through the host.
+  set(name ${prefix}.through_host/cuda)
+  add_test(NAME ${name} COMMAND "${MPIEXEC_EXECUTABLE}" -n 2 "${CMAKE_COMMAND}" -E env FUSE_MPI_THROUGH_HOST=1
+                                $<TARGET_FILE:${target}> --gtest_filter=*/cuda)
+  fuse_mark_mpi_test(${name})
+  set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "no GPU")
 endfunction()
 
 function(fuse_add_test source)

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Compiles headers with NVRTC, which has no host code and no standard library, to show that they are kernel code.
+"""Shows that headers are kernel code, by compiling them with NVRTC, which takes no host code.
 
 Usage: check_kernel_headers.py CUDA_FOLDER HEADER...
 """

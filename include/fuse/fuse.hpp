@@ -10,6 +10,7 @@
 #include <fuse/field/foreign_arrays.hpp>
 #include <fuse/grid/mesh/cubed_sphere.hpp>
 #include <fuse/grid/stretched_levels.hpp>
+#include <fuse/kernel/vertical/window.hpp>
 #include <fuse/ops/column/axis.hpp>
 #include <fuse/ops/column/concat.hpp>
 #include <fuse/ops/column/for_each_column.hpp>

@@ -24,7 +24,7 @@ double a_little_of_everything(const std::vector<double>& entries) {
   const auto active = with_active_levels(grid, 0, 1);
   const auto table = make_table(grid, {2}, entries);
   materialize(in_order(into(y) = dss(lazy(lookup(table, x))), repeat(2, into(y) += on_grid(active, x)),
-                       require(y > 0, "y")));
+                       when(at_bottom(y) < 0, into(y) = 0), require(y > 0, "y")));
   prepare(y, 2 * y).run();
   const Grid<double> part(periodic_box({.elements = {1, 1}, .nodes = 2}), uniform_levels(1, 0, 1), cpu());
   return slice(part, y, 0).to_host()[0] + reduce(max(x)) + (explain(y, x).empty() ? 1 : 0);

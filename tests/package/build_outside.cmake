@@ -29,8 +29,8 @@ if(ROUTE STREQUAL nvcc)
   string(REGEX MATCH "\n#include <fuse/fuse.hpp>[^`]*" program "${readme}")
   file(WRITE "${WORK}/model.cpp" "${program}")
   cmake_path(GET COMPILER PARENT_PATH tools)
-  run("${CMAKE_COMMAND}" -E chdir "${WORK}" "${CMAKE_COMMAND}" -E env "FUSE=${SOURCE}" "PATH=${tools}:$ENV{PATH}"
-      "CPATH=${BOOST}" sh -c "${command} && ./model")
+  run("${CMAKE_COMMAND}" -E env "FUSE=${SOURCE}" "PATH=${tools}:$ENV{PATH}"
+      "CPATH=${BOOST}" sh -c "${command} && ./model" WORKING_DIRECTORY "${WORK}")
   return()
 endif()
 

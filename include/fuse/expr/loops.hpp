@@ -25,13 +25,14 @@ auto pass_count(const Count& count) {
 }
 
 template <class ExtraStages, class Count, class... S>
-auto make_loop(const Count& count, const Capture* proceed, const S&... statements) {
+auto make_loop(const Count& count, const Capture* proceed, const S&... statements) try {
   const auto passes = pass_count(count);
   const auto body = group(StatementNode::Kind::plain_list, statements...);
   return StatementOf<Union<typename decltype(passes)::Stages, ExtraStages, typename decltype(body)::Stages,
                            TypeSet<Needs<Feature::control>>>>(
       make_group(StatementNode::Kind::loop, {body.node}, &passes.capture, proceed));
 }
+FUSE_DETAIL_CATCH_NO_MEMORY
 
 }  // namespace detail
 

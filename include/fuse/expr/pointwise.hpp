@@ -100,7 +100,7 @@ auto call_precisely(const Function& function, const Other& other, const Wide&...
 struct OnlyDouble {
   template <class T>
     requires std::is_same_v<const T, const double>
-  FUSE_HD operator T() const;  // NOLINT(google-explicit-constructor)
+  operator T() const;  // NOLINT(google-explicit-constructor)
 };
 
 /// Whether a function that is not a template declares a float parameter for the time.

@@ -99,7 +99,7 @@ auto in_order(const S&... statements) {
 
 /// Runs the statements, as a plain list, in the columns where `mask` is true. The others are not written.
 template <Expression Mask, Statement... S>
-auto when(const Mask& mask, const S&... statements) {
+auto when(const Mask& mask, const S&... statements) try {
   static_assert(
       std::same_as<typename Mask::Value, bool> && detail::is_per_column<Mask>,
       "fuse::when takes one condition for each column, such as land_fraction > 0.5; to choose point by "
@@ -111,6 +111,7 @@ auto when(const Mask& mask, const S&... statements) {
                     detail::TypeSet<detail::Needs<detail::Feature::control>>>>{
       detail::make_group(detail::StatementNode::Kind::when, {body.node}, &condition.capture)};
 }
+FUSE_DETAIL_CATCH_NO_MEMORY
 
 /// Where `condition` is false, the next `synchronize` or host read throws `KernelError` with the message, the
 /// column and the level. The other statements still run.

@@ -29,6 +29,7 @@ FUSE_DETAIL_SETUP std::string describe_resources(const Plan& plan, const Kernel&
 FUSE_DETAIL_ONCE std::string explain_plan(const StatementNode& statements, const StageTable& table) try {
   const Plan plan = make_plan(statements, thread_options());
   std::vector<std::string> resources;
+  resources.reserve(plan.kernels.size());
   for (const Kernel& kernel : plan.kernels) resources.push_back(describe_resources(plan, kernel, table));
   return PlanPrinter(plan).words(resources);
 }

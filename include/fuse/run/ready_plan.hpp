@@ -128,6 +128,7 @@ class ReadyPlan {
       gains = gains && kernel.checks == 0 && kernel.bytes_moved() < short_kernel_bytes;
     if (!gains) return;
     std::vector<const KernelCall*> calls;
+    calls.reserve(launches_.size());
     for (const CudaLaunch& launch : launches_) calls.push_back(&launch.call());
     graph_ = launcher_->make_graph(runtime(), calls);
   }

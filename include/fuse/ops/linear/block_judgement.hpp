@@ -131,7 +131,8 @@ auto solve_and_judge(const Rows& given_rows, const Sides& given_sides) {
   const auto first = solve_blocks(rows, even);
   const auto second = solve_blocks(rows, uneven);
   const auto errors = pack_from<count>([&]<class I>(I /*variable*/) {
-    const auto unavoidable = abs(get<I::value>(first)), found = abs(get<I::value>(second));
+    const auto unavoidable = abs(get<I::value>(first));
+    const auto found = abs(get<I::value>(second));
     using Real = typename decltype(found)::Value;
     const auto loss = max(found - stable_roundings * column_max(unavoidable), 0);
     return in_slots(unavoidable_weight<Real> * (unavoidable + found) + loss);
