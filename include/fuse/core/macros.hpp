@@ -70,6 +70,10 @@ static_assert(OptionsProbe{.first = 1, .given = 1}.given == 1,
 #else
 #define FUSE_DETAIL_ONCE __attribute__((noinline)) inline
 #define FUSE_DETAIL_SETUP __attribute__((noinline, cold)) inline
+// nvcc reads each file again for the GPU, and that pass has no use for the definitions.
+#ifndef __CUDA_ARCH__
+#define FUSE_DETAIL_INCLUDE_DEFINITIONS
+#endif
 #endif
 
 #define FUSE_DETAIL_PRAGMA(text) _Pragma(#text)

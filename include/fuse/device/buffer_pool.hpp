@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <memory>
 
+#include <fuse/core/macros.hpp>
 #include <fuse/device/runtime.hpp>
 
 namespace fuse::detail {
@@ -30,6 +31,6 @@ class BufferPool {
 
 }  // namespace fuse::detail
 
-#ifndef FUSE_COMPILED_LIBRARY
+#ifdef FUSE_DETAIL_INCLUDE_DEFINITIONS
 #include <fuse/device/buffer_pool.ipp>
 #endif

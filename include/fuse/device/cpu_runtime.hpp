@@ -8,6 +8,7 @@
 #include <omp.h>
 #endif
 
+#include <fuse/core/macros.hpp>
 #include <fuse/device/runtime.hpp>
 
 namespace fuse::detail {
@@ -44,6 +45,6 @@ class CpuRuntime final : public Runtime {
 
 }  // namespace fuse::detail
 
-#ifndef FUSE_COMPILED_LIBRARY
+#ifdef FUSE_DETAIL_INCLUDE_DEFINITIONS
 #include <fuse/device/cpu_runtime.ipp>
 #endif

@@ -90,6 +90,6 @@ inline Device best_device() { return gpu_count() > 0 ? gpu() : cpu(); }
 }  // namespace FUSE_DETAIL_COMPILER
 }  // namespace fuse
 
-#ifndef FUSE_COMPILED_LIBRARY
+#ifdef FUSE_DETAIL_INCLUDE_DEFINITIONS
 #include <fuse/device/device.ipp>
 #endif

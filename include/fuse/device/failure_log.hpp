@@ -10,6 +10,7 @@
 #include <string>
 
 #include <fuse/core/containers.hpp>
+#include <fuse/core/macros.hpp>
 #include <fuse/device/runtime.hpp>
 #include <fuse/kernel/failure_record.hpp>
 
@@ -51,6 +52,6 @@ class FailureLog {
 
 }  // namespace fuse::detail
 
-#ifndef FUSE_COMPILED_LIBRARY
+#ifdef FUSE_DETAIL_INCLUDE_DEFINITIONS
 #include <fuse/device/failure_log.ipp>
 #endif

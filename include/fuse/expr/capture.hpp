@@ -104,6 +104,6 @@ Capture capture_on(const GridPointer& grid, const Capture& whole);
 
 }  // namespace fuse::detail
 
-#ifndef FUSE_COMPILED_LIBRARY
+#ifdef FUSE_DETAIL_INCLUDE_DEFINITIONS
 #include <fuse/expr/capture.ipp>
 #endif

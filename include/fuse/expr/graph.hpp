@@ -68,6 +68,6 @@ Capture capture_stage(const Capture& tree, const StageKind& kind, StageReason re
 
 }  // namespace fuse::detail
 
-#ifndef FUSE_COMPILED_LIBRARY
+#ifdef FUSE_DETAIL_INCLUDE_DEFINITIONS
 #include <fuse/expr/graph.ipp>
 #endif

@@ -57,6 +57,6 @@ StatementPointer make_group(StatementNode::Kind kind, std::vector<StatementPoint
 
 }  // namespace fuse::detail
 
-#ifndef FUSE_COMPILED_LIBRARY
+#ifdef FUSE_DETAIL_INCLUDE_DEFINITIONS
 #include <fuse/expr/statement_node.ipp>
 #endif

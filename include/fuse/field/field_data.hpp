@@ -9,6 +9,7 @@
 
 #include <fuse/core/containers.hpp>
 #include <fuse/core/counted.hpp>
+#include <fuse/core/macros.hpp>
 #include <fuse/grid/grid_data.hpp>
 #include <fuse/grid/point_geometry.hpp>
 #include <fuse/grid/storage/host_array.hpp>
@@ -108,6 +109,6 @@ class Positions {
 }  // namespace detail
 }  // namespace fuse
 
-#ifndef FUSE_COMPILED_LIBRARY
+#ifdef FUSE_DETAIL_INCLUDE_DEFINITIONS
 #include <fuse/field/field_data.ipp>
 #endif

@@ -10,6 +10,7 @@
 #include <type_traits>
 #include <utility>
 
+#include <fuse/core/macros.hpp>
 #include <fuse/field/views.hpp>
 
 namespace fuse {
@@ -152,6 +153,6 @@ template <class Element = void, AnyGrid G, Location L, detail::ManagedDlpackTens
 
 }  // namespace fuse
 
-#ifndef FUSE_COMPILED_LIBRARY
+#ifdef FUSE_DETAIL_INCLUDE_DEFINITIONS
 #include <fuse/field/foreign_arrays.ipp>
 #endif

@@ -5,6 +5,7 @@
 #include <string>
 
 #include <fuse/core/containers.hpp>
+#include <fuse/core/macros.hpp>
 #include <fuse/field/field_data.hpp>
 
 namespace fuse::detail {
@@ -31,6 +32,6 @@ FieldPointer concat_data(const GridPointer& whole, Direction along, Place place,
 
 }  // namespace fuse::detail
 
-#ifndef FUSE_COMPILED_LIBRARY
+#ifdef FUSE_DETAIL_INCLUDE_DEFINITIONS
 #include <fuse/field/parts.ipp>
 #endif

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <fuse/core/error.hpp>
+#include <fuse/core/macros.hpp>
 #include <fuse/field/table.hpp>
 #include <fuse/values/conversion.hpp>
 
@@ -131,6 +132,6 @@ FUSE_DETAIL_CATCH_NO_MEMORY
 
 }  // namespace fuse
 
-#ifndef FUSE_COMPILED_LIBRARY
+#ifdef FUSE_DETAIL_INCLUDE_DEFINITIONS
 #include <fuse/field/shared_matrix.ipp>
 #endif

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <fuse/core/error.hpp>
+#include <fuse/core/macros.hpp>
 #include <fuse/grid/grid.hpp>
 #include <fuse/values/table_view.hpp>
 
@@ -79,6 +80,6 @@ FUSE_DETAIL_CATCH_NO_MEMORY
 
 }  // namespace fuse
 
-#ifndef FUSE_COMPILED_LIBRARY
+#ifdef FUSE_DETAIL_INCLUDE_DEFINITIONS
 #include <fuse/field/table.ipp>
 #endif

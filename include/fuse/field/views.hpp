@@ -6,6 +6,7 @@
 #include <string>
 #include <type_traits>
 
+#include <fuse/core/macros.hpp>
 #include <fuse/field/state.hpp>
 
 namespace fuse {
@@ -96,6 +97,6 @@ void prefetch(const S& state, const Device& destination) {
 
 }  // namespace fuse
 
-#ifndef FUSE_COMPILED_LIBRARY
+#ifdef FUSE_DETAIL_INCLUDE_DEFINITIONS
 #include <fuse/field/views.ipp>
 #endif

@@ -10,6 +10,7 @@
 
 #include <fuse/core/containers.hpp>
 #include <fuse/core/error.hpp>
+#include <fuse/core/macros.hpp>
 #include <fuse/core/ranks.hpp>
 #include <fuse/grid/number_text.hpp>
 
@@ -151,6 +152,6 @@ inline const detail::Share* detail::share_of(const Columns& columns) { return co
 
 }  // namespace fuse
 
-#ifndef FUSE_COMPILED_LIBRARY
+#ifdef FUSE_DETAIL_INCLUDE_DEFINITIONS
 #include <fuse/grid/columns.ipp>
 #endif

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include <fuse/core/macros.hpp>
 #include <fuse/core/type_set.hpp>
 #include <fuse/device/device.hpp>
 #include <fuse/grid/columns.hpp>
@@ -156,6 +157,6 @@ inline constexpr int axis_width = chunk_width(scalar_type<typename G::Real>);
 
 }  // namespace fuse
 
-#ifndef FUSE_COMPILED_LIBRARY
+#ifdef FUSE_DETAIL_INCLUDE_DEFINITIONS
 #include <fuse/grid/grid.ipp>
 #endif

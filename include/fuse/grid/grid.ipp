@@ -52,7 +52,8 @@ FUSE_DETAIL_ONCE GridPointer make_per_point_grid(const GridData& factored) try {
       return expand_factors(column_factors(factored, column), reference_level(factored, place, k));
     };
   };
-  const auto at_center = expanded_at(Place::centers), at_face = expanded_at(Place::faces);
+  const auto at_center = expanded_at(Place::centers);
+  const auto at_face = expanded_at(Place::faces);
   return make_per_point_grid(Columns(factored.columns), Levels(factored.levels), GeometryFunction(&at_center),
                              GeometryFunction(&at_face), Device(factored.device), factored.real);
 }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <fuse/core/counted.hpp>
+#include <fuse/core/macros.hpp>
 #include <fuse/device/buffer_pool.hpp>
 #include <fuse/device/device.hpp>
 #include <fuse/device/failure_log.hpp>
@@ -175,6 +176,6 @@ inline const GridPointer& common_grid(const GridPointer& a, const GridPointer& b
 
 }  // namespace fuse::detail
 
-#ifndef FUSE_COMPILED_LIBRARY
+#ifdef FUSE_DETAIL_INCLUDE_DEFINITIONS
 #include <fuse/grid/grid_data.ipp>
 #endif

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include <fuse/core/error.hpp>
+#include <fuse/core/macros.hpp>
 
 namespace fuse {
 
@@ -46,6 +47,6 @@ Levels uniform_levels(int count, double bottom, double top);
 
 }  // namespace fuse
 
-#ifndef FUSE_COMPILED_LIBRARY
+#ifdef FUSE_DETAIL_INCLUDE_DEFINITIONS
 #include <fuse/grid/levels.ipp>
 #endif

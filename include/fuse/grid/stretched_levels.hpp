@@ -1,6 +1,7 @@
 // Levels whose cells change smoothly in thickness.
 #pragma once
 
+#include <fuse/core/macros.hpp>
 #include <fuse/grid/levels.hpp>
 
 namespace fuse {
@@ -19,6 +20,6 @@ Levels tanh_levels(int count, double bottom, double top, double bottom_thickness
 
 }  // namespace fuse
 
-#ifndef FUSE_COMPILED_LIBRARY
+#ifdef FUSE_DETAIL_INCLUDE_DEFINITIONS
 #include <fuse/grid/stretched_levels.ipp>
 #endif

@@ -1,6 +1,7 @@
 // The planner, which turns statements into kernels.
 #pragma once
 
+#include <fuse/core/macros.hpp>
 #include <fuse/core/options.hpp>
 #include <fuse/expr/statement_node.hpp>
 #include <fuse/plan/kernel.hpp>
@@ -13,6 +14,6 @@ Plan make_plan(const StatementNode& statements, const Options& options, const Pl
 
 }  // namespace fuse::detail
 
-#ifndef FUSE_COMPILED_LIBRARY
+#ifdef FUSE_DETAIL_INCLUDE_DEFINITIONS
 #include <fuse/plan/planner.ipp>
 #endif

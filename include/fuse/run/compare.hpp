@@ -1,6 +1,7 @@
 // Runs the user's statements fused and unfused, and compares results and cost.
 #pragma once
 
+#include <fuse/core/macros.hpp>
 #include <fuse/run/comparison.hpp>
 #include <fuse/run/materialize.hpp>
 
@@ -25,6 +26,6 @@ template <class... Arguments>
 }  // namespace FUSE_DETAIL_COMPILER
 }  // namespace fuse
 
-#ifndef FUSE_COMPILED_LIBRARY
+#ifdef FUSE_DETAIL_INCLUDE_DEFINITIONS
 #include <fuse/run/compare.ipp>
 #endif

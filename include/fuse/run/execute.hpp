@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include <fuse/backends/stage_table.hpp>
+#include <fuse/core/macros.hpp>
 #include <fuse/core/options.hpp>
 #include <fuse/expr/statement_node.hpp>
 
@@ -19,6 +20,6 @@ void forget_recent_calls();
 
 }  // namespace fuse::detail
 
-#ifndef FUSE_COMPILED_LIBRARY
+#ifdef FUSE_DETAIL_INCLUDE_DEFINITIONS
 #include <fuse/run/execute.ipp>
 #endif

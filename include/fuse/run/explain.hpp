@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include <fuse/core/macros.hpp>
 #include <fuse/run/materialize.hpp>
 
 namespace fuse {
@@ -36,6 +37,6 @@ template <class... Arguments>
 
 }  // namespace fuse
 
-#ifndef FUSE_COMPILED_LIBRARY
+#ifdef FUSE_DETAIL_INCLUDE_DEFINITIONS
 #include <fuse/run/explain.ipp>
 #endif

@@ -4,6 +4,7 @@
 #include <memory>
 #include <utility>
 
+#include <fuse/core/macros.hpp>
 #include <fuse/run/materialize.hpp>
 
 namespace fuse {
@@ -45,6 +46,6 @@ FUSE_DETAIL_CATCH_NO_MEMORY
 }  // namespace FUSE_DETAIL_COMPILER
 }  // namespace fuse
 
-#ifndef FUSE_COMPILED_LIBRARY
+#ifdef FUSE_DETAIL_INCLUDE_DEFINITIONS
 #include <fuse/run/prepare.ipp>
 #endif

@@ -3,7 +3,6 @@
 
 #include <cuda_runtime.h>
 
-#include <algorithm>
 #include <memory>
 #include <span>
 
@@ -69,9 +68,10 @@ class CudaLauncher final : public GpuLauncher {
     // Registers are dealt out to warps in eights, from each of a processor's four partitions.
     const int by_registers =
         card.regsPerMultiprocessor / 4 / (round_up(attributes.numRegs, 8) * warp_size) * 4 * warp_size;
+    const int most_threads = card.maxThreadsPerMultiProcessor;
     return {.shared_per_block = most_shared,
             .shared_per_processor = static_cast<int>(card.sharedMemPerMultiprocessor),
-            .threads_per_processor = std::min(by_registers, card.maxThreadsPerMultiProcessor),
+            .threads_per_processor = by_registers < most_threads ? by_registers : most_threads,
             .processors = card.multiProcessorCount,
             .registers = attributes.numRegs,
             // Before CUDA 12.3 such a launch could not be captured into a graph.

@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include <fuse/core/macros.hpp>
 #include <fuse/device/runtime.hpp>
 #include <fuse/grid/grid_data.hpp>
 #include <fuse/grid/storage/scalar_array.hpp>
@@ -55,6 +56,6 @@ class Connectivity {
 
 }  // namespace fuse::detail
 
-#ifndef FUSE_COMPILED_LIBRARY
+#ifdef FUSE_DETAIL_INCLUDE_DEFINITIONS
 #include <fuse/grid/mesh/connectivity.ipp>
 #endif

@@ -1,6 +1,7 @@
 // The columns of a cubed sphere of spectral elements.
 #pragma once
 
+#include <fuse/core/macros.hpp>
 #include <fuse/grid/columns.hpp>
 #include <fuse/grid/mesh/gauss_lobatto.hpp>
 
@@ -20,6 +21,6 @@ Columns cubed_sphere(const CubedSphere& sphere);
 
 }  // namespace fuse
 
-#ifndef FUSE_COMPILED_LIBRARY
+#ifdef FUSE_DETAIL_INCLUDE_DEFINITIONS
 #include <fuse/grid/mesh/cubed_sphere.ipp>
 #endif

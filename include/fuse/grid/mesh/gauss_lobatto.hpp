@@ -3,6 +3,8 @@
 
 #include <vector>
 
+#include <fuse/core/macros.hpp>
+
 namespace fuse::detail {
 
 struct GaussLobatto {
@@ -16,6 +18,6 @@ GaussLobatto gauss_lobatto(int count);
 
 }  // namespace fuse::detail
 
-#ifndef FUSE_COMPILED_LIBRARY
+#ifdef FUSE_DETAIL_INCLUDE_DEFINITIONS
 #include <fuse/grid/mesh/gauss_lobatto.ipp>
 #endif

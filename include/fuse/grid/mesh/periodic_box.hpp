@@ -3,6 +3,7 @@
 
 #include <array>
 
+#include <fuse/core/macros.hpp>
 #include <fuse/grid/columns.hpp>
 
 namespace fuse {
@@ -20,6 +21,6 @@ Columns periodic_box(const PeriodicBox& box);
 
 }  // namespace fuse
 
-#ifndef FUSE_COMPILED_LIBRARY
+#ifdef FUSE_DETAIL_INCLUDE_DEFINITIONS
 #include <fuse/grid/mesh/periodic_box.ipp>
 #endif

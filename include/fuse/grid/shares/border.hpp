@@ -9,6 +9,7 @@
 #include <memory>
 #include <vector>
 
+#include <fuse/core/macros.hpp>
 #include <fuse/device/runtime.hpp>
 #include <fuse/grid/grid_data.hpp>
 #include <fuse/kernel/column_groups.hpp>
@@ -49,6 +50,6 @@ struct Border {
 
 }  // namespace fuse::detail
 
-#ifndef FUSE_COMPILED_LIBRARY
+#ifdef FUSE_DETAIL_INCLUDE_DEFINITIONS
 #include <fuse/grid/shares/border.ipp>
 #endif

@@ -4,6 +4,7 @@
 
 #include <memory>
 
+#include <fuse/core/macros.hpp>
 #include <fuse/core/ranks.hpp>
 #include <fuse/grid/columns.hpp>
 
@@ -14,6 +15,6 @@ Columns share_out(const Columns& whole, std::shared_ptr<const Ranks> ranks);
 
 }  // namespace fuse::detail
 
-#ifndef FUSE_COMPILED_LIBRARY
+#ifdef FUSE_DETAIL_INCLUDE_DEFINITIONS
 #include <fuse/grid/shares/share.ipp>
 #endif

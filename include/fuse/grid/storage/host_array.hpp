@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <cstring>
 
+#include <fuse/core/macros.hpp>
 #include <fuse/device/runtime.hpp>
 #include <fuse/grid/grid_data.hpp>
 #include <fuse/grid/storage/scalar_array.hpp>
@@ -68,6 +69,6 @@ class HostArray {
 
 }  // namespace fuse::detail
 
-#ifndef FUSE_COMPILED_LIBRARY
+#ifdef FUSE_DETAIL_INCLUDE_DEFINITIONS
 #include <fuse/grid/storage/host_array.ipp>
 #endif

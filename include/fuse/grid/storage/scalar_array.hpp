@@ -9,6 +9,7 @@
 
 #include <fuse/core/containers.hpp>
 #include <fuse/core/error.hpp>
+#include <fuse/core/macros.hpp>
 #include <fuse/device/runtime.hpp>
 #include <fuse/kernel/location.hpp>
 #include <fuse/kernel/strided.hpp>
@@ -96,6 +97,6 @@ struct ScalarArray {
 
 }  // namespace fuse::detail
 
-#ifndef FUSE_COMPILED_LIBRARY
+#ifdef FUSE_DETAIL_INCLUDE_DEFINITIONS
 #include <fuse/grid/storage/scalar_array.ipp>
 #endif

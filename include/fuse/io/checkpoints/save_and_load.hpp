@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include <fuse/core/macros.hpp>
 #include <fuse/io/checkpoints/item.hpp>
 
 namespace fuse {
@@ -42,6 +43,6 @@ class CheckpointReservation {
 
 }  // namespace fuse
 
-#ifndef FUSE_COMPILED_LIBRARY
+#ifdef FUSE_DETAIL_INCLUDE_DEFINITIONS
 #include <fuse/io/checkpoints/save_and_load.ipp>
 #endif

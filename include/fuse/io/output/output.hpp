@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include <fuse/core/macros.hpp>
 #include <fuse/io/output/options.hpp>
 #include <fuse/io/output/variable.hpp>
 
@@ -36,6 +37,6 @@ class Output {
 
 }  // namespace fuse
 
-#ifndef FUSE_COMPILED_LIBRARY
+#ifdef FUSE_DETAIL_INCLUDE_DEFINITIONS
 #include <fuse/io/output/output.ipp>
 #endif

@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include <fuse/core/macros.hpp>
 #include <fuse/field/field_data.hpp>
 #include <fuse/io/output/options.hpp>
 #include <fuse/io/output/source.hpp>
@@ -30,6 +31,6 @@ void fill_with_missing(const FieldData& field);
 }  // namespace detail
 }  // namespace fuse
 
-#ifndef FUSE_COMPILED_LIBRARY
+#ifdef FUSE_DETAIL_INCLUDE_DEFINITIONS
 #include <fuse/io/output/variable.ipp>
 #endif

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <fuse/core/held_exceptions.hpp>
+#include <fuse/core/macros.hpp>
 #include <fuse/field/field_data.hpp>
 #include <fuse/io/reading/options.hpp>
 
@@ -51,6 +52,6 @@ std::vector<double> values_in_columns(const Columns& columns, const Request& req
 }  // namespace reading
 }  // namespace fuse::detail
 
-#ifndef FUSE_COMPILED_LIBRARY
+#ifdef FUSE_DETAIL_INCLUDE_DEFINITIONS
 #include <fuse/io/reading/fields.ipp>
 #endif

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include <fuse/core/macros.hpp>
 #include <fuse/grid/columns.hpp>
 #include <fuse/io/reading/options.hpp>
 
@@ -52,6 +53,6 @@ class NetcdfVariable {
 
 }  // namespace fuse
 
-#ifndef FUSE_COMPILED_LIBRARY
+#ifdef FUSE_DETAIL_INCLUDE_DEFINITIONS
 #include <fuse/io/reading/netcdf_variable.ipp>
 #endif
