@@ -199,6 +199,23 @@ TEST_P(PointFunctions, TakeParametersByValueAndReturnRecords) {
   });
 }
 
+template <class V>
+auto length(const V& vector) {
+  return sqrt(dot(vector, vector));
+}
+
+template <class Item, class More>
+void append(std::vector<Item>& items, const More& more) {
+  items.push_back(more);
+}
+
+TEST(OwnFunctions, MayHaveTheNamesOfTheLibrarysHelpers) {
+  const auto x = ramp_field(small_grid(cpu()));
+  std::vector<std::remove_const_t<decltype(x)>> fields;
+  append(fields, materialize(length(make_vector<Physical12>(3 + 0 * x, 4))));
+  EXPECT_EQ(fields[0].to_host()[0], 5);
+}
+
 FUSE_DEVICE_SUITE(AbsentTerms);
 
 TEST_P(AbsentTerms, VanishAtCompileTimeAndAssignZeros) {

@@ -6,6 +6,10 @@
 
 namespace fuse::detail {
 
+// Fields and expressions belong to `fuse::detail`, so a user's call such as `length(wind)` also finds the
+// functions of that namespace. It does not find those that a using-directive brings in.
+namespace containers {
+
 /// The size as an int, which is what steps, values and slots are numbered with.
 template <class Container>
 int length(const Container& items) {
@@ -23,5 +27,9 @@ template <class T, class Container>
 void append(std::vector<T>& items, const Container& more) {
   items.insert(items.end(), more.begin(), more.end());
 }
+
+}  // namespace containers
+
+using namespace containers;
 
 }  // namespace fuse::detail
