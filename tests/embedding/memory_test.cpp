@@ -30,25 +30,63 @@ double a_little_of_everything(const std::vector<double>& entries) {
   return slice(part, y, 0).to_host()[0] + reduce(max(x)) + (explain(y, x).empty() ? 1 : 0);
 }
 
-TEST(HostMemory, ThatRunsOutAtAnyMomentGivesAnError) {
-  const std::vector<double> entries{0, 3};
-  double result = 0;
+/// Runs `work` with ever more memory until it succeeds, and returns how often it failed.
+template <class Work>
+int failures_before_success(const Work& work) {
   int failures = 0;
-  for (; result == 0 && !HasFailure(); ++failures) {
+  for (bool done = false; !done && !::testing::Test::HasFailure(); failures += done ? 0 : 1) {
     // A new thread has no blocks in store.
     std::thread([&] {
       allocations_left = failures;
       try {
-        result = a_little_of_everything(entries);
+        work();
         allocations_left = -1;
+        done = true;
       } catch (const std::exception& error) {
         allocations_left = -1;
         EXPECT_STREQ(error.what(), "fuse: out of memory on the host") << "at allocation " << failures;
       }
     }).join();
   }
+  return failures;
+}
+
+TEST(HostMemory, ThatRunsOutAtAnyMomentGivesAnError) {
+  const std::vector<double> entries{0, 3};
+  double result = 0;
+  EXPECT_GT(failures_before_success([&] { result = a_little_of_everything(entries); }), 100);
   EXPECT_EQ(result, 2 * (3 + 2) + 1);
-  EXPECT_GT(failures, 100);
+}
+
+TEST(HostMemory, ThatRunsOutInAConcatenationOrAListOfFieldsGivesAnError) {
+  const Grid<double> whole(Columns(2), uniform_levels(4, 0, 1), cpu());
+  const Grid<double> half(Columns(2), uniform_levels(2, 0, 1), whole.device());
+  const auto x = make_field(whole, centers);
+  const auto part = make_field(half, centers);
+  const std::vector tracers{x, make_like(x)};
+  failures_before_success([&] {
+    materialize(x, concat(whole, along_levels, 2 * part, part));
+    concat_adjoint(concat(whole, along_levels, part, part), x);
+    materialize(into(tracers) = materialize(tracers));
+    static_cast<void>(diffuse_z_with_budget(tracers, 1, 1));
+  });
+}
+
+TEST(HostMemory, ThatRunsOutInBuildingATimeStepGivesAnError) {
+  const Grid<double> grid(Columns(2), uniform_levels(4, 0, 1), cpu());
+  const auto x = make_field(grid, centers);
+  const auto saved = make_field(grid, centers, ExtraAxis(2));
+  const std::vector<double> times{0, 1};
+  const std::vector tracers{x};
+  const auto decay = [](const auto& y) { return -y; };
+  failures_before_success([&] { static_cast<void>(newton(x, decay, 2)); });
+  failures_before_success([&] { static_cast<void>(backward_euler(x, decay, 0, 1)); });
+  failures_before_success([&] { static_cast<void>(ars343(x, decay, decay, 0, 1, 1)); });
+  failures_before_success([&] { static_cast<void>(rosenbrock_w(x, decay, 0, 1)); });
+  failures_before_success(
+      [&] { static_cast<void>(dormand_prince(x, decay, 0, 1, {}, save_at(times, saved))); });
+  failures_before_success(
+      [&] { static_cast<void>(ssp_rk3(tracers, [&](const auto& y) { return map_state(y, decay); }, 0, 1)); });
 }
 
 TEST(HostMemory, ThatASphereOrABoxWouldExceedIsNotAskedFor) {

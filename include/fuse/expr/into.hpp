@@ -108,7 +108,7 @@ auto target_for(const F& field, const X& x) {
 }
 
 template <Assignment How, class Target, class Source>
-auto assign_state(const Target& target, const Source& source) {
+auto assign_state(const Target& target, const Source& source) try {
   // A number or `zero` goes to every member.
   constexpr bool to_all = Absent<Source> || Number<Source>;
   if constexpr (is_field<Target> && !is_list<Source> && !StateStruct<Source>) {
@@ -146,6 +146,7 @@ auto assign_state(const Target& target, const Source& source) {
     return together();
   }
 }
+FUSE_DETAIL_CATCH_NO_MEMORY
 
 template <class Target>
 class Into {
@@ -175,8 +176,9 @@ class Into {
 /// The left side of a statement: `into(a) = e`, `into(a) += e` or `into(a) -= e`. A statement reads all its
 /// inputs before it writes, and a state is assigned at once.
 template <State Target>
-[[nodiscard]] detail::Into<Target> into(const Target& target) {
+[[nodiscard]] detail::Into<Target> into(const Target& target) try {
   return detail::Into<Target>(target);
 }
+FUSE_DETAIL_CATCH_NO_MEMORY
 
 }  // namespace fuse

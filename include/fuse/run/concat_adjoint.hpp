@@ -50,7 +50,7 @@ inline namespace FUSE_DETAIL_COMPILER {
 /// value that is broadcast or used twice gets the sum over all its places, in a fixed order.
 template <AnyGrid G, Location L, class V, Expression X>
   requires detail::made_of<V, typename G::Real>
-void concat_adjoint(const FieldView<G, L, V>& joined, const X& gradient) {
+void concat_adjoint(const FieldView<G, L, V>& joined, const X& gradient) try {
   const detail::FieldData& view = *detail::Access::inside(joined);
   if (view.front().read_only != detail::shares_values) return materialize(into(joined) += gradient);
   const auto stored = make_field<V>(joined.grid(), L{}, "gradient");
@@ -62,6 +62,7 @@ void concat_adjoint(const FieldView<G, L, V>& joined, const X& gradient) {
                                             part);
   }
 }
+FUSE_DETAIL_CATCH_NO_MEMORY
 
 }  // namespace FUSE_DETAIL_COMPILER
 }  // namespace fuse

@@ -63,11 +63,12 @@ void materialize(const Target& target, const Source& source) {
 /// Returns a new field with the values of an expression, or a state of new fields for a state of expressions.
 template <class Source>
   requires((Expression<Source> || State<Source>) && !Statement<Source>)
-[[nodiscard]] auto materialize(const Source& source) {
+[[nodiscard]] auto materialize(const Source& source) try {
   const auto result = detail::map_leaves(source, [](const auto& x) { return detail::field_for(x, {}); });
   materialize(result, source);
   return result;
 }
+FUSE_DETAIL_CATCH_NO_MEMORY
 
 }  // namespace FUSE_DETAIL_COMPILER
 }  // namespace fuse

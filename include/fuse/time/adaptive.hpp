@@ -99,7 +99,7 @@ auto error_norm(const Change& change, const S& state, const S& next, const S& no
 template <int Order = 5, State S, class Function, detail::AdaptiveOption... Options>
   requires(Order == 5 || Order == 8)
 auto dormand_prince(const S& state, const Function& tendency, double start, double end,
-                    const AdaptiveSettings& settings = {}, const Options&... options) {
+                    const AdaptiveSettings& settings = {}, const Options&... options) try {
   using namespace detail;
   using Pair = DormandPrince<Order>;
   const auto grid = grid_of(state);
@@ -226,5 +226,6 @@ auto dormand_prince(const S& state, const Function& tendency, double start, doub
     return in_order(begin, loop, into(reporting.field) = outcome);
   }
 }
+FUSE_DETAIL_CATCH_NO_MEMORY
 
 }  // namespace fuse

@@ -78,9 +78,10 @@ FUSE_DETAIL_CATCH_NO_MEMORY
 /// An option of `dormand_prince`: the state at each of the times goes to the points of the extra axis of
 /// `saved`, a state of fields with such an axis. A column that fails leaves its later points as they were.
 template <State Saved>
-[[nodiscard]] detail::Saving<Saved> save_at(const std::vector<double>& times, const Saved& saved) {
+[[nodiscard]] detail::Saving<Saved> save_at(const std::vector<double>& times, const Saved& saved) try {
   return {times, saved};
 }
+FUSE_DETAIL_CATCH_NO_MEMORY
 
 /// An option of `dormand_prince`: each column's `Outcome` goes to this surface field, and a failure throws
 /// nothing.

@@ -178,10 +178,11 @@ auto implicit_substep(const S& unknowns, const Start& start, const Function& ten
 /// The statement that drives `residual(unknowns)` to zero, from the values that the unknowns have. The
 /// Jacobian is what `linearize` gives: derived, unless the function returns a `Linearization`.
 template <State S, class Function, detail::StoppingRule Rule = Convergence>
-auto newton(const S& unknowns, const Function& residual, const Rule& rule = {}) {
+auto newton(const S& unknowns, const Function& residual, const Rule& rule = {}) try {
   return detail::iterate<!detail::is_linearization<decltype(residual(unknowns))>>(
       unknowns, [&](const S& x) { return linearize(residual, x); },
       [&](const auto& x) { return detail::value_part(residual(x)); }, rule);
 }
+FUSE_DETAIL_CATCH_NO_MEMORY
 
 }  // namespace fuse

@@ -59,7 +59,7 @@ struct RosenbrockTableau {
 template <State S, class Explicit, class Implicit, detail::TimeValue Time, detail::TimeValue Step,
           class Constraint = detail::Unconstrained>
 auto rosenbrock_w(const S& state, const Explicit& explicit_part, const Implicit& implicit_part,
-                  const Time& time, const Step& dt, const Constraint& constrain = {}) {
+                  const Time& time, const Step& dt, const Constraint& constrain = {}) try {
   using detail::combine;
   const detail::StepCheck time_check("rosenbrock_w", time, dt);
   constexpr detail::RosenbrockTableau tableau;
@@ -108,6 +108,7 @@ auto rosenbrock_w(const S& state, const Explicit& explicit_part, const Implicit&
       into(state) = combine(state, tableau.m, u[0], u[1], u[2], solution), constrain(state));
   return time_check.before(step, state, explicit_part, implicit_part);
 }
+FUSE_DETAIL_CATCH_NO_MEMORY
 
 /// The same step for a single tendency, all of which is implicit.
 template <State S, class Function, detail::TimeValue Time, detail::TimeValue Step>

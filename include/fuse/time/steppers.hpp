@@ -14,7 +14,7 @@ namespace fuse {
 template <State S, class Function, detail::TimeValue Time, detail::TimeValue Step,
           class Constraint = detail::Unconstrained>
 auto ssp_rk3(const S& state, const Function& tendency, const Time& time, const Step& dt,
-             const Constraint& constrain = {}) {
+             const Constraint& constrain = {}) try {
   const detail::StepCheck time_check("ssp_rk3", time, dt);
   const S substep = detail::locals_like(state, " (stage)");
   // Each substep is old + share * (an Euler step from `from` - old). This form leaves a steady state exactly
@@ -32,12 +32,13 @@ auto ssp_rk3(const S& state, const Function& tendency, const Time& time, const S
                              into(state) = blend(substep, 0.5, 2.0 / 3), constrain(state));
   return time_check.before(step, state, tendency);
 }
+FUSE_DETAIL_CATCH_NO_MEMORY
 
 /// The implicit Euler method, which is of first order and stable for any step.
 template <State S, class Function, detail::TimeValue Time, detail::TimeValue Step,
           detail::StoppingRule Rule = Convergence>
 auto backward_euler(const S& state, const Function& tendency, const Time& time, const Step& dt,
-                    const Rule& rule = {}) {
+                    const Rule& rule = {}) try {
   const detail::StepCheck time_check("backward_euler", time, dt);
   const S start = detail::locals_like(state, " (start)");
   const auto step =
@@ -45,12 +46,13 @@ auto backward_euler(const S& state, const Function& tendency, const Time& time, 
                detail::implicit_substep(state, start, tendency, detail::time_within(time, dt, 1), dt, rule));
   return time_check.before(step, state, tendency);
 }
+FUSE_DETAIL_CATCH_NO_MEMORY
 
 /// The implicit-explicit method (3, 4, 3) of Ascher, Ruuth and Spiteri (1997), of third order.
 template <State S, class Explicit, class Implicit, detail::TimeValue Time, detail::TimeValue Step,
           detail::StoppingRule Rule = Convergence, class Constraint = detail::Unconstrained>
 auto ars343(const S& state, const Explicit& explicit_part, const Implicit& implicit_part, const Time& time,
-            const Step& dt, const Rule& rule = {}, const Constraint& constrain = {}) {
+            const Step& dt, const Rule& rule = {}, const Constraint& constrain = {}) try {
   using detail::advance;
   using detail::combine;
   const detail::StepCheck time_check("ars343", time, dt);
@@ -102,5 +104,6 @@ auto ars343(const S& state, const Explicit& explicit_part, const Implicit& impli
       constrain(state));
   return time_check.before(step, state, explicit_part, implicit_part);
 }
+FUSE_DETAIL_CATCH_NO_MEMORY
 
 }  // namespace fuse

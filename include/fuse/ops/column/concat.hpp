@@ -58,7 +58,7 @@ template <class X, class G>
 concept PartOf = Expression<X> && std::same_as<typename X::Grid::Real, typename G::Real>;
 
 template <class V, Direction D, class G, class... Parts>
-auto concatenate(const G& grid, const Parts&... parts) {
+auto concatenate(const G& grid, const Parts&... parts) try {
   static_assert(check_places<TreeOf<Parts>...>());
   constexpr Place place =
       largest(D == Direction::levels ? Place::centers : Place::surface, place_of<Parts>...);
@@ -76,6 +76,7 @@ auto concatenate(const G& grid, const Parts&... parts) {
     }
   }
 }
+FUSE_DETAIL_CATCH_NO_MEMORY
 
 template <class V, class... Parts>
 void check_components() try {

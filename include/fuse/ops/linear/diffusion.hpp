@@ -161,18 +161,19 @@ auto diffused_part(const Results& results) {
 template <class X, Operand Diffusivity, Operand Step, detail::DiffusionOption... Options>
   requires Expression<X> || State<X>
 [[nodiscard]] auto diffuse_z(const X& x, const Diffusivity& diffusivity, const Step& dt,
-                             const Options&... options) {
+                             const Options&... options) try {
   return detail::diffuse_state<false>(x, diffusivity, dt, detail::density_among(options...),
                                       detail::diffusion_end<detail::Side::bottom>(options...),
                                       detail::diffusion_end<detail::Side::top>(options...));
 }
+FUSE_DETAIL_CATCH_NO_MEMORY
 
 /// The same step as a `DiffusionBudget`, in which `integrate_z(rho * (value - x))` is `through_bottom -
 /// through_top`.
 template <class X, Operand Diffusivity, Operand Step, detail::DiffusionOption... Options>
   requires Expression<X> || State<X>
 [[nodiscard]] auto diffuse_z_with_budget(const X& x, const Diffusivity& diffusivity, const Step& dt,
-                                         const Options&... options) {
+                                         const Options&... options) try {
   const auto results = detail::diffuse_state<true>(x, diffusivity, dt, detail::density_among(options...),
                                                    detail::diffusion_end<detail::Side::bottom>(options...),
                                                    detail::diffusion_end<detail::Side::top>(options...));
@@ -181,5 +182,6 @@ template <class X, Operand Diffusivity, Operand Step, detail::DiffusionOption...
                          decltype(diffused_part<2>(results))>{
       diffused_part<0>(results), diffused_part<1>(results), diffused_part<2>(results)};
 }
+FUSE_DETAIL_CATCH_NO_MEMORY
 
 }  // namespace fuse
