@@ -170,13 +170,13 @@ auto forms(const Operands<L>& o) {
                               return result;
                             })};
   if constexpr (std::is_same_v<L, Centers>) {
-    const auto dear = o.x / (1 + o.y * o.y);  // becomes a stage of its own under the stencil
+    const auto costly = o.x / (1 + o.y * o.y);  // becomes a stage of its own under the stencil
     return std::tuple_cat(
         anywhere, axis_forms(o), stacked_forms(o),
         std::tuple{
             form(to_centers(o.f), [](const Numbers& n) { return means(n.f); }),
             form(o.s * o.profile + o.x, [](const Numbers& n) -> Array { return n.s * n.profile + n.x; }),
-            form(to_centers(to_faces(dear, bottom(set_value(o.t)), top(extrapolate))),
+            form(to_centers(to_faces(costly, bottom(set_value(o.t)), top(extrapolate))),
                  [](const Numbers& n) { return means(means_at_faces(n.x / (1.0 + n.y * n.y), n.t)); })});
   } else if constexpr (std::is_same_v<L, Faces>) {
     return std::tuple_cat(anywhere, stacked_forms(o),

@@ -122,7 +122,7 @@ auto dormand_prince(const S& state, const Function& tendency, double start, doub
   const auto stuck = member(clock, &Clock::stuck);
   const auto dt = step_on(clock);
   // `y` is the state of the current substep, and `k` holds the slopes.
-  const S y = locals_like(state, " (stage)");
+  const S y = locals_like(state, " (substep)");
   std::vector<S> k;
   for (int substep = 0; substep <= Pair::substeps; ++substep)
     k.push_back(locals_like(state, text({" (slope ", substep + 1, ")"})));

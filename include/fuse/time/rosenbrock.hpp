@@ -70,7 +70,7 @@ auto rosenbrock_w(const S& state, const Explicit& explicit_part, const Implicit&
   const auto jacobian = linearize(at_start, state).jacobian;
   const auto matrix = detail::lazy_matrix(identity - gamma * dt * jacobian);
 
-  const S substep = detail::locals_like(state, " (stage)"),
+  const S substep = detail::locals_like(state, " (substep)"),
           right = detail::locals_like(state, " (right-hand side)");
   const S u[] = {detail::locals_like(state, " (1)"), detail::locals_like(state, " (2)"),
                  detail::locals_like(state, " (3)")};

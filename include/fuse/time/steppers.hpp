@@ -16,7 +16,7 @@ template <State S, class Function, detail::TimeValue Time, detail::TimeValue Ste
 auto ssp_rk3(const S& state, const Function& tendency, const Time& time, const Step& dt,
              const Constraint& constrain = {}) try {
   const detail::StepCheck time_check("ssp_rk3", time, dt);
-  const S substep = detail::locals_like(state, " (stage)");
+  const S substep = detail::locals_like(state, " (substep)");
   // Each substep is old + share * (an Euler step from `from` - old). This form leaves a steady state exactly
   // as it is.
   const auto blend = [&](const S& from, double later, double share) {
@@ -71,7 +71,7 @@ auto ars343(const S& state, const Explicit& explicit_part, const Implicit& impli
     double share;
   };
   const auto new_substep = [&](double share) {
-    return Substep{detail::locals_like(state, " (start)"), detail::locals_like(state, " (stage)"), share};
+    return Substep{detail::locals_like(state, " (start)"), detail::locals_like(state, " (substep)"), share};
   };
   const Substep second = new_substep(g), third = new_substep((1 + g) / 2), fourth = new_substep(1);
   const auto run = [&](const Substep& substep, const auto& start) {
