@@ -1,6 +1,7 @@
 // Who gets a failure, when, and what becomes of one that nobody collects.
 #include <cfenv>
 #include <cmath>
+#include <cstdio>
 #include <cstdlib>
 #include <limits>
 #include <stdexcept>
@@ -176,6 +177,28 @@ TEST_P(Failures, ThatAreLeftAtTheExitArePrinted) {
   };
   EXPECT_EXIT(leave(false), ::testing::ExitedWithCode(0), "too low in column 0");
   EXPECT_EXIT(leave(true), ::testing::ExitedWithCode(0), "too low in column 0");
+}
+
+/// No other test uses this type, so all that fuse keeps about it is made after the handler below is added.
+template <class T>
+struct Farewell {
+  T first, second, third;
+};
+
+void compute_a_farewell() {
+  const Scalars x = ramp_field(small_grid(cpu()));
+  const auto all = materialize(lazy(make_record<Farewell>(x, x, 0 * x + 7)));
+  std::fprintf(stderr, "got %g;", all.to_host()[0].third);
+}
+
+TEST(CallsDeathTest, StillWorkWhileTheProgramExits) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  const auto leave = [] {
+    std::atexit(compute_a_farewell);
+    compute_a_farewell();
+    std::exit(0);
+  };
+  EXPECT_EXIT(leave(), ::testing::ExitedWithCode(0), "got 7;got 7;");
 }
 
 struct Guarded {
