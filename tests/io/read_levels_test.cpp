@@ -114,6 +114,25 @@ TEST(Levels, DepthsAreNeverHeights) {
   EXPECT_TRUE(throws_with([&] { return heights({10, 30}, "m", "depth", "up"); }, "give .level_units"));
 }
 
+TEST(Levels, DepthsAreKnownByAnyOfTheirSigns) {
+  for (const Names& row : std::vector<Names>{{"levgrnd", "long_name", "coordinate ground levels"},
+                                             {"levsoi", "axis", "Y"},
+                                             {"lev", "long_name", "soil layer midpoint"},
+                                             {"z", "long_name", "vertical position, positive downward"},
+                                             {"z", "units", "m (positive down)"},
+                                             {"z", "positive", "downwards"},
+                                             {"z", "_CoordinateZisPositive", "down"}}) {
+    Sample file;
+    file.axis(row[0], {10, 30}, "m").text(row[1].c_str(), row[2]).variable("v", {row[0]}).values({1, 2});
+    EXPECT_EQ(NetcdfVariable(file.path(), "v").heights(), (Numbers{-30, -10})) << row[2];
+    EXPECT_EQ(values_of(file), (Numbers{2, 1})) << row[2];
+  }
+  Sample file;
+  file.axis("z", {10, 30}, "m").text("standard_name", "depth");
+  file.text("long_name", "distance from the sea surface height").variable("v", {"z"});
+  EXPECT_EQ(NetcdfVariable(file.path(), "v").heights(), (Numbers{-30, -10}));
+}
+
 TEST(Levels, TakeTheUnitsOfUdunitsInAnyCaseAndBrackets) {
   const auto size = [](const std::string& units, bool height) {
     Sample file;

@@ -42,8 +42,10 @@ inline double unit_size(const std::string& units, Vertical quantity) {
 
 inline bool is_depth(const Variable& variable) {
   const std::string meaning = variable.standard_name + variable.long_name;
-  return is_among(variable.units, "*below*") || is_among(variable.name, "*depth*") ||
-         (is_among(meaning, "*depth* *below*") &&
+  return is_among(variable.standard_name, "depth depth_below* sea_floor_depth*") ||
+         is_among(variable.units, "*below* *down*") ||
+         is_among(variable.name, "*depth* levgrnd levsoi levlak levdcmp") ||
+         (is_among(meaning, "*depth* *below* *positive_down* *soil_layer* *soil_level*") &&
           !is_among(meaning, "*height* *altitude* *elevation* *topo*"));
 }
 
@@ -104,9 +106,10 @@ inline bool holds_dates(const Variable& variable) { return is_among(variable.uni
 inline AxisKind kind_by_attributes(const Variable& own) {
   if (const AxisKind kind = angle_kind(own); kind != AxisKind::unknown) return kind;
   if (own.axis == "t" || own.standard_name == "time" || holds_dates(own)) return AxisKind::time;
+  if (is_depth(own)) return AxisKind::level;  // A depth may have the axis Y, on which it is plotted.
   if (own.axis == "y" || own.standard_name == "projection_y_coordinate") return AxisKind::north;
   if (own.axis == "x" || own.standard_name == "projection_x_coordinate") return AxisKind::east;
-  const bool vertical = own.axis == "z" || is_among(own.positive, "up down") || is_depth(own) ||
+  const bool vertical = own.axis == "z" || is_among(own.positive, "up down") ||
                         unit_size(own.units, Vertical::pressure) != 0 || is_named_as(own, Vertical::height) ||
                         is_among(own.standard_name, "air_pressure model_level_number atmosphere_* ocean_s*");
   return vertical ? AxisKind::level : AxisKind::unknown;

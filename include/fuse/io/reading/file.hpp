@@ -232,7 +232,9 @@ class InputFile {
       variable.dimensions.push_back(*std::ranges::find(dimensions, id, &Dimension::id));
     }
     const auto clue = [&](const char* key) { return plain(variable.attribute(key).text); };
-    variable.units = clue("units"), variable.positive = clue("positive");
+    variable.units = clue("units");
+    variable.positive = clue("positive").empty() ? clue("_CoordinateZisPositive") : clue("positive");
+    variable.positive = variable.positive.substr(0, variable.positive.find("ward"));
     variable.standard_name = clue("standard_name"), variable.long_name = clue("long_name");
     variable.axis = clue("axis").empty() ? clue("cartesian_axis") : clue("axis");
   }
