@@ -133,6 +133,19 @@ TEST(Levels, DepthsAreKnownByAnyOfTheirSigns) {
   EXPECT_EQ(NetcdfVariable(file.path(), "v").heights(), (Numbers{-30, -10}));
 }
 
+TEST(Levels, AreNotGivenByErrorsOrPerturbations) {
+  for (const std::string name : {"pressure_p", "pressure_thickness", "pres_anomaly", "height_error"}) {
+    Sample file;
+    file.axis("lev", {1, 2}).text("positive", "down").variable("v", {"lev"}).values({1, 2});
+    const bool height = name.starts_with("height");
+    file.variable(name, {"lev"}).text("units", height ? "m" : "Pa").values({2000, height ? 3000.0 : 1500.0});
+    const NetcdfVariable variable(file.path(), "v");
+    EXPECT_EQ(variable.values(), (Numbers{2, 1})) << name;
+    EXPECT_TRUE(throws_with([&] { return height ? variable.heights() : variable.pressures(); }, "found no"))
+        << name;
+  }
+}
+
 TEST(Levels, TakeTheUnitsOfUdunitsInAnyCaseAndBrackets) {
   const auto size = [](const std::string& units, bool height) {
     Sample file;

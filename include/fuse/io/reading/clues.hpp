@@ -51,6 +51,10 @@ inline bool is_depth(const Variable& variable) {
 
 inline bool is_named_as(const Variable& variable, Vertical quantity) {
   const std::string& name = variable.standard_name.empty() ? variable.name : variable.standard_name;
+  // These have the name and the units of a coordinate, but do not say where a level lies.
+  if (is_among(name, "*_p *_base *_pert* *_anom* *_err* *_std* *_uncert* *_thick* *_diff* *_incr* *_bias") ||
+      is_among(variable.long_name + variable.attribute("description").text, "perturbation*"))
+    return false;
   if (quantity == Vertical::height)
     return is_among(name,
                     "z z[3g] z_rho z_w alt altitude height height_* hgt gph depth depth_below* geopotential "
@@ -58,8 +62,7 @@ inline bool is_named_as(const Variable& variable, Vertical quantity) {
            !is_among(name, "height_at_*");
   return is_among(name,
                   "p pres press pressure pres_* pressure_* air_pressure sea_water_pressure plev* pfull phalf "
-                  "isobaric*") &&
-         !is_among(variable.attribute("description").text, "perturbation*");
+                  "isobaric*");
 }
 
 /// Whether a variable is a vertical coordinate that holds this quantity, by both its stated purpose and its
