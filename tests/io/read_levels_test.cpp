@@ -146,6 +146,17 @@ TEST(Levels, AreNotGivenByErrorsOrPerturbations) {
   }
 }
 
+TEST(Levels, OfAHybridWithoutItsFormulaAreOnlyNominal) {
+  Sample file;
+  file.axis("lev", {500, 950}, "hPa").text("standard_name", "atmosphere_hybrid_sigma_pressure_coordinate");
+  file.variable("v", {"lev"}).values({1, 2}).dimension("cell", 2).variable("w", {"lev", "cell"});
+  file.variable("pres", {"lev", "cell"}).text("units", "Pa").values({4e4, 5e4, 7e4, 9e4});
+  EXPECT_EQ(values_of(file), (Numbers{2, 1}));
+  EXPECT_TRUE(throws_with([&] { return NetcdfVariable(file.path(), "v").pressures(); }, "with .pressure"));
+  EXPECT_EQ(NetcdfVariable(file.path(), "v", {.pressure = "lev"}).pressures(), (Numbers{95000, 50000}));
+  EXPECT_EQ(NetcdfVariable(file.path(), "w").pressures(), (Numbers{7e4, 4e4, 9e4, 5e4}));
+}
+
 TEST(Levels, TakeTheUnitsOfUdunitsInAnyCaseAndBrackets) {
   const auto size = [](const std::string& units, bool height) {
     Sample file;

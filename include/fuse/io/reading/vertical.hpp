@@ -89,6 +89,9 @@ class VerticalCoordinate {
       return other.has(levels_) && other.dimensions.size() == 1 && formula_of(other) ? Merit::formula
                                                                                      : Merit::none;
     if (&other == own_) {
+      // Levels that follow the ground have only nominal values without their formula.
+      if (!lenient_ && said_.empty() && is_among(other.standard_name + other.long_name, "*hybrid*"))
+        return Merit::none;
       const bool known =
           unit_size(other.units, Vertical::height) + unit_size(other.units, Vertical::pressure) != 0;
       return (known ? unit_size(other.units, quantity_) != 0 : !said_.empty()) ? Merit::own : Merit::none;
