@@ -157,6 +157,19 @@ TEST(Levels, OfAHybridWithoutItsFormulaAreOnlyNominal) {
   EXPECT_EQ(NetcdfVariable(file.path(), "w").pressures(), (Numbers{7e4, 4e4, 9e4, 5e4}));
 }
 
+TEST(Levels, MayBeTurnedOverWithOrWithoutTheirTable) {
+  for (const bool with_table : {true, false}) {
+    Sample file;
+    file.axis("lev", {2, 1}).text("positive", "down").text("formula_terms", "ap: A b: B ps: PS");
+    file.dimension("nhym", 2).variable("A", {"nhym"}).text("units", "hPa");
+    file.values(with_table ? Numbers{0, 100} : Numbers{100, 0});
+    file.variable("B", {"nhym"}).values(with_table ? Numbers{0.75, 0.25} : Numbers{0.25, 0.75});
+    file.variable("PS", {}).values({8e4}).variable("v", {"lev"}).values({280, 220});
+    EXPECT_EQ(values_of(file), (Numbers{280, 220})) << with_table;
+    EXPECT_EQ(NetcdfVariable(file.path(), "v").pressures(), (Numbers{6e4, 3e4})) << with_table;
+  }
+}
+
 TEST(Levels, TakeTheUnitsOfUdunitsInAnyCaseAndBrackets) {
   const auto size = [](const std::string& units, bool height) {
     Sample file;

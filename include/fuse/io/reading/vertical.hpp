@@ -137,8 +137,9 @@ class VerticalCoordinate {
 
   [[nodiscard]] ColumnValues evaluate(const Formula& terms) const {
     const double scale = terms.reference ? measure(*terms.reference, layout_).values[0] : 1;
-    const ColumnValues a = terms.a ? factor(*terms.a, terms.reference == nullptr) : ColumnValues{};
-    const ColumnValues b = factor(*terms.b, false), ground = measure(*terms.ground, layout_);
+    const bool turned = runs_against_levels(*terms.b);
+    const ColumnValues a = terms.a ? factor(*terms.a, terms.reference == nullptr, turned) : ColumnValues{};
+    const ColumnValues b = factor(*terms.b, false, turned), ground = measure(*terms.ground, layout_);
     return tabulate(ground.columns, [&](auto column, auto k) {
       const double start = scale * a.at(column, k);
       return start + times_weight(b.at(column, k), ground.at(column, k) - (terms.sigma ? start : 0));
@@ -158,15 +159,28 @@ class VerticalCoordinate {
     });
   }
 
+  /// Whether the levels were turned over without their table of coefficients, which has a dimension of its
+  /// own. The coefficient `b` grows toward the ground.
+  [[nodiscard]] bool runs_against_levels(const Variable& b) const {
+    if (!own_ || !is_among(own_->positive, "up down") || b.dimensions.size() != 1 || layout_.spans(b) ||
+        b.dimensions[0].length == 0)
+      return false;
+    const auto numbers = read_block(file_, *own_, {0}, {levels_.length});
+    const auto table = read_block(file_, b, {0}, {b.dimensions[0].length});
+    return numbers.front() > numbers.back() &&
+           (own_->positive == "down" ? table.front() < table.back() : table.front() > table.back());
+  }
+
   /// Reads the coefficient of a formula for each level. Some tools give the coefficients a dimension of their
   /// own, and keep them all even if the file has only some of the levels. The levels' numbers then pick from
-  /// that table, counting from 1.
-  [[nodiscard]] ColumnValues factor(const Variable& term, bool has_units) const {
+  /// that table, counting from 1. They do so too if the levels were `turned` over.
+  [[nodiscard]] ColumnValues factor(const Variable& term, bool has_units, bool turned) const {
     const bool apart = term.dimensions.size() == 1 && !layout_.spans(term);
     FileLayout layout = apart ? layout_.with_levels_along(term.dimensions[0]) : layout_;
-    if (layout.levels() != levels_.length) layout.set_reversed(term.dimensions[0], false);
+    const bool picked = apart && (turned || layout.levels() != levels_.length);
+    if (picked) layout.set_reversed(term.dimensions[0], false);
     ColumnValues table = has_units ? measure(term, layout) : layout.read(term);
-    if (layout.levels() == levels_.length) return table;
+    if (!picked) return table;
     const ColumnValues numbers = own_ ? layout_.read(*own_) : ColumnValues{};
     return tabulate(1, [&](auto, auto k) {
       const double n = numbers.at(0, k);
