@@ -210,11 +210,13 @@ TEST(Values, NeverIncludeAMissingMark) {
       .numbers("scale_factor", {2})
       .numbers("add_offset", {-2});
   add("f", NC_FLOAT, NC_FILL_FLOAT).numbers("_FillValue", {-1}, NC_FLOAT);
+  add("g", NC_DOUBLE, 1e20F).numbers("_FillValue", {1e20});
+  add("h", NC_FLOAT, 1e20).text("missing_value", "+1e20");
   add("byte", NC_BYTE, NC_FILL_BYTE);
   for (const nc_type type : {NC_SHORT, NC_INT, NC_FLOAT, NC_DOUBLE, NC_USHORT, NC_UINT, NC_INT64, NC_UINT64})
     file.variable("unwritten" + std::to_string(type), {"x"}, type);
   const auto values = [&](const std::string& name) { return NetcdfVariable(file.path(), name).values(); };
-  for (const char* name : {"a", "b", "c", "d", "e", "f"})
+  for (const char* name : {"a", "b", "c", "d", "e", "f", "g", "h"})
     EXPECT_TRUE(are_near(values(name), {2, gap})) << name;
   for (const nc_type type : {NC_SHORT, NC_INT, NC_FLOAT, NC_DOUBLE, NC_USHORT, NC_UINT, NC_INT64, NC_UINT64})
     EXPECT_TRUE(are_near(values("unwritten" + std::to_string(type)), {gap, gap})) << type;

@@ -73,12 +73,15 @@ inline void unpack(const Variable& variable, std::vector<double>& values) {
   // stored. If such a mark is a real, it may also refer to the values after unpacking.
   std::vector<double> unpacked_marks;
   for (auto [own, words, marks] : {fill, variable.attribute("missing_value")}) {
+    if (words.starts_with('+')) words.erase(0, 1);
     if (double mark = 0; std::from_chars(words.data(), words.data() + words.size(), mark).ec == std::errc{})
       marks = {mark};
     for (const double mark : marks) {
       const double stored =
           whole && variable.attribute("scale_factor").type == NC_NAT ? std::trunc(mark) : mark;
       blank(stored >= shift / 2 ? stored - shift : stored, own == NC_FLOAT || type == NC_FLOAT);
+      // Doubles that were once floats hold the mark as a float rounded it.
+      if (type == NC_DOUBLE && std::isnormal(float(mark))) blank(float(mark), false);
       if (own != type && (own == NC_FLOAT || own == NC_DOUBLE)) unpacked_marks.push_back(mark);
     }
   }
