@@ -192,6 +192,26 @@ TEST(Horizontal, AWindIsAVector) {
   EXPECT_TRUE(throws_with([&] { return read("lone", 1e6); }, "without the vector's other component"));
 }
 
+TEST(Horizontal, AWindIsKnownByItsCustomaryNames) {
+  for (const Names& pair : std::vector<Names>{{"10u", "10v"},
+                                              {"ua850", "va850"},
+                                              {"UBOT", "VBOT"},
+                                              {"water_u", "water_v"},
+                                              {"x_wind", "y_wind"},
+                                              {"zonal_wind", "meridional_wind"}}) {
+    // The wind blows straight over the pole with a speed of 1.
+    Sample file;
+    file.axis("lat", {86, 88}).axis("lon", evenly(90, 0, 4));
+    file.variable(pair[0], {"lat", "lon"}).formula([](const auto& at) {
+      return std::sin(4 * at[1] * radian);
+    });
+    file.variable(pair[1], {"lat", "lon"}).formula([](const auto& at) {
+      return std::cos(4 * at[1] * radian);
+    });
+    EXPECT_TRUE(are_near(interpolate_netcdf(Columns(Sites{{90, 90}}), file.path(), pair[0]), {1})) << pair[0];
+  }
+}
+
 TEST(Horizontal, OtherColumnsServeOnlyThemselves) {
   Sample file;
   file.dimension("n", 2).variable("v", {"n"}).values({7, 8});

@@ -12,11 +12,14 @@ struct Component {
   const Variable* other = nullptr;
 };
 
-/// Whether the name `north` is the name `east` with one "east" changed to "north", or one "u" to "v".
+/// Whether the name `north` is the name `east` with one word changed, such as "east" to "north" or "u" to
+/// "v".
 inline bool are_paired(const std::string& east, const std::string& north) {
   const auto [e, n] = std::ranges::mismatch(east, north);
   const std::string from(e, east.end()), to(n, north.end());
   return (from.starts_with("east") && to == "north" + from.substr(4)) ||
+         (from.starts_with("zonal") && to == "meridional" + from.substr(5)) ||
+         (from.starts_with("x_wind") && to == "y" + from.substr(1)) ||
          (from.starts_with('u') && to == "v" + from.substr(1));
 }
 
@@ -34,7 +37,9 @@ inline Component find_component(const InputFile& file, bool rotated) {
       const Variable &east = sense > 0 ? own : *other, &north = sense > 0 ? *other : own;
       const bool by_name = are_paired(plain(east.name), plain(north.name));
       const bool by_standard = sense == stated && are_paired(east.standard_name, north.standard_name);
-      const char* customary = "u u[ao] uas uwnd uwind uvel ugrd* u[0-9_-]* *_east *eastward*";
+      const char* customary =
+          "u u[ao] u[ao][0-9]* uas ubot uwnd uwind uvel ugrd* u[0-9_-]* [0-9]*u wind_u water_u "
+          "x_wind* *zonal* *_east *eastward*";
       const int merit = 2 * int{by_standard} +
                         int{by_name && (by_standard || (!rotated && is_among(east.name, customary)))};
       if (merit > 0 && merit >= best) found = {sense, merit > best ? other : nullptr}, best = merit;
