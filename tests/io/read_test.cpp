@@ -195,6 +195,25 @@ TEST(Sites, AreFoundOrRefused) {
   EXPECT_TRUE(throws_with([&] { return site("lost"); }, "with .latitude and .longitude"));
 }
 
+TEST(Sites, AreNeverLeftAtZeroNorMirrored) {
+  const auto longitude = [](const char* north, const char* east, const char* units,
+                            const ReadOptions& options = {}) {
+    Sample file;
+    file.dimension("station", 2).variable("v", {"station"});
+    file.variable(north, {"station"}).text("units", "degrees").values({10, 20});
+    file.variable(east, {"station"}).text("units", units).values({30, 40});
+    return NetcdfVariable(file.path(), "v", options).columns().site(0).longitude;
+  };
+  EXPECT_TRUE(throws_with([&] { return longitude("site_lat", "site_lon", "degrees"); }, "'site_lat' may"));
+  EXPECT_TRUE(
+      throws_with([&] { return longitude("lat", "lng", "degrees"); }, "with .latitude and .longitude"));
+  EXPECT_EQ(longitude("site_lat", "lng", "degrees", {.latitude = "site_lat", .longitude = "lng"}), 30);
+  for (const char* units : {"degW", "°W", "degrees (west)"})
+    EXPECT_EQ(longitude("lat", "lon", units), -30) << units;
+  for (const char* units : {"degrees, west is negative", "degrees (positive west)"})
+    EXPECT_TRUE(throws_with([&] { return longitude("lat", "lon", units); }, "give .angle_units")) << units;
+}
+
 TEST(Values, NeverIncludeAMissingMark) {
   Sample file(NC_NETCDF4);
   file.dimension("x", 2);

@@ -129,13 +129,18 @@ class FileSites {
   const Variable* find_angle(AxisKind kind) {
     const std::string& name = kind == AxisKind::north ? file_.options.latitude : file_.options.longitude;
     if (!name.empty()) return &file_.named(name);
-    Variables best, unfit;
+    const char* hints = kind == AxisKind::north ? "*_lat *_lat_* lat_* *latitude*"
+                                                : "*_lon *_lon_* lon_* *longitude* *_long lng";
+    Variables best, unfit, possible;
     std::array<bool, 7> best_merit = {};
     for (const Variable* other : file_.in_scope) {
       const Axis* axis = other->dimensions.size() == 1 ? layout_.with(other->dimensions[0]) : nullptr;
       const bool own = axis && axis->name == other->name, varies = layout_.varies_by_column(*other);
-      if (angle_kind(*other) != kind && !(own && axis->kind == kind && other->units.starts_with("deg")))
+      if (angle_kind(*other) != kind && !(own && axis->kind == kind && other->units.starts_with("deg"))) {
+        if (varies && is_among(other->name, hints) && is_among(other->units, "*deg* rad*"))
+          possible.push_back(other);
         continue;
+      }
       const bool fits = layout_for(*other).spans(*other) && (pole || !is_rotated(*other));
       if (!fits && (other->listed || varies)) unfit.push_back(other);
       // The entries go from the strongest evidence to the weakest. A rotated grid's own axes come first: they
@@ -152,6 +157,7 @@ class FileSites {
     }
     const bool weak = best.empty() || !(best[0]->listed || layout_.varies_by_column(*best[0]));
     if (weak && !unfit.empty()) doubt(names_of(unfit) + " has other dimensions, or no rotated pole");
+    if (weak && !possible.empty()) doubt(names_of(possible) + " may or may not give their places");
     const auto values = [&](const Variable* angle) { return layout_for(*angle).read(*angle).values; };
     for (const Variable* rival : best) {
       if (rival != best[0] && values(rival) != values(best[0])) doubt(names_of(best) + " differ");
@@ -186,7 +192,11 @@ class FileSites {
     double size = unit_ratio(units, "degree");
     if (size == 0 && !are_none(units) && !is_among(units, "*deg* *°*"))
       doubt(text({"'", units, "' are not the units of an angle"}), "give .angle_units");
-    if (size == 0) size = is_among(units, "*west* *south* *_[ws]") ? -1 : 1;
+    const bool backward = is_among(units, "*west* *south* *_[ws] *°[ws] degw");
+    if (backward && is_among(units, "*positive* *negative* *east* *north*"))
+      doubt(text({"'", units, "' leave the sign of the angles in doubt"}), "give .angle_units");
+    if (size == 0) size = 1;
+    if (backward) size = -std::abs(size);
     std::vector<double> angles;
     for (std::size_t column = 0; column < stored.columns; ++column) {
       std::size_t k = 0;  // A balloon drifts, and its column stands at its lowest known position.
