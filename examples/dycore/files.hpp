@@ -18,7 +18,7 @@
 namespace atmosphere {
 
 /// Reads the heights of the ground. The elements' polynomials would oscillate over any feature that is
-/// narrower than a few nodes, so such features are smoothed away.
+/// narrower than a few nodes, so such features are smoothed away. A missing height is the sea.
 inline std::vector<fuse::Ground> read_terrain(const fuse::Columns& columns, const fuse::CubedSphere& sphere,
                                               const std::string& path, const std::string& name) {
   const fuse::NetcdfVariable variable(path, name);
@@ -26,7 +26,7 @@ inline std::vector<fuse::Ground> read_terrain(const fuse::Columns& columns, cons
     throw std::invalid_argument("--terrain needs one level of heights, but has " + variable.describe());
   return columns.ground(fuse::interpolate_netcdf(
       columns, path, name,
-      {.as_height = true, .at_least = 0, .radius = 4 * node_spacing(sphere), .missing = 0}));
+      {.as_height = true, .at_least = 0, .missing_in_file = 0, .radius = 4 * node_spacing(sphere)}));
 }
 
 /// Opens the output file. Its latitudes and longitudes are as closely spaced as the nodes, and at most 2.5

@@ -1,5 +1,6 @@
 // Host only
-// Writes a map of one continent with a steep range, amid a deep ocean, to the file that the argument names.
+// Writes a map of one continent with a steep range, amid a deep ocean, to the file that the first argument
+// names. With a second argument, the ocean is marked as missing.
 #include <cmath>
 #include <cstdio>
 #include <exception>
@@ -9,14 +10,15 @@
 #include "io/sample_file.hpp"
 
 int main(int count, char** arguments) try {
-  if (count != 2) return 2;
+  if (count != 2 && count != 3) return 2;
+  const double ocean = count == 3 ? -1 : -4000;
   std::vector<double> latitudes, longitudes, heights;
   for (int row = 0; row < 90; ++row) latitudes.push_back(2 * row - 89.5);
   for (int column = 0; column < 180; ++column) longitudes.push_back(2 * column + 20.5);
   for (const double north : latitudes) {
     for (const double east : longitudes) {
       const double distance = std::hypot(north - 35, east - 90);
-      heights.push_back(distance < 20 ? 5000 : (distance < 50 ? 300 : -4000));
+      heights.push_back(distance < 20 ? 5000 : (distance < 50 ? 300 : ocean));
     }
   }
   const examples::SampleFile sample({{"y", 90}, {"x", 180}});

@@ -48,6 +48,13 @@ TEST(Horizontal, RaisesTheSeaFloorFirstAndFindsTheOnlyVariable) {
   EXPECT_TRUE(throws_with([&] { return NetcdfVariable(two.path(), ""); }, "name the variable"));
 }
 
+TEST(Horizontal, CanFillTheFilesGapsFirst) {
+  Sample file;
+  add_map(file, {-10, 10}, {0, 10}, [](double, double longitude) { return longitude == 0 ? gap : 1000; });
+  EXPECT_EQ(at_sites(file, {{0, 5}}, {.missing = 0}), Numbers{1000});
+  EXPECT_EQ(at_sites(file, {{0, 5}}, {.missing_in_file = 0}), Numbers{500});
+}
+
 TEST(Horizontal, ConvergesEverywhereForAnyLongitudeRange) {
   std::mt19937 random(3);
   std::uniform_real_distribution<double> any(-1, 1);

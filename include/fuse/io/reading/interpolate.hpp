@@ -55,7 +55,7 @@ class HorizontalInterpolation {
     // A zonal mean has the same components at every longitude, so they are interpolated as scalars.
     if (source.sites.line(AxisKind::east).length() > 1)
       component_ = find_component(source.file, source.sites.pole.has_value());
-    if (component_.other != nullptr) other_ = source.layout.read(*component_.other);
+    if (component_.other != nullptr) source.fill_gaps(other_.emplace(source.layout.read(*component_.other)));
     grid_.emplace(source.sites, source.variable.describe(), component_.sense == 0 || other_);
   }
 

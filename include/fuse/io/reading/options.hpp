@@ -46,6 +46,9 @@ struct ReadOptions {
   /// Lower values are raised to this before they are interpolated. For example, 0 removes the sea floor from
   /// a map of relief.
   double at_least = -std::numeric_limits<double>::infinity();
+  /// Takes the place of the file's missing values before they are interpolated. For example, 0 adds the sea
+  /// to a map that has only the land.
+  double missing_in_file = std::numeric_limits<double>::quiet_NaN();
   /// If this is positive, each column gets a smooth mean of the file's points that lie within this many
   /// metres of it on the Earth.
   double radius = 0;

@@ -28,8 +28,13 @@ struct Source {
     require_direction();
     ColumnValues read =
         options.as_height ? read_measure(layout, variable, Vertical::height) : layout.read(variable);
+    fill_gaps(read);
     for (double& value : read.values) value = value < options.at_least ? options.at_least : value;
     return read;
+  }
+
+  void fill_gaps(ColumnValues& read) const {
+    for (double& value : read.values) value = std::isnan(value) ? options.missing_in_file : value;
   }
 
   /// The heights or the pressures of the levels.
