@@ -65,6 +65,13 @@ if(NETCDF)
   expect_harmless("the attribute 'dt'" ${model} --restart run.checkpoint --days 0.1 --dt 720 ${files})
 endif()
 
+# A link to a file that is yet to be made stays a link.
+file(CREATE_LINK target.checkpoint "${WORK}/link.checkpoint" SYMBOLIC)
+run(${tiny} --days 0.01 --checkpoint link.checkpoint)
+if(NOT IS_SYMLINK "${WORK}/link.checkpoint" OR NOT EXISTS "${WORK}/target.checkpoint")
+  message(FATAL_ERROR "the checkpoint replaced the link to it")
+endif()
+
 # A restart takes its settings from the checkpoint.
 foreach(flag --case=wave --elements=2 --levels=4 --float --terrain=notes)
   string(REGEX REPLACE "=.*" "" name ${flag})

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <climits>
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
@@ -125,6 +126,12 @@ inline std::string writable_path(const std::string& path) {
   }
   check_system_call(errno == ENOENT, "write", path);
   const std::size_t name = path.rfind('/') + 1;
+  // A link may lead to a file that is yet to be made. A loop of links has already been refused above.
+  std::string target(PATH_MAX, '\0');
+  if (const ssize_t length = ::readlink(path.c_str(), target.data(), target.size()); length > 0) {
+    target.resize(length);
+    return writable_path(target[0] == '/' ? target : path.substr(0, name) + target);
+  }
   const std::string folder = resolved(name == 0 ? "." : path.substr(0, name));
   return text({folder, folder == "/" ? "" : "/", path.substr(name)});
 }
