@@ -48,6 +48,13 @@ TEST(Horizontal, RaisesTheSeaFloorFirstAndFindsTheOnlyVariable) {
   EXPECT_TRUE(throws_with([&] { return NetcdfVariable(two.path(), ""); }, "name the variable"));
 }
 
+TEST(Horizontal, CanFillTheFilesGapsFirst) {
+  Sample file;
+  add_map(file, {-10, 10}, {0, 10}, [](double, double longitude) { return longitude == 0 ? gap : 1000; });
+  EXPECT_EQ(at_sites(file, {{0, 5}}, {.missing = 0}), Numbers{1000});
+  EXPECT_EQ(at_sites(file, {{0, 5}}, {.missing_in_file = 0}), Numbers{500});
+}
+
 TEST(Horizontal, ConvergesEverywhereForAnyLongitudeRange) {
   std::mt19937 random(3);
   std::uniform_real_distribution<double> any(-1, 1);
@@ -190,6 +197,26 @@ TEST(Horizontal, AWindIsAVector) {
     EXPECT_TRUE(are_near(read(name, 1e6), wanted, std::pow(1e6 / 6.371e6, 2) / 4)) << name;
   }
   EXPECT_TRUE(throws_with([&] { return read("lone", 1e6); }, "without the vector's other component"));
+}
+
+TEST(Horizontal, AWindIsKnownByItsCustomaryNames) {
+  for (const Names& pair : std::vector<Names>{{"10u", "10v"},
+                                              {"ua850", "va850"},
+                                              {"UBOT", "VBOT"},
+                                              {"water_u", "water_v"},
+                                              {"x_wind", "y_wind"},
+                                              {"zonal_wind", "meridional_wind"}}) {
+    // The wind blows straight over the pole with a speed of 1.
+    Sample file;
+    file.axis("lat", {86, 88}).axis("lon", evenly(90, 0, 4));
+    file.variable(pair[0], {"lat", "lon"}).formula([](const auto& at) {
+      return std::sin(4 * at[1] * radian);
+    });
+    file.variable(pair[1], {"lat", "lon"}).formula([](const auto& at) {
+      return std::cos(4 * at[1] * radian);
+    });
+    EXPECT_TRUE(are_near(interpolate_netcdf(Columns(Sites{{90, 90}}), file.path(), pair[0]), {1})) << pair[0];
+  }
 }
 
 TEST(Horizontal, OtherColumnsServeOnlyThemselves) {

@@ -114,6 +114,62 @@ TEST(Levels, DepthsAreNeverHeights) {
   EXPECT_TRUE(throws_with([&] { return heights({10, 30}, "m", "depth", "up"); }, "give .level_units"));
 }
 
+TEST(Levels, DepthsAreKnownByAnyOfTheirSigns) {
+  for (const Names& row : std::vector<Names>{{"levgrnd", "long_name", "coordinate ground levels"},
+                                             {"levsoi", "axis", "Y"},
+                                             {"lev", "long_name", "soil layer midpoint"},
+                                             {"z", "long_name", "vertical position, positive downward"},
+                                             {"z", "units", "m (positive down)"},
+                                             {"z", "positive", "downwards"},
+                                             {"z", "_CoordinateZisPositive", "down"}}) {
+    Sample file;
+    file.axis(row[0], {10, 30}, "m").text(row[1].c_str(), row[2]).variable("v", {row[0]}).values({1, 2});
+    EXPECT_EQ(NetcdfVariable(file.path(), "v").heights(), (Numbers{-30, -10})) << row[2];
+    EXPECT_EQ(values_of(file), (Numbers{2, 1})) << row[2];
+  }
+  Sample file;
+  file.axis("z", {10, 30}, "m").text("standard_name", "depth");
+  file.text("long_name", "distance from the sea surface height").variable("v", {"z"});
+  EXPECT_EQ(NetcdfVariable(file.path(), "v").heights(), (Numbers{-30, -10}));
+}
+
+TEST(Levels, AreNotGivenByErrorsOrPerturbations) {
+  for (const std::string name : {"pressure_p", "pressure_thickness", "pres_anomaly", "height_error"}) {
+    Sample file;
+    file.axis("lev", {1, 2}).text("positive", "down").variable("v", {"lev"}).values({1, 2});
+    const bool height = name.starts_with("height");
+    file.variable(name, {"lev"}).text("units", height ? "m" : "Pa").values({2000, height ? 3000.0 : 1500.0});
+    const NetcdfVariable variable(file.path(), "v");
+    EXPECT_EQ(variable.values(), (Numbers{2, 1})) << name;
+    EXPECT_TRUE(throws_with([&] { return height ? variable.heights() : variable.pressures(); }, "found no"))
+        << name;
+  }
+}
+
+TEST(Levels, OfAHybridWithoutItsFormulaAreOnlyNominal) {
+  Sample file;
+  file.axis("lev", {500, 950}, "hPa").text("standard_name", "atmosphere_hybrid_sigma_pressure_coordinate");
+  file.variable("v", {"lev"}).values({1, 2}).dimension("cell", 2).variable("w", {"lev", "cell"});
+  file.variable("pres", {"lev", "cell"}).text("units", "Pa").values({4e4, 5e4, 7e4, 9e4});
+  EXPECT_EQ(values_of(file), (Numbers{2, 1}));
+  EXPECT_TRUE(throws_with([&] { return NetcdfVariable(file.path(), "v").pressures(); }, "with .pressure"));
+  EXPECT_EQ(NetcdfVariable(file.path(), "v", {.pressure = "lev"}).pressures(), (Numbers{95000, 50000}));
+  EXPECT_EQ(NetcdfVariable(file.path(), "w").pressures(), (Numbers{7e4, 4e4, 9e4, 5e4}));
+}
+
+TEST(Levels, MayBeTurnedOverWithOrWithoutTheirTable) {
+  for (const bool with_table : {true, false}) {
+    Sample file;
+    file.axis("lev", {2, 1}).text("positive", "down").text("formula_terms", "ap: A b: B ps: PS");
+    file.dimension("nhym", 2).variable("A", {"nhym"}).text("units", "hPa");
+    file.values(with_table ? Numbers{0, 100} : Numbers{100, 0});
+    file.variable("B", {"nhym"}).values(with_table ? Numbers{0.75, 0.25} : Numbers{0.25, 0.75});
+    file.variable("PS", {}).values({8e4}).variable("v", {"lev"}).values({280, 220});
+    EXPECT_EQ(values_of(file), (Numbers{280, 220})) << with_table;
+    EXPECT_EQ(NetcdfVariable(file.path(), "v").pressures(), (Numbers{6e4, 3e4})) << with_table;
+  }
+}
+
 TEST(Levels, TakeTheUnitsOfUdunitsInAnyCaseAndBrackets) {
   const auto size = [](const std::string& units, bool height) {
     Sample file;

@@ -195,6 +195,25 @@ TEST(Sites, AreFoundOrRefused) {
   EXPECT_TRUE(throws_with([&] { return site("lost"); }, "with .latitude and .longitude"));
 }
 
+TEST(Sites, AreNeverLeftAtZeroNorMirrored) {
+  const auto longitude = [](const char* north, const char* east, const char* units,
+                            const ReadOptions& options = {}) {
+    Sample file;
+    file.dimension("station", 2).variable("v", {"station"});
+    file.variable(north, {"station"}).text("units", "degrees").values({10, 20});
+    file.variable(east, {"station"}).text("units", units).values({30, 40});
+    return NetcdfVariable(file.path(), "v", options).columns().site(0).longitude;
+  };
+  EXPECT_TRUE(throws_with([&] { return longitude("site_lat", "site_lon", "degrees"); }, "'site_lat' may"));
+  EXPECT_TRUE(
+      throws_with([&] { return longitude("lat", "lng", "degrees"); }, "with .latitude and .longitude"));
+  EXPECT_EQ(longitude("site_lat", "lng", "degrees", {.latitude = "site_lat", .longitude = "lng"}), 30);
+  for (const char* units : {"degW", "°W", "degrees (west)"})
+    EXPECT_EQ(longitude("lat", "lon", units), -30) << units;
+  for (const char* units : {"degrees, west is negative", "degrees (positive west)"})
+    EXPECT_TRUE(throws_with([&] { return longitude("lat", "lon", units); }, "give .angle_units")) << units;
+}
+
 TEST(Values, NeverIncludeAMissingMark) {
   Sample file(NC_NETCDF4);
   file.dimension("x", 2);
@@ -210,11 +229,13 @@ TEST(Values, NeverIncludeAMissingMark) {
       .numbers("scale_factor", {2})
       .numbers("add_offset", {-2});
   add("f", NC_FLOAT, NC_FILL_FLOAT).numbers("_FillValue", {-1}, NC_FLOAT);
+  add("g", NC_DOUBLE, 1e20F).numbers("_FillValue", {1e20});
+  add("h", NC_FLOAT, 1e20).text("missing_value", "+1e20");
   add("byte", NC_BYTE, NC_FILL_BYTE);
   for (const nc_type type : {NC_SHORT, NC_INT, NC_FLOAT, NC_DOUBLE, NC_USHORT, NC_UINT, NC_INT64, NC_UINT64})
     file.variable("unwritten" + std::to_string(type), {"x"}, type);
   const auto values = [&](const std::string& name) { return NetcdfVariable(file.path(), name).values(); };
-  for (const char* name : {"a", "b", "c", "d", "e", "f"})
+  for (const char* name : {"a", "b", "c", "d", "e", "f", "g", "h"})
     EXPECT_TRUE(are_near(values(name), {2, gap})) << name;
   for (const nc_type type : {NC_SHORT, NC_INT, NC_FLOAT, NC_DOUBLE, NC_USHORT, NC_UINT, NC_INT64, NC_UINT64})
     EXPECT_TRUE(are_near(values("unwritten" + std::to_string(type)), {gap, gap})) << type;

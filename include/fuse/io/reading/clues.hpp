@@ -42,13 +42,19 @@ inline double unit_size(const std::string& units, Vertical quantity) {
 
 inline bool is_depth(const Variable& variable) {
   const std::string meaning = variable.standard_name + variable.long_name;
-  return is_among(variable.units, "*below*") || is_among(variable.name, "*depth*") ||
-         (is_among(meaning, "*depth* *below*") &&
+  return is_among(variable.standard_name, "depth depth_below* sea_floor_depth*") ||
+         is_among(variable.units, "*below* *down*") ||
+         is_among(variable.name, "*depth* levgrnd levsoi levlak levdcmp") ||
+         (is_among(meaning, "*depth* *below* *positive_down* *soil_layer* *soil_level*") &&
           !is_among(meaning, "*height* *altitude* *elevation* *topo*"));
 }
 
 inline bool is_named_as(const Variable& variable, Vertical quantity) {
   const std::string& name = variable.standard_name.empty() ? variable.name : variable.standard_name;
+  // These have the name and the units of a coordinate, but do not say where a level lies.
+  if (is_among(name, "*_p *_base *_pert* *_anom* *_err* *_std* *_uncert* *_thick* *_diff* *_incr* *_bias") ||
+      is_among(variable.long_name + variable.attribute("description").text, "perturbation*"))
+    return false;
   if (quantity == Vertical::height)
     return is_among(name,
                     "z z[3g] z_rho z_w alt altitude height height_* hgt gph depth depth_below* geopotential "
@@ -56,8 +62,7 @@ inline bool is_named_as(const Variable& variable, Vertical quantity) {
            !is_among(name, "height_at_*");
   return is_among(name,
                   "p pres press pressure pres_* pressure_* air_pressure sea_water_pressure plev* pfull phalf "
-                  "isobaric*") &&
-         !is_among(variable.attribute("description").text, "perturbation*");
+                  "isobaric*");
 }
 
 /// Whether a variable is a vertical coordinate that holds this quantity, by both its stated purpose and its
@@ -104,9 +109,10 @@ inline bool holds_dates(const Variable& variable) { return is_among(variable.uni
 inline AxisKind kind_by_attributes(const Variable& own) {
   if (const AxisKind kind = angle_kind(own); kind != AxisKind::unknown) return kind;
   if (own.axis == "t" || own.standard_name == "time" || holds_dates(own)) return AxisKind::time;
+  if (is_depth(own)) return AxisKind::level;  // A depth may have the axis Y, on which it is plotted.
   if (own.axis == "y" || own.standard_name == "projection_y_coordinate") return AxisKind::north;
   if (own.axis == "x" || own.standard_name == "projection_x_coordinate") return AxisKind::east;
-  const bool vertical = own.axis == "z" || is_among(own.positive, "up down") || is_depth(own) ||
+  const bool vertical = own.axis == "z" || is_among(own.positive, "up down") ||
                         unit_size(own.units, Vertical::pressure) != 0 || is_named_as(own, Vertical::height) ||
                         is_among(own.standard_name, "air_pressure model_level_number atmosphere_* ocean_s*");
   return vertical ? AxisKind::level : AxisKind::unknown;
