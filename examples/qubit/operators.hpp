@@ -4,7 +4,7 @@
 #include <array>
 #include <cmath>
 #include <complex>
-#include <fuse/field/shared_matrix.hpp>
+#include <fuse/fuse.hpp>
 #include <vector>
 
 namespace qubit {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <functional>
-#include <fuse/device/device.hpp>
+#include <fuse/fuse.hpp>
 #include <memory>
 #include <string>
 #include <vector>

@@ -7,8 +7,7 @@
 #include <cstdlib>
 #include <exception>
 #include <functional>
-#include <fuse/device/device.hpp>
-#include <fuse/grid/columns.hpp>
+#include <fuse/fuse.hpp>
 #include <stdexcept>
 #include <string>
 #include <type_traits>

@@ -246,11 +246,13 @@ TEST(Values, CanBeTakenAsHeights) {
   Sample file;
   file.dimension("x", 1).variable("v", {"x"}).text("units", "m2 s-2").values({98.0665});
   file.variable("depth", {"x"}).text("units", "km").values({2}).variable("T", {"x"}).text("units", "K");
+  file.dimension("cell", 2).variable("coast_depth", {"cell"}).text("positive", "down").values({-900, 30});
   const auto heights = [&](const char* name) {
     return NetcdfVariable(file.path(), name, {.as_height = true}).values();
   };
   EXPECT_TRUE(are_near(heights("v"), {10}));
   EXPECT_EQ(heights("depth"), Numbers{-2000});
+  EXPECT_EQ(heights("coast_depth"), (Numbers{900, -30}));
   EXPECT_TRUE(throws_with([&] { return heights("T"); }, "not those of a height"));
 }
 

@@ -30,7 +30,10 @@ inline ColumnValues read_measure(const FileLayout& layout, const Variable& varia
   const bool sense_said = is_among(said, "*above* *below*"), depth = is_depth(variable);
   if (height && !sense_said && depth && sum > 0 && variable.positive == "up")
     doubt(" is a depth, but positive upward: is it 'm below' or 'm above'");
-  if (height && (sense_said ? is_among(said, "*below*") : depth ? sum > 0 : variable.positive == "down"))
+  // Depths are stored with either sign. A map that has both land and sea can only mean what it says.
+  const bool by_sign =
+      depth && !(&variable == layout.file.subject && greatest > 0 && variable.positive == "down");
+  if (height && (sense_said ? is_among(said, "*below*") : by_sign ? sum > 0 : variable.positive == "down"))
     size = -size;
   for (double& value : result.values) value *= size;
   return result;
