@@ -37,7 +37,7 @@ function(fuse_add_compiled_library target source_dir)
   target_link_libraries(${target} PUBLIC ${ARGN})
   target_compile_definitions(${target} PUBLIC FUSE_COMPILED_LIBRARY)
   # A debug build should not slow the planner down, and a shared library must be able to link it.
-  target_compile_options(${target} PRIVATE -O2 -fno-semantic-interposition)
+  target_compile_options(${target} PRIVATE -O3 -fno-semantic-interposition)
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_SCAN_FOR_MODULES OFF)
 endfunction()
 
