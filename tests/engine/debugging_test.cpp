@@ -159,7 +159,7 @@ TEST_P(Explain, ListsStagesInputsResourcesAndTrafficWithoutRunning) {
   const std::string text = explain(model.program());
   EXPECT_TRUE(mentions(text, "1 kernel for 5 columns x 11 levels"));
   EXPECT_TRUE(mentions(text, "moving " + std::to_string(8 * (4 * 55 + 60)) + " bytes"));
-  EXPECT_TRUE(mentions(text, "staged inputs: a, b, d\n"));
+  EXPECT_TRUE(mentions(text, "  inputs: a, b, d\n"));
   EXPECT_TRUE(mentions(text, "lazy 'ratio' <- root, b\n"));
   EXPECT_TRUE(mentions(text, "write f"));
   EXPECT_TRUE(mentions(text, "computed twice: nothing"));

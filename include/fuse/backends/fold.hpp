@@ -34,12 +34,13 @@ void run_fold(Runtime& runtime, const FoldJob<Real>& job) {
   }
 #endif
   // A smaller job is done sooner than the CPU's other threads can start.
-  [[maybe_unused]] constexpr std::int64_t most_serial_values = 20'000;
-  FUSE_DETAIL_OPENMP(parallel if (job.columns * job.rows > most_serial_values)) {
+  constexpr std::int64_t most_serial_values = 20'000;
+  const int threads = job.columns * job.rows > most_serial_values ? cpu_threads() : 1;
+  in_threads(threads, [&](int thread) {
     const HeldExceptions held;
-    FUSE_DETAIL_OPENMP(for schedule(static))
-    for (std::int64_t result = 0; result < results; ++result) job.run(result);
-  }
+    const std::int64_t end = results * (thread + 1) / threads;
+    for (std::int64_t result = results * thread / threads; result < end; ++result) job.run(result);
+  });
 }
 
 }  // namespace FUSE_DETAIL_COMPILER

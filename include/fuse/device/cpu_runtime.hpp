@@ -1,6 +1,7 @@
 // Memory and timing on the host.
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <string>
 
@@ -13,13 +14,26 @@
 
 namespace fuse::detail {
 
-/// How many threads a parallel region would have if it started now.
+/// How many threads fuse may start now. Inside a parallel region that is one, since the program has already
+/// shared the cores out among its own threads.
 inline int cpu_threads() {
 #ifdef _OPENMP
-  return omp_get_max_threads();
+  return omp_in_parallel() != 0 ? 1 : omp_get_max_threads();
 #else
   return 1;
 #endif
+}
+
+/// Calls `work(part)` for each of the `parts`, each in a thread of its own. `work` must not throw. A single
+/// part opens no parallel region, since even a region of one thread allocates its team.
+template <std::invocable<int> Work>
+void in_threads(int parts, const Work& work) {
+  if (parts == 1) {
+    work(0);
+    return;
+  }
+  FUSE_DETAIL_OPENMP(parallel for schedule(static) num_threads(parts))
+  for (int part = 0; part < parts; ++part) work(part);
 }
 
 /// The host does its work at once, so there is never anything to wait for.

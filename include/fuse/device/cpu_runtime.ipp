@@ -44,12 +44,11 @@ struct CpuMemory {
   template <class Work>
   static void in_parts(std::size_t bytes, const Work& work) {
     if (bytes == 0) return;
-    const auto parts = static_cast<std::size_t>(bytes >= huge_page ? cpu_threads() : 1);
-    FUSE_DETAIL_OPENMP(parallel for schedule(static) if (parts > 1))
-    for (std::size_t part = 0; part < parts; ++part) {
+    const int parts = bytes >= huge_page ? cpu_threads() : 1;
+    in_threads(parts, [&](int part) {
       const std::size_t start = bytes / parts * part;
       work(start, part + 1 == parts ? bytes - start : bytes / parts);
-    }
+    });
   }
 
   std::size_t installed = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));

@@ -87,7 +87,7 @@ class PlanPrinter {
             {"tile: ", kernel.groups.are_elements() ? "whole elements" : "all the copies of shared nodes",
              ", in groups of ", kernel.groups.size, " columns\n  "});
       if (kernel.groups.border != nullptr) out += halo_text(kernel);
-      out += text({resources[index], "\n  staged inputs: ", inputs.joined(), "\n"});
+      out += text({resources[index], "\n  inputs: ", inputs.joined(), "\n"});
       std::string previous;
       for (const Step& step : kernel.steps) {
         number += step.outputs.empty() ? 0 : 1;

@@ -41,12 +41,13 @@ class CpuExecutor {
     const std::int64_t count = groups_.places / groups_.size;
     // An exception must not leave a parallel region. The one from the lowest columns is thrown after it.
     std::exception_ptr first;
-    int first_thread = threads_;
-    FUSE_DETAIL_OPENMP(parallel for schedule(static) num_threads(threads_) if (threads_ > 1))
-    for (int thread = 0; thread < threads_; ++thread) {
+    // A prepared call may now have fewer threads than it was prepared for.
+    const int threads = threads_ < cpu_threads() ? threads_ : cpu_threads();
+    int first_thread = threads;
+    in_threads(threads, [&](int thread) {
       const HeldExceptions held;
       try {
-        run_range(count * thread / threads_ * groups_.size, count * (thread + 1) / threads_ * groups_.size,
+        run_range(count * thread / threads * groups_.size, count * (thread + 1) / threads * groups_.size,
                   memory_.data() + thread * (memory_.bytes() / threads_));
       } catch (...) {
         FUSE_DETAIL_OPENMP(critical(fuse_first_exception))
@@ -56,7 +57,7 @@ class CpuExecutor {
         }
       }
       finish_streaming();
-    }
+    });
     if (first) std::rethrow_exception(first);
   }
 
