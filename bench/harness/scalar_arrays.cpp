@@ -53,6 +53,13 @@ void fill_repeating_as(const GridData& grid, const ScalarArray& array,
 
 }  // namespace
 
+std::function<void()> copier(const GridData& grid, const ScalarArrays& from, const ScalarArrays& to) {
+  return [runtime = grid.runtime(), from, to] {
+    for (std::size_t index = 0; index < from.size(); ++index)
+      runtime->copy(to[index]->buffer.data(), from[index]->buffer.data(), from[index]->bytes());
+  };
+}
+
 std::int64_t bytes_of(const ScalarArrays& arrays) {
   std::int64_t bytes = 0;
   for (const auto& array : arrays) bytes += array->value_bytes();

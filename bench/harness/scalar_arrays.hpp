@@ -28,6 +28,17 @@ ScalarArrays arrays_of(const Fields&... fields) {
   return arrays;
 }
 
+/// Makes a field of the type `Field` that shares one scalar array.
+template <StoredField Field>
+Field field_of(const fuse::detail::GridPointer& grid, const std::shared_ptr<const ScalarArray>& array) {
+  using fuse::detail::FieldData;
+  return Access::make<Field>(std::make_shared<const FieldData>(FieldData{grid, {array}}));
+}
+
+/// Returns a function that copies each of `from` to the array at the same index of `to`, which may be longer.
+/// It runs no kernel.
+std::function<void()> copier(const GridData& grid, const ScalarArrays& from, const ScalarArrays& to);
+
 inline bool is_double(const GridData& grid) { return grid.real == fuse::detail::ScalarType::float64; }
 
 /// Counts the bytes of the values without their padding, as the planner does.

@@ -24,11 +24,8 @@ Scene kessler_scene(const fuse::Device& device) {
       scene_of(grid, arrays_of(start.Y.theta, start.Y.qv, start.Y.qc, start.Y.qr, start.rho, start.exner),
                arrays_of(Y.theta, Y.qv, Y.qc, Y.qr, precipitation));
   scene.expected = expected_kessler(*scene.grid, scene.inputs, atmosphere::rain_step);
-  scene.reset = [runtime = scene.grid->runtime(), from = scene.inputs, to = scene.outputs] {
-    for (int f = 0; f < hand_written::kessler::state_count; ++f) {
-      runtime->copy(to[f]->buffer.data(), from[f]->buffer.data(), from[f]->bytes());
-    }
-  };
+  scene.reset =
+      copier(*scene.grid, arrays_of(start.Y.theta, start.Y.qv, start.Y.qc, start.Y.qr), scene.outputs);
   set_work(scene, [=] {
     return atmosphere::kessler(Y, precipitation, start.rho, start.exner, atmosphere::rain_step);
   });

@@ -1,6 +1,5 @@
 // The cases of `newton`: one Newton iteration of an implicit substep of the atmosphere. It computes the
 // tendency and its Jacobian, solves the linear system, and updates the state.
-#include <cstddef>
 #include <fuse/fuse.hpp>
 
 #include "../harness/floor.hpp"
@@ -32,10 +31,7 @@ Scene newton_scene(const fuse::Device& device) {
   Scene scene = scene_of(grid, arrays(V), arrays(U));
   scene.expected = expected_newton(*scene.grid, arrays(guess), scene.inputs, delta, air);
   // The timed calls go on iterating, and soon have only rounding errors to correct.
-  scene.start = [runtime = scene.grid->runtime(), from = arrays(guess), to = scene.outputs] {
-    for (std::size_t f = 0; f < from.size(); ++f)
-      runtime->copy(to[f]->buffer.data(), from[f]->buffer.data(), from[f]->bytes());
-  };
+  scene.start = copier(*scene.grid, arrays(guess), scene.outputs);
   const auto residual = [=](const auto& x) {
     const auto [f, J] = atmosphere::implicit_system(x, air);
     const auto gap = fuse::map_state(V, x, [](const auto& start, const auto& now) { return start - now; });

@@ -1,6 +1,5 @@
 // The cases of `step`: one time step of the dry dynamical core, which examples/dycore/compiled/ compiles.
 // Under mpirun, the ranks share the sphere, and each counts only the bytes that it moves itself.
-#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <limits>
@@ -70,10 +69,7 @@ Scene step_scene(const fuse::Device& device) {
   first.u3.fill([](const fuse::Position& at) { return fuse::Covariant3<double>{vertical_wind(at.z)}; });
   Scene scene = scene_of(grid, arrays_of(first.rho, first.rho_e, first.uh, first.u3),
                          arrays_of(Y.rho, Y.rho_e, Y.uh, Y.u3));
-  scene.start = [runtime = scene.grid->runtime(), from = scene.inputs, to = scene.outputs] {
-    for (std::size_t index = 0; index < to.size(); ++index)
-      runtime->copy(to[index]->buffer.data(), from[index]->buffer.data(), to[index]->bytes());
-  };
+  scene.start = copier(*scene.grid, scene.inputs, scene.outputs);
   const auto dynamics = [Y] {
     return prepare_dynamics<fuse::Grid<Real>>(Y, hyperviscosity(sphere), Stepper::ars343, dt);
   };

@@ -3,7 +3,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <fuse/fuse.hpp>
-#include <memory>
 #include <random>
 #include <vector>
 
@@ -27,7 +26,6 @@ constexpr std::size_t array_size = std::size_t{column_count} * levels;
 static_assert(column_count % 128 == 0, "the plain ports take whole blocks of columns");
 
 using OwnField = Field<Grid<double>, Centers>;
-using View = FieldView<Grid<double>, Centers>;
 
 struct Sweep {
   static constexpr const char* name = "sweep";
@@ -67,11 +65,7 @@ struct TwoSides {
 std::vector<OwnField> fields_of(const Scene& scene, const ScalarArrays& arrays) {
   std::vector<OwnField> fields;
   fields.reserve(arrays.size());
-  for (const auto& array : arrays) {
-    using fuse::detail::FieldData;
-    fields.push_back(
-        Access::make<OwnField>(std::make_shared<const FieldData>(FieldData{scene.grid, {array}})));
-  }
+  for (const auto& array : arrays) fields.push_back(field_of<OwnField>(scene.grid, array));
   return fields;
 }
 
@@ -114,7 +108,7 @@ struct PortArrays {
   }
 
   hand_written::OwnArray<double> memory;
-  std::vector<View> views;
+  std::vector<FieldView<Grid<double>, Centers>> views;
 };
 
 /// The same scene, with its work done on the port's arrays.

@@ -32,8 +32,7 @@ void transpose_geometry(const Grid& grid) {
   for (int term = 0; term < GridStore::term_count; ++term) {
     auto& array = const_cast<GridData&>(*Access::inside(grid)).term(L::place, static_cast<Term>(term));
     if (!array) continue;
-    const auto data = std::make_shared<const FieldData>(FieldData{Access::inside(grid), {array}});
-    array = Access::inside(in_fortran_order(Access::make<fuse::Field<Grid, L>>(data)))->arrays[0];
+    array = arrays_of(in_fortran_order(field_of<fuse::Field<Grid, L>>(Access::inside(grid), array)))[0];
   }
 }
 
