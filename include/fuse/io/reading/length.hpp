@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <concepts>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -28,35 +29,16 @@ class ClassicHeader {
     count_bytes_ = version == 5 ? 8 : 4;
     offset_bytes_ = version == 1 ? 4 : 8;
     const double records = count();
-    for (std::int64_t left = list_length(); left > 0; --left) {
-      skip_name();
-      dimensions_.push_back(count());
-    }
+    walk_list([&] { dimensions_.push_back(count()); });
     skip_attributes();
+    walk_list([&] { measure_variable(); });
 
-    double end = 0, first_record_end = 0, record_size = 0, last_size = 0;
-    int record_variables = 0;
-    for (std::int64_t left = list_length(); left > 0; --left) {
-      const Extent extent = variable();
-      double& furthest = extent.in_records ? first_record_end : end;
-      furthest = std::max(furthest, extent.start + extent.size);
-      if (!extent.in_records) continue;
-      ++record_variables;
-      record_size += padded(extent.size);
-      last_size = extent.size;
-    }
-    if (record_variables == 1) record_size = last_size;  // The format does not pad a lone variable.
-    return records == 0 ? end : std::max(end, first_record_end + (records - 1) * record_size);
+    double record_size = 0;  // The format pads each variable's part of a record, unless there is only one.
+    for (const double part : record_parts_) record_size += record_parts_.size() == 1 ? part : padded(part);
+    return records == 0 ? fixed_end_ : std::max(fixed_end_, first_record_end_ + (records - 1) * record_size);
   }
 
  private:
-  /// Where a variable's values lie in the file. If it has records, this is the place of the first one.
-  struct Extent {
-    double start = 0;
-    double size = 1;
-    bool in_records = false;
-  };
-
   void expect(bool sound) const {
     if (sound) return;
     refuse({"'", file_.path(),
@@ -79,12 +61,6 @@ class ClassicHeader {
   static double padded(double size) { return 4 * std::ceil(size / 4); }
   double count() { return number(count_bytes_); }
 
-  void skip_name() {
-    const double length = count();
-    expect(length <= NC_MAX_NAME);  // netCDF-C would copy the name into a buffer of that size.
-    skip(padded(length));
-  }
-
   /// Reads the length of a list. Each item takes at least four bytes, which limits how many the file can
   /// hold.
   std::int64_t item_count() {
@@ -93,9 +69,16 @@ class ClassicHeader {
     return static_cast<std::int64_t>(items);
   }
 
-  std::int64_t list_length() {
+  /// Walks through a list of dimensions, attributes or variables. Each item starts with its name, and
+  /// `walk_item` takes the rest of it.
+  void walk_list(const std::invocable auto& walk_item) {
     skip(4);  // A tag says what the list holds.
-    return item_count();
+    for (std::int64_t left = item_count(); left > 0; --left) {
+      const double name_length = count();
+      expect(name_length <= NC_MAX_NAME);  // netCDF-C would copy the name into a buffer of that size.
+      skip(padded(name_length));
+      walk_item();
+    }
   }
 
   double type_size() {
@@ -106,28 +89,29 @@ class ClassicHeader {
   }
 
   void skip_attributes() {
-    for (std::int64_t left = list_length(); left > 0; --left) {
-      skip_name();
+    walk_list([&] {
       const double size = type_size();
       skip(padded(size * count()));
-    }
+    });
   }
 
-  Extent variable() {
-    Extent extent;
-    skip_name();
+  /// Notes where a variable's values end in the file. If it has records, that is the end of the first one.
+  void measure_variable() {
+    double size = 1;
+    bool in_records = false;
     for (std::int64_t left = item_count(); left > 0; --left) {
       const double id = count();
       expect(id < static_cast<double>(dimensions_.size()));
       const double length = dimensions_[static_cast<std::size_t>(id)];
-      extent.in_records = extent.in_records || length == 0;
-      extent.size *= std::max(length, 1.0);
+      in_records = in_records || length == 0;
+      size *= std::max(length, 1.0);
     }
     skip_attributes();
-    extent.size *= type_size();
+    size *= type_size();
     skip(count_bytes_);  // The stored size is of no use, since it is clipped for large variables.
-    extent.start = number(offset_bytes_);
-    return extent;
+    double& end = in_records ? first_record_end_ : fixed_end_;
+    end = std::max(end, number(offset_bytes_) + size);
+    if (in_records) record_parts_.push_back(size);
   }
 
   const SystemFile& file_;
@@ -135,7 +119,10 @@ class ClassicHeader {
   double position_ = 0;
   int count_bytes_ = 4;
   int offset_bytes_ = 4;
-  std::vector<double> dimensions_;
+  /// The length of each dimension, and the size of each variable's part of a record.
+  std::vector<double> dimensions_, record_parts_;
+  /// Where the variables without records end, and where the first record ends.
+  double fixed_end_ = 0, first_record_end_ = 0;
 };
 
 /// Gives the file's length in bytes, and refuses a classic file that is too short. HDF5 checks the length of
