@@ -116,9 +116,7 @@ class AxisFinder {
     Axis& axis = *std::ranges::find_if(layout_.axes, is_long);
     const AxisKind was = axis.kind;
     if (was != AxisKind::time && (was != AxisKind::unknown || along(axis, AxisKind::time).empty())) return;
-    const auto is_model_axis = [&](const Variable* other) {
-      return other->axis == "z" && other->dimensions.size() == 1 && other->dimensions[0].name == other->name;
-    };
+    const auto is_model_axis = [](const Variable* one) { return one->axis == "z" && one->is_coordinate(); };
     if (!options_.time_dimension.empty() || std::ranges::any_of(file_.in_scope, is_model_axis)) return;
     axis.kind = AxisKind::level;
     bool heights = false;
@@ -188,9 +186,7 @@ class AxisFinder {
   }
 
   [[noreturn]] void ambiguous(const std::vector<Axis*>& axes, const char* doubt) const {
-    std::string names;
-    for (const Axis* axis : axes) append_to_list(names, text({"'", axis->name, "'"}));
-    refuse({"the layout of ", subject_.describe(), " is ambiguous: ", names, " ", doubt,
+    refuse({"the layout of ", subject_.describe(), " is ambiguous: ", names_of(axes), " ", doubt,
             "; say which with .level_dimension, .column_dimensions or .time_dimension",
             ", or take one index of a dimension with .select"});
   }

@@ -17,15 +17,11 @@ enum class AxisKind : std::uint8_t { unknown, fixed, time, level, column, north,
 
 /// Whether a text matches any of the patterns, which are separated by blanks and have the shell's wildcards.
 /// Case is ignored, and an underscore in a pattern also matches a blank.
-inline bool is_among(const std::string& words, std::string_view patterns) {
-  std::string word = plain(words), pattern;
+inline bool is_among(const std::string& words, const char* patterns) {
+  std::string word = plain(words);
   std::ranges::replace(word, ' ', '_');
-  while (!word.empty() && !patterns.empty()) {
-    pattern = patterns.substr(0, patterns.find(' '));
-    if (fnmatch(pattern.c_str(), word.c_str(), 0) == 0) return true;
-    patterns.remove_prefix(std::min(patterns.size(), pattern.size() + 1));
-  }
-  return false;
+  const auto matches = [&](const auto& pattern) { return fnmatch(pattern.c_str(), word.c_str(), 0) == 0; };
+  return !word.empty() && std::ranges::any_of(words_of(patterns), matches);
 }
 
 /// Whether units are absent, or say that the number has none.
@@ -85,20 +81,18 @@ inline bool is_model_level(const Dimension& dimension) {
 /// Gives `north` for a latitude and `east` for a longitude, rotated or not, and `unknown` for other
 /// variables.
 inline AxisKind angle_kind(const Variable& variable) {
-  const std::string units = is_among(variable.units, "deg*from*")
-                                ? ""
-                                : variable.units;  // Those are the units of a wind's direction.
+  // Units such as "degrees from north" are those of a wind's direction.
+  const std::string units = is_among(variable.units, "deg*from*") ? "" : variable.units;
   if (is_among(units, "deg*_[ns] deg*north* deg*south* degreen degreesn")) return AxisKind::north;
   if (is_among(units, "deg*_[ew] deg*east* deg*west* degreee degreese")) return AxisKind::east;
+  const char* latitudes =
+      "grid_latitude lat lats latitude latitudes [crtx]lat xlat_? nav_lat latcell latedge latvertex lat_rho";
+  const char* longitudes =
+      "grid_longitude lon lons long longitude longitudes [crt]lon [tx]long xlong_? nav_lon loncell lonedge "
+      "lonvertex lon_rho";
   for (const std::string& name : {variable.standard_name, variable.name, variable.long_name}) {
-    if (is_among(name,
-                 "grid_latitude lat lats latitude latitudes [crtx]lat xlat_? nav_lat latcell latedge "
-                 "latvertex lat_rho"))
-      return AxisKind::north;
-    if (is_among(name,
-                 "grid_longitude lon lons long longitude longitudes [crt]lon [tx]long xlong_? nav_lon "
-                 "loncell lonedge lonvertex lon_rho"))
-      return AxisKind::east;
+    if (is_among(name, latitudes)) return AxisKind::north;
+    if (is_among(name, longitudes)) return AxisKind::east;
   }
   return AxisKind::unknown;
 }

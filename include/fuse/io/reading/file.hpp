@@ -2,10 +2,12 @@
 #pragma once
 
 #include <algorithm>
+#include <cstring>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include <fuse/core/containers.hpp>
 #include <fuse/io/netcdf_file.hpp>
 #include <fuse/io/reading/length.hpp>
 #include <fuse/io/reading/options.hpp>
@@ -13,13 +15,10 @@
 namespace fuse::detail::reading {
 
 /// Splits a list at blanks and commas.
-inline std::vector<std::string> words_of(const std::string& list) {
+inline std::vector<std::string> words_of(std::string list) {
   std::vector<std::string> words;
-  for (std::size_t end = 0, start = 0;
-       (start = list.find_first_not_of(" \t\n,", end)) != std::string::npos;) {
-    end = list.find_first_of(" \t\n,", start);
-    words.push_back(list.substr(start, end - start));
-  }
+  char* rest = list.data();
+  while (const char* word = strtok_r(rest, " \t\n,", &rest)) words.emplace_back(word);
   return words;
 }
 
@@ -74,6 +73,10 @@ struct Variable {
     return std::ranges::count(dimensions, dimension.id, &Dimension::id) > 0;
   }
 
+  /// Whether this is a dimension's *coordinate variable*, which has the dimension's name and no other
+  /// dimension.
+  [[nodiscard]] bool is_coordinate() const { return dimensions.size() == 1 && dimensions[0].name == name; }
+
   /// Describes the variable for messages, as in "'T'(lev=14, lat=64) in 'air.nc'".
   [[nodiscard]] std::string describe() const {
     std::string shape;
@@ -106,13 +109,17 @@ struct Variable {
     found.text = trimmed(found.text.substr(0, found.text.find('\0')));
     return found;
   }
+
+  [[nodiscard]] bool has_attribute(const char* key) const { return attribute(key).type != NC_NAT; }
 };
 
 using Variables = std::vector<const Variable*>;
 
-inline std::string names_of(const Variables& variables) {
+/// Lists the names of variables or dimensions, which are given by pointers.
+template <class Named>
+std::string names_of(const std::vector<Named*>& items) {
   std::string names;
-  for (const Variable* variable : variables) append_to_list(names, text({"'", variable->name, "'"}));
+  for (const Named* item : items) append_to_list(names, text({"'", item->name, "'"}));
   return names;
 }
 
@@ -164,12 +171,10 @@ class InputFile {
     return *found;
   }
 
-  /// A dimension's coordinate variable, which has the dimension's name and no other dimension. Returns null
-  /// if there is none.
+  /// A dimension's coordinate variable, or null if there is none.
   [[nodiscard]] const Variable* coordinate_of(const Dimension& dimension) const {
     for (const Variable* other : in_scope) {
-      if (other->name == dimension.name && other->dimensions.size() == 1 && other->has(dimension))
-        return other;
+      if (other->is_coordinate() && other->has(dimension)) return other;
     }
     return nullptr;
   }
@@ -184,15 +189,14 @@ class InputFile {
   /// Chooses the subject when the user gave no name. It is the only variable of several dimensions that is
   /// not the bounds or a coordinate of another.
   [[nodiscard]] const Variable& main_variable() const {
-    Variables found;
-    for (const Variable& variable : variables_) {
-      if (is_number(variable.type) && variable.dimensions.size() > 1) found.push_back(&variable);
-    }
-    std::string others;
+    std::vector<std::string> serving;
     for (const Variable& other : variables_)
-      others += text({other.attribute("bounds").text, " ", other.attribute("coordinates").text, " "});
-    for (const std::string& word : words_of(others))
-      std::erase_if(found, [&](const Variable* variable) { return variable->name == word; });
+      append(serving, words_of(other.attribute("bounds").text + " " + other.attribute("coordinates").text));
+    Variables found;
+    for (const Variable& one : variables_) {
+      if (is_number(one.type) && one.dimensions.size() > 1 && std::ranges::count(serving, one.name) == 0)
+        found.push_back(&one);
+    }
     if (found.size() != 1) refuse({"name the variable to read from '", handle_.path(), "'; it has ", names_});
     return *found[0];
   }

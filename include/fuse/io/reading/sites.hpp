@@ -65,7 +65,7 @@ class FileSites {
   explicit FileSites(FileLayout& layout) : layout_(layout) {
     // A variable that names no grid mapping takes the file's rotated pole, if there is exactly one.
     Variables poles = file_.in_scope;
-    std::erase_if(poles, [](auto* one) { return one->attribute("grid_north_pole_latitude").type == NC_NAT; });
+    std::erase_if(poles, [](auto* one) { return !one->has_attribute("grid_north_pole_latitude"); });
     const Variable* mapping = file_.find(file_.subject->attribute("grid_mapping").text);
     if (mapping == nullptr && poles.size() == 1) mapping = poles[0];
     if (mapping != nullptr) {

@@ -77,8 +77,7 @@ inline void unpack(const Variable& variable, std::vector<double>& values) {
     if (double mark = 0; std::from_chars(words.data(), words.data() + words.size(), mark).ec == std::errc{})
       marks = {mark};
     for (const double mark : marks) {
-      const double stored =
-          whole && variable.attribute("scale_factor").type == NC_NAT ? std::trunc(mark) : mark;
+      const double stored = whole && !variable.has_attribute("scale_factor") ? std::trunc(mark) : mark;
       blank(stored >= shift / 2 ? stored - shift : stored, own == NC_FLOAT || type == NC_FLOAT);
       // Doubles that were once floats hold the mark as a float rounded it.
       if (type == NC_DOUBLE && std::isnormal(float(mark))) blank(float(mark), false);

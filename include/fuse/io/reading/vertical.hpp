@@ -88,9 +88,9 @@ class VerticalCoordinate {
   };
 
   [[nodiscard]] Merit merit_of(const Variable& other) const {
-    if (other.attribute("formula_terms").type != NC_NAT || other.attribute("B_var").type != NC_NAT)
-      return other.has(levels_) && other.dimensions.size() == 1 && formula_of(other) ? Merit::formula
-                                                                                     : Merit::none;
+    const bool per_level = other.has(levels_) && other.dimensions.size() == 1;
+    if (other.has_attribute("formula_terms") || other.has_attribute("B_var"))
+      return per_level && formula_of(other) ? Merit::formula : Merit::none;
     if (&other == own_) {
       // Levels that follow the ground have only nominal values without their formula.
       if (!lenient_ && said_.empty() && is_among(other.standard_name + other.long_name, "*hybrid*"))
