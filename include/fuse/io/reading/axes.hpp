@@ -31,6 +31,7 @@ class AxisFinder {
     settle_the_rest();
     keep_one(AxisKind::time, "each look like the time axis");
     keep_one(AxisKind::level, "each look like the vertical axis");
+    // Axes of one kind stay in the file's order, unless the user listed them in another.
     std::vector<std::string> order = options_.column_dimensions;
     for (const Axis& axis : layout_.axes) order.push_back(axis.name);
     const auto key = [&](const Axis& one) { return std::pair(one.kind, std::ranges::find(order, one.name)); };
@@ -86,12 +87,11 @@ class AxisFinder {
 
   /// The variables of one kind that vary along this axis alone.
   [[nodiscard]] Variables along(const Axis& axis, AxisKind kind) const {
-    Variables found = file_.in_scope;
-    const auto is_spare = [&](const Dimension& own) { return own.id == axis.id || own.length == 1; };
-    std::erase_if(found, [&](const Variable* other) {
-      return !other->has(axis) || !std::ranges::all_of(other->dimensions, is_spare) ||
-             kind_of(*other) != kind;
-    });
+    const FileLayout line{file_, {axis}};
+    Variables found;
+    for (const Variable* other : file_.in_scope) {
+      if (other->has(axis) && line.spans(*other) && kind_of(*other) == kind) found.push_back(other);
+    }
     return found;
   }
 
@@ -119,14 +119,13 @@ class AxisFinder {
     const auto is_model_axis = [](const Variable* one) { return one->axis == "z" && one->is_coordinate(); };
     if (!options_.time_dimension.empty() || std::ranges::any_of(file_.in_scope, is_model_axis)) return;
     axis.kind = AxisKind::level;
-    bool heights = false;
-    for (const Variable* other : along(axis, AxisKind::level)) {
+    const Variables levels = along(axis, AxisKind::level);
+    const double least_trend = was == AxisKind::time ? 0 : 0.8;
+    for (const Variable* other : levels) {
       if (other->name == options_.pressure) return;
-      if (!is_height(*other)) continue;
-      if (std::abs(trend(layout_.read(*other))) >= (was == AxisKind::time ? 0 : 0.8)) return;
-      heights = true;
+      if (is_height(*other) && std::abs(trend(layout_.read(*other))) >= least_trend) return;
     }
-    if (!heights && !along(axis, AxisKind::level).empty())
+    if (!levels.empty() && std::ranges::none_of(levels, [&](auto* other) { return is_height(*other); }))
       ambiguous({&axis}, "may be a sounding or a time series");
     axis.kind = was;
   }
@@ -138,20 +137,20 @@ class AxisFinder {
     for (const bool places : {true, false}) {
       for (const Variable* other : file_.in_scope) {
         const std::vector<Axis*> open = axes_of(*other, AxisKind::unknown);
-        const AxisKind kind = open.empty() || !layout_.spans(*other) ? AxisKind::unknown : kind_of(*other);
-        const bool line = other->dimensions.size() == 1,
-                   alone = !places && open.size() == 1 && other != &subject_;
-        for (Axis* axis : open) {
-          if (places && kind >= AxisKind::north) suggest(*axis, line ? kind : AxisKind::column);
-          if (alone && (kind == AxisKind::time ? line : kind == AxisKind::level && !layout_.with(kind)))
-            suggest(*axis, kind);
+        if (open.empty() || !layout_.spans(*other)) continue;
+        const AxisKind kind = kind_of(*other);
+        const bool line = other->dimensions.size() == 1;
+        if (places && kind >= AxisKind::north) {
+          for (Axis* axis : open) suggest(*axis, line ? kind : AxisKind::column);
         }
+        const bool tells = kind == AxisKind::time ? line : kind == AxisKind::level && !layout_.with(kind);
+        if (!places && tells && open.size() == 1 && other != &subject_) suggest(*open[0], kind);
       }
     }
   }
 
-  /// Settles the dimensions that are still unknown by elimination, or else refuses. An unknown dimension of
-  /// length 1 becomes `fixed`.
+  /// Settles the dimensions that are still unknown by elimination, or else refuses. A dimension of length 1
+  /// may stay unknown, and is then read at its only index.
   void settle_the_rest() {
     const std::vector<Axis*> open = axes_of(subject_, AxisKind::unknown);
     const bool columns = layout_.varies_by_column(subject_);
@@ -164,7 +163,6 @@ class AxisFinder {
     }
     const std::vector<Axis*> left = axes_of(subject_, AxisKind::unknown);
     if (!left.empty()) ambiguous(left, "may be time, levels, columns or something else");
-    for (Axis& axis : layout_.axes) axis.fix_if(axis.kind == AxisKind::unknown);
   }
 
   /// Leaves at most one axis of this kind. Two long ones are refused, and spare ones of length 1 become
