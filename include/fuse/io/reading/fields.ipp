@@ -58,16 +58,10 @@ FUSE_DETAIL_ONCE std::vector<double> pressures_of(const FieldData& field, const 
   const ScalarArray& array = field.front();
   if (stored_grid(field.grid) != stored_grid(target.grid))
     refuse({"the pressures '", array.name, "' must lie on the grid of '", target.front().name, "'"});
-  const std::int64_t columns = target.front().columns;
   HostField host(field);
   host.download();
-  std::vector<double> pressures;
-  pressures.reserve(columns * array.rows);
-  for (std::int64_t column = 0; column < columns; ++column) {
-    for (int k = 0; k < array.rows; ++k)
-      pressures.push_back(host[0].get(array.shape.profile ? 0 : column, k));
-  }
-  return pressures;
+  const auto pressure = [&](auto column, auto k) { return host[0].get(array.shape.profile ? 0 : column, k); };
+  return tabulate(target.front().columns, array.rows, pressure).values;
 }
 
 FUSE_DETAIL_ONCE std::vector<double> interpolated_values(const FieldData& field, Vertical quantity,

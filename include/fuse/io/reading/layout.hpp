@@ -30,6 +30,15 @@ struct ColumnValues {
   }
 };
 
+/// Collects `value(column, level)` for each point.
+ColumnValues tabulate(std::size_t columns, std::size_t levels, const auto& value) {
+  ColumnValues result{columns, levels, std::vector<double>(columns * levels)};
+  for (std::size_t column = 0; column < columns; ++column) {
+    for (std::size_t k = 0; k < levels; ++k) result.values[column * levels + k] = value(column, k);
+  }
+  return result;
+}
+
 /// The axes of the variable that the user asked for. Among those that hold columns, the last varies fastest.
 struct FileLayout {
   const InputFile& file;
@@ -85,28 +94,20 @@ struct FileLayout {
     }
     const std::vector<double> block = read_block(file, variable, starts, counts);
     for (const Axis& axis : axes) {
-      if (axis.kind == AxisKind::level ? !variable.has(axis)
-                                       : !axis.holds_columns() || !varies_by_column(variable))
-        continue;
+      const bool level = axis.kind == AxisKind::level;
+      if (level ? !variable.has(axis) : !axis.holds_columns() || !varies_by_column(variable)) continue;
       std::size_t stride = 0;
       for (std::size_t place = 0; place < counts.size(); ++place)
         stride = variable.dimensions[place].id == axis.id ? 1 : stride * counts[place];
       // Each offset so far is replaced by one for each index along this axis.
-      auto& offsets = axis.kind == AxisKind::level ? level_offsets : column_offsets;
-      std::vector<std::size_t> spread(offsets.size() * axis.length);
-      for (std::size_t place = 0; place < spread.size(); ++place) {
-        const std::size_t index = place % axis.length;
-        spread[place] =
-            offsets[place / axis.length] + stride * (axis.reversed ? axis.length - 1 - index : index);
+      std::vector<std::size_t>& offsets = level ? level_offsets : column_offsets;
+      for (const std::size_t offset : std::exchange(offsets, {})) {
+        for (std::size_t index = 0; index < axis.length; ++index)
+          offsets.push_back(offset + stride * (axis.reversed ? axis.length - 1 - index : index));
       }
-      offsets = std::move(spread);
     }
-    ColumnValues result{column_offsets.size(), level_offsets.size(), {}};
-    result.values.reserve(result.columns * result.levels);
-    for (const std::size_t column : column_offsets) {
-      for (const std::size_t level : level_offsets) result.values.push_back(block[column + level]);
-    }
-    return result;
+    return tabulate(column_offsets.size(), level_offsets.size(),
+                    [&](auto column, auto k) { return block[column_offsets[column] + level_offsets[k]]; });
   }
 };
 

@@ -75,7 +75,8 @@ class VerticalCoordinate {
     const Dimension* half = half_levels_of(variable);
     if (half == nullptr) refuse({variable.describe(), " does not lie on the levels '", levels_.name, "'"});
     const ColumnValues ends = measure(variable, layout_.with_levels_along(*half));
-    return tabulate(ends.columns, [&](auto i, auto k) { return (ends.at(i, k) + ends.at(i, k + 1)) / 2; });
+    return tabulate(ends.columns, levels_.length,
+                    [&](auto i, auto k) { return (ends.at(i, k) + ends.at(i, k + 1)) / 2; });
   }
 
  private:
@@ -143,7 +144,7 @@ class VerticalCoordinate {
     const bool turned = runs_against_levels(*terms.b);
     const ColumnValues a = terms.a ? factor(*terms.a, terms.reference == nullptr, turned) : ColumnValues{};
     const ColumnValues b = factor(*terms.b, false, turned), ground = measure(*terms.ground, layout_);
-    return tabulate(ground.columns, [&](auto column, auto k) {
+    return tabulate(ground.columns, levels_.length, [&](auto column, auto k) {
       const double start = scale * a.at(column, k);
       return start + times_weight(b.at(column, k), ground.at(column, k) - (terms.sigma ? start : 0));
     });
@@ -154,7 +155,7 @@ class VerticalCoordinate {
     const ColumnValues floor = measure(*terms.ground, layout_), surface = measure(*terms.surface, layout_);
     const double critical = std::abs(measure(*terms.reference, layout_).values[0]);
     const bool first_form = best_[0]->standard_name.ends_with('1');
-    return tabulate(std::max(floor.columns, surface.columns), [&](auto column, auto k) {
+    return tabulate(std::max(floor.columns, surface.columns), levels_.length, [&](auto column, auto k) {
       const double depth = std::abs(floor.at(column, k)), eta = surface.at(column, k);
       const double upper = critical * s.at(column, k), curve = C.at(column, k);
       return eta + (eta + depth) * (first_form ? (upper + (depth - critical) * curve) / depth
@@ -185,7 +186,7 @@ class VerticalCoordinate {
     ColumnValues table = has_units ? measure(term, layout) : layout.read(term);
     if (!picked) return table;
     const ColumnValues numbers = own_ ? layout_.read(*own_) : ColumnValues{};
-    return tabulate(1, [&](auto, auto k) {
+    return tabulate(1, levels_.length, [&](auto, auto k) {
       const double n = numbers.at(0, k);
       if (n >= 1 && n <= double(table.levels) && n == std::floor(n)) return table.values[std::size_t(n) - 1];
       if (!lenient_) refuse({"'", levels_.name, "' does not number entries of ", term.describe()});
@@ -199,14 +200,6 @@ class VerticalCoordinate {
     const bool bare = are_none(variable.units), any = bare && lenient_ && quantity_ == Vertical::pressure;
     const bool replaced = !said_.empty() && (bare || &variable == best_[0]);
     return read_measure(layout, variable, quantity_, replaced ? said_ : any ? "pa" : "");
-  }
-
-  ColumnValues tabulate(std::size_t columns,
-                        const std::invocable<std::size_t, std::size_t> auto& value) const {
-    ColumnValues result{columns, levels_.length, std::vector<double>(columns * levels_.length)};
-    for (std::size_t index = 0; index < result.values.size(); ++index)
-      result.values[index] = value(index / result.levels, index % result.levels);
-    return result;
   }
 
   const FileLayout& layout_;
