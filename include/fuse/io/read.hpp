@@ -3,6 +3,7 @@
 #pragma once
 
 #include <concepts>
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -28,14 +29,16 @@ concept PressuresFor = FieldOfReals<P> && LevelLocation<typename F::Location> &&
 /// are the present heights.
 template <FieldOfReals F>
 std::vector<double> heights_of_points(const F& field) {
-  if constexpr (TraitsOf<typename F::Grid>::layered && F::layout != Layout::profile) {
-    const auto heights = make_field(field.grid(), typename F::Location{})
-                             .fill([](const Position& at) { return at.z; })
-                             .to_host();
-    return {heights.begin(), heights.end()};
-  } else {
-    return reading::heights_of(*Access::inside(field));
+  const FieldData& data = *Access::inside(field);
+  Positions positions(*data.grid, data.front());
+  if constexpr (TraitsOf<typename F::Grid>::layered && F::layout != Layout::profile)
+    positions.replace_heights(current_heights(field.grid(), typename F::Location{}, false));
+  std::vector<double> heights;
+  heights.reserve(field.size());
+  for (std::int64_t column = 0; column < data.front().columns; ++column) {
+    for (const Position& position : positions.in_column(column)) heights.push_back(position.z);
   }
+  return heights;
 }
 
 }  // namespace detail

@@ -34,9 +34,6 @@ struct Request {
 /// The variable's values as they are, for a field that has the file's columns and as many levels.
 std::vector<double> copied_values(const FieldData& field, const Request& request);
 
-/// The height of each of the field's points on the stored grid, whose layers do not move.
-std::vector<double> heights_of(const FieldData& field);
-
 /// One pressure for each point of `target`, taken from `field`, which is a field of reals or a profile.
 std::vector<double> pressures_of(const FieldData& field, const FieldData& target);
 

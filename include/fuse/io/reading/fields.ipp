@@ -44,16 +44,6 @@ FUSE_DETAIL_ONCE std::vector<double> copied_values(const FieldData& field, const
   return hand_out(field, std::move(all));
 }
 
-FUSE_DETAIL_ONCE std::vector<double> heights_of(const FieldData& field) {
-  std::vector<double> heights;
-  heights.reserve(field.front().columns * field.front().rows);
-  Positions positions(*field.grid, field.front());
-  for (std::int64_t column = 0; column < field.front().columns; ++column) {
-    for (const Position& position : positions.in_column(column)) heights.push_back(position.z);
-  }
-  return heights;
-}
-
 FUSE_DETAIL_ONCE std::vector<double> pressures_of(const FieldData& field, const FieldData& target) {
   const ScalarArray& array = field.front();
   if (stored_grid(field.grid) != stored_grid(target.grid))
@@ -71,9 +61,7 @@ FUSE_DETAIL_ONCE std::vector<double> interpolated_values(const FieldData& field,
   const Columns& own = field.grid->columns;
   const bool on_levels = array.shape.place != Place::surface;
   std::vector<double> values;
-  on_all_ranks(own, [&] {
-    if (on_levels) values = targets();
-  });
+  if (on_levels) on_all_ranks(own, [&] { values = targets(); });
   if (on_levels && !array.shape.profile) values = gather_columns(own, std::move(values), array.rows);
   on_first_rank(own, [&] {
     const Source source(request.path, request.name, request.options);
