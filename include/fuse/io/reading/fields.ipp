@@ -39,7 +39,7 @@ FUSE_DETAIL_ONCE std::vector<double> copied_values(const FieldData& field, const
     const std::string misplaced = columns.count() > 1 ? first_misplaced(source, columns) : "";
     if (!misplaced.empty())
       refuse({"cannot copy ", source.variable.describe(), ": ", misplaced, "; use interpolate_netcdf"});
-    all = source.with_missing_replaced(source.values().values);
+    all = with_gaps_filled(source.values().values, source.options.missing);
   });
   return hand_out(field, std::move(all));
 }

@@ -55,7 +55,8 @@ class HorizontalInterpolation {
     // A zonal mean has the same components at every longitude, so they are interpolated as scalars.
     if (source.sites.line(AxisKind::east).length() > 1)
       component_ = find_component(source.file, source.sites.pole.has_value());
-    if (component_.other != nullptr) source.fill_gaps(other_.emplace(source.layout.read(*component_.other)));
+    if (component_.other != nullptr) other_ = source.layout.read(*component_.other);
+    if (other_) other_->values = with_gaps_filled(std::move(other_->values), source.options.missing_in_file);
     grid_.emplace(source.sites, source.variable.describe(), component_.sense == 0 || other_);
   }
 
@@ -200,7 +201,7 @@ inline std::vector<double> interpolate_to_columns(const Source& source, const Co
     horizontal.move_to(column);
     horizontal.apply(from, &result[column * from.levels]);
   }
-  return source.with_missing_replaced(std::move(result));
+  return with_gaps_filled(std::move(result), source.options.missing);
 }
 
 /// Interpolates to other columns and levels. `targets` holds the heights or pressures of `rows` levels in
@@ -222,7 +223,7 @@ inline std::vector<double> interpolate_to_levels(const Source& source, const Col
     for (std::size_t k = column * rows; k < (column + 1) * rows; ++k)
       targets[k] = vertical.at(targets[k], column);
   }
-  return source.with_missing_replaced(std::move(targets));
+  return with_gaps_filled(std::move(targets), source.options.missing);
 }
 
 }  // namespace fuse::detail::reading

@@ -27,7 +27,13 @@ FUSE_DETAIL_ONCE std::string NetcdfVariable::units() const {
 }
 
 FUSE_DETAIL_ONCE std::string NetcdfVariable::describe() const {
-  return detail::shielded([&] { return source_->describe(); });
+  return detail::shielded([&] {
+    // The variable comes first, and then each of its dimensions on a line of its own, in the file's order.
+    std::string lines = source_->variable.describe();
+    for (const auto& own : source_->variable.dimensions)
+      lines += detail::text({"\n  ", own.name, ": ", source_->describe(*source_->layout.with(own))});
+    return lines;
+  });
 }
 
 FUSE_DETAIL_ONCE Columns NetcdfVariable::columns() const {
@@ -53,11 +59,16 @@ FUSE_DETAIL_ONCE std::vector<double> NetcdfVariable::pressures() const {
 }
 
 FUSE_DETAIL_ONCE std::vector<double> NetcdfVariable::times() const {
-  return detail::shielded([&] { return source_->times(); });
+  return detail::shielded([&] {
+    const auto* axis = source_->layout.with(detail::reading::AxisKind::time);
+    const auto* own = axis == nullptr ? nullptr : source_->file.coordinate_of(*axis);
+    return own == nullptr ? std::vector<double>{} : read_block(source_->file, *own, {0}, {axis->length});
+  });
 }
 
 FUSE_DETAIL_ONCE std::vector<double> NetcdfVariable::values() const {
-  return detail::shielded([&] { return source_->with_missing_replaced(source_->values().values); });
+  return detail::shielded(
+      [&] { return detail::reading::with_gaps_filled(source_->values().values, source_->options.missing); });
 }
 
 }  // namespace fuse

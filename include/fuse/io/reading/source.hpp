@@ -6,6 +6,12 @@
 
 namespace fuse::detail::reading {
 
+/// Puts `number` in place of each missing value.
+inline std::vector<double> with_gaps_filled(std::vector<double> values, double number) {
+  std::ranges::replace_if(values, [](double value) { return std::isnan(value); }, number);
+  return values;
+}
+
 /// A `Source` must not be copied, since its members refer to each other. The file's handle prevents that.
 struct Source {
   Source(const std::string& path, const std::string& name, ReadOptions given)
@@ -28,47 +34,27 @@ struct Source {
     require_direction();
     ColumnValues read =
         options.as_height ? read_measure(layout, variable, Vertical::height) : layout.read(variable);
-    fill_gaps(read);
+    read.values = with_gaps_filled(std::move(read.values), options.missing_in_file);
     for (double& value : read.values) value = value < options.at_least ? options.at_least : value;
     return read;
-  }
-
-  void fill_gaps(ColumnValues& read) const {
-    for (double& value : read.values) value = std::isnan(value) ? options.missing_in_file : value;
   }
 
   /// The heights or the pressures of the levels.
   [[nodiscard]] ColumnValues coordinate(Vertical quantity) const {
     if (layout.with(AxisKind::level) == nullptr) refuse({variable.describe(), " is read without levels"});
-    const VerticalCoordinate found(layout, options, quantity, false);
-    const bool height = quantity == Vertical::height;
-    if (found.merit == VerticalCoordinate::Merit::none) {
-      refuse({"found no ", height ? "heights" : "pressures", " for the levels of ", variable.describe(),
-              "; give .level_units, name their variable with ", height ? ".height" : ".pressure",
-              ", or interpolate in ", height ? "pressure by passing a field of pressures" : "height"});
-    }
-    ColumnValues read = found.read();
+    ColumnValues read = VerticalCoordinate(layout, options, quantity, false).read();
     require_direction();
     return read;
   }
 
-  [[nodiscard]] std::vector<double> times() const {
-    const Axis* axis = layout.with(AxisKind::time);
-    const Variable* own = axis == nullptr ? nullptr : file.coordinate_of(*axis);
-    return own == nullptr ? std::vector<double>{} : read_block(file, *own, {0}, {axis->length});
-  }
-
-  [[nodiscard]] std::vector<double> with_missing_replaced(std::vector<double> values) const {
-    for (double& value : values) value = std::isnan(value) ? options.missing : value;
-    return values;
-  }
-
-  /// Describes the variable, and then each of its dimensions on a line of its own, in the file's order.
-  [[nodiscard]] std::string describe() const {
-    std::string lines = variable.describe();
-    for (const Dimension& own : variable.dimensions)
-      lines += text({"\n  ", own.name, ": ", describe(*layout.with(own))});
-    return lines;
+  /// Says what an axis was taken for.
+  [[nodiscard]] std::string describe(const Axis& axis) const {
+    if (axis.kind >= AxisKind::column) return axis.reversed ? "columns, reversed" : "columns";
+    if (axis.kind != AxisKind::level)
+      return text({axis.kind == AxisKind::time ? "time, " : "", "index ", axis.index});
+    if (axis.length == 1) return "one level";
+    if (!top_down) return "levels, of unknown direction";
+    return *top_down ? "levels, stored top-down" : "levels, stored bottom-up";
   }
 
  private:
@@ -83,16 +69,6 @@ struct Source {
   void require_direction() const {
     if (!top_down)
       refuse({"nothing says which way the levels of ", variable.describe(), " run; set .top_down"});
-  }
-
-  [[nodiscard]] std::string describe(const Axis& axis) const {
-    if (axis.kind >= AxisKind::column) return axis.reversed ? "columns, reversed" : "columns";
-    if (axis.kind != AxisKind::level)
-      return text({axis.kind == AxisKind::time ? "time, " : "", "index ", axis.index});
-    if (axis.length == 1) return "one level";
-    return !top_down   ? "levels, of unknown direction"
-           : *top_down ? "levels, stored top-down"
-                       : "levels, stored bottom-up";
   }
 };
 

@@ -8,6 +8,9 @@
 
 namespace fuse::detail::reading {
 
+/// The word for a quantity in messages, which is also the name of the option that chooses its variable.
+inline const char* name_of(Vertical quantity) { return quantity == Vertical::height ? "height" : "pressure"; }
+
 /// Reads a variable as heights in metres upward, or as pressures in pascals. `said` holds the units that the
 /// user gave, which replace the file's unless they are empty.
 inline ColumnValues read_measure(const FileLayout& layout, const Variable& variable, Vertical quantity,
@@ -20,7 +23,7 @@ inline ColumnValues read_measure(const FileLayout& layout, const Variable& varia
   double size = are_none(units) ? 1 : unit_size(units, quantity), sum = 0, greatest = 0;
   if (size == 0)
     doubt(text({" has the units '", variable.attribute("units").text, "', which are not those of a ",
-                height ? "height" : "pressure"}));
+                name_of(quantity)}));
   ColumnValues result = layout.read(variable);
   for (const double value : result.values) {
     if (!std::isnan(value)) sum += value, greatest = std::max(greatest, value);
@@ -62,11 +65,16 @@ class VerticalCoordinate {
     }
   }
 
-  /// Reads the coordinate, in metres upward or in pascals. `merit` must not be `none`.
+  /// Reads the coordinate, in metres upward or in pascals. It refuses if `merit` is `none`.
   [[nodiscard]] ColumnValues read() const {
+    if (merit == Merit::none) {
+      refuse({"found no ", name_of(quantity_), "s for the levels of ", file_.subject->describe(),
+              "; give .level_units, name their variable with .", name_of(quantity_), ", or interpolate in ",
+              quantity_ == Vertical::height ? "pressure by passing a field of pressures" : "height"});
+    }
     if (best_.size() > 1 && merit != Merit::formula && !lenient_) {
       refuse({"the levels of ", file_.subject->describe(), " are ambiguous: choose among ", names_of(best_),
-              " with ", quantity_ == Vertical::height ? ".height" : ".pressure"});
+              " with .", name_of(quantity_)});
     }
     const Variable& variable = *best_[0];
     if (const auto formula = formula_of(variable))
