@@ -1,15 +1,14 @@
 // Interpolates a variable's values to other columns and other levels. All of it runs on one process.
 #pragma once
 
-#include <fuse/grid/columns.hpp>
 #include <fuse/io/reading/source.hpp>
 #include <fuse/io/reading/weights.hpp>
 #include <fuse/io/reading/wind.hpp>
 
 namespace fuse::detail::reading {
 
-inline std::string describe_place(double latitude, double longitude) {
-  return text({"latitude ", number_text(latitude), ", longitude ", number_text(longitude)});
+inline std::string describe_place(const Site& site) {
+  return text({"latitude ", number_text(site.latitude), ", longitude ", number_text(site.longitude)});
 }
 
 /// Compares the places of `columns` with those of the file, which must have as many. It describes the first
@@ -21,13 +20,12 @@ inline std::string first_misplaced(const Source& source, const Columns& columns)
     placed = columns.site(column).latitude != 0 || columns.site(column).longitude != 0;
   if (!placed || !source.sites.known) return "";
   for (std::int64_t column = 0; column < columns.count(); ++column) {
-    const Site here = columns.site(column);
-    const Angles there = source.sites.on_earth(column);
+    const Site here = columns.site(column), there = source.sites.on_earth(column);
     const double east =
         std::remainder(here.longitude - there.longitude, 360) * std::cos(here.latitude * degree);
     if (std::hypot(here.latitude - there.latitude, east) > tolerance) {
-      return text({"column ", column, " stands at ", describe_place(here.latitude, here.longitude),
-                   " in the grid, but at ", describe_place(there.latitude, there.longitude), " in the file"});
+      return text({"column ", column, " stands at ", describe_place(here), " in the grid, but at ",
+                   describe_place(there), " in the file"});
     }
   }
   return "";
@@ -63,19 +61,17 @@ class HorizontalInterpolation {
   void move_to(std::int64_t column) {
     weights_.assign(1, {static_cast<std::size_t>(column), 1});
     if (!grid_) return;
-    const Site site = columns_.site(column);
     const auto& pole = source_.sites.pole;
-    const Angles given{site.latitude, site.longitude}, at = pole ? pole->to_rotated(given) : given;
+    const Site site = columns_.site(column), at = pole ? pole->to_rotated(site) : site;
     const Beyond beyond = source_.options.beyond_edges;
     if (beyond == Beyond::nearest || grid_->covers(at)) {
       grid_->find_weights(at, source_.options.radius / earth_radius, weights_);
-      if (component_.sense != 0 && grid_->covers(at)) find_turns(given);
+      if (component_.sense != 0 && grid_->covers(at)) find_turns(site);
       return;
     }
     if (beyond == Beyond::missing) return weights_.clear();
-    refuse({"column ", column, " at ", describe_place(site.latitude, site.longitude), " lies outside ",
-            source_.variable.describe(), ", which covers ", pole ? "rotated " : "", grid_->describe(),
-            "; .beyond_edges can allow that"});
+    refuse({"column ", column, " at ", describe_place(site), " lies outside ", source_.variable.describe(),
+            ", which covers ", pole ? "rotated " : "", grid_->describe(), "; .beyond_edges can allow that"});
   }
 
   /// Writes the column's value at each of the file's levels to `to`. Missing points leave their weight to the
@@ -102,13 +98,13 @@ class HorizontalInterpolation {
  private:
   /// Finds the angle by which each point's vector turns when it is carried along the great circle to `to`.
   /// Carrying a vector in this way keeps its length.
-  void find_turns(Angles to) {
+  void find_turns(const Site& to) {
     if (!other_ && std::abs(to.latitude) + source_.options.radius / earth_radius / degree > 90) {
       refuse({"cannot average ", source_.variable.describe(),
               " over a pole without the vector's other component; leave out .radius"});
     }
     for (Weight& point : weights_) {
-      const Angles from = source_.sites.on_earth(point.column);
+      const Site from = source_.sites.on_earth(point.column);
       const double half = (to.longitude - from.longitude) * degree / 2;
       const double turn =
           2 * std::atan2(std::sin(half) * std::sin((to.latitude + from.latitude) * degree / 2),

@@ -42,10 +42,8 @@ FUSE_DETAIL_ONCE Columns NetcdfVariable::columns() const {
     detail::CpuRuntime::check_room(column_count() * sizeof(Site));
     std::vector<Site> sites;
     sites.reserve(column_count());
-    for (std::int64_t column = 0; column < column_count(); ++column) {
-      const auto at = source_->sites.on_earth(column);
-      sites.push_back({.latitude = at.latitude, .longitude = at.longitude});
-    }
+    for (std::int64_t column = 0; column < column_count(); ++column)
+      sites.push_back(source_->sites.on_earth(column));
     return Columns(std::move(sites));
   });
 }

@@ -5,30 +5,26 @@
 #include <numbers>
 #include <optional>
 
+#include <fuse/grid/columns.hpp>
 #include <fuse/io/reading/layout.hpp>
 
 namespace fuse::detail::reading {
 
 inline constexpr double degree = std::numbers::pi / 180;
 
-/// A place on the sphere, in degrees.
-struct Angles {
-  double latitude = 0, longitude = 0;
-};
-
 /// A grid whose pole is not the Earth's, as CF's rotated_latitude_longitude mapping defines it.
 struct RotatedPole {
-  Angles pole;
+  Site pole;
   /// The true north pole's longitude on the rotated grid.
   double north_longitude = 0;
 
-  [[nodiscard]] Angles to_rotated(Angles at) const { return swap_poles(at, pole.longitude, north_longitude); }
-  [[nodiscard]] Angles to_true(Angles at) const { return swap_poles(at, north_longitude, pole.longitude); }
+  [[nodiscard]] Site to_rotated(Site at) const { return swap_poles(at, pole.longitude, north_longitude); }
+  [[nodiscard]] Site to_true(Site at) const { return swap_poles(at, north_longitude, pole.longitude); }
 
  private:
   /// Each system sees the other's pole at the same latitude, so one rotation by half a turn converts in both
   /// directions.
-  [[nodiscard]] Angles swap_poles(Angles at, double from, double to) const {
+  [[nodiscard]] Site swap_poles(const Site& at, double from, double to) const {
     const double latitude = at.latitude * degree, longitude = (at.longitude - from) * degree;
     const double sine = std::sin(pole.latitude * degree), cosine = std::cos(pole.latitude * degree);
     const double x = std::cos(latitude) * std::cos(longitude), z = std::sin(latitude);
@@ -63,6 +59,11 @@ class FileSites {
   /// Finds the places. It also reverses axes of the layout where needed, so that the columns of a
   /// latitude-longitude grid run eastward and northward.
   explicit FileSites(FileLayout& layout) : layout_(layout) {
+    // If an angle has a time dimension that the variable lacks, it is read at its first time.
+    for (const Dimension& other : file_.dimensions) {
+      if (!layout.with(other) && kind_by_name(other.name) == AxisKind::time && other.length > 0)
+        layout_.axes.push_back({other});
+    }
     // A variable that names no grid mapping takes the file's rotated pole, if there is exactly one.
     Variables poles = file_.in_scope;
     std::erase_if(poles, [](auto* one) { return !one->has_attribute("grid_north_pole_latitude"); });
@@ -100,8 +101,8 @@ class FileSites {
     return kind == AxisKind::north ? north_ : east_;
   }
 
-  [[nodiscard]] Angles on_earth(std::size_t column) const {
-    const Angles at{line(AxisKind::north).at(column), east_.at(column)};
+  [[nodiscard]] Site on_earth(std::size_t column) const {
+    const Site at{line(AxisKind::north).at(column), east_.at(column)};
     return pole ? pole->to_true(at) : at;
   }
 
@@ -114,17 +115,6 @@ class FileSites {
     if (doubt_.empty()) doubt_ = text({cause, "; ", cure});
   }
 
-  /// The layout for reading `angle`. If the angle has a time dimension that the variable lacks, it is read at
-  /// its first time.
-  [[nodiscard]] FileLayout layout_for(const Variable& angle) const {
-    FileLayout layout = layout_;
-    for (const Dimension& own : angle.dimensions) {
-      if (!layout.with(own) && kind_by_name(own.name) == AxisKind::time && own.length > 0)
-        layout.axes.push_back({own});
-    }
-    return layout;
-  }
-
   /// Chooses the variable of latitudes (`north`) or longitudes (`east`), or gives null.
   const Variable* find_angle(AxisKind kind) {
     const std::string& name = kind == AxisKind::north ? file_.options.latitude : file_.options.longitude;
@@ -134,33 +124,28 @@ class FileSites {
     Variables best, unfit, possible;
     std::array<bool, 7> best_merit = {};
     for (const Variable* other : file_.in_scope) {
-      const Axis* axis = other->dimensions.size() == 1 ? layout_.with(other->dimensions[0]) : nullptr;
-      const bool own = axis && axis->name == other->name, varies = layout_.varies_by_column(*other);
+      const Axis* axis = other->is_coordinate() ? layout_.with(other->dimensions[0]) : nullptr;
+      const bool own = axis != nullptr, varies = layout_.varies_by_column(*other);
       if (angle_kind(*other) != kind && !(own && axis->kind == kind && other->units.starts_with("deg"))) {
         if (varies && is_among(other->name, hints) && is_among(other->units, "*deg* rad*"))
           possible.push_back(other);
         continue;
       }
-      const bool fits = layout_for(*other).spans(*other) && (pole || !is_rotated(*other));
+      const bool rotated = is_rotated(*other), fits = layout_.spans(*other) && (pole || !rotated);
       if (!fits && (other->listed || varies)) unfit.push_back(other);
       // The entries go from the strongest evidence to the weakest. A rotated grid's own axes come first: they
       // give the same places as its true latitudes and longitudes, and they allow interpolation.
-      const std::array merit{is_rotated(*other),
-                             other->listed && varies && !own,
-                             own,
-                             varies,
-                             other->listed,
-                             is_among(other->name, "*lat* *lon*"),
-                             !are_none(other->units)};
+      const bool auxiliary = other->listed && varies && !own, named = is_among(other->name, "*lat* *lon*");
+      const std::array merit{rotated, auxiliary, own, varies, other->listed, named, !are_none(other->units)};
       if (fits && merit > best_merit) best.clear(), best_merit = merit;
       if (fits && merit == best_merit) best.push_back(other);
     }
     const bool weak = best.empty() || !(best[0]->listed || layout_.varies_by_column(*best[0]));
     if (weak && !unfit.empty()) doubt(names_of(unfit) + " has other dimensions, or no rotated pole");
     if (weak && !possible.empty()) doubt(names_of(possible) + " may or may not give their places");
-    const auto values = [&](const Variable* angle) { return layout_for(*angle).read(*angle).values; };
     for (const Variable* rival : best) {
-      if (rival != best[0] && values(rival) != values(best[0])) doubt(names_of(best) + " differ");
+      if (rival != best[0] && layout_.read(*rival).values != layout_.read(*best[0]).values)
+        doubt(names_of(best) + " differ");
     }
     return best.empty() ? nullptr : best[0];
   }
@@ -171,7 +156,7 @@ class FileSites {
       for (AngleLine& line : lines) line.stride *= axis.count();
       if (axis.holds_columns() && angle.has(axis)) lines.push_back({{}, 1, &axis});
     }
-    FileLayout layout = layout_for(angle);
+    FileLayout layout = layout_;
     for (Axis& axis : layout.axes) axis.fix_if(lines.size() < 2 && !angle.has(axis));
     AngleLine whole{in_degrees(angle, layout.read(angle), kind == AxisKind::north)};
     if (lines.size() == 1) return {std::move(whole.angles), lines[0].stride, lines[0].axis};
@@ -211,7 +196,8 @@ class FileSites {
     return angles;
   }
 
-  const FileLayout& layout_;
+  /// The layout for reading the angles: that of the variable, with the file's other time dimensions added.
+  FileLayout layout_;
   const InputFile& file_ = layout_.file;
   AngleLine north_, east_;
   bool may_be_radians_ = true, has_fractions_ = false;

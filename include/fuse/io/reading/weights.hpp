@@ -23,7 +23,7 @@ class LatitudeLongitudeGrid {
         rows_(sites.line(AxisKind::north), AxisKind::north, owner),
         meridians_(sites.line(AxisKind::east), AxisKind::east, owner) {}
 
-  [[nodiscard]] bool covers(Angles at) const {
+  [[nodiscard]] bool covers(const Site& at) const {
     return (rows_.covers(at.latitude) || pole_share(at.latitude) > 0) &&
            meridians_.covers(wrapped(at.longitude));
   }
@@ -36,7 +36,7 @@ class LatitudeLongitudeGrid {
 
   /// Finds the weights for one place. They are bilinear if `radius` is 0, and otherwise average over a disc
   /// of that radius, which is an angle in radians.
-  void find_weights(Angles at, double radius, std::vector<Weight>& weights) const {
+  void find_weights(const Site& at, double radius, std::vector<Weight>& weights) const {
     weights.clear();
     const double averaged = radius > 0 ? add_disc(at, std::min(radius, 180 * degree), weights) : 0;
     if (averaged < 1) add_bilinear(at, 1 - averaged, weights);
@@ -63,7 +63,7 @@ class LatitudeLongitudeGrid {
 
   /// Adds bilinear weights whose sum is `total`. A pole gets the mean of the row around it, so that it has
   /// the same value from all sides.
-  void add_bilinear(Angles at, double total, std::vector<Weight>& weights) const {
+  void add_bilinear(const Site& at, double total, std::vector<Weight>& weights) const {
     const auto row = rows_.bracket(at.latitude), meridian = meridians_.bracket(wrapped(at.longitude));
     const double polar = polar_mean_ ? pole_share(at.latitude) : 0;
     for (int j = 0; j < 2; ++j) {
@@ -78,7 +78,7 @@ class LatitudeLongitudeGrid {
 
   /// Weighs each cell in the disc by its area and by (1 - (distance / radius)^2)^2. Returns the sum of the
   /// weights. That is 1, or less if the disc holds so few points that bilinear weights must make up the rest.
-  double add_disc(Angles at, double radius, std::vector<Weight>& weights) const {
+  double add_disc(const Site& at, double radius, std::vector<Weight>& weights) const {
     const double reach = radius / degree, cosine = std::cos(at.latitude * degree);
     const bool holds_pole = std::abs(at.latitude) + reach >= 90 || meridians_.distinct() == 1;
     const double half_width = holds_pole ? 180 : std::asin(std::min(1.0, std::sin(radius) / cosine)) / degree;
