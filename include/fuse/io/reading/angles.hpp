@@ -5,6 +5,15 @@
 
 namespace fuse::detail::reading {
 
+/// The share that one of the file's columns has in the value at another place.
+struct Weight {
+  std::size_t column;
+  double weight;
+  /// The cosine and sine of the angle by which a vector turns against east and north, on its way from that
+  /// column to the target.
+  double cosine = 1, sine = 0;
+};
+
 /// Latitudes or longitudes in increasing order. Longitudes that go all round the Earth are *closed*: their
 /// first point is repeated at the end, 360 degrees further on.
 class SortedAngles {
@@ -19,7 +28,7 @@ class SortedAngles {
     const char* what = kind == AxisKind::north ? "latitudes" : "longitudes";
     for (std::size_t index = 0; index < line.angles.size(); ++index)
       points_.push_back({line.angles[index], index * line.stride});
-    std::sort(points_.begin(), points_.end(), [](Point a, Point b) { return a.angle < b.angle; });
+    std::ranges::sort(points_, {}, &Point::angle);
     if (kind == AxisKind::east) arrange_on_circle();
     for (std::size_t index = 1; index < size(); ++index) {
       if (gap(index - 1) <= 0) refuse({"the ", what, " of ", owner, " repeat ", number_text(angle(index))});
@@ -53,23 +62,16 @@ class SortedAngles {
 
   /// How many points lie before `at`.
   [[nodiscard]] std::size_t count_before(double at) const {
-    return std::partition_point(points_.begin(), points_.end(),
-                                [&](Point point) { return point.angle < at; }) -
-           points_.begin();
+    return std::ranges::lower_bound(points_, at, {}, &Point::angle) - points_.begin();
   }
 
-  struct Bracket {
-    std::size_t offsets[2];
-    double weights[2];
-  };
-
   /// The two points around `at`, with their weights for linear interpolation. Beyond an end, the point at
-  /// that end has all the weight.
-  [[nodiscard]] Bracket bracket(double at) const {
-    if (size() == 1) return {{offset(0), offset(0)}, {1, 0}};
+  /// that end has all the weight. Each `column` is a point's offset.
+  [[nodiscard]] std::array<Weight, 2> bracket(double at) const {
+    if (size() == 1) return {Weight{offset(0), 1}, Weight{offset(0), 0}};
     const std::size_t low = std::clamp<std::size_t>(count_before(at), 1, size() - 1) - 1;
     const double fraction = std::clamp((at - angle(low)) / gap(low), 0.0, 1.0);
-    return {{offset(low), offset(low + 1)}, {1 - fraction, fraction}};
+    return {Weight{offset(low), 1 - fraction}, Weight{offset(low + 1), fraction}};
   }
 
  private:
@@ -81,16 +83,13 @@ class SortedAngles {
   void arrange_on_circle() {
     while (last() > first() + 360 - 1e-4) points_.pop_back();  // These repeat the first points.
     points_.push_back({first() + 360, offset(0)});
-    std::size_t widest = 0;
-    for (std::size_t index = 1; index + 1 < size(); ++index)
-      widest = gap(index) > gap(widest) ? index : widest;
-    double next_widest = 0;
-    for (std::size_t index = 0; index + 1 < size(); ++index)
-      next_widest = std::max(next_widest, index == widest ? 0 : gap(index));
-    closed_ = size() == 2 || gap(widest) <= 1.5 * next_widest;
+    std::vector<double> gaps;
+    for (std::size_t index = 0; index + 1 < size(); ++index) gaps.push_back(gap(index));
+    const std::size_t widest = std::ranges::max_element(gaps) - gaps.begin();
+    gaps.erase(gaps.begin() + widest);
+    closed_ = gaps.empty() || gap(widest) <= 1.5 * std::ranges::max(gaps);
     if (closed_) return;
     points_.pop_back();
-    if (widest + 1 == size()) return;
     for (std::size_t index = widest + 1; index < size(); ++index) points_[index].angle -= 360;
     std::rotate(points_.begin(), points_.begin() + widest + 1, points_.end());
   }

@@ -135,10 +135,9 @@ class VerticalInterpolation {
       if (std::isfinite(coordinates[k]) && !std::isnan(values[k]))
         points_.push_back({coordinates[k], values[k]});
     }
-    const auto before = [](Point a, Point b) { return a.coordinate < b.coordinate; };
-    if (quantity_ == Vertical::pressure) std::reverse(points_.begin(), points_.end());
-    if (!std::is_sorted(points_.begin(), points_.end(), before))
-      std::sort(points_.begin(), points_.end(), before);
+    if (quantity_ == Vertical::pressure) std::ranges::reverse(points_);
+    if (!std::ranges::is_sorted(points_, {}, &Point::coordinate))
+      std::ranges::sort(points_, {}, &Point::coordinate);
     if (quantity_ == Vertical::pressure && !points_.empty() && points_[0].coordinate < 0) {
       refuse({"the pressures of ", source_.variable.describe(), " include ",
               number_text(points_[0].coordinate)});
@@ -150,8 +149,7 @@ class VerticalInterpolation {
     if (quantity_ == Vertical::pressure && target < 0)
       refuse({"a pressure cannot be negative, but column ", column, " has ", number_text(target)});
     if (points_.empty() || std::isnan(target)) return not_a_number;
-    const auto above = std::partition_point(points_.begin(), points_.end(),
-                                            [&](Point point) { return point.coordinate < target; });
+    const auto above = std::ranges::lower_bound(points_, target, {}, &Point::coordinate);
     if (above == points_.begin()) return beyond(points_.front(), target, column);
     if (above == points_.end()) return beyond(points_.back(), target, column);
     const Point low = above[-1], high = *above;

@@ -5,14 +5,6 @@
 
 namespace fuse::detail::reading {
 
-struct Weight {
-  std::size_t column;
-  double weight;
-  /// The cosine and sine of the angle by which a vector turns against east and north, on its way from that
-  /// column to the target.
-  double cosine = 1, sine = 0;
-};
-
 /// If the file's pole is rotated, the places that this class takes are in the rotated system too.
 class LatitudeLongitudeGrid {
  public:
@@ -64,15 +56,13 @@ class LatitudeLongitudeGrid {
   /// Adds bilinear weights whose sum is `total`. A pole gets the mean of the row around it, so that it has
   /// the same value from all sides.
   void add_bilinear(const Site& at, double total, std::vector<Weight>& weights) const {
-    const auto row = rows_.bracket(at.latitude), meridian = meridians_.bracket(wrapped(at.longitude));
     const double polar = polar_mean_ ? pole_share(at.latitude) : 0;
-    for (int j = 0; j < 2; ++j) {
-      const double row_weight = total * row.weights[j];
-      for (int i = 0; i < 2; ++i)
-        weights.push_back(
-            {row.offsets[j] + meridian.offsets[i], row_weight * meridian.weights[i] * (1 - polar)});
+    for (const Weight& row : rows_.bracket(at.latitude)) {
+      const double row_weight = total * row.weight;
+      for (const Weight& meridian : meridians_.bracket(wrapped(at.longitude)))
+        weights.push_back({row.column + meridian.column, row_weight * meridian.weight * (1 - polar)});
       for (std::size_t i = 0; polar * row_weight > 0 && i < meridians_.distinct(); ++i)
-        weights.push_back({row.offsets[j] + meridians_.offset(i), row_weight * share_of_circle(i) * polar});
+        weights.push_back({row.column + meridians_.offset(i), row_weight * share_of_circle(i) * polar});
     }
   }
 
