@@ -71,6 +71,11 @@ class GpuAware : public detail::MpiRanks {
  private:
   struct Staged : detail::Exchange {
     void start(const std::byte* from, std::byte* to) override {
+      if (runtime->is_gpu() && detail::environment_switch("FUSE_MPI_THROUGH_HOST")) {
+        EXPECT_FALSE(runtime->reaches(from) || runtime->reaches(to));
+        target = nullptr;
+        return inner->start(from, to);
+      }
       EXPECT_TRUE(runtime->reaches(from) && runtime->reaches(to));
 #ifdef __CUDACC__
       // Such an MPI asks for these handles in order to copy between the GPUs of one machine.
@@ -85,7 +90,7 @@ class GpuAware : public detail::MpiRanks {
     }
     void finish() override {
       inner->finish();
-      runtime->upload(target, in.data(), in.size());
+      if (target != nullptr) runtime->upload(target, in.data(), in.size());
     }
     detail::Runtime* runtime = nullptr;
     std::unique_ptr<detail::Exchange> inner;
