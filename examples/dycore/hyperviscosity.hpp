@@ -27,9 +27,8 @@ inline Hyperviscosity hyperviscosity(const fuse::CubedSphere& sphere) {
   return {.wind = 0.150 * scale, .enthalpy = 0.751 * scale};
 }
 
-/// The coefficients for the moist case, which are 1e15 m^4/s at 30 elements. Latent heat feeds storms that
-/// are one column wide. With less damping, their updrafts cross more than a cell in one time step, which the
-/// explicit vertical advection cannot follow.
+/// The coefficients for the moist case, which are 1e15 m^4/s at 30 elements. They are larger than in the
+/// dry cases, because latent heat feeds storms that are only one column wide.
 inline Hyperviscosity moist_hyperviscosity(const fuse::CubedSphere& sphere) {
   const double nu = hyperviscosity(sphere).enthalpy;
   return {.wind = nu, .enthalpy = nu, .divergence_factor = 2.5, .vapour = nu};

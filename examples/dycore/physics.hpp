@@ -5,6 +5,7 @@
 
 #include "dycore/held_suarez.hpp"
 #include "dycore/moist_physics.hpp"
+#include "dycore/storm_mixing.hpp"
 #include "dycore/transport.hpp"
 #include "dycore/world.hpp"
 
@@ -25,8 +26,8 @@ Process prepare_physics(const DryState<Grid>& Y, const Water<Grid>* water, const
     materialize(remember);
     return in_order(
         horizontal_transport(before, lazy(0.5 * (flux_before + flux), "mass flux"), dt, nu.vapour),
-        vertical_transport(before, Y.rho), rain(Y, *water, air), boundary_layer(Y, *water, dt, air),
-        held_suarez(Y, moist_climate, dt, air), remember);
+        vertical_transport(before, Y.rho), storm_mixing(Y, water->rho_q, dt, air), rain(Y, *water, air),
+        boundary_layer(Y, *water, dt, air), held_suarez(Y, moist_climate, dt, air), remember);
   };
   StatementList<decltype(moist_step())> step;
   water == nullptr ? step.push_back(held_suarez(Y, Climate{}, dt, air)) : step.push_back(moist_step());

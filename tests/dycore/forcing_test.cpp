@@ -6,6 +6,7 @@
 #include "dycore/baroclinic_jet.hpp"
 #include "dycore/held_suarez.hpp"
 #include "dycore/moist_physics.hpp"
+#include "dycore/storm_mixing.hpp"
 #include "dycore/transport.hpp"
 #include "support/devices.hpp"
 #include "support/scaled_error.hpp"
@@ -49,6 +50,20 @@ class Forcing : public OnDevice {
                      Moisture<Field<Grid<double>, Centers>, Field<Grid<double>, Surface>>{
                          make_field(grid, centers).fill([](const Position& p) { return vapour(p.level); }),
                          make_field(grid, surface), make_field(grid, surface)}};
+  }
+
+  /// Takes a backward Euler step of diffusion by Gauss-Seidel sweeps. `link(face)` is dt rho K / dz^2, and
+  /// `contact` is the like for the exchange of the lowest cell with the `sea`.
+  template <class Old, class Link>
+  static Values diffused(const Old& old, const Link& link, double contact = 0, double sea = 0) {
+    Values x(levels + 2);
+    for (int sweep = 0; sweep < 1000 * levels; ++sweep) {
+      const int k = sweep % levels;
+      const double below = k == 0 ? contact : link(k), above = k == levels - 1 ? 0 : link(k + 1);
+      x[k + 1] = (at(k).rho * old(k) + below * (k == 0 ? sea : x[k]) + above * x[k + 2]) /
+                 (at(k).rho + below + above);
+    }
+    return {x.begin() + 1, x.end() - 1};
   }
 
   template <class F, class Function>
@@ -104,21 +119,10 @@ TEST_P(Forcing, BoundaryLayer) {
   materialize(boundary_layer(Y, water, dt, air));
   const double draft = 0.0044 * at(0).u, touch = dt * draft / (dz / 2);
   const auto link = [&](int face) {
-    if (face == 0 || face == levels) return 0.0;
     const double above = std::max(0.0, 85'000 - (at(face - 1).p + at(face).p) / 2) / 1e4;
     return dt / (dz * dz) * (at(face - 1).rho + at(face).rho) / 2 * draft * dz / 2 * std::exp(-above * above);
   };
-  // Backward Euler, by Gauss-Seidel sweeps.
-  const auto mixed = [&](const auto& old, double sea) {
-    Values x(levels + 2);
-    for (int sweep = 0; sweep < 100 * levels; ++sweep) {
-      const int k = sweep % levels;
-      const double contact = k == 0 ? touch * at(0).rho : 0;
-      x[k + 1] = (at(k).rho * old(k) + contact * sea + link(k) * x[k] + link(k + 1) * x[k + 2]) /
-                 (at(k).rho + contact + link(k) + link(k + 1));
-    }
-    return Values(x.begin() + 1, x.end() - 1);
-  };
+  const auto mixed = [&](const auto& old, double sea) { return diffused(old, link, touch * at(0).rho, sea); };
   const auto exner = [](int k) { return std::pow(at(k).p / 1e5, air.R / cp); };
   const double T_sea = 271 + 29 * std::exp(-latitude * latitude / (2 * 26 * 26)),
                q_sea = saturated(T_sea, ground_pressure());
@@ -128,6 +132,24 @@ TEST_P(Forcing, BoundaryLayer) {
   expect_change(water.rho_q, before, [&](int k) { return at(k).rho * q[k] - vapour(k); });
   expect_change(Y.rho_e, energy, [&](int k) { return cp * at(k).rho * (exner(k) * theta[k] - at(k).T); });
   EXPECT_NEAR(water.evaporated.to_host()[0] / (at(0).rho * dz * touch * (q_sea - q[0])), 1, 1e-10);
+}
+
+TEST_P(Forcing, StormMixing) {
+  const auto [Y, water] = start();
+  constexpr double w = 1.5;
+  materialize(into(Y.u3) = covariant3(make_vector<Physical3>(broadcast(Y.rho.grid(), faces, w))),
+              into(Y.rho_e) += Y.rho * (w * w / 2));
+  const Values energy = Y.rho_e.to_host(), before = water.rho_q.to_host();
+  materialize(storm_mixing(Y, water.rho_q, dt, air));
+  const auto link = [](int face) {
+    return dt / (dz * dz) * (at(face - 1).rho + at(face).rho) / 2 * 1800 * w * w;
+  };
+  const auto enthalpy = [](int k) { return cp * at(k).T + air.g * (k + 0.5) * dz + at(k).u * at(k).u / 2; };
+  const Values h = diffused(enthalpy, link), u = diffused([](int k) { return at(k).u; }, link),
+               q = diffused([](int k) { return vapour(k) / at(k).rho; }, link);
+  expect_change(Y.rho_e, energy, [&](int k) { return at(k).rho * (h[k] - enthalpy(k)); });
+  expect_change(water.rho_q, before, [&](int k) { return at(k).rho * q[k] - vapour(k); });
+  expect_change(materialize(component<1>(Y.uh)), Values(levels), [&](int k) { return u[k]; });
 }
 
 TEST_P(Forcing, VerticalTransportKeepsMassAndBounds) {
