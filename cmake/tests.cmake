@@ -65,6 +65,14 @@ function(fuse_add_mpi_tests target prefix)
   set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "no GPU")
 endfunction()
 
+# Runs a program's tests for the CPU again under each mapping, whatever the planner would choose.
+function(fuse_add_mapping_tests target prefix)
+  foreach(mapping levels columns)
+    add_test(NAME ${prefix}.${mapping}_across_lanes COMMAND ${target} --gtest_filter=-*/cuda*)
+    set_tests_properties(${prefix}.${mapping}_across_lanes PROPERTIES ENVIRONMENT FUSE_MAPPING=${mapping} LABELS mappings)
+  endforeach()
+endfunction()
+
 function(fuse_add_test source)
   string(REGEX MATCH "([^/]+)/([^/]+)_test\\.cpp$" match "${source}")
   set(folder "${CMAKE_MATCH_1}")
@@ -133,6 +141,9 @@ function(fuse_add_test source)
   gtest_discover_tests(${target} TEST_PREFIX "${folder}.${name}." NO_PRETTY_TYPES NO_PRETTY_VALUES
                        DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
   fuse_label_tests(${target} "${source}")
+  if(folder MATCHES "^(engine|language|operators|implicit|physics|tendency)$" OR name MATCHES "^(views|concat|scratch|failures)$")
+    fuse_add_mapping_tests(${target} "${folder}.${name}")
+  endif()
 endfunction()
 
 file(GLOB test_sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/tests/*/*_test.cpp")

@@ -21,5 +21,4 @@
 #include <fuse/grid/shares/border.ipp>
 #include <fuse/grid/shares/share.ipp>
 #include <fuse/grid/storage/host_array.ipp>
-#include <fuse/grid/storage/scalar_array.ipp>
 #include <fuse/grid/stretched_levels.ipp>

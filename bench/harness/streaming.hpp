@@ -17,7 +17,7 @@ namespace bench {
 /// Copies `Count` values with the widest streaming stores that the CPU has, or with ordinary stores if it is
 /// not an x86. Both pointers must be aligned to a cache line.
 template <int Count, std::floating_point Real>
-FUSE_DETAIL_FORCE_INLINE inline void stream(Real* to, const Real* from) {
+FUSE_DETAIL_ALWAYS_INLINE inline void stream(Real* to, const Real* from) {
   static_assert(Count % values_per_line<Real> == 0, "streaming stores must fill whole cache lines");
 #if defined(__AVX512F__)
   for (int k = 0; k < Count; k += sizeof(__m512i) / sizeof(Real))

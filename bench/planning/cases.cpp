@@ -16,7 +16,10 @@ using fuse::testing::LongCalls;
 Scene planning_scene(const fuse::Device& device, LongCalls::Kind kind, int count) {
   const auto calls = std::make_shared<LongCalls>(device, count);
   Scene scene = scene_of(calls->result().grid(), {}, arrays_of(calls->result()));
-  scene.materialize = [=] { ((*calls).*kind.run)(); };
+  scene.materialize = [=] {
+    fuse::detail::forget_recent_calls();
+    ((*calls).*kind.run)();
+  };
   scene.expected = {{.values = std::vector<double>(calls->result().size(), ((*calls).*kind.run)())}};
   return scene;
 }

@@ -21,14 +21,14 @@ void compute_column(const Arrays<Real>& arrays, int column) {
   if constexpr (Factored) {
     for (int f = 0; f < column_factor_count; ++f) factors[f] = a.column[f][column];
   }
-  const auto x = [&](int f, int k) FUSE_DETAIL_FORCE_INLINE {
+  const auto x = [&](int f, int k) FUSE_DETAIL_ALWAYS_INLINE {
     return Factored && f >= state_count ? expand(f, factors, a.level, k) : a.in[f][start + k];
   };
   constexpr Real half = 0.5, quarter = 0.25;
 
   // A third of the next column's inputs is requested before each loop, so that memory and arithmetic overlap.
   const std::size_t next = column + 1 < a.columns ? start + pitch : start;
-  const auto prefetch_third = [&](int third) FUSE_DETAIL_FORCE_INLINE {
+  const auto prefetch_third = [&](int third) FUSE_DETAIL_ALWAYS_INLINE {
     constexpr int count = Factored ? state_count : int{input_count};
     for (int f = third * count / 3; f < (third + 1) * count / 3; ++f) prefetch<pitch>(a.in[f] + next);
   };

@@ -24,6 +24,7 @@ TEST_P(Planning, GrowsWithTheLengthOfACallAndNotWithItsSquare) {
     for (const int size : {0, 1}) {
       LongCalls calls(device, size == 0 ? 200 : 2000);
       for (int trial = 0; trial < 3; ++trial) {
+        detail::forget_recent_calls();
         const double start = seconds(), want = (calls.*run)();
         times[size] = std::min(times[size], seconds() - start);
         EXPECT_TRUE(holds_ramp(calls.result(), 0, want)) << name;

@@ -83,23 +83,27 @@ TEST_P(Loops, StopInEachColumnWhenItIsDoneOrAtTheCap) {
 
 struct Counted {
   int* calls;
-  FUSE_HD double operator()(double x, int level) const {
-    ++calls[level];
+  FUSE_HD double operator()(double x, int index) const {
+    ++calls[index];
     return x;
   }
 };
 
 TEST_P(Loops, ComputeALazyValueThatNoPassChangesOnce) {
-  const auto grid = small_grid(device, 1, 11);
+  // A CPU would fill up a group of 8 lanes by repeating a column. The 12 levels are padded to 16 counters.
+  const auto grid = small_grid(device, 8, 12);
   const auto x = ramp_field(grid);
   const auto a = make_like(x);
+  const auto index = make_field<int>(grid, centers).fill([](const Position& p) {
+    return 16 * static_cast<int>(p.column) + p.level;
+  });
   const auto calls = make_field<int>(grid, centers);
   const Counted counted{reinterpret_cast<int*>(detail::Access::inside(calls)->front().buffer.data())};
-  const auto fixed = lazy(pointwise(counted)(x, level_index(grid, centers)));
+  const auto fixed = lazy(pointwise(counted)(x, index));
   const auto step = into(a) += fixed;
   materialize(in_order(repeat(0, step), repeat(3, repeat(2, step)), step));
   EXPECT_TRUE(holds_ramp(a, 7));
-  EXPECT_EQ(calls.to_host(), std::vector<int>(11, 1));
+  EXPECT_EQ(calls.to_host(), std::vector<int>(96, 1));
 }
 
 FUSE_DEVICE_SUITE(Locals);

@@ -58,8 +58,9 @@ struct Counted {
 FUSE_DEVICE_SUITE(Lazy);
 
 TEST_P(Lazy, IsComputedOncePerPointAndAgainOnlyAfterAnInputIsWritten) {
-  // 23 levels leave a remainder after the CPU's whole vectors, and are padded to 24 counters.
-  const auto grid = small_grid(device, 3, 23);
+  // 23 levels leave a remainder after the CPU's whole vectors, and are padded to 24 counters. With other than
+  // 8 columns, it would fill up its lanes by repeating one.
+  const auto grid = small_grid(device, 8, 23);
   const auto index =
       make_field(grid, centers).fill([](const Position& p) { return 24 * p.column + p.level; });
   const auto copy = materialize(index);
@@ -73,9 +74,9 @@ TEST_P(Lazy, IsComputedOncePerPointAndAgainOnlyAfterAnInputIsWritten) {
     const auto readers =
         in_order(when(nowhere, into(a) = x), into(a) += x, into(f) += to_faces(x, extrapolate));
     materialize(in_order(readers, readers));
-    EXPECT_EQ(calls.to_host(), std::vector<int>(69, 1));
+    EXPECT_EQ(calls.to_host(), std::vector<int>(184, 1));
     materialize(in_order(readers, into(index) = copy, readers));
-    EXPECT_EQ(calls.to_host(), std::vector<int>(69, 1 + 2));
+    EXPECT_EQ(calls.to_host(), std::vector<int>(184, 1 + 2));
   });
 }
 

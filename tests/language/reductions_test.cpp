@@ -56,13 +56,18 @@ TEST_P(Reductions, MatchPlainLoops) {
 }
 
 TEST_P(Reductions, ShareOnePassAndAllocateNothingOfAFieldsSize) {
-  const auto x = ramp_field(small_grid(device, 200, 256));
-  const auto allocated = bytes_allocated();
-  EXPECT_EQ(std::get<2>(statistics(x)), 1);
-  EXPECT_EQ(kernels_launched(), device.is_gpu() ? 2 : 1);  // a GPU tallies the columns in a second kernel
-  // Each CPU thread has a few columns of scratch.
-  const std::int64_t scratch = device.is_gpu() ? 0 : detail::cpu_threads() * 4 * 257 * 8;
-  EXPECT_LT(bytes_allocated() - allocated - scratch, 200 * 256 * 8 / 8);
+  const auto allocation_for = [&](int columns) {
+    const auto x = ramp_field(small_grid(device, columns, 256));
+    detail::forget_recent_calls();
+    const auto allocated = bytes_allocated(), launched = kernels_launched();
+    EXPECT_EQ(std::get<2>(statistics(x)), 1);
+    // A GPU tallies the columns in a second kernel.
+    EXPECT_EQ(kernels_launched() - launched, device.is_gpu() ? 2 : 1);
+    return bytes_allocated() - allocated;
+  };
+  // The first call also gets each CPU thread its scratch, which does not grow with the columns.
+  EXPECT_LT(allocation_for(2000), detail::cpu_threads() * 64 * 8 * 257 * 8 + 2000 * 256 * 8 / 8);
+  EXPECT_LT(allocation_for(4000), 4000 * 256 * 8 / 8);
 }
 
 TEST_P(Reductions, OfNoColumnsGiveTheirIdentities) {

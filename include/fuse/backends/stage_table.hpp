@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <typeinfo>
 
@@ -17,9 +18,26 @@ namespace fuse::detail {
 using CpuStage = void (*)(std::byte* const* slots, const std::byte* constants, ColumnShape shape,
                           int peer_stride);
 
+/// Where a slot's values lie for a batch of columns. The lanes of a level are neighbours, and the levels lie
+/// `pitch` bytes apart.
+struct LaneRows {
+  std::byte* start;
+  std::int64_t pitch;
+};
+
+class Prefetcher;
+
+/// Runs a stage in a batch of `lanes` columns.
+using CpuBatchStage = void (*)(const LaneRows* slots, const std::byte* constants, ColumnShape shape,
+                               int lanes, Prefetcher& prefetcher);
+
 struct StageEntry {
   const std::type_info* type;
   CpuStage run_on_cpu;
+  /// This is null unless the stage takes batches.
+  CpuBatchStage run_batch_on_cpu;
+  int work_slots;
+  int batch_work_slots;
 };
 
 class GpuLauncher;

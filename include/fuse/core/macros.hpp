@@ -23,10 +23,18 @@ static_assert(OptionsProbe{.first = 1, .given = 1}.given == 1,
 }  // namespace fuse::detail
 #endif
 
-// What a stage calls at every point must be inlined for the loop around it to be vectorised. In a build
-// without optimisation that would only be slow to compile.
+// In a build without optimisation, forced inlining would only be slow to compile.
 #ifdef __OPTIMIZE__
-#define FUSE_DETAIL_FORCE_INLINE __attribute__((always_inline))
+#define FUSE_DETAIL_ALWAYS_INLINE __attribute__((always_inline))
+#else
+#define FUSE_DETAIL_ALWAYS_INLINE
+#endif
+
+// What a stage calls at every point must be inlined for the loop around it to be vectorised. g++ does that
+// for the whole stage at once, through the attribute `flatten`, which compiles faster. The other compilers
+// need each function marked.
+#if defined(__clang__) || defined(__CUDACC__)
+#define FUSE_DETAIL_FORCE_INLINE FUSE_DETAIL_ALWAYS_INLINE
 #else
 #define FUSE_DETAIL_FORCE_INLINE
 #endif
@@ -77,6 +85,22 @@ static_assert(OptionsProbe{.first = 1, .given = 1}.given == 1,
 #endif
 
 #define FUSE_DETAIL_PRAGMA(text) _Pragma(#text)
+
+#ifdef __CUDACC__
+// nvcc does not know g++'s unroll pragma, but hands it on.
+#define FUSE_DETAIL_GCC_UNROLL(count) _Pragma("nv_diag_suppress 1675") FUSE_DETAIL_PRAGMA(GCC unroll count)
+#else
+#define FUSE_DETAIL_GCC_UNROLL(count) FUSE_DETAIL_PRAGMA(GCC unroll count)
+#endif
+
+/// Asks for the loop that follows to be unrolled, if its length is a constant. g++ does not vectorise around
+/// a loop that it has kept, and it keeps one whose inner loops differ in length from pass to pass.
+#if defined(__CUDA_ARCH__) || (defined(__clang__) && !defined(__CUDACC__))
+#define FUSE_UNROLL _Pragma("unroll")
+#else
+#define FUSE_UNROLL FUSE_DETAIL_GCC_UNROLL(64)
+#endif
+
 #ifdef _OPENMP
 #define FUSE_DETAIL_OPENMP(text) FUSE_DETAIL_PRAGMA(omp text)
 #else

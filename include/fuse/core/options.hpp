@@ -1,7 +1,8 @@
-// Switches for debugging, which change how a program runs and not what it means.
+// Switches for debugging and tuning, which change how a program runs and not what it means.
 #pragma once
 
 #include <atomic>
+#include <cstdint>
 #include <cstdlib>
 #include <string>
 
@@ -10,12 +11,23 @@
 
 namespace fuse {
 
+/// What the lanes of a CPU's vector, or the neighbouring threads of a GPU, hold.
+enum class Mapping : std::uint8_t {
+  /// The planner chooses for each kernel, unless FUSE_MAPPING is `levels` or `columns`.
+  automatic,
+  /// The levels of one column, which suits stencils and work at points.
+  levels_across_lanes,
+  /// One column each, which suits sweeps, solves, short columns and arrays with columns fastest.
+  columns_across_lanes,
+};
+
 struct Options {
   /// Gives each `lazy` value and each statement a kernel of its own. FUSE_UNFUSED=1 sets this too.
   bool unfused = false;
   /// Reports the first `lazy` value or statement that holds a NaN or infinity. FUSE_CHECK_FINITE=1 sets this
   /// too.
   bool check_finite = false;
+  Mapping mapping = Mapping::automatic;
 };
 
 namespace detail {
@@ -26,6 +38,19 @@ FUSE_DETAIL_SETUP bool environment_switch(const char* name) {
   if (value.empty() || value == "0") return false;
   if (value == "1") return true;
   refuse({name, " must be 0 or 1, not '", value, "'"});
+}
+
+/// The mapping that the options or the environment ask for.
+FUSE_DETAIL_SETUP Mapping wanted_mapping(const Options& options) {
+  static const Mapping from_environment = [] {
+    const char* text = std::getenv("FUSE_MAPPING");
+    const std::string value = text == nullptr ? "" : text;
+    if (value.empty()) return Mapping::automatic;
+    if (value == "levels") return Mapping::levels_across_lanes;
+    if (value == "columns") return Mapping::columns_across_lanes;
+    refuse({"FUSE_MAPPING must be levels or columns, not '", value, "'"});
+  }();
+  return options.mapping == Mapping::automatic ? from_environment : options.mapping;
 }
 
 /// A switch for the library's own tests, which FUSE_POISON_SCRATCH=1 sets too. It makes kernels fill their

@@ -1,6 +1,7 @@
 // The definitions of capture.hpp.
 #pragma once
 
+#include <algorithm>
 #include <cstring>
 #include <memory>
 #include <new>
@@ -105,6 +106,13 @@ FUSE_DETAIL_ONCE Capture capture_parts(std::initializer_list<const Capture*> par
 }
 
 FUSE_DETAIL_ONCE Capture capture_some(const Capture& whole, int first, int count) try {
+  if (whole->part_count == 0) {
+    CaptureNode& node = CaptureNode::make(whole->grid, count, 0, 0, true);
+    node.owner = whole->owner;
+    node.points = whole->points;
+    std::copy_n(whole->inputs() + first, count, node.inputs());
+    return Capture(&node);
+  }
   const std::vector<Input> inputs = whole->all_inputs();
   auto owner = std::make_shared<Capture>(whole);
   CaptureNode& node = CaptureNode::make(whole->grid, count, 0, 0);

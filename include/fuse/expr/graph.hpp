@@ -32,6 +32,7 @@ struct StageKind {
   int cost;
   bool serial;
   int serial_lanes;
+  bool takes_batches;
   int undefined_bottom;
   int undefined_top;
   /// If this is not null, the last output is a condition, and this is the message to report where it is

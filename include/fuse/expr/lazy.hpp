@@ -35,6 +35,7 @@ auto add_stage(const Expr<G, Tree, Stages>& source, StageReason reason, const ch
                  Stage::cost,
                  Stage::serial,
                  Stage::serial_lanes,
+                 Stage::takes_batches && !has_range<G>,
                  Result::undefined_bottom,
                  Result::undefined_top,
                  failure,

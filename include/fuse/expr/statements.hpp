@@ -104,7 +104,8 @@ auto when(const Mask& mask, const S&... statements) try {
       std::same_as<typename Mask::Value, bool> && detail::is_per_column<Mask>,
       "fuse::when takes one condition for each column, such as land_fraction > 0.5; to choose point by "
       "point, use where");
-  const auto condition = detail::staged(detail::lift(mask), detail::StageReason::helper, "mask");
+  const auto condition =
+      detail::staged(detail::in_each_column(detail::lift(mask)), detail::StageReason::helper, "mask");
   const auto body = detail::group(detail::StatementNode::Kind::plain_list, statements...);
   return detail::StatementOf<
       detail::Union<typename decltype(condition)::Stages, typename decltype(body)::Stages,

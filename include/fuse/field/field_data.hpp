@@ -49,6 +49,9 @@ struct FieldData {
 
 using FieldPointer = std::shared_ptr<const FieldData>;
 
+/// The name of a new field. One that was given none gets a number.
+std::string name_or_number(std::string name);
+
 /// Makes one array of zeros for each of the `types`. Apart from their type, the arrays have the given
 /// `shape`.
 std::shared_ptr<FieldData> make_field_data(const GridPointer& grid, const std::vector<ScalarType>& types,

@@ -25,10 +25,14 @@ inline std::int64_t next_unnamed_field() {
   return ++unnamed;
 }
 
+FUSE_DETAIL_ONCE std::string name_or_number(std::string name) {
+  return name.empty() ? "field " + std::to_string(next_unnamed_field()) : std::move(name);
+}
+
 FUSE_DETAIL_ONCE std::shared_ptr<FieldData> make_field_data(const GridPointer& grid,
                                                             const std::vector<ScalarType>& types,
                                                             ArrayShape shape, std::string name) try {
-  if (name.empty()) name = text({"field ", next_unnamed_field()});
+  name = name_or_number(std::move(name));
   auto data = std::make_shared<FieldData>();
   data->grid = grid;
   data->own_range = grid->overlay.range.object();

@@ -38,15 +38,14 @@ FUSE_DETAIL_SETUP void check_strides(const Strides& strides, const ScalarArray& 
 FUSE_DETAIL_ONCE FieldPointer view_data(const GridPointer& grid, ArrayShape shape, int scalars,
                                         const void* data, bool read_only, const Strides& strides,
                                         const std::string& name) try {
-  // The field starts as a local variable, which has a name and arrays but no memory. The views then replace
-  // its arrays.
-  std::vector<ScalarType> types(scalars);
-  for (ScalarType& type : types) type = shape.type;
-  const auto field = make_field_data(grid, types, {.place = shape.place, .local = true}, name);
+  const auto field = std::make_shared<FieldData>(
+      FieldData{.grid = grid, .arrays = {}, .own_range = grid->overlay.range.object()});
+  field->arrays.reserve(scalars);
   const int size = size_of(shape.type);
   const bool blocked = is_blocked(strides, grid->columns.count());
   for (int scalar = 0; scalar < scalars; ++scalar) {
-    auto array = std::make_shared<ScalarArray>(grid->describe_array(shape, field->front().name));
+    auto array = std::make_shared<ScalarArray>(
+        grid->describe_array(shape, scalar == 0 ? name_or_number(name) : field->front().name));
     check_strides(strides, *array);
     if (array->columns > 0 && (data == nullptr || reinterpret_cast<std::uintptr_t>(data) % size != 0))
       refuse({"the view '", array->name, "' was given a pointer that is null, or not aligned for its type"});
@@ -72,7 +71,7 @@ FUSE_DETAIL_ONCE FieldPointer view_data(const GridPointer& grid, ArrayShape shap
               "' may bring two of its values to one place; component is the stride from one scalar of a "
               "value to the next"});
     }
-    field->arrays[scalar] = std::move(array);
+    field->arrays.push_back(std::move(array));
   }
   grid->failures.join_those_on_user_memory();
   return field;

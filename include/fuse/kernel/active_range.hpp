@@ -79,6 +79,8 @@ template <class Stage>
 struct OnActiveLevels : Stage {
   static constexpr int inputs = Stage::inputs + 2;
   static constexpr int slots = Stage::slots + 2;
+  /// The lanes of a batch go through the same levels together.
+  static constexpr bool takes_batches = false;
 
   template <class Frame>
   FUSE_HD static void run(const Frame& frame) {

@@ -17,6 +17,11 @@
 //   group_barrier()                       a barrier for all the columns of the group
 //   ranged                                whether `first()` and `end()` differ from column to column
 //   points_in_turn, sweep_batch, SolveTuning   how the device runs sweeps and solves best
+//
+// With columns across lanes, a frame holds a batch of up to `most_lanes` columns. Its `for_levels` and
+// `serially` then call their body once for each lane, which they pass as the point. So does
+// `each_lane(upward, body)`, which also tells the frame which way the levels are being taken. Such a frame
+// has no active levels, extra axis or peers, and only a stage that `takes_batches` is run in it.
 #pragma once
 
 #include <type_traits>
@@ -45,13 +50,20 @@ struct StageOver {
   static constexpr int inputs = Leaves::slots;
   static constexpr int slots = inputs + Outputs;
   static constexpr int bytes = Leaves::bytes;
-  static constexpr SlotSet surface_slots = Leaves::surface_slots;
+  static constexpr SurfaceSlots surface_slots = Leaves::surface_slots;
   static constexpr int width = Leaves::width;
   /// The instructions for each level, and whether the stage is a sweep, which must take the levels in order.
   static constexpr int cost = Leaves::cost + Outputs;
   static constexpr bool serial = false;
   /// How many lanes a sweep can keep busy.
   static constexpr int serial_lanes = 1;
+  /// Whether `run` takes a frame with a batch of columns. A back end runs any other stage in one column of a
+  /// batch after another.
+  static constexpr bool takes_batches = false;
+  /// How many more slots of reals it needs after its outputs: in any frame, and in a batch. They are not part
+  /// of the plan.
+  static constexpr int work_slots = 0;
+  static constexpr int batch_work_slots = 0;
 };
 
 template <int Width, class C, class V>
@@ -91,6 +103,8 @@ FUSE_HD void for_each_point(const Frame& frame, const Body& body) {
 /// The stage that evaluates a tree wherever it is defined.
 template <class Tree>
 struct MapStage : StageOver<Tree, scalar_count<typename Tree::Value>> {
+  static constexpr bool takes_batches = Tree::width == 1;
+
   template <class Frame>
   FUSE_HD static void run(const Frame& frame) {
     for_each_point<Tree>(frame, [&](auto cursor, int k) FUSE_DETAIL_FORCE_INLINE {

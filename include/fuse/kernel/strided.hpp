@@ -40,6 +40,8 @@ struct ViewPart {
   int first_row = 0;
   int rows = 0;
 
+  friend bool operator==(const ViewPart&, const ViewPart&) = default;
+
   [[nodiscard]] FUSE_HD bool has(unsigned column) const { return column - first_column < columns; }
   [[nodiscard]] FUSE_HD std::byte* column_start(unsigned column) const {
     return memory.column_start(column - first_column);

@@ -41,12 +41,17 @@ FUSE_HD constexpr int sum_of_first(std::size_t taken, Counts... counts) {
   return sum;
 }
 
+/// A frame that holds a *batch* of columns, one in each lane. The `point` of its cursors is the lane.
+template <class Frame>
+concept BatchOfColumns = requires { Frame::most_lanes; };
+
 /// Tells a tree where to find its data: the column's `frame`, the `point` within a chunk of an extra axis,
 /// and the `slot` and the `byte` at which its leaves start. `Interior` promises that the level is clear of
 /// the tree's margins, so that the code for boundaries can be left out.
 template <class Frame, bool Interior>
 struct Cursor {
   static constexpr bool interior = Interior;
+  static constexpr bool in_batch = BatchOfColumns<Frame>;
   /// Whether the column has a range of active levels. It may then have fewer levels than the tree needs, or
   /// none.
   static constexpr bool ranged = Frame::ranged;
@@ -100,12 +105,27 @@ using ResultOf =
 /// One bit for each of the first 64 slots.
 using SlotSet = unsigned long long;
 
-template <class... Children>
-constexpr SlotSet join_surface_slots() {
+/// The slots that hold one value for the whole column, and those among them that hold a lone double or float.
+struct SurfaceSlots {
   SlotSet all = 0;
+  SlotSet doubles = 0;
+  SlotSet floats = 0;
+
+  /// Adds the slots of a child whose leaves start at the slot `first`.
+  constexpr void add(SurfaceSlots child, int first) {
+    if (first >= 64) return;
+    all |= child.all << first;
+    doubles |= child.doubles << first;
+    floats |= child.floats << first;
+  }
+};
+
+template <class... Children>
+constexpr SurfaceSlots join_surface_slots() {
+  SurfaceSlots joined;
   [[maybe_unused]] int first = 0;
-  ((all |= first < 64 ? Children::surface_slots << first : 0, first += Children::slots), ...);
-  return all;
+  ((joined.add(Children::surface_slots, first), first += Children::slots), ...);
+  return joined;
 }
 
 /// How far vector instructions pay in a loop over levels. A back end that has none ignores this.
@@ -122,7 +142,7 @@ struct Pointwise {
   static constexpr Place place = largest(Place::anywhere, Children::place...);
   static constexpr int slots = (0 + ... + Children::slots);
   static constexpr int bytes = (0 + ... + Children::bytes);
-  static constexpr SlotSet surface_slots = join_surface_slots<Children...>();
+  static constexpr SurfaceSlots surface_slots = join_surface_slots<Children...>();
   static constexpr int width = largest(1, Children::width...);
   static constexpr int cost = (0 + ... + Children::cost);
   static constexpr bool calls_user = (Children::calls_user || ...);
@@ -139,10 +159,20 @@ struct Pointwise {
   static constexpr VectorUse vector_use = VectorUse::full;
 };
 
+/// The place of a value in the slot of a batch.
+struct LaneIndex {
+  int k;
+  int lane;
+};
+
 /// With an extra axis, a slot holds the `Width` points of a chunk side by side at each level.
 template <int Width, class C>
-FUSE_HD int index_in_slot(C cursor, int k) {
-  return Width == 1 ? k : k * Width + cursor.point;
+FUSE_HD auto index_in_slot(C cursor, int k) {
+  if constexpr (C::in_batch) {
+    return LaneIndex{k, cursor.point};
+  } else {
+    return Width == 1 ? k : k * Width + cursor.point;
+  }
 }
 
 /// The leaf that reads a field or a `lazy` value, which has one slot for each of its scalars.
@@ -152,8 +182,10 @@ struct Read : Pointwise<> {
   using Value = V;
   static constexpr Place place = P;
   static constexpr int slots = scalar_count<V>;
-  static constexpr SlotSet surface_slots =
-      P == Place::surface && !IsProfile && Width == 1 && slots < 64 ? (SlotSet{1} << slots) - 1 : 0;
+  static constexpr SurfaceSlots surface_slots =
+      P == Place::surface && !IsProfile && Width == 1 && slots < 64
+          ? SurfaceSlots{(SlotSet{1} << slots) - 1, std::is_same_v<V, double>, std::is_same_v<V, float>}
+          : SurfaceSlots{};
   static constexpr int width = Width;
   static constexpr int cost = slots;
   static constexpr int undefined_bottom = UndefinedBottom;

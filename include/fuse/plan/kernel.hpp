@@ -7,6 +7,7 @@
 #include <memory>
 
 #include <fuse/core/containers.hpp>
+#include <fuse/core/options.hpp>
 #include <fuse/grid/storage/scalar_array.hpp>
 #include <fuse/plan/program.hpp>
 #include <fuse/plan/tuning.hpp>
@@ -51,6 +52,8 @@ struct Kernel {
   /// Why this kernel could not be joined to the one before it. It is null if the only reason is that the call
   /// is unfused.
   const char* split_reason = nullptr;
+  Mapping mapping = Mapping::levels_across_lanes;
+  const char* mapping_reason = "";
 
   /// The bytes that pass through device memory, counting each load, fetch and store once.
   [[nodiscard]] std::int64_t bytes_moved() const {

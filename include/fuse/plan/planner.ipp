@@ -7,6 +7,7 @@
 #include <fuse/plan/passes/first_pass.hpp>
 #include <fuse/plan/passes/loops.hpp>
 #include <fuse/plan/passes/lower.hpp>
+#include <fuse/plan/passes/mapping.hpp>
 #include <fuse/plan/passes/overlaps.hpp>
 #include <fuse/plan/passes/partition.hpp>
 #include <fuse/plan/passes/simplify.hpp>
@@ -41,6 +42,7 @@ FUSE_DETAIL_ONCE Plan make_plan(const StatementNode& statements, const Options& 
     store_views_last(plan.program, kernel);
   }
   SlotAllocator::run(plan);
+  for (Kernel& kernel : plan.kernels) MappingChoice::run(plan, kernel, wanted_mapping(options));
   return plan;
 }
 

@@ -86,6 +86,8 @@ class PlanPrinter {
         out += text(
             {"tile: ", kernel.groups.are_elements() ? "whole elements" : "all the copies of shared nodes",
              ", in groups of ", kernel.groups.size, " columns\n  "});
+      out += text({kernel.mapping == Mapping::columns_across_lanes ? "columns" : "levels",
+                   " across lanes, because ", kernel.mapping_reason, "\n  "});
       if (kernel.groups.border != nullptr) out += halo_text(kernel);
       out += text({resources[index], "\n  inputs: ", inputs.joined(), "\n"});
       std::string previous;

@@ -29,6 +29,12 @@ inline Key key_of(const ArrayShape& shape) {
   return {shape.points, static_cast<int>(shape.type) << 2 | static_cast<int>(shape.place)};
 }
 
+/// An array that a call reads or writes.
+struct ArrayUse {
+  const ScalarArray* array;
+  bool written;
+};
+
 /// The columns in which `value` is true. They all lie within the parent mask.
 struct Mask {
   int value = none;

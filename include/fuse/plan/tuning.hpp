@@ -15,6 +15,19 @@ struct LateLoads {
   int least_gain_if_long = 0;
 };
 
+/// What the two mappings cost, beyond the arithmetic that both do in vectors. The unit is that of a tree's
+/// `cost`.
+struct MappingCosts {
+  /// The most working memory that a column of a batch may need. With 0, columns never lie across lanes.
+  int most_column_bytes = 0;
+  /// With levels across lanes: how many times slower a sweep is, and so are the levels at a stage's ends.
+  int lone_lane = 0;
+  /// With levels across lanes: entering a stage in one column.
+  int stage_entry = 0;
+  /// Bringing one value from the one order into the other.
+  int transposition = 0;
+};
+
 struct PlanTuning {
   /// Whether a kernel copies its inputs into slots. If not, it reads them where they lie in memory.
   bool inputs_in_slots = false;
@@ -25,6 +38,7 @@ struct PlanTuning {
   /// A kernel over elements is cut into parts that fit in that memory, if at least so many slots fit.
   int least_tile_slots = 0;
   LateLoads late_loads{};
+  MappingCosts mapping{};
 };
 
 }  // namespace fuse::detail

@@ -5,7 +5,9 @@
 #include <type_traits>
 #include <typeinfo>
 
+#include <fuse/backends/cpu/batch_frame.hpp>
 #include <fuse/backends/cpu/frame.hpp>
+#include <fuse/backends/cpu/guarded_sides.hpp>
 #include <fuse/backends/stage_table.hpp>
 #include <fuse/core/type_set.hpp>
 #include <fuse/kernel/features.hpp>
@@ -26,6 +28,15 @@ struct StagesOnly {
       Member* member) const;
 };
 
+/// A call with horizontal operators never has columns across lanes, and is spared compiling that form.
+template <class Stage, unsigned FeatureBits>
+constexpr StageEntry stage_entry(const std::type_info& type) {
+  StageEntry entry{&type, &run_stage_on_cpu<Stage>, nullptr, Stage::work_slots, Stage::batch_work_slots};
+  if constexpr (Stage::takes_batches && !Features{FeatureBits}.has(Feature::groups))
+    entry.run_batch_on_cpu = &run_batch_on_cpu<Stage>;
+  return entry;
+}
+
 inline namespace FUSE_DETAIL_COMPILER {
 
 template <unsigned FeatureBits, class... Stages>
@@ -44,7 +55,8 @@ GpuCode gpu_code() {
 template <unsigned FeatureBits, class... Stages>
 const StageTable& compile_stages(StagesOnly<Stages...> /*stages*/) {
   // The last entry is only there because an array cannot be empty.
-  static const StageEntry entries[] = {{&typeid(Stages), &run_stage_on_cpu<Stages>}..., {}};
+  static const StageEntry entries[] = {
+      stage_entry<typename CpuForm<Stages>::Type, FeatureBits>(typeid(Stages))..., {}};
   static const StageTable table{
       entries, sizeof...(Stages), {FeatureBits}, gpu_code<FeatureBits, Stages...>()};
   return table;

@@ -23,7 +23,8 @@ FUSE_DETAIL_SETUP std::string describe_resources(const Plan& plan, const Kernel&
                                       kernel.groups.size > 1 ? "group" : "column",
                                       " does not fit in shared memory"})});
   }
-  return text({bytes_text(std::int64_t{kernel.column_bytes} * kernel.groups.size), " of scratch per thread"});
+  return text({bytes_text(std::int64_t{kernel.column_bytes} * kernel.groups.size), " of scratch per ",
+               kernel.mapping == Mapping::columns_across_lanes ? "column of a batch" : "thread"});
 }
 
 FUSE_DETAIL_ONCE std::string explain_plan(const StatementNode& statements, const StageTable& table) try {

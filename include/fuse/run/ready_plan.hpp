@@ -110,7 +110,9 @@ class ReadyPlan {
     if (!launches_.empty()) {
       const ProfileRange range(*launcher_, name_);
       // A stream that is being captured must record the kernels themselves.
-      if (!graph_ || runtime().capturing()) return run_each(launches_);
+      const bool capturing = runtime().capturing();
+      captured = captured || capturing;
+      if (!graph_ || capturing) return run_each(launches_);
       graph_->launch(runtime());
       runtime().kernels_launched += length(launches_);
     } else if (!executors_.empty()) {
@@ -133,11 +135,23 @@ class ReadyPlan {
     graph_ = launcher_->make_graph(runtime(), calls);
   }
 
+  /// The CPU's kernels, unless a border holds copies of the arrays' addresses as well.
+  [[nodiscard]] std::vector<CpuKernel*> kernels_to_bind() const {
+    std::vector<CpuKernel*> kernels;
+    if (!borders_.empty()) return kernels;
+    kernels.reserve(executors_.size());
+    for (const CpuExecutor& executor : executors_) kernels.push_back(&executor.kernel());
+    return kernels;
+  }
+
   /// Lets a later call with the same signature repeat this launch without planning, if it is simple enough.
-  FUSE_DETAIL_SETUP void offer_to(RecentCalls& recent, Signature& signature) const {
+  FUSE_DETAIL_SETUP void offer_to(RecentLaunches& recent, Signature& signature) const {
     if (launches_.size() == 1 && borders_.empty() && plan_.kernels[0].checks == 0)
       recent.remember(signature, launcher_->ordinal_of(runtime()), launches_[0], name_);
   }
+
+  /// Whether a graph of the user's has recorded the launches, and so relies on their memory.
+  bool captured = false;
 
  private:
   [[nodiscard]] Runtime& runtime() const { return *plan_.grid->runtime(); }

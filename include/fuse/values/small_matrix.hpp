@@ -164,7 +164,11 @@ struct SmallInverse<T, 1> {
   SmallMatrix<T, 1> factors;
 
   FUSE_HD explicit SmallInverse(const SmallMatrix<T, 1>& matrix) : factors{{1 / matrix[0]}} {}
-  FUSE_HD SmallMatrix<T, 1> operator*(const SmallMatrix<T, 1>& x) const { return {{factors[0] * x[0]}}; }
+  template <int Columns>
+  FUSE_HD SmallMatrix<T, 1, Columns> operator*(const SmallMatrix<T, 1, Columns>& x) const {
+    return SmallMatrix<T, 1, Columns>::from([&](int index)
+                                                FUSE_DETAIL_FORCE_INLINE { return factors[0] * x[index]; });
+  }
 };
 
 /// The magnitudes of the entries of the explicit inverse.

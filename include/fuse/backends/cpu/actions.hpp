@@ -1,36 +1,35 @@
-// A kernel's steps in the form in which a CPU runs them.
+// Makes the steps of a kernel with levels across lanes ready for the CPU, which runs them in one column at a
+// time.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <utility>
 
+#include <fuse/backends/cpu/kernel.hpp>
 #include <fuse/backends/cpu/views.hpp>
-#include <fuse/backends/step_arguments.hpp>
 #include <fuse/core/containers.hpp>
-#include <fuse/plan/kernel.hpp>
 
 namespace fuse::detail {
 
-struct Action {
-  const Step* step = nullptr;
+struct Action : CpuStep {
   /// The next action that has something to do.
   int next = 0;
   int first_slot = 0;
   int mask_slot = none;
-  CpuStage stage = nullptr;
-  ColumnShape shape{};
-  /// The offset of the step's view in the buffer of a batch, or `none`.
-  int batch_offset = none;
+  /// The offset of the step's view in the buffer of transposed views, or `none`.
+  int transposed_offset = none;
+  /// Whether the step's array, or its copy in that buffer, has the layout of a slot in each column.
+  bool lies_in_columns = false;
   bool streaming = false;
   /// The range of `prefetched` arrays whose next column is requested before this stage runs.
   int prefetch_from = 0;
   int prefetch_until = 0;
   /// For a fetch, the slots that are pointed straight at its array. If this is empty, the fetch copies.
   std::vector<int> readers{};
-  ControlArguments control{};
-
-  [[nodiscard]] bool lies_in_columns() const { return !step->array->is_view || batch_offset != none; }
+  /// For a stage in a poisoned kernel, the slot and the bytes of each output.
+  std::vector<std::pair<int, int>> poisoned{};
 };
 
 /// The columns of an array. `target` is the index of a slot to point at them, or the offset to copy them to.
@@ -38,16 +37,23 @@ struct Stream {
   std::byte* start;
   int stride;
   int target;
+  int array_number;
 };
 
-class CpuActions {
+class CpuActions : public CpuKernel {
  public:
+  void bind() final {
+    for (Action& action : actions) bind_step(action);
+    for (auto* streams : {&profiles, &inputs_in_place, &copied, &prefetched}) {
+      for (Stream& stream : *streams) stream.start = arrays[stream.array_number]->buffer.data();
+    }
+  }
+
+ protected:
   FUSE_DETAIL_SETUP CpuActions(const Plan& plan, const Kernel& kernel, const StageTable& table)
-      : batches(kernel, kernel.bytes_moved() > cached_bytes), kernel_(kernel) {
-    const GridData& grid = *plan.grid;
-    const bool from_memory = kernel.bytes_moved() > cached_bytes;
+      : CpuKernel(plan, kernel),
+        views(kernel, from_memory, [&](const ScalarArray* array) { return number_of(array); }) {
     actions.reserve(kernel.steps.size());
-    std::int64_t total_weight = 0;
     IndexMap loaded;
     for (const Load& load : kernel.loads) loaded.insert(load.array);
     for (const Step& step : kernel.steps) {
@@ -55,44 +61,43 @@ class CpuActions {
     }
     for (int index = 0; index < length(kernel.steps); ++index) {
       const Step& step = kernel.steps[index];
-      Action action{.step = &step, .first_slot = length(slot_offsets)};
-      for (const Slot& slot : kernel.slots[index]) add_slot(slot);
-      require_features(table, step, grid);
-      if (step.array != nullptr) action.batch_offset = batches.offset_of(step.array);
-      if (step.mask != none) action.mask_slot = length(slot_offsets) - 1;
-      if (step.kind == StepKind::compute) {
-        action.stage = table.entries[index_of(table, *step.stage)].run_on_cpu;
-        action.shape = shape_of(*step.stage, grid);
-        total_weight += weight_of(*step.stage);
-      } else if (step.kind == StepKind::store) {
+      Action action{cpu_step(plan, step, table)};
+      action.first_slot = length(slot_offsets);
+      const std::vector<Slot>& slots = kernel.slots[index];
+      for (int slot = 0; slot < length(step.inputs) + length(step.outputs); ++slot)
+        add_slot(kernel, slots[slot]);
+      for (int slot = 0; slot < action.code.work_slots; ++slot)
+        slot_offsets.push_back(own_bytes + slot * work_bytes);
+      most_work_slots = std::max(most_work_slots, action.code.work_slots);
+      if (step.mask != none) {
+        action.mask_slot = length(slot_offsets);
+        add_slot(kernel, slots.back());
+      }
+      if (action.array_number != none) {
+        action.transposed_offset = views.offset_of(action.array_number);
+        action.lies_in_columns = !step.array->is_view || action.transposed_offset != none;
         action.streaming = from_memory && !step.array->is_view &&
                            step.array->column_bytes % cache_line == 0 && !loaded.has(step.array);
-      } else {
-        action.control = control_arguments(plan, step, [](int slot) { return slot; });
       }
+      // Another column of a group may have written this one's outputs already.
+      for (int output = 0;
+           poisons && step.stage != nullptr && groups_of(step) == nullptr && output < length(step.outputs);
+           ++output)
+        action.poisoned.emplace_back(length(step.inputs) + output,
+                                     plan.grid->value_bytes(plan.program.values[step.outputs[output]].shape));
       actions.push_back(std::move(action));
     }
-    link_fetches();
+    link_fetches(kernel);
     for (int index = length(actions), next = index; index-- > 0;) {
       actions[index].next = next;
-      if (!is_idle(index)) next = index;
+      if (!is_idle(kernel, index)) next = index;
     }
     for (const Load& load : kernel.loads) {
       const bool has_columns = !load.array->shape.profile && load.array->shape.place != Place::surface;
       if (from_memory && has_columns) prefetched.push_back(stream_of(*load.array, 0));
       if (load.overwritten) copied.push_back(stream_of(*load.array, load.offset));
     }
-    // The next column is fetched a few arrays before each stage, more before a longer one, so that memory and
-    // arithmetic overlap.
-    std::int64_t weight = 0;
-    int asked = 0;
-    for (Action& action : actions) {
-      if (action.stage == nullptr) continue;
-      action.prefetch_from = asked;
-      weight += weight_of(*action.step->stage);
-      action.prefetch_until = asked =
-          static_cast<int>((length(prefetched) * weight + total_weight - 1) / total_weight);
-    }
+    spread_prefetches(kernel);
     for (int index = 1; index < length(kernel.steps); ++index) {
       if (groups_of(kernel.steps[index - 1]) != nullptr || groups_of(kernel.steps[index]) != nullptr)
         stops.push_back(index);
@@ -100,48 +105,61 @@ class CpuActions {
     stops.push_back(length(kernel.steps));
   }
 
-  ViewBatches batches;
+  TransposedViews views;
   std::vector<Action> actions;
   /// Indices of steps. Every column of a group runs up to the next of these before any goes further.
   std::vector<int> stops;
   /// The scratch offset of each slot of each action.
   std::vector<int> slot_offsets;
-  std::vector<Stream> in_place;
+  std::vector<Stream> profiles;
+  std::vector<Stream> inputs_in_place;
   std::vector<Stream> copied;
   std::vector<Stream> prefetched;
 
  private:
-  /// A call that moves less than this is taken to find its fields in the cache.
-  static constexpr std::int64_t cached_bytes = std::int64_t{32} << 20;
-
-  static int weight_of(const StageNode& stage) { return 10 + stage.tree->cost; }
-
-  static Stream stream_of(const ScalarArray& array, int target) {
-    return {array.buffer.data(), array.shape.profile ? 0 : array.column_bytes, target};
+  Stream stream_of(const ScalarArray& array, int target) {
+    return {nullptr, array.column_bytes, target, number_of(&array)};
   }
 
   // Inputs are read where they lie, unless the kernel overwrites them.
-  FUSE_DETAIL_SETUP void add_slot(const Slot& slot) {
-    if (slot.load != none && !kernel_.loads[slot.load].overwritten) {
-      in_place.push_back(stream_of(*kernel_.loads[slot.load].array, length(slot_offsets)));
+  FUSE_DETAIL_SETUP void add_slot(const Kernel& kernel, const Slot& slot) {
+    if (slot.load != none && !kernel.loads[slot.load].overwritten) {
+      const ScalarArray& array = *kernel.loads[slot.load].array;
+      (array.shape.profile ? profiles : inputs_in_place).push_back(stream_of(array, length(slot_offsets)));
     }
     slot_offsets.push_back(slot.offset);
   }
 
-  [[nodiscard]] bool is_idle(int index) const {
-    const std::vector<Slot>& slots = kernel_.slots[index];
-    const StepKind kind = kernel_.steps[index].kind;
+  /// The next column is fetched a few arrays before each stage, more before a longer one, so that memory and
+  /// arithmetic overlap.
+  FUSE_DETAIL_SETUP void spread_prefetches(const Kernel& kernel) {
+    const auto weight_of = [](const Step& step) {
+      return step.stage == nullptr ? 0 : 10 + step.stage->tree->cost;
+    };
+    std::int64_t total = 0, weight = 0;
+    for (const Step& step : kernel.steps) total += weight_of(step);
+    for (int index = 0, asked = 0; index < length(actions) && total != 0; ++index) {
+      weight += weight_of(kernel.steps[index]);
+      actions[index].prefetch_from = asked;
+      actions[index].prefetch_until = asked =
+          static_cast<int>((length(prefetched) * weight + total - 1) / total);
+    }
+  }
+
+  static bool is_idle(const Kernel& kernel, int index) {
+    const std::vector<Slot>& slots = kernel.slots[index];
+    const StepKind kind = kernel.steps[index].kind;
     return kind == StepKind::loop_start || (kind == StepKind::copy && slots[0].offset == slots[1].offset);
   }
 
   /// Lets the readers of a fetch read its array in place, provided that no store changes the array before the
   /// last of them.
-  FUSE_DETAIL_SETUP void link_fetches() {
-    const std::vector<Step>& steps = kernel_.steps;
+  FUSE_DETAIL_SETUP void link_fetches(const Kernel& kernel) {
+    const std::vector<Step>& steps = kernel.steps;
     IndexMap fetches, last_stores;
     for (int index = 0; index < length(steps); ++index) {
       const Step& step = steps[index];
-      if (step.kind == StepKind::fetch && actions[index].lies_in_columns()) fetches[step.outputs[0]] = index;
+      if (step.kind == StepKind::fetch && actions[index].lies_in_columns) fetches[step.outputs[0]] = index;
       if (fetches.count() == 0) continue;
       if (step.kind == StepKind::store) last_stores[step.array] = index;
       for (int input = 0; input < length(step.inputs); ++input) {
@@ -150,14 +168,12 @@ class CpuActions {
         actions[fetch].readers.push_back(actions[index].first_slot + input);
         // A copy that was dropped because its two slots are the same relies on finding the values in that
         // slot.
-        if (last_stores.find(steps[fetch].array) < fetch && !is_idle(index)) continue;
+        if (last_stores.find(steps[fetch].array) < fetch && !is_idle(kernel, index)) continue;
         actions[fetch].readers.clear();
         fetches[step.inputs[input]] = none;
       }
     }
   }
-
-  const Kernel& kernel_;
 };
 
 }  // namespace fuse::detail

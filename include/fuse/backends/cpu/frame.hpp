@@ -6,29 +6,11 @@
 #include <cstring>
 #include <type_traits>
 
+#include <fuse/backends/cpu/vector_loops.hpp>
 #include <fuse/backends/stage_table.hpp>
 #include <fuse/core/macros.hpp>
 #include <fuse/kernel/stage.hpp>
 #include <fuse/kernel/tree.hpp>
-
-// These tell the compiler that a loop can be vectorised, which holds because a stage's outputs never overlap
-// its inputs. The second also keeps a loop over a chunk from being unrolled before the vectoriser sees it.
-#if defined(__CUDA_ARCH__)
-#define FUSE_DETAIL_INDEPENDENT_ITERATIONS
-#define FUSE_DETAIL_INDEPENDENT_POINTS
-#elif defined(__clang__)
-#define FUSE_DETAIL_INDEPENDENT_ITERATIONS _Pragma("clang loop vectorize(assume_safety)")
-#define FUSE_DETAIL_INDEPENDENT_POINTS FUSE_DETAIL_INDEPENDENT_ITERATIONS
-#else
-#define FUSE_DETAIL_INDEPENDENT_ITERATIONS _Pragma("GCC ivdep")
-#define FUSE_DETAIL_INDEPENDENT_POINTS _Pragma("GCC ivdep") _Pragma("GCC unroll 1")
-#endif
-
-#ifdef __CUDACC__
-// nvcc does not know g++'s unroll pragma, but hands it on.
-#pragma nv_diagnostic push
-#pragma nv_diag_suppress 1675
-#endif
 
 namespace fuse::detail {
 
@@ -105,7 +87,7 @@ struct CpuFrame {
   template <class Tree, class Body>
   FUSE_HD void for_levels(int begin, int end, const Body& body) const {
     if constexpr (Tree::width > 1) {
-      level_by_level<Tree>(begin, end, [&](auto interior, int k) FUSE_DETAIL_FORCE_INLINE {
+      for_each_level<Tree>(begin, end, [&](auto interior, int k) FUSE_DETAIL_FORCE_INLINE {
         serially<Tree::width>([&](int point) FUSE_DETAIL_FORCE_INLINE { body(interior, k, point); });
       });
     } else if constexpr (Tree::vector_use == VectorUse::none) {
@@ -148,7 +130,7 @@ struct CpuFrame {
   FUSE_HD void sum_points(int begin, int end, const Term& term, const Take& take) const {
     using Value = typename Tree::Value;
     const int count = column.points - column.first_point;
-    level_by_level<Tree>(begin, end, [&](auto interior, int k) FUSE_DETAIL_FORCE_INLINE {
+    for_each_level<Tree>(begin, end, [&](auto interior, int k) FUSE_DETAIL_FORCE_INLINE {
       Value terms[Tree::width];
       serially<Tree::width>([&](int point) FUSE_DETAIL_FORCE_INLINE {
         const Value value = term(interior, k, point);
@@ -167,19 +149,12 @@ struct CpuFrame {
   static constexpr int vector_levels =
       Tree::vector_use == VectorUse::narrow || std::is_same_v<RealOf<typename Tree::Value>, double> ? 4 : 8;
 
-  /// How many of the levels at which the tree is defined need its code for boundaries.
-  template <class Tree>
-  static constexpr int bottom_margin = largest(Tree::margin_bottom - Tree::undefined_bottom, 0);
-  template <class Tree>
-  static constexpr int top_margin = largest(Tree::margin_top - Tree::undefined_top, 0);
-  template <class Tree>
-  static constexpr bool has_ends = bottom_margin<Tree> + top_margin<Tree> > 0;
-
+  /// Calls `body(interior, k)` for each level in turn.
   template <class Tree, class Body>
-  FUSE_HD static void level_by_level(int begin, int end, const Body& body) {
+  FUSE_HD static void for_each_level(int begin, int end, const Body& body) {
     for (int k = begin; k < end; ++k) {
       if constexpr (has_ends<Tree>) {
-        if (k < begin + bottom_margin<Tree> || k >= end - top_margin<Tree>) {
+        if (is_in_margin<Tree>(k, begin, end)) {
           body(std::false_type{}, k);
           continue;
         }
@@ -192,11 +167,22 @@ struct CpuFrame {
 template <class Stage>
 __attribute__((flatten)) void run_stage_on_cpu(std::byte* const* slots, const std::byte* constants,
                                                ColumnShape shape, int peer_stride) {
-  // The slots' addresses are copied into a local frame, so that the compiler can see that no store changes
-  // them.
-  CpuFrame<Stage::slots> frame;
-  std::memcpy(static_cast<void*>(frame.slots), static_cast<const void*>(slots), sizeof frame.slots);
-  frame.constants = constants;
+  // The slots' addresses and the surface values are copied to the stack, so that the compiler can see that no
+  // store changes them. It then keeps them in registers, and computes what depends on the column alone ahead
+  // of the loops.
+  constexpr int count = Stage::slots + Stage::work_slots;
+  CpuFrame<count> frame;
+  HeldConstants<Stage::bytes> held;
+  double surface[count];
+  FUSE_UNROLL
+  for (int slot = 0; slot < count; ++slot) {
+    const SlotSet bit = slot < 64 ? SlotSet{1} << slot : 0;
+    const int bytes =
+        (Stage::surface_slots.doubles & bit) != 0 ? 8 : ((Stage::surface_slots.floats & bit) != 0 ? 4 : 0);
+    frame.slots[slot] =
+        bytes == 0 ? slots[slot] : static_cast<std::byte*>(std::memcpy(&surface[slot], slots[slot], bytes));
+  }
+  frame.constants = held.hold(constants);
   frame.column = shape;
   frame.all_slots = slots;
   frame.peer_stride = peer_stride;
@@ -204,7 +190,3 @@ __attribute__((flatten)) void run_stage_on_cpu(std::byte* const* slots, const st
 }
 
 }  // namespace fuse::detail
-
-#ifdef __CUDACC__
-#pragma nv_diagnostic pop
-#endif

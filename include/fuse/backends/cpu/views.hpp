@@ -1,6 +1,7 @@
 // Moves the values of views to and from contiguous columns on the CPU.
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -60,31 +61,34 @@ __attribute__((noinline)) void transpose(std::byte* view, std::int64_t level_str
 }
 
 /// If columns are the fastest index, each value of a column lies in a different cache line. Such views are
-/// moved a batch of columns at a time, through a buffer that has the layout of the library's own arrays.
-class ViewBatches {
+/// moved many columns at a time, through a buffer that has the layout of the library's own arrays.
+class TransposedViews {
  public:
-  /// The number of columns in a batch. The speed is the same from 128 to 512.
+  /// How many columns are moved together. The speed is the same from 128 to 512.
   static constexpr int columns = 128;
 
-  FUSE_DETAIL_SETUP ViewBatches(const Kernel& kernel, bool from_memory) : from_memory_(from_memory) {
+  /// `number_of(array)` is the array's index in the list that `move` will get.
+  template <std::invocable<const ScalarArray*> Numbering>
+  TransposedViews(const Kernel& kernel, bool from_memory, const Numbering& number_of)
+      : from_memory_(from_memory) {
     if (kernel.groups.size > 1) return;
     IndexMap numbers;
-    std::vector<Batched> all;
+    std::vector<Transposed> all;
     for (const Step& step : kernel.steps) {
       if (!moves(step)) continue;
-      Batched& view = numbers.item(all, step.array);
-      view.array = step.array;
+      Transposed& view = numbers.item(all, step.array);
+      view.array = number_of(step.array);
+      view.pitch = pitch_of(*step.array);
+      for (const ViewPart& part : step.array->view) view.worthwhile = view.worthwhile || part.runs_across();
       view.masked = view.masked || step.mask != none;
       (step.kind == StepKind::fetch ? view.read : view.written) = true;
     }
-    for (Batched& view : all) {
-      bool worthwhile = false;
-      for (const ViewPart& part : view.array->view) worthwhile = worthwhile || part.runs_across();
+    for (Transposed& view : all) {
       // A mask must leave the other columns untouched.
-      if (!worthwhile || view.masked || bytes_ > most_bytes) continue;
+      if (!view.worthwhile || view.masked || bytes_ > most_bytes) continue;
       view.offset = offsets_[view.array] = bytes_;
       views_.push_back(view);
-      bytes_ += columns * pitch_of(*view.array);
+      bytes_ += columns * view.pitch;
     }
   }
 
@@ -93,7 +97,7 @@ class ViewBatches {
   [[nodiscard]] bool empty() const { return views_.empty(); }
 
   /// Where an array's columns start in the buffer, or `none`.
-  [[nodiscard]] int offset_of(const ScalarArray* array) const { return offsets_.find(array); }
+  [[nodiscard]] int offset_of(int array) const { return offsets_.find(array); }
 
   /// The distance between columns in the buffer. It is an odd number of cache lines, which spreads each level
   /// over the cache's sets.
@@ -101,10 +105,13 @@ class ViewBatches {
     return round_up(array.column_bytes, cache_line) | cache_line;
   }
 
-  FUSE_DETAIL_SETUP void move(std::byte* buffer, unsigned begin, unsigned end, bool to_views) const {
-    for (const Batched& view : views_) {
+  FUSE_DETAIL_SETUP void move(const std::vector<const ScalarArray*>& arrays, std::byte* buffer,
+                              unsigned begin, unsigned end, bool to_views) const {
+    for (const Transposed& view : views_) {
       if (!(to_views ? view.written : view.read)) continue;
-      for (const ViewPart& part : view.array->view) move_part(view, part, buffer, begin, end, to_views);
+      const ScalarArray& array = *arrays[view.array];
+      for (const ViewPart& part : array.view)
+        move_part(view, size_of(array.shape.type), part, buffer, begin, end, to_views);
     }
   }
 
@@ -112,8 +119,10 @@ class ViewBatches {
   /// Beyond this the buffer would not stay in any cache.
   static constexpr int most_bytes = 16 << 20;
 
-  struct Batched {
-    const ScalarArray* array = nullptr;
+  struct Transposed {
+    int array = none;
+    int pitch = 0;
+    bool worthwhile = false;
     int offset = none;
     bool masked = false;
     bool read = false;
@@ -130,10 +139,10 @@ class ViewBatches {
     return (step.kind == StepKind::fetch || step.kind == StepKind::store) && step.array->is_view;
   }
 
-  FUSE_DETAIL_SETUP void move_part(const Batched& view, const ViewPart& part, std::byte* buffer,
+  FUSE_DETAIL_SETUP void move_part(const Transposed& view, int size, const ViewPart& part, std::byte* buffer,
                                    unsigned begin, unsigned end, bool to_view) const {
     const Strided& memory = part.memory;
-    const int size = size_of(view.array->shape.type), pitch = pitch_of(*view.array);
+    const int pitch = view.pitch;
     if (end > part.first_column + part.columns) end = part.first_column + part.columns;
     for (unsigned column = begin > part.first_column ? begin : part.first_column; column < end;) {
       const unsigned in_block =
@@ -152,7 +161,7 @@ class ViewBatches {
   }
 
   bool from_memory_;
-  std::vector<Batched> views_;
+  std::vector<Transposed> views_;
   IndexMap offsets_;
   int bytes_ = 0;
 };

@@ -84,8 +84,12 @@ struct ScalarArray {
     if (read_only != nullptr) refuse({"'", name, "' ", read_only, ", and cannot be written"});
   }
 
-  /// Returns the parts of a view, or else one part that covers the buffer. The array must have no extra axis.
-  [[nodiscard]] std::vector<ViewPart> parts() const;
+  /// The one part that covers the buffer, if the array has no extra axis.
+  [[nodiscard]] ViewPart own_part() const {
+    return {{buffer.data(), size_of(shape.type), column_bytes}, 0, static_cast<unsigned>(columns), 0, rows};
+  }
+
+  [[nodiscard]] std::vector<ViewPart> parts() const { return is_view ? view : std::vector{own_part()}; }
 
   [[nodiscard]] std::size_t bytes() const {
     return static_cast<std::size_t>(columns) * chunks * column_bytes;
@@ -96,7 +100,3 @@ struct ScalarArray {
 };
 
 }  // namespace fuse::detail
-
-#ifdef FUSE_DETAIL_INCLUDE_DEFINITIONS
-#include <fuse/grid/storage/scalar_array.ipp>
-#endif

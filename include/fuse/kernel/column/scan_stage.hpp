@@ -5,6 +5,7 @@
 #include <utility>
 
 #include <fuse/core/pack.hpp>
+#include <fuse/kernel/per_point.hpp>
 #include <fuse/kernel/stage.hpp>
 
 namespace fuse::detail {
@@ -38,47 +39,6 @@ struct MakePack {
   }
 };
 
-/// The state of a sweep at each point of a chunk. `IsOutput` says that the state is also what the sweep
-/// writes.
-template <class State, int Width, bool IsOutput>
-struct StatePerPoint {
-  State states[Width];
-  [[nodiscard]] FUSE_HD State get(int point) const { return states[point]; }
-  FUSE_HD void set(int point, const State& state) { states[point] = state; }
-};
-
-/// Keeps an array for each scalar of the state, so that a loop over the points vectorises. Only an output is
-/// known to split into scalars. Another state may hold an array, and then even asking whether it is
-/// `Storable` does not compile.
-template <class State, int Width>
-struct StatePerPoint<State, Width, true> {
-  double doubles[scalar_count<State>][Width];
-  float floats[scalar_count<State>][Width];
-  int ints[scalar_count<State>][Width];
-
-  template <class T>
-  FUSE_HD auto& of(int index, int point) {
-    if constexpr (std::is_same_v<T, double>) {
-      return doubles[index][point];
-    } else if constexpr (std::is_same_v<T, float>) {
-      return floats[index][point];
-    } else {
-      return ints[index][point];
-    }
-  }
-
-  [[nodiscard]] FUSE_HD State get(int point) {
-    State state{};
-    for_each_scalar(state, [&]<class T>(T& scalar, int index)
-                               FUSE_DETAIL_FORCE_INLINE { scalar = static_cast<T>(of<T>(index, point)); });
-    return state;
-  }
-  FUSE_HD void set(int point, const State& state) {
-    for_each_scalar(state, [&]<class T>(const T& scalar, int index)
-                               FUSE_DETAIL_FORCE_INLINE { of<T>(index, point) = scalar; });
-  }
-};
-
 /// Runs state = function(state, operands...) through the levels of `X`, whose value is a `Pack` of the
 /// operands. It writes an output at each level of `To`, or only the last one if `To` is the surface.
 template <bool Up, Place To, class Function, class X, class Start, class State>
@@ -88,13 +48,17 @@ struct ScanStage
   static constexpr int width = Leaves::width;
   static constexpr int cost = Leaves::cost + 8 * scalar_count<OutputOf<typename Function::Value, State>>;
   static constexpr bool serial = true;
+  /// The states of all the lanes lie on the stack.
+  static constexpr bool takes_batches = width == 1 && sizeof(State) <= 1024;
   using Result = Read<OutputOf<typename Function::Value, State>, To, 0, 0, false, width>;
 
   template <class Frame>
   FUSE_HD static void run(const Frame& frame) {
     const int count = frame.template end<X::place>() - frame.first();
-    if constexpr (width > 1 && Frame::points_in_turn) {
-      sweep_all_points(frame, count);
+    if constexpr (BatchOfColumns<Frame>) {
+      sweep_all_points<Frame::most_lanes>(frame, count);
+    } else if constexpr (width > 1 && Frame::points_in_turn) {
+      sweep_all_points<width>(frame, count);
     } else {
       frame.template serially<width>(
           [&](int point) FUSE_DETAIL_FORCE_INLINE { sweep(Cursor<Frame, false>{frame, point}, count); });
@@ -184,13 +148,19 @@ struct ScanStage
     if (To == Place::surface) write(cursor, 0, state);
   }
 
-  /// Sweeps all the points of a chunk together, so that the loop over the points is the inner one.
-  template <class Frame>
+  /// Sweeps all the points of a chunk, or all the lanes of a batch, together. The loop over them is then the
+  /// inner one.
+  template <int MostPoints, class Frame>
   FUSE_HD static void sweep_all_points(const Frame& frame, int count) {
     using C = Cursor<Frame, false>;
-    StatePerPoint<State, width, std::is_same_v<State, typename Result::Value>> states;
-    const auto each_point = [&](const auto& body)
-                                FUSE_DETAIL_FORCE_INLINE { frame.template serially<width>(body); };
+    StatePerPoint<State, MostPoints, std::is_same_v<State, typename Result::Value>> states;
+    const auto each_point = [&](const auto& body) FUSE_DETAIL_FORCE_INLINE {
+      if constexpr (C::in_batch) {
+        frame.each_lane(Up, body);
+      } else {
+        frame.template serially<width>(body);
+      }
+    };
     each_point([&](int point) FUSE_DETAIL_FORCE_INLINE { states.set(point, begin(C{frame, point}, count)); });
     for (int position = first_position; position < count; ++position) {
       each_point([&](int point) FUSE_DETAIL_FORCE_INLINE {

@@ -3,6 +3,7 @@
 
 #include <limits>
 
+#include <fuse/kernel/per_point.hpp>
 #include <fuse/kernel/stage.hpp>
 #include <fuse/kernel/vertical/window.hpp>
 #include <fuse/values/nan_rules.hpp>
@@ -55,17 +56,37 @@ template <class Tree>
 struct ColumnMaxStage : StageOver<Tree, 1> {
   using Value = typename Tree::Value;
   static constexpr int cost = Tree::cost + 10;
+  static constexpr bool takes_batches = Tree::width == 1;
 
   template <class Frame>
   FUSE_HD static void run(const Frame& frame) {
-    const Cursor<Frame, false> cursor{frame};
-    frame.reduce_levels(
-        frame.first(), frame.template end<Tree::place>(), lowest_value<Value>,
-        [&](int k) FUSE_DETAIL_FORCE_INLINE { return Tree::at(cursor, k); }, HighestOrNan{},
-        // Adding zero makes -0 and +0 one value.
-        [&](Value highest) FUSE_DETAIL_FORCE_INLINE {
-          write_value<1>(cursor, Tree::slots, 0, static_cast<Value>(highest + 0));
+    using C = Cursor<Frame, false>;
+    const int end = frame.template end<Tree::place>();
+    if constexpr (C::in_batch) {
+      ScalarsPerPoint<Value, Frame::most_lanes> highest;
+      frame.template serially<1>(
+          [&](int lane) FUSE_DETAIL_FORCE_INLINE { highest.set(lane, Value{lowest_value<Value>}); });
+      for (int k = frame.first(); k < end; ++k) {
+        frame.template serially<1>([&](int lane) FUSE_DETAIL_FORCE_INLINE {
+          highest.set(lane, HighestOrNan{}(highest.get(lane), Tree::at(C{frame, lane}, k)));
         });
+      }
+      frame.template serially<1>([&](int lane)
+                                     FUSE_DETAIL_FORCE_INLINE { write(C{frame, lane}, highest.get(lane)); });
+    } else {
+      const C cursor{frame};
+      frame.reduce_levels(
+          frame.first(), end, lowest_value<Value>,
+          [&](int k) FUSE_DETAIL_FORCE_INLINE { return Tree::at(cursor, k); }, HighestOrNan{},
+          [&](Value highest) FUSE_DETAIL_FORCE_INLINE { write(cursor, highest); });
+    }
+  }
+
+ private:
+  /// Adding zero makes -0 and +0 one value.
+  template <class C>
+  FUSE_HD static void write(C cursor, Value highest) {
+    write_value<1>(cursor, Tree::slots, 0, static_cast<Value>(highest + 0));
   }
 };
 

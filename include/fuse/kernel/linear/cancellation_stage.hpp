@@ -33,6 +33,7 @@ struct CancellationStage : StageOver<Pointwise<Matters, Differences...>, 2> {
   static constexpr int width = CancellationStage::StageOver::width;
   /// Most columns stop after the first test.
   static constexpr int cost = Matters::cost + 2;
+  static constexpr bool takes_batches = width == 1;
   using Result = Read<Real, Place::surface, 0, 0, false, width>;
 
   template <class Frame>

@@ -54,24 +54,26 @@ struct SpreadDownward {
   static constexpr int cost = 0;
   template <class T>
   struct Carried {
+    static constexpr bool storable = true;
     Compensated<T> value;
     T unbiased;
-    std::uint32_t hash;
+    int hash;
     int changed;
   };
 
   /// Starts the sweep from the value above the column, and the hash of the whole column.
   template <class T>
   FUSE_HD Carried<T> operator()(T outside, int hash) const {
-    return {{outside, 0}, outside, static_cast<std::uint32_t>(hash), 0};
+    return {{outside, 0}, outside, hash, 0};
   }
   template <class T>
   FUSE_HD Carried<T> operator()(Carried<T> above, Compensated<T> body, MeanShares<T> shares, T added, T x,
                                 T mass) const {
     const Compensated<T> value = weighted_mean(body, above.value, shares, added);
-    const std::uint32_t hash = stirred(above.hash, 1);
+    const std::uint32_t hash = stirred(static_cast<std::uint32_t>(above.hash), 1);
     const T unbiased = rounded_without_bias(value, hash);
-    return {value, unbiased, hash, above.changed | static_cast<int>((mass > 0) & (unbiased != x))};
+    return {value, unbiased, static_cast<int>(hash),
+            above.changed | static_cast<int>((mass > 0) & (unbiased != x))};
   }
   template <class T>
   [[nodiscard]] FUSE_HD TwoRoundings<T> output(Carried<T> state) const {

@@ -24,8 +24,7 @@
 
 namespace fuse::detail {
 
-/// The system's slots are followed by one for each variable of the solution, and then by the work array. A
-/// `Goal` says what one elimination is to find:
+/// A `Goal` says what one elimination is to find:
 ///
 ///   solves, disturbs                  whether to find the solution, and the effect of a disturbance
 ///   vectorised                        whether its code is worth writing out and vectorising
@@ -39,6 +38,7 @@ struct PartitionMethod {
   using Block = typename Runs::Block;
   using Inverse = SmallInverse<Real, System::size>;
   using Unknowns = typename System::Unknowns;
+  using Effect = typename System::Effect;
   using Row = typename System::Row;
   static constexpr int width = System::width;
 
@@ -72,21 +72,17 @@ struct PartitionMethod {
   }
 
  private:
-  using Effect = Effects<System>;
+  using Disturbed = Effects<System>;
   using Marks = RunMarks<Real, width>;
 
-  /// The inverse of the pivot `diagonal - taken`. If only rounding errors are left of that difference, the
-  /// true inverse may be of any size, and so may an effect. A goal that is after effects alone then gets NaN.
+  /// Only a goal that is after effects alone pays for testing its pivots.
   template <class Goal>
   FUSE_HD static Inverse invert_pivot(const Block& diagonal, const Block& taken) {
-    Inverse inverse(diagonal - taken);
-    if constexpr (!Goal::solves) {
-      const Block ratios = magnitudes(inverse) * (magnitudes(diagonal) + magnitudes(taken));
-      unrolled<System::size>([&](int index) FUSE_DETAIL_FORCE_INLINE {
-        if (!(8 * rounding<Real> * ratios(index, index) < 1)) inverse.factors[0] = NAN;
-      });
+    if constexpr (Goal::solves) {
+      return Inverse(diagonal - taken);
+    } else {
+      return Disturbed::invert_pivot(diagonal, taken);
     }
-    return inverse;
   }
 
   /// Sweeps up through one run. `Clear` promises that all its rows lie within the column.
@@ -97,11 +93,12 @@ struct PartitionMethod {
     //   the latest unknown = offset - spike s - gain x
     //   the run's first unknown = first + first_by_below s + first_by_next x
     Block gain{}, spike{}, first_by_next{}, first_by_below{};
-    Unknowns offset{}, first{}, effect{}, on_first{};
+    Unknowns offset{}, first{};
+    Effect effect{}, on_first{};
     const bool not_lowest = Marks::template has_run_below<Clear>(cursor, System::slots, runs, run);
     for_rows<Goal, count>([&](int index) FUSE_DETAIL_FORCE_INLINE {
       const Row row = System::template row<Clear>(cursor, run * count + index, index > 0 || not_lowest);
-      const Unknowns disturbance = Goal::disturbance(cursor, row, run * count + index);
+      const Effect disturbance = Goal::disturbance(cursor, row, run * count + index);
       const Block taken = index == 0 ? Block{} : row.below * gain;
       const Block link = index == 0 ? row.below : -(row.below * spike);
       const Unknowns rest = index == 0 ? row.right : row.right - row.below * offset;
@@ -111,7 +108,7 @@ struct PartitionMethod {
         Runs::keep(cursor, OfRun::above, run, runs, row.above);
         if constexpr (Goal::solves) Runs::keep(cursor, OfRun::right, run, runs, rest);
         if constexpr (Goal::disturbs)
-          Effect::keep_for_separator(cursor, run, runs, row.below, effect, disturbance);
+          Disturbed::keep_for_separator(cursor, run, runs, row.below, effect, disturbance);
         return;
       }
       const Inverse inverse(row.here - taken);
@@ -124,15 +121,15 @@ struct PartitionMethod {
         first_by_below = -spike;
         first_by_next = -gain;
       } else {
-        effect = Effect::on_row(inverse, row.below, effect, disturbance);
-        on_first = Effect::carried(first_by_next, effect, on_first);
+        effect = Disturbed::on_row(inverse, row.below, effect, disturbance);
+        on_first = Disturbed::carried(first_by_next, effect, on_first);
         first = first + first_by_next * offset;
         first_by_below = first_by_below - first_by_next * spike;
         first_by_next = -(first_by_next * gain);
       }
     });
     if constexpr (Goal::solves) Runs::keep(cursor, OfRun::constant, run, runs, first);
-    if constexpr (Goal::disturbs) Effect::template keep_first_effect<Goal>(cursor, run, runs, on_first);
+    if constexpr (Goal::disturbs) Disturbed::template keep_first_effect<Goal>(cursor, run, runs, on_first);
     Runs::keep(cursor, OfRun::by_below, run, runs, first_by_below);
     Runs::keep(cursor, OfRun::by_own, run, runs, first_by_next);
   }
@@ -152,8 +149,8 @@ struct PartitionMethod {
     }
     if constexpr (Goal::disturbs) {
       Runs::keep(cursor, OfRun::disturbed, run, runs,
-                 Effect::carried(-link, Effect::template first_effect<Goal>(cursor, run + 1, runs),
-                                 Runs::unknowns(cursor, OfRun::disturbed, run, runs)));
+                 Disturbed::carried(-link, Disturbed::template first_effect<Goal>(cursor, run + 1, runs),
+                                    Runs::effect(cursor, OfRun::disturbed, run, runs)));
     }
   }
 
@@ -162,7 +159,8 @@ struct PartitionMethod {
   template <class Goal, class C>
   FUSE_HD static void solve_separators(C cursor, int runs) {
     Block gain{};
-    Unknowns x{}, effect{};
+    Unknowns x{};
+    Effect effect{};
     FUSE_DETAIL_KEEP_LOOP
     for (int run = 0; run < runs; ++run) {
       const Block link = Runs::block(cursor, OfRun::below, run, runs);
@@ -174,7 +172,7 @@ struct PartitionMethod {
         Runs::keep(cursor, OfRun::right, run, runs, x);
       }
       if constexpr (Goal::disturbs) {
-        effect = Effect::on_separator(cursor, run, runs, inverse, link, effect);
+        effect = Disturbed::on_separator(cursor, run, runs, inverse, link, effect);
         Runs::keep(cursor, OfRun::disturbed, run, runs, effect);
       }
     }
@@ -186,7 +184,7 @@ struct PartitionMethod {
         Runs::keep(cursor, OfRun::right, run, runs, x);
       }
       if constexpr (Goal::disturbs) {
-        effect = Effect::carried(-gain, effect, Runs::unknowns(cursor, OfRun::disturbed, run, runs));
+        effect = Disturbed::carried(-gain, effect, Runs::effect(cursor, OfRun::disturbed, run, runs));
         Runs::keep(cursor, OfRun::disturbed, run, runs, effect);
       }
     }
@@ -200,43 +198,50 @@ struct PartitionMethod {
     const bool not_lowest = Marks::template has_run_below<Clear>(cursor, Runs::work_slot,
                                                                  Runs::start_of(OfRun::by_own, runs), run);
     Block gains[count - 1], gain{};
-    Unknowns offsets[count - 1], effects[count - 1], x{}, effect{};
-    if constexpr (Goal::solves) x = Runs::unknowns_below(cursor, OfRun::right, run, runs, not_lowest);
+    Unknowns offsets[count - 1], x{};
+    Effect effects[count - 1], effect{};
+    if constexpr (Goal::solves)
+      x = Runs::template kept_below<Unknowns>(cursor, OfRun::right, run, runs, not_lowest);
     if constexpr (Goal::disturbs)
-      effect = Runs::unknowns_below(cursor, OfRun::disturbed, run, runs, not_lowest);
+      effect = Runs::template kept_below<Effect>(cursor, OfRun::disturbed, run, runs, not_lowest);
     for_rows<Goal, count - 1>([&](int index) FUSE_DETAIL_FORCE_INLINE {
       const Row row = System::template row<Clear>(cursor, run * count + index, index > 0 || not_lowest);
       const Inverse inverse = invert_pivot<Goal>(row.here, index == 0 ? Block{} : row.below * gain);
       gains[index] = gain = inverse * row.above;
       if constexpr (Goal::solves) offsets[index] = x = inverse * (row.right - row.below * x);
       if constexpr (Goal::disturbs) {
-        effects[index] = effect =
-            Effect::on_row(inverse, row.below, effect, Goal::disturbance(cursor, row, run * count + index));
+        effects[index] = effect = Disturbed::on_row(inverse, row.below, effect,
+                                                    Goal::disturbance(cursor, row, run * count + index));
       }
     });
     if constexpr (Goal::solves) x = Runs::unknowns(cursor, OfRun::right, run, runs);
-    if constexpr (Goal::disturbs) effect = Runs::unknowns(cursor, OfRun::disturbed, run, runs);
+    if constexpr (Goal::disturbs) effect = Runs::effect(cursor, OfRun::disturbed, run, runs);
     // A NaN passes from each row to the one below, and so does not get lost in taking the highest grade.
     Real highest = 0;
     if constexpr (Clear) {
       // Only a vector loop has clear runs. g++ gives up the last vector of a loop that reads only seven rows
       // in eight, so this reads the separator's row too.
       const Row row = System::template row<Clear>(cursor, run * count + count - 1, true);
-      highest = 0 * (row.below[0] + row.here[0] + row.above[0] + row.right[0] + row.taken_off[0]);
+      highest = 0 * (row.below[0] + row.here[0] + row.above[0] + row.taken_off[0]);
+      unrolled<System::sides>([&](int side) FUSE_DETAIL_FORCE_INLINE { highest *= row.right[side]; });
     }
     for_rows<Goal, count>([&](int step) FUSE_DETAIL_FORCE_INLINE {
       const int index = count - 1 - step;
       if constexpr (Goal::solves) {
         if (step > 0) x = offsets[index] - gains[index] * x;
-        System::template write<Clear>(cursor, System::slots, run * count + index, x);
+        System::template write<Clear>(cursor, run * count + index, x);
       }
       if constexpr (Goal::disturbs) {
-        if (step > 0) effect = Effect::carried(-gains[index], effect, effects[index]);
+        if (step > 0) effect = Disturbed::carried(-gains[index], effect, effects[index]);
         highest = fuse::max(Goal::grade(cursor, run * count + index, effect), highest);
       }
     });
     if constexpr (Goal::disturbs) {
-      if constexpr (Goal::solves) highest = fuse::where(is_finite(x[0]), highest, Real(NAN));
+      if constexpr (Goal::solves) {
+        unrolled<System::sides>([&](int side) FUSE_DETAIL_FORCE_INLINE {
+          highest = fuse::where(is_finite(x[side]), highest, Real(NAN));
+        });
+      }
       Runs::keep(cursor, OfRun::grade, run, runs, SmallMatrix<Real, 1>{{highest}});
     }
   }

@@ -43,13 +43,11 @@ enum class OfRun : int {
 template <class System>
 struct RunsOf {
   using Real = typename System::Real;
-  using Block = SmallMatrix<Real, System::size>;
-  using Unknowns = typename System::Unknowns;
+  using Block = typename System::Block;
   static constexpr int width = System::width;
 
-  /// The work array holds the kept values, in slots after those of the system and of the solution.
-  using Work = Read<Block, System::longest, 0, 0, false, width>;
-  static constexpr int work_slot = System::slots + System::variables;
+  /// The system's work array holds the kept values.
+  static constexpr int work_slot = System::work_slot;
 
   // The next three stand in for the tree of `for_levels`, in loops that count runs and not levels.
 
@@ -93,7 +91,7 @@ struct RunsOf {
   template <class V, class C>
   FUSE_HD static V kept(C cursor, OfRun what, int run, int runs) {
     cursor.slot = work_slot;
-    return Work::template Holding<V>::at(cursor, start_of(what, runs) + run);
+    return System::Work::template Holding<V>::at(cursor, start_of(what, runs) + run);
   }
 
   template <class C>
@@ -102,17 +100,22 @@ struct RunsOf {
   }
 
   template <class C>
-  FUSE_HD static Unknowns unknowns(C cursor, OfRun what, int run, int runs) {
-    return kept<Unknowns>(cursor, what, run, runs);
+  FUSE_HD static auto unknowns(C cursor, OfRun what, int run, int runs) {
+    return kept<typename System::Unknowns>(cursor, what, run, runs);
+  }
+
+  template <class C>
+  FUSE_HD static auto effect(C cursor, OfRun what, int run, int runs) {
+    return kept<typename System::Effect>(cursor, what, run, runs);
   }
 
   /// What was kept of the run below, or zero for the lowest run. To avoid a branch, that run reads the value
   /// before its own in the work array, and drops it.
-  template <class C>
-  FUSE_HD static Unknowns unknowns_below(C cursor, OfRun what, int run, int runs, bool not_lowest) {
-    const auto value = kept<Unknowns>(cursor, what, run - 1, runs);
-    return Unknowns::from([&](int index)
-                              FUSE_DETAIL_FORCE_INLINE { return fuse::where(not_lowest, value[index], 0); });
+  template <class V, class C>
+  FUSE_HD static V kept_below(C cursor, OfRun what, int run, int runs, bool not_lowest) {
+    const auto value = kept<V>(cursor, what, run - 1, runs);
+    return V::from([&](int index)
+                       FUSE_DETAIL_FORCE_INLINE { return fuse::where(not_lowest, value[index], 0); });
   }
 };
 

@@ -18,7 +18,7 @@ struct Where : Pointwise<Condition, Then, Else> {
     const bool condition = Condition::at(cursor, k);
     const C then_leaves = cursor.template child<1, Condition, Then>();
     const C else_leaves = cursor.template child<2, Condition, Then>();
-    if constexpr (C::interior) {
+    if constexpr (C::interior || C::in_batch) {
       // The CPU's vector loop cannot branch.
       return select(condition, Then::at(then_leaves, k), Else::at(else_leaves, k));
     } else {

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include <fuse/expr/arithmetic.hpp>
+#include <fuse/expr/records.hpp>
 #include <fuse/kernel/geometry/vectors.hpp>
 #include <fuse/ops/geometry/geometry.hpp>
 #include <fuse/ops/geometry/level.hpp>
@@ -116,8 +117,14 @@ template <int Axis, Expression X>
     static_assert(
         detail::has_axis(V::axes, Axis),
         "fuse::component: the vector does not have this axis; convert it first, as in physical123(u)");
-    return detail::zero_if<detail::is_zero<X>>(
-        detail::apply_at_points<detail::TakeComponent<Axis>>(detail::lift(x)));
+    if constexpr (detail::is_read<detail::TreeOf<X>> &&
+                  std::is_same_v<typename V::Part, typename X::Grid::Real>) {
+      // A stored vector has a slot for each component, and the others need not be read.
+      return detail::part_at<typename V::Part>(detail::lift(x), Axis - V::first);
+    } else {
+      return detail::zero_if<detail::is_zero<X>>(
+          detail::apply_at_points<detail::TakeComponent<Axis>>(detail::lift(x)));
+    }
   } else {
     return x;
   }

@@ -40,20 +40,41 @@ auto rows_at(const Block& block) {
 }
 
 /// A block as the solve reads it. The solve reads each row twice, in one lane, so a costly block gets a stage
-/// of its own.
+/// of its own. A few additions and multiplications for each entry cost less than storing and loading it.
 template <class G, Place P, class Block>
 auto system_rows(const Block& block) {
-  return staged_if_costly<4>(rows_at<G, P>(block), "matrix of a solve");
+  const auto rows = rows_at<G, P>(block);
+  using Tree = typename decltype(rows)::Tree;
+  if constexpr (Tree::cost <= 4 * Tree::Value::size && Tree::margin_bottom + Tree::margin_top == 0) {
+    return rows;
+  } else {
+    return staged_if_costly<4>(rows, "matrix of a solve");
+  }
+}
+
+/// Whether each scalar of a value can be a right side of its own. Those of a dual number cannot.
+template <class V, class Real>
+constexpr bool is_made_of_sides() {
+  bool reals = Storable<V> && !has_duals<V>;
+  if constexpr (Storable<V>) {
+    V value{};
+    for_each_scalar(value,
+                    [&]<class T>(T& /*scalar*/, int /*index*/) { reals = reals && std::is_same_v<T, Real>; });
+  }
+  return reals;
 }
 
 template <class Side>
 auto system_side(const Side& side) {
   static_assert(
-      std::floating_point<typename Side::Value> && has_levels<place_of<Side>>,
+      is_made_of_sides<typename Side::Value, typename Side::Grid::Real>() && has_levels<place_of<Side>>,
       "fuse::solve takes a real right-hand side on centres or faces, and cannot itself be differentiated");
   check_defined<TreeOf<Side>>();
   return staged_if_costly<4>(lift(side), "right-hand side of a solve");
 }
+
+template <class Side, int Width>
+using Solution = Read<typename Side::Value, Side::Tree::place, 0, 0, false, Width>;
 
 /// Adds the stage of a solve, and gives a pack with the solution for each variable. `matrices` are the
 /// blocks, row after row. `taken_off` is empty unless the system is a Schur complement: see
@@ -64,16 +85,17 @@ auto add_solve_stage(std::index_sequence<I...> /*variables*/, const Pack<Sides..
                      const Matrices&... matrices) {
   using G = GridOf<Sides...>;
   static_assert(!is_periodic<G>, "fuse::solve needs a column with ends, and a periodic grid has none");
-  using Stage =
-      SolveStage<BandedSystem<TreeList<typename Sides::Tree...>, TreeList<typename Matrices::Tree...>,
-                              TreeList<typename TakenOff::Tree...>>>;
-  const auto all = add_stage<Stage, Read<typename G::Real, Sides::Tree::place, 0, 0, false, Stage::width>...,
-                             typename Stage::Work, typename Stage::Soundness>(
+  using System = BandedSystem<typename G::Real, TreeList<typename Sides::Tree...>,
+                              TreeList<typename Matrices::Tree...>, TreeList<typename TakenOff::Tree...>>;
+  static_assert(((scalar_count<typename Sides::Value> == System::all_sides) && ...),
+                "fuse::solve takes variables that are coupled to each other only as scalars");
+  const auto all = add_stage<SolveStage<System>, Solution<Sides, System::width>..., typename System::Work,
+                             typename SolveErrors<System>::Result>(
       gather(get<I>(sides)..., matrices..., get<T>(taken_off)...), StageReason::helper, "solve",
       unreliable_solution);
   using Stages = typename decltype(all)::Stages;
-  return pack(Expr<G, Read<typename G::Real, Sides::Tree::place, 0, 0, false, Stage::width>, Stages>(
-      capture_some(all.capture, I, 1))...);
+  return pack(Expr<G, Solution<Sides, System::width>, Stages>(
+      capture_some(all.capture, I * System::all_sides, System::all_sides))...);
 }
 
 template <class Rows, class... Sides, std::size_t... I, std::size_t... Entry>
@@ -130,20 +152,13 @@ auto diagonal_inverse(const M& matrix) {
   return diagonal(inverse + 0 * column_max(inverse));
 }
 
-/// Solves for each component of a vector by itself.
-template <class V, class M, class X, int... Index>
-auto solve_components(const M& matrix, const X& right, std::integer_sequence<int, Index...> /*components*/) {
-  return apply_at_points<MakeVector<V>>(
-      get<0>(solve_coupled(pack(pack(matrix)), pack(component<V::first + Index>(right))))...);
-}
-
 }  // namespace detail
 
-/// The x for which `matrix * x` is `right`, a scalar or a vector on the same points. Rows are not exchanged
-/// between levels, which suits a matrix that is diagonally dominant or definite. A column whose matrix is
-/// singular in this precision, or in which a small pivot may have cost half the digits, gets NaN and is
-/// reported as a `KernelError`. A column whose right side is not finite gets NaN, and is not reported for
-/// that.
+/// The x for which `matrix * x` is `right`, on the same points. `right` is a scalar, or a vector or record of
+/// reals, whose scalars then share one elimination. Rows are not exchanged between levels, which suits a
+/// matrix that is diagonally dominant or definite. A column whose matrix is singular in this precision, or in
+/// which a small pivot may have cost half the digits, gets NaN and is reported as a `KernelError`. A column
+/// whose right side is not finite gets NaN, and is not reported for that.
 template <class M, Expression X>
   requires BandMatrix<M> || std::same_as<M, Identity>
 [[nodiscard]] auto solve(const M& matrix, const X& right) {
@@ -151,14 +166,8 @@ template <class M, Expression X>
     static_assert(M::Value::From::place == detail::place_of<M>,
                   "fuse::solve takes a matrix whose rows and columns lie on the same points");
   }
-  using V = typename X::Value;
   if constexpr (detail::is_diagonal<M>) {
     return detail::diagonal_inverse(matrix) * right;
-  } else if constexpr (detail::is_vector<V>) {
-    const auto rows = detail::staged_if_costly<4>(detail::lift(matrix), "matrix of a solve");
-    return detail::solve_components<V>(
-        rows, detail::staged_if_costly<V::size - 1>(detail::lift(right), "right-hand side of a solve"),
-        std::make_integer_sequence<int, V::size>{});
   } else {
     return detail::get<0>(detail::solve_coupled(detail::pack(detail::pack(matrix)), detail::pack(right)));
   }

@@ -26,22 +26,48 @@ class Overlaps {
     for (const Step& step : program.steps) {
       if (step.kind == StepKind::store) written.insert(step.array);
     }
-    std::vector<Region> regions;
+    std::vector<ArrayUse> uses;
     for (const PlanValue& value : program.values) {
-      const ScalarArray* array = value.origin;
-      if (array == nullptr || array->shape.local || array->shape.points != 0 || array->columns == 0) continue;
-      for (const ViewPart& part : array->parts())
-        regions.push_back({footprint_of(part, size_of(array->shape.type)), array, written.has(array)});
+      if (value.origin != nullptr) uses.push_back({value.origin, written.has(value.origin)});
     }
-    split(regions, Footprint::rank);
+    refuse_among(uses);
+  }
+
+  /// Each entry counts as an array of its own, even if two name the same.
+  FUSE_DETAIL_SETUP static void refuse_among(const std::vector<ArrayUse>& uses) {
+    std::vector<Region> regions;
+    regions.reserve(uses.size());
+    for (const ArrayUse& use : uses) {
+      const ScalarArray& array = *use.array;
+      if (array.shape.local || array.columns == 0) continue;
+      // With an extra axis, only a part of the memory counts. No view reaches into such an array, so that is
+      // enough.
+      if (!array.is_view)
+        regions.push_back({footprint_of(array.own_part(), size_of(array.shape.type)), &use});
+      for (const ViewPart& part : array.view)
+        regions.push_back({footprint_of(part, size_of(array.shape.type)), &use});
+    }
+    if (length(regions) > few_regions || any_may_overlap(regions)) split(regions, Footprint::rank);
   }
 
  private:
   struct Region {
     Footprint footprint;
-    const ScalarArray* array;
-    bool written;
+    const ArrayUse* use;
   };
+
+  /// For so few, comparing all pairs is quicker than sorting.
+  static constexpr int few_regions = 24;
+
+  static bool any_may_overlap(const std::vector<Region>& regions) {
+    for (const Region& target : regions) {
+      if (!target.use->written) continue;
+      for (const Region& other : regions) {
+        if (other.use != target.use && may_overlap(target.footprint, other.footprint)) return true;
+      }
+    }
+    return false;
+  }
 
   FUSE_DETAIL_SETUP static void split(std::vector<Region>& regions, int folds_left) {
     std::sort(regions.begin(), regions.end(),
@@ -79,10 +105,11 @@ class Overlaps {
 
   FUSE_DETAIL_SETUP static void compare_pairs(const std::vector<Region>& heap) {
     for (const Region& target : heap) {
-      if (!target.written) continue;
+      if (!target.use->written) continue;
       for (const Region& other : heap) {
-        if (other.array == target.array || !may_overlap(*target.array, *other.array)) continue;
-        refuse({"this call writes '", target.array->name, "' and uses '", other.array->name,
+        const ScalarArray &written = *target.use->array, &used = *other.use->array;
+        if (other.use == target.use || (&written != &used && !may_overlap(written, used))) continue;
+        refuse({"this call writes '", written.name, "' and uses '", used.name,
                 "', and their memory may overlap; use one view for both, or two calls"});
       }
     }

@@ -72,7 +72,7 @@ struct CudaFrame {
   static constexpr int most_kept = 12;
   static constexpr int offset_loads = (Stage::slots + 3) / 4;
   static constexpr SlotSet kept_slots =
-      std::popcount(Stage::surface_slots) <= most_kept ? Stage::surface_slots : 0;
+      std::popcount(Stage::surface_slots.all) <= most_kept ? Stage::surface_slots.all : 0;
   static constexpr int number_loads = Stage::bytes <= most_kept * 8 ? (Stage::bytes + 15) / 16 : 0;
 
   /// How many levels of operands a sweep reads at once. Larger operands need more registers, so fewer of them
