@@ -20,14 +20,10 @@ inline void prefetch(const std::byte* start, int bytes) {
   asm volatile("");  // Without this, g++ drops the calls to this function.
 }
 
-/// Writes whole cache lines past the cache, which saves reading each one first. `from` is aligned to 32
+/// Writes whole cache lines past the cache, which saves reading each one first. `from` is aligned to 16
 /// bytes.
 inline void copy_streaming(std::byte* to, const std::byte* from, int bytes) {
-#if defined(FUSE_DETAIL_SSE2) && defined(__AVX__)
-  for (int byte = 0; byte < bytes; byte += 32)
-    _mm256_stream_si256(reinterpret_cast<__m256i*>(to + byte),
-                        _mm256_load_si256(reinterpret_cast<const __m256i*>(from + byte)));
-#elif defined(FUSE_DETAIL_SSE2)
+#ifdef FUSE_DETAIL_SSE2
   auto* target = reinterpret_cast<__m128i*>(to);
   const auto* source = reinterpret_cast<const __m128i*>(from);
   for (int line = 0; line < bytes; line += cache_line) {
