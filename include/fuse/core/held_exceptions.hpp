@@ -3,8 +3,11 @@
 
 #include <bit>
 #include <cfenv>
+#include <concepts>
 #include <cstdint>
 #include <type_traits>
+
+#include <fuse/core/error.hpp>
 
 namespace fuse::detail {
 
@@ -21,6 +24,14 @@ class HeldExceptions {
  private:
   std::fenv_t saved_{};
 };
+
+/// Runs `work` with floating-point traps turned off, and turns a lack of memory into an `Error`.
+template <std::invocable Work>
+auto shielded(const Work& work) try {
+  const HeldExceptions held;
+  return work();
+}
+FUSE_DETAIL_CATCH_NO_MEMORY
 
 /// Whether a number is zero or well within the normal floats. It reads the bits, since with
 /// -fno-trapping-math even `std::isless` traps on a NaN.

@@ -42,6 +42,7 @@ class CpuRuntime final : public Runtime {
   /// Throws if `bytes` more would exceed the host's physical memory. Linux grants more memory than it has and
   /// later kills the process, so the library keeps its own count of what it has allocated.
   static void check_room(std::size_t bytes);
+  [[nodiscard]] static bool has_room(std::size_t bytes);
 
   [[nodiscard]] bool is_gpu() const override { return false; }
   [[nodiscard]] std::string name() const override;

@@ -56,9 +56,13 @@ struct CpuMemory {
   std::atomic<std::size_t> large_allocations{0};
 };
 
-FUSE_DETAIL_ONCE void CpuRuntime::check_room(std::size_t bytes) {
+FUSE_DETAIL_ONCE bool CpuRuntime::has_room(std::size_t bytes) {
   const CpuMemory& host = CpuMemory::of_process();
-  if (bytes > host.installed || host.in_use > host.installed - bytes) CpuMemory::refuse_bytes(bytes);
+  return bytes <= host.installed && host.in_use <= host.installed - bytes;
+}
+
+FUSE_DETAIL_ONCE void CpuRuntime::check_room(std::size_t bytes) {
+  if (!has_room(bytes)) CpuMemory::refuse_bytes(bytes);
 }
 
 FUSE_DETAIL_ONCE std::string CpuRuntime::name() const {

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <concepts>
-#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -25,22 +24,6 @@ concept PressuresFor = FieldOfReals<P> && LevelLocation<typename F::Location> &&
                        std::same_as<typename P::Location, typename F::Location> &&
                        (P::layout == Layout::profile || F::layout != Layout::profile);
 
-/// The heights of a field's points, as `fill` passes them. Where the grid's layers move with the state, these
-/// are the present heights.
-template <FieldOfReals F>
-std::vector<double> heights_of_points(const F& field) {
-  const FieldData& data = *Access::inside(field);
-  Positions positions(*data.grid, data.front());
-  if constexpr (TraitsOf<typename F::Grid>::layered && F::layout != Layout::profile)
-    positions.replace_heights(current_heights(field.grid(), typename F::Location{}, false));
-  std::vector<double> heights;
-  heights.reserve(field.size());
-  for (std::int64_t column = 0; column < data.front().columns; ++column) {
-    for (const Position& position : positions.in_column(column)) heights.push_back(position.z);
-  }
-  return heights;
-}
-
 }  // namespace detail
 
 // With distributed columns the calls below are collective, and only the first rank opens the file.
@@ -60,9 +43,11 @@ template <detail::FieldOfReals F>
 F interpolate_netcdf(const F& field, const std::string& path, const std::string& name,
                      const ReadOptions& options = {}) {
   using namespace detail;
-  const auto heights = [&] { return heights_of_points(field); };
-  return field.from_host(reading::interpolated_values(*Access::inside(field), reading::Vertical::height,
-                                                      heights, {path, name, options}));
+  reading::MovedHeights moved;
+  if constexpr (TraitsOf<typename F::Grid>::layered && F::layout != Layout::profile)
+    moved = [&] { return current_heights(field.grid(), typename F::Location{}, false); };
+  return field.from_host(
+      reading::interpolated_values(*Access::inside(field), nullptr, {path, name, options}, moved));
 }
 
 /// Fills a field in the same way, but finds its levels by their pressures, which a field or a profile gives
@@ -71,11 +56,8 @@ template <detail::FieldOfReals F, detail::PressuresFor<F> P>
 F interpolate_netcdf(const F& field, const P& pressure, const std::string& path, const std::string& name,
                      const ReadOptions& options = {}) {
   using namespace detail;
-  const auto pressures = [&] {
-    return reading::pressures_of(*Access::inside(pressure), *Access::inside(field));
-  };
-  return field.from_host(reading::interpolated_values(*Access::inside(field), reading::Vertical::pressure,
-                                                      pressures, {path, name, options}));
+  return field.from_host(reading::interpolated_values(*Access::inside(field), Access::inside(pressure).get(),
+                                                      {path, name, options}));
 }
 
 /// Interpolates a variable to the given columns, and keeps the file's own levels. If the variable is the

@@ -20,10 +20,8 @@ FUSE_DETAIL_ONCE Output::Output(const std::string& path, const std::vector<Outpu
 }
 FUSE_DETAIL_CATCH_NO_MEMORY
 
-FUSE_DETAIL_ONCE void Output::write(double seconds) try {
-  const detail::HeldExceptions held;
-  series_->write(seconds);
+FUSE_DETAIL_ONCE void Output::write(double seconds) {
+  detail::shielded([&] { series_->write(seconds); });
 }
-FUSE_DETAIL_CATCH_NO_MEMORY
 
 }  // namespace fuse

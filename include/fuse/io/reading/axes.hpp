@@ -10,9 +10,7 @@ namespace fuse::detail::reading {
 /// the user said.
 class AxisFinder {
  public:
-  explicit AxisFinder(const InputFile& file) : file_(file) {}
-
-  FileLayout find() {
+  explicit AxisFinder(const InputFile& file) : file_(file) {
     for (const Dimension& dimension : subject_.dimensions) {
       if (dimension.length == 0) refuse({subject_.describe(), " holds no values"});
       if (layout_.with(dimension))
@@ -44,8 +42,9 @@ class AxisFinder {
     if (options_.time != 0 && layout_.with(AxisKind::time) == nullptr)
       refuse({subject_.describe(), " is read without a time axis; .time needs a .time_dimension"});
     check_size(file_, subject_, count);
-    return layout_;
   }
+
+  [[nodiscard]] const FileLayout& layout() const { return layout_; }
 
  private:
   /// Gives a dimension the kind that the user chose for it. `option` names that choice in messages.

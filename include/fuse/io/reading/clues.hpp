@@ -15,6 +15,9 @@ namespace fuse::detail::reading {
 /// varies faster.
 enum class AxisKind : std::uint8_t { unknown, fixed, time, level, column, north, east };
 
+/// The quantity that says where a level lies.
+enum class Vertical : std::uint8_t { height, pressure };
+
 /// Whether a text matches any of the patterns, which are separated by blanks and have the shell's wildcards.
 /// Case is ignored, and an underscore in a pattern also matches a blank.
 inline bool is_among(const std::string& words, const char* patterns) {

@@ -1,6 +1,7 @@
 // The definitions of fields.hpp.
 #pragma once
 
+#include <fuse/core/held_exceptions.hpp>
 #include <fuse/grid/shares/gather.hpp>
 #include <fuse/io/reading/fields.hpp>
 #include <fuse/io/reading/interpolate.hpp>
@@ -43,25 +44,38 @@ FUSE_DETAIL_ONCE std::vector<double> copied_values(const FieldData& field, const
   return shielded([&] { return hand_out(field.grid->columns, array.shape.profile, request, copy); });
 }
 
-FUSE_DETAIL_ONCE std::vector<double> pressures_of(const FieldData& field, const FieldData& target) {
-  const ScalarArray& array = field.front();
-  if (stored_grid(field.grid) != stored_grid(target.grid))
-    refuse({"the pressures '", array.name, "' must lie on the grid of '", target.front().name, "'"});
-  HostField host(field);
-  host.download();
-  const auto pressure = [&](auto column, auto k) { return host[0].get(array.shape.profile ? 0 : column, k); };
-  return tabulate(target.front().columns, array.rows, pressure).values;
+/// The height of each of the field's points, as `fill` passes it.
+inline std::vector<double> heights_in(const FieldData& field, const MovedHeights& moved) {
+  Positions positions(*field.grid, field.front());
+  if (moved) positions.replace_heights(moved());
+  std::vector<double> heights;
+  for (std::int64_t column = 0; column < field.front().columns; ++column) {
+    for (const Position& position : positions.in_column(column)) heights.push_back(position.z);
+  }
+  return heights;
 }
 
-FUSE_DETAIL_ONCE std::vector<double> interpolated_values(const FieldData& field, Vertical quantity,
-                                                         const std::function<std::vector<double>()>& targets,
-                                                         const Request& request) try {
+inline std::vector<double> pressures_in(const FieldData& field, const FieldData& pressures) {
+  const ScalarArray& array = pressures.front();
+  if (stored_grid(pressures.grid) != stored_grid(field.grid))
+    refuse({"the pressures '", array.name, "' must lie on the grid of '", field.front().name, "'"});
+  HostField host(pressures);
+  host.download();
+  const auto pressure = [&](auto column, auto k) { return host[0].get(array.shape.profile ? 0 : column, k); };
+  return tabulate(field.front().columns, array.rows, pressure).values;
+}
+
+FUSE_DETAIL_ONCE std::vector<double> interpolated_values(const FieldData& field, const FieldData* pressures,
+                                                         const Request& request,
+                                                         const MovedHeights& moved) try {
   const HeldExceptions held;
   const ScalarArray& array = field.front();
   const Columns& own = field.grid->columns;
   const bool on_levels = array.shape.place != Place::surface;
+  const Vertical quantity = pressures ? Vertical::pressure : Vertical::height;
   std::vector<double> values;
-  if (on_levels) on_all_ranks(own, [&] { values = targets(); });
+  const auto find = [&] { values = pressures ? pressures_in(field, *pressures) : heights_in(field, moved); };
+  if (on_levels) on_all_ranks(own, find);
   if (on_levels && !array.shape.profile) values = gather_columns(own, std::move(values), array.rows);
   return hand_out(own, array.shape.profile, request, [&](const Source& source, const Columns& columns) {
     if ((array.shape.profile && source.layout.columns() > 1) || (!on_levels && source.layout.levels() > 1))

@@ -2,7 +2,10 @@
 #pragma once
 
 #include <algorithm>
-#include <cstring>
+#include <boost/algorithm/string/case_conv.hpp>
+#include <boost/algorithm/string/trim.hpp>
+#include <boost/tokenizer.hpp>
+#include <locale>
 #include <string>
 #include <utility>
 #include <vector>
@@ -15,22 +18,17 @@
 namespace fuse::detail::reading {
 
 /// Splits a list at blanks and commas.
-inline std::vector<std::string> words_of(std::string list) {
-  std::vector<std::string> words;
-  char* rest = list.data();
-  while (const char* word = strtok_r(rest, " \t\n,", &rest)) words.emplace_back(word);
-  return words;
+inline std::vector<std::string> words_of(const std::string& list) {
+  const boost::tokenizer<boost::char_separator<char>> words(list, boost::char_separator<char>(" \t\n,"));
+  return {words.begin(), words.end()};
 }
 
-inline std::string trimmed(std::string words) {
-  words.erase(words.find_last_not_of(" \t\n") + 1);
-  return words.erase(0, words.find_first_not_of(" \t\n"));
-}
+inline std::string trimmed(const std::string& line) { return boost::trim_copy(line, std::locale::classic()); }
 
 /// Makes a text *plain*, so that it can be compared: in lower case, without square or curly brackets, and
 /// without parentheses or blanks around it.
 inline std::string plain(std::string words) {
-  for (char& c : words) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  boost::to_lower(words, std::locale::classic());
   std::erase_if(words, [](char c) { return c == '[' || c == ']' || c == '{' || c == '}'; });
   const bool enclosed = words.starts_with('(') && words.find(')') == words.size() - 1;
   return trimmed(enclosed ? words.substr(1, words.size() - 2) : words);
@@ -123,7 +121,7 @@ std::string names_of(const auto& items) {
 class InputFile {
  public:
   InputFile(const std::string& path, const std::string& name, ReadOptions given)
-      : options(std::move(given)), length(checked_length(path)), handle_(path, "open", [&](int* id) {
+      : options(std::move(given)), length(LengthCheck(path).length()), handle_(path, "open", [&](int* id) {
           const int status = nc_open(path.c_str(), NC_NOWRITE, id);
           if (status == NC_EHDFERR) refuse({"'", path, "' is truncated, damaged or being written"});
           return status;

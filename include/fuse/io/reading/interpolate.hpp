@@ -31,8 +31,7 @@ inline std::string first_misplaced(const Source& source, const Columns& columns)
   return "";
 }
 
-/// Computes the grid's columns from the file's, one at a time: `move_to` finds a column's weights, and
-/// `apply` uses them.
+/// Computes the grid's columns from the file's. It keeps the weights of the latest column.
 class HorizontalInterpolation {
  public:
   HorizontalInterpolation(const Source& source, const Columns& columns) : source_(source), columns_(columns) {
@@ -58,7 +57,28 @@ class HorizontalInterpolation {
     grid_.emplace(source.sites, source.variable.describe(), component_.sense == 0 || other_);
   }
 
-  void move_to(std::int64_t column) {
+  /// The value in one of the grid's columns, at the file's level `k`. Missing points leave their weight to
+  /// the others. `turned` is false for heights and pressures, which stay scalars even if the variable is a
+  /// component of a vector.
+  double at(const ColumnValues& from, std::int64_t target, std::size_t k, bool turned = true) {
+    if (std::exchange(weighed_, target) != target) find_weights(target);
+    // If a column stands on one of the file's points, rounding may leave tiny weights on the neighbours.
+    // Those must not bring in an infinity, nor supply a value where that point is missing.
+    constexpr double rounding = 1e-9;
+    double sum = 0, total = 0;
+    for (const auto& [column, weight, cosine, sine] : weights_) {
+      double value = from.at(column, k);
+      if (turned && other_)
+        value = cosine * value + (std::abs(sine) > rounding ? sine * other_->at(column, k) : 0);
+      if (std::isnan(value) || (std::isinf(value) && weight <= rounding)) continue;
+      sum += weight * value;
+      total += weight;
+    }
+    return total > rounding ? sum / total : not_a_number;
+  }
+
+ private:
+  void find_weights(std::int64_t column) {
     weights_.clear();
     if (!grid_) return weights_.push_back({static_cast<std::size_t>(column), 1});
     const auto& pole = source_.sites.pole;
@@ -74,28 +94,6 @@ class HorizontalInterpolation {
     if (inside && component_.sense != 0) find_turns(site);
   }
 
-  /// Writes the column's value at each of the file's levels to `to`. Missing points leave their weight to the
-  /// others. `turned` is false for heights and pressures, which stay scalars even if the variable is a
-  /// component of a vector.
-  void apply(const ColumnValues& from, double* to, bool turned = true) const {
-    // If a column stands on one of the file's points, rounding may leave tiny weights on the neighbours.
-    // Those must not bring in an infinity, nor supply a value where that point is missing.
-    constexpr double rounding = 1e-9;
-    for (std::size_t k = 0; k < from.levels; ++k) {
-      double sum = 0, total = 0;
-      for (const auto& [column, weight, cosine, sine] : weights_) {
-        double value = from.at(column, k);
-        if (turned && other_)
-          value = cosine * value + (std::abs(sine) > rounding ? sine * other_->at(column, k) : 0);
-        if (std::isnan(value) || (std::isinf(value) && weight <= rounding)) continue;
-        sum += weight * value;
-        total += weight;
-      }
-      to[k] = total > rounding ? sum / total : not_a_number;
-    }
-  }
-
- private:
   /// Finds the angle by which each point's vector turns when it is carried along the great circle to `to`.
   /// Carrying a vector in this way keeps its length.
   void find_turns(const Site& to) {
@@ -120,6 +118,7 @@ class HorizontalInterpolation {
   std::optional<LatitudeLongitudeGrid> grid_;
   Component component_;
   std::optional<ColumnValues> other_;
+  std::int64_t weighed_ = -1;
   std::vector<Weight> weights_;
 };
 
@@ -129,17 +128,10 @@ struct LevelValue {
   double value;
 };
 
-/// Puts a column's valid points in `points`, sorted by increasing height or pressure.
-inline void sort_levels(const Source& source, Vertical quantity, const std::vector<double>& coordinates,
-                        const std::vector<double>& values, std::vector<LevelValue>& points) {
-  points.clear();
-  for (std::size_t k = 0; k < values.size(); ++k) {
-    if (std::isfinite(coordinates[k]) && !std::isnan(values[k]))
-      points.push_back({coordinates[k], values[k]});
-  }
+/// Sorts a column's points by increasing height or pressure.
+inline void sort_levels(const Source& source, Vertical quantity, std::vector<LevelValue>& points) {
   if (quantity == Vertical::pressure) std::ranges::reverse(points);
-  if (!std::ranges::is_sorted(points, {}, &LevelValue::coordinate))
-    std::ranges::sort(points, {}, &LevelValue::coordinate);
+  std::ranges::stable_sort(points, {}, &LevelValue::coordinate);
   if (quantity == Vertical::pressure && !points.empty() && points[0].coordinate < 0)
     refuse({"the pressures of ", source.variable.describe(), " include ", number_text(points[0].coordinate)});
 }
@@ -178,12 +170,7 @@ inline ColumnValues interpolate_to_columns(const Source& source, const Columns& 
   HorizontalInterpolation horizontal(source, columns);
   const ColumnValues from = source.values();
   CpuRuntime::check_room(columns.count() * from.levels * sizeof(double));
-  std::vector<double> result(columns.count() * from.levels);
-  for (std::int64_t column = 0; column < columns.count(); ++column) {
-    horizontal.move_to(column);
-    horizontal.apply(from, &result[column * from.levels]);
-  }
-  return {static_cast<std::size_t>(columns.count()), from.levels, std::move(result)};
+  return tabulate(columns.count(), from.levels, [&](auto i, auto k) { return horizontal.at(from, i, k); });
 }
 
 /// Interpolates to other columns and levels. `targets` holds the heights or pressures of `rows` levels in
@@ -192,15 +179,17 @@ inline ColumnValues interpolate_to_levels(const Source& source, const Columns& c
                                           std::vector<double> targets, std::size_t rows) {
   HorizontalInterpolation horizontal(source, columns);
   const ColumnValues coordinate = source.coordinate(quantity), from = source.values();
-  // If all the file's columns share their levels, those are used as they are. Interpolating would round them.
-  std::vector<double> coordinates(coordinate.values.begin(), coordinate.values.begin() + from.levels);
-  std::vector<double> values(from.levels);
-  std::vector<LevelValue> points;
   for (std::int64_t column = 0; column < columns.count(); ++column) {
-    horizontal.move_to(column);
-    horizontal.apply(from, values.data());
-    if (coordinate.columns > 1) horizontal.apply(coordinate, coordinates.data(), false);
-    sort_levels(source, quantity, coordinates, values, points);
+    std::vector<LevelValue> points;
+    for (std::size_t k = 0; k < from.levels; ++k) {
+      // If all the file's columns share their levels, those are used as they are. Interpolating would round
+      // them.
+      const double z =
+          coordinate.columns > 1 ? horizontal.at(coordinate, column, k, false) : coordinate.at(0, k);
+      const double value = horizontal.at(from, column, k);
+      if (std::isfinite(z) && !std::isnan(value)) points.push_back({z, value});
+    }
+    sort_levels(source, quantity, points);
     for (std::size_t k = column * rows; k < (column + 1) * rows; ++k)
       targets[k] = value_at(source, quantity, points, targets[k], column);
   }

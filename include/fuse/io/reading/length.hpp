@@ -17,16 +17,18 @@
 
 namespace fuse::detail::reading {
 
-/// Walks through the header of a classic file, whose format is CDF-1, CDF-2 or CDF-5. Sizes are held as
-/// doubles, so that products of a damaged header's numbers cannot wrap around.
-class ClassicHeader {
+/// Walks through the header of a classic file, whose format is CDF-1, CDF-2 or CDF-5. HDF5 checks the length
+/// of a NetCDF-4 file by itself. Sizes are held as doubles, so that products of a damaged header's numbers
+/// cannot wrap around.
+class LengthCheck {
  public:
-  explicit ClassicHeader(const SystemFile& file) : file_(file), length_(static_cast<double>(file.size())) {}
-
-  /// The length in bytes that the file's variables need, or 0 for a file of another format.
-  double promised_length() {
+  /// Refuses a classic file that is shorter than its variables need. Opening a pipe does not wait for a
+  /// writer.
+  explicit LengthCheck(const std::string& path) : file_(path, O_RDONLY | O_NONBLOCK) {
+    if (!S_ISREG(file_.status().st_mode)) refuse({"cannot open '", path, "': it is not a regular file"});
+    if (length_ == 0) refuse({"cannot open '", path, "': it is empty"});
     const double version = number(4) - 0x43444600;  // The file opens with "CDF" and its version.
-    if (version != 1 && version != 2 && version != 5) return 0;
+    if (version != 1 && version != 2 && version != 5) return;
     count_bytes_ = version == 5 ? 8 : 4;
     const double records = count();
     walk_list([&] { dimensions_.push_back(count()); });
@@ -35,15 +37,17 @@ class ClassicHeader {
 
     double record_size = 0;  // The format pads each variable's part of a record, unless there is only one.
     for (const double part : record_parts_) record_size += record_parts_.size() == 1 ? part : padded(part);
-    return records == 0 ? fixed_end_ : std::max(fixed_end_, first_record_end_ + (records - 1) * record_size);
+    const double end = std::max(fixed_end_, records > 0 ? record_end_ + (records - 1) * record_size : 0);
+    expect(end <= length_, "promises " + number_text(end));
   }
 
+  /// The length of the file in bytes.
+  [[nodiscard]] double length() const { return length_; }
+
  private:
-  void expect(bool sound) const {
-    if (sound) return;
-    refuse({"'", file_.path(),
-            "' is truncated or damaged: its header is malformed or does not end within its ",
-            number_text(length_), " bytes"});
+  void expect(bool sound, const std::string& fault = "is malformed or longer") const {
+    const char* verdict = "' is truncated or damaged: it has ";
+    if (!sound) refuse({"'", file_.path(), verdict, number_text(length_), " bytes, and its header ", fault});
   }
 
   void skip(double bytes) { expect((position_ += bytes) <= length_); }
@@ -100,40 +104,26 @@ class ClassicHeader {
     for (std::int64_t left = item_count(); left > 0; --left) {
       const double id = count();
       expect(id < static_cast<double>(dimensions_.size()));
-      const double length = dimensions_[static_cast<std::size_t>(id)];
-      in_records = in_records || length == 0;
-      size *= std::max(length, 1.0);
+      const double extent = dimensions_[static_cast<std::size_t>(id)];
+      in_records = in_records || extent == 0;
+      size *= std::max(extent, 1.0);
     }
     skip_attributes();
     size *= type_size();
     skip(count_bytes_);  // The stored size is of no use, since it is clipped for large variables.
-    double& end = in_records ? first_record_end_ : fixed_end_;
+    double& end = in_records ? record_end_ : fixed_end_;
     end = std::max(end, number(offset_bytes) + size);
     if (in_records) record_parts_.push_back(size);
   }
 
-  const SystemFile& file_;
-  double length_;
+  const SystemFile file_;
+  const double length_ = static_cast<double>(file_.size());
   double position_ = 0;
   int count_bytes_ = 4;
   /// The length of each dimension, and the size of each variable's part of a record.
   std::vector<double> dimensions_, record_parts_;
   /// Where the variables without records end, and where the first record ends.
-  double fixed_end_ = 0, first_record_end_ = 0;
+  double fixed_end_ = 0, record_end_ = 0;
 };
-
-/// Gives the file's length in bytes, and refuses a classic file that is too short. HDF5 checks the length of
-/// a NetCDF-4 file by itself.
-inline double checked_length(const std::string& path) {
-  const SystemFile file(path, O_RDONLY | O_NONBLOCK);  // Opening a pipe must not wait for a writer.
-  if (!S_ISREG(file.status().st_mode)) refuse({"cannot open '", path, "': it is not a regular file"});
-  if (file.size() == 0) refuse({"cannot open '", path, "': it is empty"});
-  const double promised = ClassicHeader(file).promised_length(), length = static_cast<double>(file.size());
-  if (promised > length) {
-    refuse({"'", path, "' is truncated or damaged: its header promises ", number_text(promised),
-            " bytes, but it has ", number_text(length)});
-  }
-  return length;
-}
 
 }  // namespace fuse::detail::reading

@@ -3,7 +3,7 @@
 
 #include <utility>
 
-#include <fuse/io/reading/fields.hpp>
+#include <fuse/core/held_exceptions.hpp>
 #include <fuse/io/reading/netcdf_variable.hpp>
 #include <fuse/io/reading/source.hpp>
 
@@ -40,10 +40,8 @@ FUSE_DETAIL_ONCE Columns NetcdfVariable::columns() const {
   return detail::shielded([&] {
     if (!source_->sites.found) return Columns(column_count());
     detail::CpuRuntime::check_room(column_count() * sizeof(Site));
-    std::vector<Site> sites;
-    sites.reserve(column_count());
-    for (std::int64_t column = 0; column < column_count(); ++column)
-      sites.push_back(source_->sites.on_earth(column));
+    std::vector<Site> sites(column_count());
+    for (std::size_t i = 0; i < sites.size(); ++i) sites[i] = source_->sites.on_earth(i);
     return Columns(std::move(sites));
   });
 }
@@ -66,7 +64,7 @@ FUSE_DETAIL_ONCE std::vector<double> NetcdfVariable::times() const {
 
 FUSE_DETAIL_ONCE std::vector<double> NetcdfVariable::values() const {
   return detail::shielded(
-      [&] { return detail::reading::with_gaps_filled(source_->values(), source_->options.missing).values; });
+      [&] { return with_gaps_filled(source_->values(), source_->options.missing).values; });
 }
 
 }  // namespace fuse

@@ -59,9 +59,4 @@ struct ReadOptions {
   double missing = std::numeric_limits<double>::quiet_NaN();
 };
 
-namespace detail::reading {
-/// The quantity that says where a level lies.
-enum class Vertical : std::uint8_t { height, pressure };
-}  // namespace detail::reading
-
 }  // namespace fuse

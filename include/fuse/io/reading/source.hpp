@@ -24,7 +24,7 @@ struct Source {
   const InputFile file;
   const ReadOptions& options = file.options;
   const Variable& variable = *file.subject;
-  FileLayout layout = AxisFinder(file).find();
+  FileLayout layout = AxisFinder(file).layout();
   /// Whether the file lists its levels from the top down, or nothing if it does not say. An unknown direction
   /// is refused only when values are asked for.
   const std::optional<bool> top_down = orient_levels();
@@ -60,9 +60,8 @@ struct Source {
  private:
   /// Finds the direction of the levels, and makes the layout read them from the bottom up.
   std::optional<bool> orient_levels() {
-    if (layout.levels() == 1) return false;
-    const std::optional<bool> down = is_top_down(layout);
-    layout.set_reversed(*layout.with(AxisKind::level), down.value_or(false));
+    const std::optional<bool> down = layout.levels() == 1 ? false : is_top_down(layout);
+    if (down == true) layout.set_reversed(*layout.with(AxisKind::level), true);
     return down;
   }
 

@@ -25,11 +25,8 @@ inline void check_size(const InputFile& file, const Variable& variable, double c
   const std::string too_large = text({variable.describe(), " is too large: ", number_text(count), " values"});
   if (count > harmless_count && count > values_per_byte * file.length)
     refuse({too_large, " cannot have been written to a file of ", number_text(file.length), " bytes"});
-  try {
-    CpuRuntime::check_room(static_cast<std::size_t>(std::fmin(count * bytes_per_value, 1e18)));
-  } catch (const Error&) {
+  if (!CpuRuntime::has_room(static_cast<std::size_t>(std::fmin(count * bytes_per_value, 1e18))))
     refuse({too_large, " do not fit in memory"});
-  }
 }
 
 /// Applies `scale_factor` and `add_offset`.
@@ -95,9 +92,7 @@ inline void unpack(const Variable& variable, std::vector<double>& values) {
       if (own != type && (own == NC_FLOAT || own == NC_DOUBLE)) unpacked_marks.push_back(mark);
     }
   }
-  if (shift != 0) {
-    for (double& value : values) value += (shift > 0 ? value < 0 : value >= 128) ? shift : 0;
-  }
+  for (double& value : values) value = (shift > 0 ? value < 0 : value >= 128) ? value + shift : value;
   undo_packing(variable, values);
   for (const double mark : unpacked_marks) blank(mark, true);
 }

@@ -26,7 +26,7 @@ struct Overlap {
 };
 
 /// Finds the overlap of each cell between the faces `To` with the cells `Cells` between the faces `From`.
-template <Beyond Rule, class From, class Cells, class To>
+template <Outside Rule, class From, class Cells, class To>
 struct FindOverlap : ReadsAnyLevel<Place::centers, From, Cells, To> {
   using Real = typename From::Value;
   using Value = Overlap<Real>;
@@ -35,7 +35,7 @@ struct FindOverlap : ReadsAnyLevel<Place::centers, From, Cells, To> {
   template <class C>
   FUSE_HD static Value at(C cursor, int k) {
     const CellRange cells = Cells::at(cursor.template child<1, From>(), 0);
-    if (cells.end <= cells.begin) return {0, 0, -1, -1, Rule != Beyond::fail};
+    if (cells.end <= cells.begin) return {0, 0, -1, -1, Rule != Outside::fail};
     const auto from = rising_coordinate<From>(cursor, cells);
     const auto target = [&](int face) FUSE_DETAIL_FORCE_INLINE {
       return from.sign * To::at(cursor.template child<2, From, Cells>(), face);
@@ -46,9 +46,9 @@ struct FindOverlap : ReadsAnyLevel<Place::centers, From, Cells, To> {
     const Real low = fuse::min(lower, upper), high = fuse::max(lower, upper);
 
     const Real slack = end_slack * fuse::max(fuse::abs(start), fuse::abs(finish));
-    if constexpr (Rule == Beyond::missing) {
+    if constexpr (Rule == Outside::missing) {
       if (low < start - slack || high > finish + slack) return {0, 0, -1, -1, true};
-    } else if constexpr (Rule == Beyond::fail) {
+    } else if constexpr (Rule == Outside::fail) {
       const Real bottom = target(cursor.first()), top = target(cursor.template last<Place::faces>());
       if (fuse::abs(fuse::min(bottom, top) - start) > slack ||
           fuse::abs(fuse::max(bottom, top) - finish) > slack)

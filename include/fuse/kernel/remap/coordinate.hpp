@@ -13,7 +13,7 @@
 namespace fuse::detail {
 
 /// What a remapping does where the target lies outside the range of the source.
-enum class Beyond : unsigned char { nearest, linear, missing, fail };
+enum class Outside : unsigned char { nearest, linear, missing, fail };
 
 /// The properties of a tree with values at the points of `P`, which reads its children at any level.
 template <Place P, class... Children>

@@ -22,7 +22,7 @@ struct Bracket {
 };
 
 /// Finds the bracket of each value of `To` in the coordinate `From`, whose cells `Cells` gives.
-template <bool InLogarithm, Beyond Rule, class From, class Cells, class To>
+template <bool InLogarithm, Outside Rule, class From, class Cells, class To>
 struct FindBracket : Pointwise<From, Cells, To> {
   using Real = typename From::Value;
   using Value = Bracket<Real>;
@@ -32,7 +32,7 @@ struct FindBracket : Pointwise<From, Cells, To> {
 
   template <class C>
   FUSE_HD static Value at(C cursor, int k) {
-    const Value none{0, -1, -1, Rule != Beyond::fail};
+    const Value none{0, -1, -1, Rule != Outside::fail};
     const CellRange cells = Cells::at(cursor.template child<1, From>(), 0);
     if (cells.end <= cells.begin) return none;
     const auto from = rising_coordinate<From>(cursor, cells);
@@ -45,8 +45,8 @@ struct FindBracket : Pointwise<From, Cells, To> {
       return between(from, target, lower, from[lower] == target ? lower : fuse::min(lower + 1, from.last));
     }
     const bool before = target < start;
-    if (Rule == Beyond::missing || Rule == Beyond::fail || !(before || target > finish)) return none;
-    if (Rule == Beyond::nearest || start == finish) {
+    if (Rule == Outside::missing || Rule == Outside::fail || !(before || target > finish)) return none;
+    if (Rule == Outside::nearest || start == finish) {
       const int end = before ? from.first : from.last;
       return {0, end, end, true};
     }

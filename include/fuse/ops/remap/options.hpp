@@ -13,13 +13,13 @@ enum class Remapping : std::uint8_t { linear, log_linear, piecewise_constant, pa
 template <Remapping Method>
 struct RemapMethod {};
 
-template <Beyond Rule>
-struct BeyondRule {};
+template <Outside Rule>
+struct OutsideRule {};
 
 /// The options of one call. `methods` and `rules` count how many of each kind were given.
 struct RemapOptions {
   Remapping method = Remapping::linear;
-  Beyond rule = Beyond::nearest;
+  Outside rule = Outside::nearest;
   int methods = 0;
   int rules = 0;
 
@@ -28,8 +28,8 @@ struct RemapOptions {
     method = Method;
     ++methods;
   }
-  template <Beyond Rule>
-  constexpr void take(const BeyondRule<Rule>* /*option*/) {
+  template <Outside Rule>
+  constexpr void take(const OutsideRule<Rule>* /*option*/) {
     rule = Rule;
     ++rules;
   }
@@ -65,13 +65,13 @@ inline constexpr detail::RemapMethod<detail::Remapping::parabolic> parabolic;
 /// What `remap` gives outside the range of the source's coordinate.
 namespace beyond {
 /// The outermost value.
-inline constexpr detail::BeyondRule<detail::Beyond::nearest> nearest;
+inline constexpr detail::OutsideRule<detail::Outside::nearest> nearest;
 /// The line through the outermost two points. Conservative methods do not take it.
-inline constexpr detail::BeyondRule<detail::Beyond::linear> linear;
+inline constexpr detail::OutsideRule<detail::Outside::linear> linear;
 /// NaN.
-inline constexpr detail::BeyondRule<detail::Beyond::missing> missing;
+inline constexpr detail::OutsideRule<detail::Outside::missing> missing;
 /// NaN, and a `KernelError`. A conservative method also fails if the target leaves out a part of the source.
-inline constexpr detail::BeyondRule<detail::Beyond::fail> fail;
+inline constexpr detail::OutsideRule<detail::Outside::fail> fail;
 }  // namespace beyond
 
 }  // namespace fuse

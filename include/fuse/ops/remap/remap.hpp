@@ -22,7 +22,7 @@ auto positive_if(const X& x, [[maybe_unused]] const char* failure) {
   }
 }
 
-template <bool InLogarithm, Beyond Rule, class X, class From, class To>
+template <bool InLogarithm, Outside Rule, class X, class From, class To>
 auto interpolate_state(const X& x, const From& from, const To& to) {
   const auto source = from.grid();
   const auto target = to.grid();
@@ -71,7 +71,7 @@ auto cell_edges(const Means& means, [[maybe_unused]] const Weights& weights) {
   }
 }
 
-template <bool Parabolic, Beyond Rule, class X, class From, class To>
+template <bool Parabolic, Outside Rule, class X, class From, class To>
 auto conserve_state(const X& x, const From& from, const To& to) {
   const auto source = from.grid();
   const auto target = to.grid();
@@ -140,7 +140,7 @@ template <class X, Expression From, Operand To, class... Options>
         detail::place_of<From> == Place::faces && decltype(target)::Tree::place == Place::faces,
         "fuse::remap: a conservative method needs the bounds of the cells, so give both coordinates on "
         "faces, as in pressure(grid, faces)");
-    static_assert(chosen.rule != detail::Beyond::linear,
+    static_assert(chosen.rule != detail::Outside::linear,
                   "fuse::remap: beyond::linear would make new extremes; a conservative method takes "
                   "beyond::nearest, missing or fail");
     return detail::conserve_state < chosen.method == Remapping::parabolic, chosen.rule > (x, source, target);

@@ -99,10 +99,10 @@ auto remap_components(const G& source, const X& x, const Function& remap_scalar)
 }
 
 /// Stores the result of a search. Only `beyond::fail` can make it fail, with the message `failure`.
-template <Beyond Rule, class G, class Tree, class Stages>
+template <Outside Rule, class G, class Tree, class Stages>
 auto stored_search(const Expr<G, Tree, Stages>& search, const char* failure) {
   return add_stage<MapStage<Tree>, Read<typename Tree::Value, Tree::place>>(
-      search, StageReason::helper, "search of remap", Rule == Beyond::fail ? failure : nullptr);
+      search, StageReason::helper, "search of remap", Rule == Outside::fail ? failure : nullptr);
 }
 
 }  // namespace fuse::detail
