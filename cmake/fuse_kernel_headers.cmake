@@ -9,6 +9,8 @@ function(fuse_note_cuda)
     return()
   endif()
   set_target_properties(fuse_embedded PROPERTIES FUSE_KERNEL_LANGUAGE CUDA FUSE_TOOLKIT "${CMAKE_CUDA_COMPILER_TOOLKIT_ROOT}")
+  # The library marks calls for a profiler through the toolkit's NVTX.
+  target_include_directories(fuse_compiled SYSTEM PRIVATE ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})
 endfunction()
 
 # Defines fuse_embedded, a static library with the text of fuse's own kernel code. It is data alone, so it suits

@@ -8,14 +8,8 @@
 #include <string>
 
 #include <fuse/backends/cuda/launcher.hpp>
+#include <fuse/backends/cuda/profile_ranges.hpp>
 #include <fuse/device/cuda_runtime.cuh>
-
-#if __has_include(<nvtx3/nvToolsExt.h>)
-#include <nvtx3/nvToolsExt.h>
-#define FUSE_DETAIL_NVTX(call) call
-#else
-#define FUSE_DETAIL_NVTX(call)
-#endif
 
 namespace fuse::detail {
 
@@ -71,6 +65,8 @@ class CudaLauncher final : public GpuLauncher {
 #if CUDART_VERSION >= 12080
     cudaKernel_t kernel = nullptr;
     const CurrentGpu current(ordinal_of(gpu));
+    // A kernel's first call may be captured into a graph, and loading is no part of that.
+    const RelaxedCapture relaxed;
     cudaLibrary_t library = nullptr;
     FUSE_DETAIL_CUDA(
         cudaLibraryLoadData(&library, image.cubin.data(), nullptr, nullptr, 0, nullptr, nullptr, 0));
@@ -122,10 +118,8 @@ class CudaLauncher final : public GpuLauncher {
     return std::make_unique<CudaLaunchGraph>(gpu, calls);
   }
 
-  void begin_profile_range([[maybe_unused]] const char* name) const override {
-    FUSE_DETAIL_NVTX(nvtxRangePushA(name));
-  }
-  void end_profile_range() const override { FUSE_DETAIL_NVTX(nvtxRangePop()); }
+  void begin_profile_range(const char* name) const override { begin_nvtx_range(name); }
+  void end_profile_range() const override { end_nvtx_range(); }
 };
 
 inline constexpr CudaLauncher cuda_launcher;
