@@ -88,14 +88,18 @@ auto combine(const S& base, const double (&weights)[sizeof...(Terms)], const Ter
   return add_multiples(base, weights, pack(terms...), std::index_sequence_for<Terms...>{});
 }
 
-/// base + dt * (weights[0] * terms[0] + ...).
+/// dt * (weights[0] * terms[0] + ...), in the shape of the state `like`.
 template <class S, class Step, class... Terms>
-auto advance(const S& base, const Step& dt, const double (&weights)[sizeof...(Terms)],
-             const Terms&... terms) {
-  const auto nothing = map_leaves(base, [](const auto& x) { return zero_like(lift(x)); });
-  return map_leaves(
-      base, [&](const auto& start, const auto& sum) { return start + dt * sum; },
-      combine(nothing, weights, terms...));
+auto change_over(const S& like, const Step& dt, const double (&weights)[sizeof...(Terms)],
+                 const Terms&... terms) {
+  const auto nothing = map_leaves(like, [](const auto& x) { return zero_like(lift(x)); });
+  return map_leaves(combine(nothing, weights, terms...), [&](const auto& sum) { return dt * sum; });
+}
+
+/// a + b, member by member.
+template <class S, class Other>
+auto sum_of(const S& a, const Other& b) {
+  return map_leaves(a, [](const auto& x, const auto& y) { return x + y; }, b);
 }
 
 /// The default constraint of a stepper, which leaves a state as it is.

@@ -53,8 +53,9 @@ template <State S, class Explicit, class Implicit, detail::TimeValue Time, detai
           detail::StoppingRule Rule = Convergence, class Constraint = detail::Unconstrained>
 auto ars343(const S& state, const Explicit& explicit_part, const Implicit& implicit_part, const Time& time,
             const Step& dt, const Rule& rule = {}, const Constraint& constrain = {}) try {
-  using detail::advance;
+  using detail::change_over;
   using detail::combine;
+  using detail::sum_of;
   const detail::StepCheck time_check("ars343", time, dt);
   if constexpr (detail::Number<Step>) {
     if (dt == 0) detail::refuse({"ars343: the step cannot be zero"});
@@ -74,9 +75,11 @@ auto ars343(const S& state, const Explicit& explicit_part, const Implicit& impli
     return Substep{detail::locals_like(state, " (start)"), detail::locals_like(state, " (substep)"), share};
   };
   const Substep second = new_substep(g), third = new_substep((1 + g) / 2), fourth = new_substep(1);
-  const auto run = [&](const Substep& substep, const auto& start) {
-    return in_order(into(substep.start) = start, constrain(substep.start),
-                    into(substep.solved) = substep.start,
+  const auto begin = [&](const Substep& substep, const auto& start) {
+    return in_order(into(substep.start) = start, constrain(substep.start));
+  };
+  const auto finish = [&](const Substep& substep) {
+    return in_order(into(substep.solved) = substep.start,
                     detail::implicit_substep(substep.solved, substep.start, implicit_part,
                                              detail::time_within(time, dt, substep.share), g * dt, rule),
                     constrain(substep.solved));
@@ -84,24 +87,35 @@ auto ars343(const S& state, const Explicit& explicit_part, const Implicit& impli
   const auto slope = [&](const Substep& substep) {
     return detail::tendency_at(explicit_part, substep.solved, detail::time_within(time, dt, substep.share));
   };
+  const auto difference = [](const S& a, const S& b) {
+    return detail::map_leaves(a, [](const auto& x, const auto& y) { return x - y; }, b);
+  };
   // A substep's implicit change is g dt times its implicit tendency. Evaluating that tendency afresh would
   // magnify the error that Newton's method has left.
   const auto change = [&](const Substep& substep) {
-    return detail::lazy_state(
-        detail::map_leaves(
-            substep.solved, [](const auto& x, const auto& first) { return x - first; }, substep.start),
-        "implicit change");
+    return detail::lazy_state(difference(substep.solved, substep.start), "implicit change");
   };
   // Ei is the explicit tendency of substep i, and Ii its implicit change.
   const auto E1 = detail::tendency_at(explicit_part, state, detail::time_within(time, dt, 0)),
              E2 = slope(second), E3 = slope(third), E4 = slope(fourth);
-  const auto I2 = change(second), I3 = change(third), I4 = change(fourth);
-  const auto step = in_order(
-      run(second, advance(state, dt, {g}, E1)),
-      run(third, combine(advance(state, dt, {a31, a32}, E1, E2), {(1 - g) / 2 / g}, I2)),
-      run(fourth, combine(advance(state, dt, {1 - 2 * q, q, q}, E1, E2, E3), {b2 / g, b3 / g}, I2, I3)),
-      into(state) = combine(advance(state, dt, {b2, b3, g}, E2, E3, E4), {b2 / g, b3 / g, 1}, I2, I3, I4),
-      constrain(state));
+  const auto I2 = change(second), I3 = change(third);
+  const auto after = [&](const auto& increment) { return sum_of(state, increment); };
+  const auto second_start = after(change_over(state, dt, {g}, E1));
+  const auto third_start = after(combine(change_over(state, dt, {a31, a32}, E1, E2), {(1 - g) / 2 / g}, I2));
+  const auto fourth_start =
+      after(combine(change_over(state, dt, {1 - 2 * q, q, q}, E1, E2, E3), {b2 / g, b3 / g}, I2, I3));
+  // The result has the same implicit terms as the last substep, so it is that substep plus a `rest`. Only the
+  // rest then outlives the last solve, and not each of the earlier tendencies.
+  const S rest = detail::locals_like(state, " (rest)");
+  const S unconstrained = detail::locals_like(state, " (unconstrained)");
+  const auto begin_fourth =
+      in_order(into(rest) = change_over(state, dt, {2 * q - 1, b2 - q, b3 - q}, E1, E2, E3),
+               into(unconstrained) = fourth_start, begin(fourth, unconstrained),
+               into(rest) += difference(unconstrained, fourth.start));
+  const auto result = sum_of(fourth.solved, sum_of(rest, change_over(state, dt, {g}, E4)));
+  const auto step =
+      in_order(begin(second, second_start), finish(second), begin(third, third_start), finish(third),
+               begin_fourth, finish(fourth), into(state) = result, constrain(state));
   return time_check.before(step, state, explicit_part, implicit_part);
 }
 FUSE_DETAIL_CATCH_NO_MEMORY
