@@ -65,6 +65,17 @@ TEST_P(Streams, ACapturedCallWithColumnsAcrossLanesGetsScratchOfItsOwn) {
   EXPECT_TRUE(holds_ramp(x, 8));
 }
 
+TEST_P(Streams, AKernelCanBeSpecialisedDuringACapture) {
+  if (const std::string cause = detail::why_no_compiler(); !cause.empty()) GTEST_SKIP() << cause;
+  const ScopedOptions options({.engine = Engine::specialised_only});
+  const Stream stream;
+  const auto x = ramp_field(small_grid(gpu(0, {.stream = stream.handle})));
+  const Graph graph(stream, [&] { materialize(into(x) += lazy(x + x)); });
+  graph.launch();
+  graph.launch();
+  EXPECT_TRUE(holds_ramp(x, 9));
+}
+
 TEST_P(Streams, AFieldOfAnotherStreamCanBeDroppedDuringACapture) {
   for (const unsigned flags : {cudaStreamDefault, cudaStreamNonBlocking}) {
     const Stream stream(flags), third;

@@ -57,6 +57,17 @@ template <class T>
 T __shfl_sync(unsigned lanes, T value, int lane) {
   return __shfl_xor_sync(lanes, value, static_cast<int>(threadIdx.x % 32) ^ lane);
 }
+
+template <class T>
+T __shfl_down_sync(unsigned lanes, T value, int distance) {
+  const int own = static_cast<int>(threadIdx.x % 32), other = own + distance;
+  return __shfl_sync(lanes, value, other >= 0 && other < 32 ? other : own);
+}
+
+template <class T>
+T __shfl_up_sync(unsigned lanes, T value, int distance) {
+  return __shfl_down_sync(lanes, value, -distance);
+}
 // NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
 
 /// As CUDA does, this copies only as much of the argument as the kernel declares.

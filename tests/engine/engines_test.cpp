@@ -132,6 +132,38 @@ TEST_P(Engines, KeepTheirSourceWhenNumbersColumnsOrNamesChange) {
   EXPECT_NE(source(37, 300, 0.3, "x"), first);
 }
 
+// Only a kernel that reads a profile often copies it.
+TEST_P(Engines, ReadAProfileFromTheCopyOfTheirBlock) {
+  const ScopedOptions options({.mapping = Mapping::levels_across_lanes, .engine = Engine::specialised_only});
+  for (const int levels : {3, 137}) {
+    const auto grid = grid_of(37, levels);
+    const Values start = waves(37 * levels, 0.7), weights = waves(levels, 0.2);
+    const auto x = make_field(grid, centers).from_host(start);
+    const auto w = make_profile(grid, centers).from_host(weights);
+    const auto work = into(x) = w * lazy(w + w * x) + at_top(w);
+    EXPECT_NE(explain_source(work).at(0).find("copy_profile<"), std::string::npos);
+    materialize(work);
+    Values want = start;
+    for (int at = 0; at < 37 * levels; ++at)
+      want[at] = std::pow(weights[at % levels], 2) * (1 + start[at]) + weights.back();
+    EXPECT_LE(scaled_error(x.to_host(), want), 1e-14);
+  }
+}
+
+TEST_P(Engines, SpecialiseByDefaultWhereThatRepaysCompiling) {
+  if (detail::wanted_engine({}) != Engine::automatic) GTEST_SKIP() << "FUSE_ENGINE is set";
+  const auto expect_words = [](const auto& work, const char* words) {
+    EXPECT_NE(explain(work).find(words), std::string::npos) << explain(work);
+  };
+  const auto large = make_field(grid_of(8192, 64), centers), small = make_field(grid_of(8191, 64), centers);
+  expect_words(into(large) = square(lazy(large + 1)), "specialised as fuse_levels_2_stages_");
+  expect_words(into(small) = square(lazy(small + 1)), "interpreted, since the grid is too small");
+  expect_words(into(large) = square(large + 1), "interpreted, since a lone stage gains nothing");
+  expect_words(into(small) = axis_sum(small * axis_index(small.grid(), ExtraAxis(2))) + 1, "specialised as");
+  const ScopedOptions options({.engine = Engine::interpreted});
+  expect_words(into(large) = square(lazy(large + 1)), "interpreted, since the options ask for it");
+}
+
 struct Unlisted {
   FUSE_HD double operator()(double x) const { return x + 1; }
 };

@@ -1,9 +1,11 @@
 // What programs with horizontal operators mean, and how they are split.
+#include <cmath>
 #include <string>
 
 #include "horizontal/plain_elements.hpp"
 #include "support/devices.hpp"
 #include "support/program_share.hpp"
+#include "support/scaled_error.hpp"
 #include "support/throws_with.hpp"
 
 namespace fuse::testing {
@@ -86,6 +88,24 @@ TEST_P(HorizontalPrograms, RandomOnesMatchPlainLoops) {
     for (int index = 0; index < count; ++index)
       ASSERT_LE(scaled_error(fields[index].to_host(), want[index], 1), 1e-13) << "field " << index;
   }
+}
+
+// The two calls differ only in a table. A remembered launch must not keep the first one.
+TEST_P(HorizontalPrograms, TellAWeakDerivativeFromTheStrongOneOfAnEarlierCall) {
+  const auto laplacians = [](const Device& on) {
+    const Grid<double> grid(periodic_box({{2, 2}, 4, {1, 1}}), uniform_levels(3, 0, 1), on);
+    const auto x = make_field(grid, centers).fill([](const Position& p) { return std::sin(p.column + p.z); });
+    const auto y = make_field(grid, centers);
+    std::vector<Values> results;
+    for (const Form form : {Form::strong, Form::weak}) {
+      materialize(into(y) = div_h(grad_h(x), form));
+      results.push_back(y.to_host());
+    }
+    return results;
+  };
+  const std::vector<Values> got = laplacians(device), want = laplacians(cpu());
+  EXPECT_GT(scaled_error(got[0], got[1]), 0.1);
+  EXPECT_LE(scaled_error(got[1], want[1]), 1e-13);
 }
 
 TEST_P(HorizontalPrograms, TakeAsFewKernelsAsTheirLongestChain) {

@@ -123,6 +123,18 @@ class Distributed : public OnDevice {
 INSTANTIATE_TEST_SUITE_P(, Distributed, ::testing::Values("cpu", "cuda"),
                          [](const auto& parameter) { return std::string(parameter.param); });
 
+// The whole grid is just large enough to be specialised by default, and a share of it is not.
+TEST_P(Distributed, AllSharesOfAGridGetTheEngineOfTheWhole) {
+  const auto sources = [&](const Columns& columns) {
+    const auto x = make_field(Grid<double>(columns, uniform_levels(64, 0, 1), device), centers);
+    return explain_source(into(x) = square(lazy(x + 1)));
+  };
+  const Columns whole = periodic_box({{32, 16}, 4, {1, 1}});
+  const std::vector<std::string> expected = sources(whole);
+  EXPECT_EQ(expected.at(0).empty(), !device.is_gpu() || !detail::why_no_compiler().empty());
+  EXPECT_EQ(sources(distribute(whole, MPI_COMM_WORLD)), expected);
+}
+
 TEST_P(Distributed, DiffusionWithMasksAndColumnWork) {
   expect_same_bits<double>([](const auto& grid) {
     const auto a = noise(grid, 1), b = noise(grid, 2);

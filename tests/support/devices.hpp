@@ -48,9 +48,11 @@ class OnDevice : public ::testing::TestWithParam<const char*> {
   Device device = cpu();
 };
 
-/// The values of `Options::unfused` to test. An emulated GPU would take too long over so many kernels.
+/// The values of `Options::unfused` to test. Specialising so many kernels would take too long.
 inline std::vector<bool> fusings() {
-  return emulated_kilobytes() == nullptr ? std::vector{false, true} : std::vector{false};
+  const Engine engine = detail::wanted_engine({});
+  const bool specialises = engine == Engine::specialised || engine == Engine::specialised_only;
+  return specialises ? std::vector{false} : std::vector{false, true};
 }
 
 /// Calls `body()` fused and then unfused.

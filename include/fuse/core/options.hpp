@@ -23,7 +23,8 @@ enum class Mapping : std::uint8_t {
 
 /// How a GPU runs a kernel. The CPU ignores this.
 enum class Engine : std::uint8_t {
-  /// As FUSE_ENGINE says, which takes the other names. Without that, kernels are interpreted.
+  /// As FUSE_ENGINE says, which takes the other names. Without that, a kernel is specialised if it has enough
+  /// work to repay compiling it.
   automatic,
   /// By code that was compiled with the program, and that walks the steps of any plan.
   interpreted,
@@ -72,7 +73,8 @@ FUSE_DETAIL_SETUP Engine wanted_engine(const Options& options) {
   static const Engine from_environment = [] {
     const char* text = std::getenv("FUSE_ENGINE");
     const std::string value = text == nullptr ? "" : text;
-    if (value.empty() || value == "interpreted") return Engine::interpreted;
+    if (value.empty()) return Engine::automatic;
+    if (value == "interpreted") return Engine::interpreted;
     if (value == "specialised") return Engine::specialised;
     if (value == "specialised_only") return Engine::specialised_only;
     refuse({"FUSE_ENGINE must be interpreted, specialised or specialised_only, not '", value, "'"});

@@ -67,7 +67,8 @@ struct StageOver {
   static constexpr SurfaceSlots surface_slots = Leaves::surface_slots;
   static constexpr int width = Leaves::width;
   static constexpr StageForm form = StageForm::column;
-  /// These two matter only in a stage of another form.
+  /// These three matter only in a stage of another form. `swept` is where a sweep takes its turns.
+  static constexpr Place swept = Place::faces;
   static constexpr SlotReach reach = Leaves::reach;
   static constexpr bool calls_user = Leaves::calls_user;
   /// The instructions for each level, and whether the stage is a sweep, which must take the levels in order.

@@ -32,6 +32,8 @@ class Signature {
     add(static_cast<unsigned>(wanted_mapping(options)) << 8 | static_cast<unsigned>(wanted_engine(options)),
         poisons_scratch() ? 1 : 0);
     add_grid(*root.grid);
+    // The size of the whole grid decides which engine a GPU uses.
+    if (with_addresses_) add(static_cast<Entry>(root.grid->columns.whole().count()));
     add_statement(root);
     // The list grows as the inputs of each stage are added.
     for (int index = 0; index < length(stages); ++index) {
@@ -43,6 +45,9 @@ class Signature {
       if (const ColumnGroups* groups = stage.kind.groups) {
         add(groups->order);
         add(groups->size, static_cast<unsigned>(groups->places));
+        // A generated kernel gives derivatives with equal tables one argument, so it suits no other tables.
+        if (with_addresses_ && !stage.constants.empty())
+          add_text({reinterpret_cast<const char*>(stage.constants.data()), stage.constants.size()});
       }
       if (stage.tree->grid && stage.tree->grid != root.grid) add_grid(*stage.tree->grid);
       add_inputs(stage.inputs.data(), length(stage.inputs));

@@ -12,7 +12,7 @@
 namespace fuse::detail {
 
 FUSE_DETAIL_SETUP std::string describe_engine(const SpecialisedKernel& engine) {
-  if (engine.built == nullptr) return "interpreted";
+  if (engine.built == nullptr) return text({"interpreted, since ", engine.why_not_tried});
   if (!engine.runs()) return text({"interpreted, since ", engine.built->failure});
   return text(
       {"specialised as ", engine.built->name, ", which spills ", engine.built->spill_bytes, " bytes"});

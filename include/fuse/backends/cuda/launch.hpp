@@ -56,6 +56,9 @@ class CudaLaunch {
       limits_.starts_early = false;
       tile = {team.lanes,  team.columns, team.places,
               team.stride, team.on_chip, limits_.threads_per_processor / team.threads()};
+      table_bytes_ = packed_.header.profile_bytes = team.profile_bytes;
+      if (team.on_chip) tile.blocks_per_processor = limits_.blocks_that_fit(team.threads(), block_bytes());
+      packed_.header.tile_places = tile.blocks_per_processor * limits_.processors * team.places;
       return;
     }
     ColumnWork work = work_of(kernel, grid_.rows(Place::faces), chunk_width(grid_.real));
@@ -155,7 +158,7 @@ class CudaLaunch {
   PackedPlan packed_;
   std::int64_t bytes_moved_;
   bool specialised_;
-  /// The shared memory of the strided kernel.
+  /// The shared memory of a kernel whose scratch is in device memory.
   std::size_t table_bytes_ = 0;
   const void* function_ = nullptr;
   KernelLimits limits_{};

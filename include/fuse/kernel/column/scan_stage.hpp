@@ -61,6 +61,7 @@ struct ScanStage
                                     : X::place == Place::faces && To == Place::centers
                                         ? StageForm::column
                                         : StageForm::levels_upward;
+  static constexpr Place swept = largest(X::place, To);
   using Carried = State;
 
   template <class Frame>

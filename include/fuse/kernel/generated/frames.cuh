@@ -124,21 +124,22 @@ struct LevelFrame : GeneratedFrame<Threads, Slots> {
 
 /// Runs a stage in the whole column. All the threads of the team come here, since the stage may have
 /// barriers.
-template <class Threads, int Slots, int Rows>
+template <class Threads, int Slots, int Centers, int Faces>
 struct ColumnFrame : GeneratedFrame<Threads, Slots> {
   static constexpr int lanes = Threads::lanes;
 
   /// See also kernel/linear/cyclic_reduction.hpp.
   struct SolveTuning : GeneratedFrame<Threads, Slots>::SolveTuning {
+    template <Place P>
     static constexpr int rows_in_lane =
-        lanes == warp_size && !Threads::sideways && Rows <= most_rows_in_lane * warp_size
-            ? (Rows - 1) / warp_size + 1
+        lanes == warp_size && !Threads::sideways && Faces <= most_rows_in_lane * warp_size
+            ? ((P == Place::faces ? Faces : Centers) - 1) / warp_size + 1
             : 0;
 
     __device__ __forceinline__ static int lane() { return static_cast<int>(threadIdx.x % warp_size); }
     template <class T>
-    __device__ __forceinline__ static T from_lane(T value, int other) {
-      return __shfl_sync(~0U, value, other & (warp_size - 1));
+    __device__ __forceinline__ static T from_lane(T value, int distance) {
+      return distance < 0 ? __shfl_up_sync(~0U, value, -distance) : __shfl_down_sync(~0U, value, distance);
     }
   };
 

@@ -71,18 +71,80 @@ __device__ __forceinline__ int row_in(const ViewPart& part, unsigned column, int
   return part.has(column) && k >= part.first_row && k < part.first_row + part.rows ? k - part.first_row : -1;
 }
 
-/// Neighbouring levels of one of fuse's own arrays, which are moved with as few instructions as can be.
-template <class T, int Rows>
-struct alignas(16) Strip {
-  T values[Rows];
+/// A GPU moves its memory in pieces of this size.
+inline constexpr int sector_bytes = 32;
+
+/// Starts to bring a sector into the cache. Unlike an early load, this holds no register.
+__device__ __forceinline__ void prefetch([[maybe_unused]] const void* address) {
+#ifdef __CUDA_ARCH__
+  asm volatile("prefetch.global.L2 [%0];" : : "l"(address));
+#endif
+}
+
+/// The most that one instruction moves for a thread.
+struct alignas(16) Quadword {
+  unsigned words[4];
+};
+
+/// Neighbouring levels of one of fuse's own arrays, which are moved with as few instructions as can be. A
+/// column has `Padded` rows with its padding, and so may end within its last strip.
+template <class T, int Rows, int Padded>
+struct Strip {
+  alignas(Quadword) T values[Rows];
 
   __device__ __forceinline__ void load(ValuePlace array, int k) {
-    *this = reinterpret_cast<Strip&>(array.at<T>(k));
+    for_each_part(k, [&](int row) { part_at(values[row]) = part_at(array.at<T>(k + row)); });
   }
-  __device__ __forceinline__ void store(ValuePlace array, int k) const {
-    reinterpret_cast<Strip&>(array.at<T>(k)) = *this;
+  __device__ __forceinline__ void store(ValuePlace array, int k) {
+    for_each_part(k, [&](int row) { part_at(array.at<T>(k + row)) = part_at(values[row]); });
+  }
+  /// The strip at `k` may lie outside the column.
+  __device__ __forceinline__ static void prefetch(ValuePlace array, int k) {
+    FUSE_DETAIL_UNROLL
+    for (int row = 0; row < Rows; row += sector_bytes / sizeof(T)) {
+      if (k >= 0 && k + row < Padded) detail::prefetch(&array.at<T>(k + row));
+    }
+  }
+
+ private:
+  static constexpr int part_rows = sizeof(Quadword) / sizeof(T);
+  struct alignas(Quadword) Part {
+    T values[part_rows];
+  };
+
+  __device__ __forceinline__ static Part& part_at(T& first) { return reinterpret_cast<Part&>(first); }
+
+  template <class Move>
+  __device__ __forceinline__ static void for_each_part(int k, const Move& move) {
+    FUSE_DETAIL_UNROLL
+    for (int row = 0; row < Rows; row += part_rows) {
+      if (Padded % Rows == 0 ? k < Padded : k + row < Padded) move(row);
+    }
   }
 };
+
+/// The compiler may move this load above any store.
+__device__ __forceinline__ Quadword load_read_only(const Quadword* address) {
+#ifdef __CUDA_ARCH__
+  const uint4 words = __ldg(reinterpret_cast<const uint4*>(address));
+  return {{words.x, words.y, words.z, words.w}};
+#else
+  return *address;
+#endif
+}
+
+/// All the `Threads` of a block share the copying of a profile.
+template <int Threads, int Bytes>
+__device__ __forceinline__ void copy_profile(std::byte* to, const std::byte* from) {
+  __builtin_assume(__isGlobal(from));
+  constexpr unsigned count = Bytes / sizeof(Quadword);
+  FUSE_DETAIL_UNROLL
+  for (unsigned first = 0; first < count; first += Threads) {
+    if (const unsigned index = first + threadIdx.x; index < count)
+      reinterpret_cast<Quadword*>(to)[index] =
+          load_read_only(reinterpret_cast<const Quadword*>(from) + index);
+  }
+}
 
 /// Hides how a stage's result came about. The compiler would otherwise fuse its last multiplication into some
 /// readers' additions, and readers would then see different numbers.

@@ -23,11 +23,16 @@ struct Team {
         place(sideways ? threadIdx.x % Shape.columns : of_warp(threadIdx.x / lanes)),
         column(tile * Shape.places + place),
         has_column(column < argument.header.places && place < Shape.places) {
+    const unsigned later_place = column + argument.header.tile_places;
+    later_column = later_place < argument.header.places ? later_place : 0;
     if constexpr (Shape.ordered) {
       column = has_column ? argument.header.order[column] : -1;
       has_column = static_cast<int>(column) >= 0;
+      later_column = largest(argument.header.order[later_column], 0);
     }
-    if constexpr (!Shape.on_chip) {
+    if constexpr (Shape.on_chip) {
+      memory += Shape.profile_bytes;
+    } else {
       memory = argument.scratch_in_memory + std::size_t{blockIdx.x} * Shape.columns * stride;
       __builtin_assume(__isGlobal(memory));
     }
@@ -47,6 +52,8 @@ struct Team {
   unsigned place;
   unsigned column;
   bool has_column;
+  /// A column that the GPU will start on at about the time when this one is done.
+  unsigned later_column;
   std::byte* scratch;
   /// Within a loop over an extra axis: where the current chunk starts, and the length of the axis.
   int first_point = 0;
@@ -86,6 +93,20 @@ struct Team {
   /// Whether this thread's column is among those that `for_any_column` has just let in.
   __device__ __forceinline__ static bool takes_part(bool condition) {
     return Shape.has_one_column() || condition;
+  }
+
+  /// The lanes share out the sectors of one column of an array.
+  template <int Bytes>
+  __device__ __forceinline__ void prefetch_column(ValuePlace array) const {
+    FUSE_DETAIL_UNROLL
+    for (int first = 0; first < Bytes; first += lanes * sector_bytes) {
+      if (const int byte = first + lane * sector_bytes; byte < Bytes) prefetch(array.start + byte);
+    }
+  }
+
+  template <class T>
+  __device__ __forceinline__ void prefetch_slot(int offset, int index) const {
+    if constexpr (!Shape.on_chip) prefetch(&slot<T>(offset).template at<T>(index));
   }
 
   /// Fills a slot with missing values, which only tests ask for.

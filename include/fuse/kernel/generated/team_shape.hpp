@@ -24,6 +24,8 @@ struct TeamShape {
   /// The bytes of one column's scratch, and whether it is in shared memory.
   int stride = 0;
   bool on_chip = true;
+  /// The bytes of the block's copies of profiles, with which its shared memory starts.
+  int profile_bytes = 0;
 
   friend bool operator==(const TeamShape&, const TeamShape&) = default;
 

@@ -6,6 +6,8 @@
 // the same way (solve_errors.hpp). A column that the bound does not clear is left to the partition method.
 #pragma once
 
+#include <cmath>
+
 #include <fuse/core/unrolled.hpp>
 #include <fuse/kernel/launch_argument.hpp>
 #include <fuse/kernel/linear/solve_errors.hpp>
@@ -14,18 +16,19 @@ namespace fuse::detail {
 
 /// A frame whose lanes are one warp may add these to its `SolveTuning`:
 ///
-///   rows_in_lane                 so many rows for each lane cover the column
-///   lane(), from_lane(x, lane)   the thread's lane, and the x of another, whose number wraps round
-template <class Frame>
-concept SolvesInWarp = Frame::SolveTuning::rows_in_lane > 0;
+///   rows_in_lane<Place>        so many rows for each lane cover the column
+///   lane()                     the thread's lane
+///   from_lane(x, distance)     the x of the lane that far above, or its own if there is no such lane
+template <class Frame, Place P>
+concept SolvesInWarp = Frame::SolveTuning::template rows_in_lane<P> > 0;
 
 template <class System>
 struct CyclicReduction {
   /// Returns whether the column is cleared. Only then does it write anything.
-  template <SolvesInWarp Frame>
+  template <SolvesInWarp<System::longest> Frame>
   FUSE_HD static bool solve(const Frame& frame) {
     using Warp = typename Frame::SolveTuning;
-    constexpr int count = Warp::rows_in_lane;
+    constexpr int count = Warp::template rows_in_lane<System::longest>;
     const Cursor<Frame, false> cursor{frame};
     const int lane = Warp::lane();
     // In each of these, the lower unknown is the last one of the run below.
@@ -34,7 +37,7 @@ struct CyclicReduction {
       const auto row = System::template row<false>(cursor, lane * count + index);
       Line line{row.below[0], row.here[0], row.above[0], row.right, Errors::row_sum(cursor, row)[0]};
       if (index > 0) line.take_out_lower(lines[index - 1]);
-      if (index > 0 && index == count - 1) line.take_out_upper(from_lane<Warp>(first, lane + 1));
+      if (index > 0 && index == count - 1) line.take_out_upper(from_lane<Warp>(first, 1));
       lines[index] = line = line.normalised();
       if (index == 0) {
         first = line;
@@ -45,7 +48,7 @@ struct CyclicReduction {
       }
     });
     solve_last_rows<Warp>(lines[count - 1], lane);
-    const Line lower = from_lane<Warp>(lines[count - 1], lane - 1);
+    const Line lower = from_lane<Warp>(lines[count - 1], -1);
     bool cleared = true;
     unrolled<count>([&](int step) FUSE_DETAIL_FORCE_INLINE {
       const int index = count - 1 - step;
@@ -80,8 +83,9 @@ struct CyclicReduction {
 
     /// Takes `factor` times the right side of a normalised line off this one's.
     FUSE_HD void substitute(Real factor, const Line& other) {
-      unrolled<System::sides>([&](int side)
-                                  FUSE_DETAIL_FORCE_INLINE { right[side] -= factor * other.right[side]; });
+      unrolled<System::sides>([&](int side) FUSE_DETAIL_FORCE_INLINE {
+        right[side] = std::fma(-factor, other.right[side], right[side]);
+      });
       effect += fuse::abs(factor) * other.effect;
     }
 
@@ -89,7 +93,7 @@ struct CyclicReduction {
     /// neighbour's coefficient for this line's own unknown is `inward`, and for the next unknown beyond it
     /// `outward`.
     FUSE_HD void take_out(Real& factor, const Line& other, Real inward, Real outward) {
-      here -= factor * inward;
+      here = std::fma(-factor, inward, here);
       substitute(factor, other);
       factor *= -outward;
     }
@@ -104,13 +108,13 @@ struct CyclicReduction {
     }
   };
 
-  /// Past either end of the warp this gives some other line, which then meets a coefficient of zero.
+  /// Past either end of the warp this gives the lane's own line, which then meets a coefficient of zero.
   template <class Warp>
-  FUSE_HD static Line from_lane(const Line& line, int lane) {
-    return {Warp::from_lane(line.below, lane), 1, Warp::from_lane(line.above, lane),
-            Unknowns::from([&](int side)
-                               FUSE_DETAIL_FORCE_INLINE { return Warp::from_lane(line.right[side], lane); }),
-            Warp::from_lane(line.effect, lane)};
+  FUSE_HD static Line from_lane(const Line& line, int distance) {
+    const auto take = [&](Real value) FUSE_DETAIL_FORCE_INLINE { return Warp::from_lane(value, distance); };
+    return {take(line.below), 1, take(line.above),
+            Unknowns::from([&](int side) FUSE_DETAIL_FORCE_INLINE { return take(line.right[side]); }),
+            take(line.effect)};
   }
 
   /// A lane's line is taken out at the distance that is the lowest bit of `lane + 1`.
@@ -119,8 +123,7 @@ struct CyclicReduction {
     const int leaves_at = (lane + 1) & -(lane + 1);
     FUSE_DETAIL_UNROLL
     for (int distance = 1; distance < warp_size; distance *= 2) {
-      const Line lower = from_lane<Warp>(line, lane - distance),
-                 upper = from_lane<Warp>(line, lane + distance);
+      const Line lower = from_lane<Warp>(line, -distance), upper = from_lane<Warp>(line, distance);
       if (leaves_at <= distance) continue;
       line.take_out_lower(lower);
       line.take_out_upper(upper);
@@ -128,8 +131,7 @@ struct CyclicReduction {
     }
     FUSE_DETAIL_UNROLL
     for (int distance = warp_size / 2; distance > 0; distance /= 2) {
-      const Line lower = from_lane<Warp>(line, lane - distance),
-                 upper = from_lane<Warp>(line, lane + distance);
+      const Line lower = from_lane<Warp>(line, -distance), upper = from_lane<Warp>(line, distance);
       if (leaves_at != distance) continue;
       line.substitute(line.below, lower);
       line.substitute(line.above, upper);

@@ -33,7 +33,7 @@ struct SolveStage : StageOver<System, SolveErrors<System>::result_slot + 1 - Sys
     if constexpr (BatchOfColumns<Frame>) {
       BatchSolve<System>::run(frame, Sides{});
     } else {
-      if constexpr (SolvesInWarp<Frame> && takes_warp) {
+      if constexpr (SolvesInWarp<Frame, System::longest> && takes_warp) {
         if (!frame.runs() || CyclicReduction<System>::solve(frame)) return;
       }
       run_in_column(frame, Sides{});

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <fuse/backends/cuda/generator/fetches.hpp>
+#include <fuse/backends/cuda/generator/prefetch_writer.hpp>
 #include <fuse/backends/cuda/generator/step_writer.hpp>
 #include <fuse/core/error.hpp>
 
@@ -16,11 +17,13 @@ class BodyWriter {
  public:
   FUSE_DETAIL_SETUP explicit BodyWriter(Outline outline)
       : outline_(std::move(outline)),
+        profiles_(outline_),
         in_place_(Fetches::place(outline_)),
         passes_(Passes::form(outline_, in_place_)),
         homes_(outline_, passes_, in_place_),
         scratch_(outline_),
-        steps_(outline_, homes_, scratch_),
+        steps_(outline_, homes_, scratch_, profiles_),
+        prefetches_(outline_, homes_, scratch_, steps_),
         taking_(passes_.size()),
         releasing_(passes_.size()) {
     for (int value = 0; value < length(outline_.values); ++value) {
@@ -35,7 +38,10 @@ class BodyWriter {
     if (outline_.poisoned) poison_scratch();
   }
 
-  [[nodiscard]] int column_bytes() const { return scratch_.bytes; }
+  [[nodiscard]] KernelNeeds needs() const {
+    return {scratch_.bytes, profiles_.bytes, largest(homes_.most_registers(), strip_registers_)};
+  }
+  [[nodiscard]] const ProfileCopies& profiles() const { return profiles_; }
   [[nodiscard]] const std::vector<const StageFacts*>& stages() const { return steps_.stages; }
 
   std::string body;
@@ -53,16 +59,15 @@ class BodyWriter {
     line("}");
   }
 
-  [[nodiscard]] int turns(int width) const { return (outline_.rows * width - 1) / outline_.team.lanes + 1; }
-
   FUSE_DETAIL_SETUP void declare(int value) {
     const OutlineValue& shape = outline_.values[value];
     const char* type = name_of(shape.type);
     const bool several = outline_.unrolled && shape.has_levels();
     std::string unset;
-    for (int turn = 0; outline_.poisoned && turn < (several ? turns(shape.width) : 1); ++turn)
+    for (int turn = 0; outline_.poisoned && turn < (several ? outline_.turns(shape.width) : 1); ++turn)
       unset += text({turn == 0 ? "" : ", ", "missing_value<", type, ">()"});
-    line(text({type, " v", value, several ? text({"[", turns(shape.width), "]"}) : "", "{", unset, "};"}));
+    line(text(
+        {type, " v", value, several ? text({"[", outline_.turns(shape.width), "]"}) : "", "{", unset, "};"}));
   }
 
   FUSE_DETAIL_SETUP void declare_layouts() {
@@ -139,7 +144,8 @@ class BodyWriter {
   FUSE_DETAIL_SETUP void write(int index) {
     const Pass& pass = passes_[index];
     set_mask(pass.mask);
-    for (const int value : taking_[index]) scratch_.take(value, traffic_);
+    for (const int value : taking_[index])
+      scratch_.take(value, traffic_, pass.domain.kind == Domain::Kind::column);
     const Traffic traffic = traffic_of(index);
     pass_barrier(traffic_.barrier_before(traffic));
     traffic_.add(traffic);
@@ -155,6 +161,8 @@ class BodyWriter {
         line(steps_.statement(index, pass.steps[0]));
       }
       for (const OutlineStep& step : pass.steps) publish(step, false);
+      if (const std::string ahead = outline_.unrolled ? prefetches_.after(pass.steps[0]) : ""; !ahead.empty())
+        line(ahead);
       close();
     }
     for (const int value : releasing_[index]) scratch_.release(value);
@@ -182,14 +190,15 @@ class BodyWriter {
     const std::string first =
         stride == 1 ? "0" : text({"static_cast<int>(static_cast<unsigned>(team.lane) / ", width, ")"});
     if (outline_.unrolled) {
-      open_turns(turns(width), text({first, " + turn * ", stride}), false);
+      open_turns(outline_.turns(width), text({first, " + turn * ", stride}), false);
     } else if (strips.empty()) {
       open_range("level", first, rows, stride, down);
     } else {
-      open_range("strip", first, rows, strip_rows(), down);
-      move_strips(strips, false);
-      open_turns(strip_rows(), "strip + turn", down);
+      open_range("strip", first, rows, strip_rows(strips), down);
+      move_strips(strips, false, down);
+      open_turns(strip_rows(strips), "strip + turn", down);
     }
+    for (const std::string& prefetch : prefetches_.in_turn(index, pass)) line(prefetch);
     if (pass.domain.direction != 0)
       line(text({"[[maybe_unused]] const bool opens = level == ", down ? rows - 1 : 0,
                  ", closes = level == ", down ? 0 : rows - 1, ";"}));
@@ -203,7 +212,7 @@ class BodyWriter {
     }
     close();
     if (strips.empty()) return;
-    move_strips(strips, true);
+    move_strips(strips, true, down);
     close();
   }
 
@@ -224,18 +233,21 @@ class BodyWriter {
     line(text({"const int level = ", level, ";"}));
   }
 
-  [[nodiscard]] int strip_rows() const { return column_alignment / outline_.real_size; }
+  [[nodiscard]] int strip_rows(const Strips& strips) const {
+    return strip_bytes(length(strips)) / outline_.real_size;
+  }
 
-  /// A column's padding completes its last strip.
-  FUSE_DETAIL_SETUP void move_strips(const Strips& strips, bool at_end) {
-    for (const auto& [array, written] : strips) {
-      const OutlineValue& shape = outline_.arrays[array].shape;
-      const std::string type = text({"Strip<", name_of(shape.type), ", ", strip_rows(), ">"}),
-                        name = name_of_strip(array, written);
-      if (!at_end) line(text({type, " ", name, "{};"}));
-      if (written == at_end)
-        line(text({"if (strip < ", shape.rows, ") ", name, written ? ".store(" : ".load(",
-                   steps_.array_place(array, 0), ", strip);"}));
+  FUSE_DETAIL_SETUP void move_strips(const Strips& strips, bool at_end, bool down) {
+    const int rows = strip_rows(strips);
+    strip_registers_ = largest(strip_registers_, length(strips) * strip_bytes(length(strips)) / 4);
+    for (const auto& [number, written] : strips) {
+      const OutlineArray& array = outline_.arrays[number];
+      const std::string name = name_of_strip(number, written), place = steps_.array_place(number, 0);
+      if (!at_end)
+        line(text({"Strip<", name_of(array.shape.type), ", ", rows, ", ",
+                   array.column_bytes / size_of(array.shape.type), "> ", name, "{};"}));
+      if (written == at_end) line(text({name, written ? ".store(" : ".load(", place, ", strip);"}));
+      if (!written && !at_end) line(prefetches_.for_strip(number, rows, down));
     }
   }
 
@@ -260,11 +272,13 @@ class BodyWriter {
   }
 
   Outline outline_;
+  ProfileCopies profiles_;
   std::vector<int> in_place_;
   std::vector<Pass> passes_;
   Homes homes_;
   Scratch scratch_;
   StepWriter steps_;
+  PrefetchWriter prefetches_;
   /// The values that get their slots before each pass, and those that give them up after it.
   std::vector<std::vector<int>> taking_;
   std::vector<std::vector<int>> releasing_;
@@ -274,6 +288,8 @@ class BodyWriter {
   std::vector<Traffic> after_loops_;
   int mask_ = none;
   int indent_ = 2;
+  /// The most registers that the strips of any pass take.
+  int strip_registers_ = 0;
 };
 
 }  // namespace fuse::detail::generator

@@ -49,7 +49,8 @@ inline Domain domain_of(const Outline& outline, const OutlineStep& step) {
   // A sweep can share a loop only where one thread takes all the levels.
   if (step.stage->form == StageForm::column || outline.unrolled || outline.team.lanes != width)
     return {Kind::column, width};
-  return {Kind::levels, width, step.faces, step.stage->form == StageForm::levels_upward ? 1 : -1};
+  return {Kind::levels, width, step.stage->swept == Place::faces ? step.faces : step.centers,
+          step.stage->form == StageForm::levels_upward ? 1 : -1};
 }
 
 /// The last input of a stage that reads its peers is its own place among them.

@@ -21,6 +21,8 @@ struct Home {
   int last = none;
   /// The same for its slot.
   int last_in_slot = none;
+  /// The last pass that uses its registers, leaving loops aside.
+  int last_in_registers = none;
   /// The pass that opens the innermost loop around all its uses, or `none`.
   int scope = none;
   /// The last pass that makes it.
@@ -53,6 +55,22 @@ class Homes {
     return !outline_.unrolled && outline_.values[value].has_levels() && home.maker != pass;
   }
 
+  /// Estimates the most registers of four bytes that a lane's values take at once.
+  [[nodiscard]] FUSE_DETAIL_SETUP int most_registers() const {
+    std::vector<int> changes(passes_.size() + 1);
+    for (int value = 0; value < length(homes_); ++value) {
+      const Home& home = homes_[value];
+      const OutlineValue& shape = outline_.values[value];
+      if (!home.has_registers || home.last_in_registers == none) continue;
+      const int turns = outline_.unrolled && shape.has_levels() ? outline_.turns(shape.width) : 1;
+      changes[home.first] += turns * size_of(shape.type) / 4;
+      changes[home.last_in_registers + 1] -= turns * size_of(shape.type) / 4;
+    }
+    int live = 0, most = 0;
+    for (const int change : changes) most = std::max(most, live += change);
+    return most;
+  }
+
  private:
   FUSE_DETAIL_SETUP void note_outputs(int pass, const OutlineStep& step) {
     for (const int value : step.outputs) {
@@ -73,7 +91,7 @@ class Homes {
       Home& home = homes_[value];
       if (home.first == none) home.first = pass;
       home.last = pass;
-      if (in_slot) home.last_in_slot = pass;
+      (in_slot ? home.last_in_slot : home.last_in_registers) = pass;
     };
     if (step.mask != none) use(step.mask, false);
     for (int input = 0; input < length(step.inputs); ++input) {

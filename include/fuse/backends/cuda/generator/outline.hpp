@@ -89,6 +89,8 @@ struct Outline {
   std::vector<OutlineArray> arrays;
   std::vector<OutlineStep> steps;
 
+  /// How many levels of a value each lane takes.
+  [[nodiscard]] int turns(int width) const { return (rows * width - 1) / team.lanes + 1; }
   friend bool operator==(const Outline&, const Outline&) = default;
 };
 

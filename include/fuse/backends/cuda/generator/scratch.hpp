@@ -66,15 +66,16 @@ class Scratch {
   explicit Scratch(const Outline& outline) : outline_(outline), offsets_(outline.values.size(), none) {}
 
   /// A slot that is still in use by other lanes costs a barrier. A new one is taken instead if that barrier
-  /// would hold up a whole block.
-  FUSE_DETAIL_SETUP void take(int value, const Traffic& traffic) {
+  /// would hold up a whole block, unless the maker `waits` at one in any case.
+  FUSE_DETAIL_SETUP void take(int value, const Traffic& traffic, bool waits) {
     const SlotKind kind = kind_of(value);
     std::vector<int>& free = free_[kind];
     const auto is_safe = [&](int offset) { return !traffic.read_by_peers.contains(offset); };
     auto found = std::ranges::find_if(free, [&](int offset) {
       return is_safe(offset) && !traffic.read.contains(offset) && !traffic.written.contains(offset);
     });
-    if (found == free.end() && !outline_.team.is_block()) found = std::ranges::find_if(free, is_safe);
+    if (found == free.end() && (waits || !outline_.team.is_block()))
+      found = std::ranges::find_if(free, is_safe);
     if (found != free.end()) {
       offsets_[value] = *found;
       free.erase(found);

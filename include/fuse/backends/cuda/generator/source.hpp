@@ -35,9 +35,23 @@ FUSE_DETAIL_SETUP std::string kernel_name(const Outline& outline, const std::str
                std::ranges::count(outline.steps, StepKind::compute, &OutlineStep::kind), "_stages_", digits});
 }
 
+FUSE_DETAIL_SETUP std::string copy_profiles(const Outline& outline, const ProfileCopies& profiles,
+                                            const TeamShape& team) {
+  std::string code;
+  for (int number = 0; number < length(outline.arrays); ++number) {
+    if (profiles.offsets[number] == none) continue;
+    const OutlineArray& array = outline.arrays[number];
+    code += text({"  copy_profile<", team.threads(), ", ", array.column_bytes, ">(shared_memory + ",
+                  profiles.offsets[number], ", argument_at<std::byte*>(arguments, ", array.parts[0].start,
+                  "));\n"});
+  }
+  return code.empty() ? code : code + "  __syncthreads();\n";
+}
+
 FUSE_DETAIL_SETUP GeneratedKernel generate(const Outline& outline) {
   const BodyWriter writer(outline);
-  const TeamShape team = with_scratch(outline, writer.column_bytes());
+  const KernelNeeds needs = writer.needs();
+  const TeamShape team = with_scratch(outline, needs);
   std::string types;
   for (int index = 0; index < length(writer.stages()); ++index)
     types.append(text({"using FuseStage", index, " = "}))
@@ -66,10 +80,13 @@ FUSE_DETAIL_SETUP GeneratedKernel generate(const Outline& outline) {
        team.stride,
        ", .on_chip = ",
        truth(team.on_chip),
+       ", .profile_bytes = ",
+       team.profile_bytes,
        "}>;\n",
        "  const std::byte* const arguments = argument.",
        in_argument ? "bytes" : "plan_in_memory",
        ";\n",
+       copy_profiles(outline, writer.profiles(), team),
        "  unsigned tile = blockIdx.x;\n  do {\n    Threads team(argument, shared_memory, tile);\n",
        team.has_gaps() ? "" : "    if (!team.has_column) break;\n",
        "    [[maybe_unused]] const int point = static_cast<int>(static_cast<unsigned>(team.lane) % ",
@@ -82,11 +99,12 @@ FUSE_DETAIL_SETUP GeneratedKernel generate(const Outline& outline) {
            : text({team.has_groups() ? "    team.group_barrier();\n" : "    team.barrier();\n",
                    "  } while ((tile += gridDim.x) * ", team.places, " < argument.header.places);\n}\n"})});
   const std::string name = kernel_name(outline, types + function);
-  return {{name, text({includes_for(types), "#include <fuse/kernel/generated/kernel.cuh>\n\n", types,
-                       "\nnamespace fuse::detail {\nextern \"C\" __global__ void __launch_bounds__(",
-                       team.threads(), ", ", std::max(1, resident_threads(outline) / team.threads()), ") ",
-                       name, function, "}\n"})},
-          team};
+  return {
+      {name, text({includes_for(types), "#include <fuse/kernel/generated/kernel.cuh>\n\n", types,
+                   "\nnamespace fuse::detail {\nextern \"C\" __global__ void __launch_bounds__(",
+                   team.threads(), ", ", std::max(1, resident_threads(outline, needs, team) / team.threads()),
+                   ") ", name, function, "}\n"})},
+      team};
 }
 
 }  // namespace fuse::detail::generator

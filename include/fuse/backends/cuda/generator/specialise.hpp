@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include <fuse/backends/cuda/generator/default_engine.hpp>
 #include <fuse/backends/cuda/interpreter/plan_writer.hpp>
 #include <fuse/backends/stage_table.hpp>
 #include <fuse/kernel/generated/team_shape.hpp>
@@ -31,8 +32,9 @@ struct BuiltKernel {
 };
 
 struct SpecialisedKernel {
-  /// This is null if the options do not ask for specialised kernels.
+  /// This is null if fuse did not try to specialise the kernel, and `why_not_tried` then says why.
   const BuiltKernel* built = nullptr;
+  const char* why_not_tried = "the options ask for it";
   PackedPlan arguments;
 
   [[nodiscard]] bool runs() const { return built != nullptr && built->function != nullptr; }
@@ -41,9 +43,20 @@ struct SpecialisedKernel {
 /// Has an entry for each of the `kernels`. Throws if the options forbid interpreting one that must be.
 FUSE_DETAIL_SETUP std::vector<SpecialisedKernel> choose_engines(const Plan& plan, const StageTable& table,
                                                                 std::span<const KernelOnArrays> kernels) {
-  if (plan.engine != Engine::specialised && plan.engine != Engine::specialised_only)
-    return std::vector<SpecialisedKernel>(kernels.size());
-  return table.gpu.specialise(plan, table, kernels);
+  std::vector<SpecialisedKernel> engines(kernels.size());
+  if (plan.engine == Engine::interpreted) return engines;
+  std::vector<KernelOnArrays> chosen;
+  for (int index = 0; index < length(kernels); ++index) {
+    engines[index].why_not_tried =
+        plan.engine == Engine::automatic ? why_not_worth_specialising(plan, *kernels[index].form) : nullptr;
+    if (engines[index].why_not_tried == nullptr) chosen.push_back(kernels[index]);
+  }
+  if (chosen.empty()) return engines;
+  std::vector<SpecialisedKernel> specialised = table.gpu.specialise(plan, table, chosen);
+  for (int index = length(engines); index-- > 0;) {
+    if (engines[index].why_not_tried == nullptr) engines[index] = take_last(specialised);
+  }
+  return engines;
 }
 
 FUSE_DETAIL_SETUP std::vector<SpecialisedKernel> choose_engines(const Plan& plan, const StageTable& table) {

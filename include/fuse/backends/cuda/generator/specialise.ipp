@@ -60,8 +60,15 @@ FUSE_DETAIL_SETUP void build_kernels(std::deque<KnownKernel>& kernels, const Gpu
     BuiltKernel& built = *builds[index];
     built.failure = compiled[index].failure;
     built.spill_bytes = compiled[index].spill_bytes;
-    if (built.failure.empty())
-      built.function = launcher.load(gpu, {built.name, built.source, compiled[index].cubin});
+    if (!built.failure.empty()) continue;
+    // The driver may be too old for NVRTC's code. It loads a kernel only when that is first asked about.
+    try {
+      const void* function = launcher.load(gpu, {built.name, built.source, compiled[index].cubin});
+      static_cast<void>(launcher.limits_of(gpu, function));
+      built.function = function;
+    } catch (const Error& error) {
+      built.failure = text({"the driver cannot load it (", error.what(), ")"});
+    }
   }
 }
 

@@ -28,6 +28,7 @@ struct StageFacts {
   StageForm form;
   bool calls_user;
   bool takes_warp;
+  Place swept;
 };
 
 template <class Stage>
@@ -35,14 +36,15 @@ constexpr StageFacts find_facts() {
   StageFacts facts{&fuse_spelling::spell<Stage>,
                    &typeid(Stage),
                    {},
-
                    Stage::width,
                    Stage::form,
                    false,
-                   Stage::takes_warp};
+                   Stage::takes_warp,
+                   Place::faces};
   if constexpr (Stage::form != StageForm::column) {
     facts.reach = Stage::reach;
     facts.calls_user = Stage::calls_user;
+    facts.swept = Stage::swept;
   }
   return facts;
 }

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include <fuse/backends/cuda/generator/homes.hpp>
+#include <fuse/backends/cuda/generator/profile_copies.hpp>
 #include <fuse/backends/cuda/generator/scratch.hpp>
 #include <fuse/core/text.hpp>
 
@@ -30,8 +31,13 @@ inline std::string name_of_strip(int array, bool written) {
 
 class StepWriter {
  public:
-  StepWriter(const Outline& outline, const Homes& homes, const Scratch& scratch)
-      : outline_(outline), homes_(homes), scratch_(scratch), filled_(outline.values.size()) {}
+  StepWriter(const Outline& outline, const Homes& homes, const Scratch& scratch,
+             const ProfileCopies& profiles)
+      : outline_(outline),
+        homes_(homes),
+        scratch_(scratch),
+        profiles_(profiles),
+        filled_(outline.values.size()) {}
 
   /// `state` names the variable that a sweep carries through the loop.
   FUSE_DETAIL_SETUP std::string statement(int pass, const OutlineStep& step, const std::string& state = {}) {
@@ -69,8 +75,15 @@ class StepWriter {
     return static_cast<int>(std::ranges::find(stages, stage) - stages.begin());
   }
 
-  [[nodiscard]] FUSE_DETAIL_SETUP std::string array_place(int number, int part) const {
+  /// In one of fuse's own arrays, the place may be that of another `column`, or of the chunk with another
+  /// `first_point`.
+  [[nodiscard]] FUSE_DETAIL_SETUP std::string array_place(
+      int number, int part, const char* column = "team.column",
+      const std::string& first_point = "team.first_point") const {
     const OutlineArray& array = outline_.arrays[number];
+    const char* type = name_of(array.shape.type);
+    if (const int offset = profiles_.offsets[number]; offset != none)
+      return text({"ValuePlace{shared_memory + ", offset, ", sizeof(", type, "), Holder::memory}"});
     const char* holder = array.written ? ", Holder::memory)" : ", Holder::read_only)";
     if (array.is_view)
       return text({"in_view(", start(array.parts[part]), ", ", layout(array.parts[part]), ", offset",
@@ -78,11 +91,19 @@ class StepWriter {
     const int width = array.shape.width;
     const std::string index = array.shape.profile ? "0"
                               : width == 1
-                                  ? "team.column"
-                                  : text({"std::size_t{team.column} * ", (array.points - 1) / width + 1,
-                                          " + team.first_point / ", width});
-    return text({"in_array<", name_of(array.shape.type), ">(", start(array.parts[0]), ", ", index, ", ",
-                 array.column_bytes, holder});
+                                  ? column
+                                  : text({"std::size_t{", column, "} * ", (array.points - 1) / width + 1,
+                                          " + ", first_point, " / ", width});
+    return text(
+        {"in_array<", type, ">(", start(array.parts[0]), ", ", index, ", ", array.column_bytes, holder});
+  }
+
+  /// A thread that has a column to itself would use only a word of each sector that it touches in one of
+  /// fuse's own arrays. So it moves a *strip* of several levels at once, and holds that in registers.
+  [[nodiscard]] bool takes_strips(int number) const {
+    const OutlineArray& array = outline_.arrays[number];
+    return outline_.team.lanes == 1 && has_levels() && !array.is_view && !array.shape.profile &&
+           size_of(array.shape.type) <= outline_.real_size;
   }
 
   std::vector<const StageFacts*> stages;
@@ -117,14 +138,6 @@ class StepWriter {
 
   [[nodiscard]] static std::string start(const OutlineArray::Part& part) {
     return text({"argument_at<std::byte*>(arguments, ", part.start, ")"});
-  }
-
-  /// A thread that has a column to itself would use only a word of each sector that it touches in one of
-  /// fuse's own arrays. So it moves a *strip* of several levels at once, and holds that in registers.
-  [[nodiscard]] bool takes_strips(int number) const {
-    const OutlineArray& array = outline_.arrays[number];
-    return outline_.team.lanes == 1 && has_levels() && !array.is_view && !array.shape.profile &&
-           size_of(array.shape.type) <= outline_.real_size;
   }
 
   [[nodiscard]] std::string in_strip(int array, bool written) const {
@@ -258,7 +271,8 @@ class StepWriter {
               std::max(step.argument, 0), ", ", places(), "}, "});
     const int slots = length(step.inputs) + length(step.outputs);
     if (domain_.kind == Domain::Kind::column)
-      return text({name, "::run(ColumnFrame<Threads, ", slots, ", ", step.faces, ">", common, "runs});"});
+      return text({name, "::run(ColumnFrame<Threads, ", slots, ", ", step.centers, ", ", step.faces, ">",
+                   common, "runs});"});
     // A lane that repeats a level may get some inputs from a neighbouring one. A user's function is never
     // called with such values, nor any stage with registers that were never set, which would be slow to
     // divide by.
@@ -279,6 +293,7 @@ class StepWriter {
   const Outline& outline_;
   const Homes& homes_;
   const Scratch& scratch_;
+  const ProfileCopies& profiles_;
   /// Whether all of a value's registers hold a number, also those beyond its levels.
   std::vector<bool> filled_;
   int pass_ = none;

@@ -6,6 +6,7 @@
 
 #include <fuse/backends/cuda/generator/outline.hpp>
 #include <fuse/backends/cuda/tile_shape.hpp>
+#include <fuse/kernel/connectivity.hpp>
 
 namespace fuse::detail::generator {
 
@@ -18,12 +19,53 @@ inline constexpr int most_unrolled_turns = 8;
 /// How many arrays are on their way from memory ahead of their first readers.
 inline constexpr int loads_ahead = 12;
 
+/// How many levels ahead a thread with a column to itself prefetches.
+inline constexpr int levels_ahead = 2;
+
+inline constexpr int bank_bytes = 128;
+
+/// More copies of profiles would leave room for fewer blocks.
+inline constexpr int most_profile_bytes = 8 << 10;
+
+/// `reads` counts the leaves that read the profile. A thread for each column reads one address for its whole
+/// warp, and gains nothing.
+inline bool pays_to_copy_profile(const Outline& outline, int reads) { return outline.unrolled && reads >= 2; }
+
+/// The length of each of a pass's `strips`. Device memory serves longer ones better, while the registers
+/// last.
+inline int strip_bytes(int strips) { return strips <= 12 ? 2 * column_alignment : column_alignment; }
+
+/// Whether a block prefetches an array for a later one, after it has done that for `so_far` arrays with
+/// levels. A processor holds only one or two tiles of elements, and so has no other work while they load.
+inline bool prefetches_later_tile(const Outline& outline, int so_far) {
+  return outline.team.group > most_copies && so_far < 16;
+}
+
+/// What the body of a kernel needs: scratch for each column, copies of profiles for each block, and the
+/// registers that hold a lane's values from stage to stage.
+struct KernelNeeds {
+  int column_bytes;
+  int profile_bytes;
+  int registers;
+};
+
 /// With columns across lanes, a larger scratch for each column goes to device memory, since shared memory
 /// would hold too few columns.
 inline constexpr int most_shared_bytes_of_thread = 256;
 
-/// How many threads a processor should have room for, which limits the registers of each.
-inline int resident_threads(const Outline& outline) { return outline.columns_across_lanes ? 640 : 512; }
+/// How many threads a processor should have room for, which limits the registers of each. Spilling costs more
+/// than having few threads does, so this is the most that leaves registers for the values and the arithmetic.
+inline int resident_threads(const Outline& outline, const KernelNeeds& needs, const TeamShape& team) {
+  if (outline.columns_across_lanes) return needs.registers > 80 ? 256 : 768;
+  constexpr int registers_of_processor = 64 << 10;
+  const int registers = needs.registers + (outline.real_size == 8 ? 40 : 24);
+  const int block_bytes = team.profile_bytes + (team.on_chip ? team.stride * team.columns : 0);
+  for (const int threads : {1024, 768, 640}) {
+    const bool has_memory = threads / team.threads() * block_bytes <= outline.most_shared_bytes;
+    if (has_memory && round_up(registers, 8) * threads <= registers_of_processor) return threads;
+  }
+  return 512;
+}
 
 /// Whether most of what the kernel moves lies in arrays with columns fastest.
 inline bool moves_mostly_across(const Kernel& kernel) {
@@ -88,10 +130,11 @@ inline void shape_team(Outline& outline, const Kernel& kernel) {
   team.places = tile.places;
 }
 
-/// The team with `column_bytes` of scratch for each column.
-inline TeamShape with_scratch(const Outline& outline, int column_bytes) {
-  constexpr int bank_bytes = 128;
+/// The team with the memory that it needs.
+inline TeamShape with_scratch(const Outline& outline, const KernelNeeds& needs) {
+  const int column_bytes = needs.column_bytes;
   TeamShape team = outline.team;
+  team.profile_bytes = needs.profile_bytes;
   if (column_bytes == 0) return team;
   if (outline.columns_across_lanes) {
     team.stride = round_up(column_bytes, column_alignment);
@@ -103,7 +146,9 @@ inline TeamShape with_scratch(const Outline& outline, int column_bytes) {
                           ? std::max(8, bank_bytes / team.columns / 8 * 8)
                           : (team.lanes < warp_size ? team.lanes * outline.real_size % bank_bytes : 0);
   team.stride = round_up(column_bytes, bank_bytes) + stagger;
-  const auto fits = [&] { return std::int64_t{team.stride} * team.columns <= outline.most_shared_bytes; };
+  const auto fits = [&] {
+    return team.profile_bytes + std::int64_t{team.stride} * team.columns <= outline.most_shared_bytes;
+  };
   while (!team.has_groups() && team.threads() > warp_size && team.columns > 1 && !fits())
     team.places = team.columns /= 2;
   team.on_chip = fits();
