@@ -11,11 +11,10 @@ namespace fuse::detail {
 inline constexpr int warp_size = 32;
 
 struct LaunchHeader {
-  /// The order of the columns, which is null for the natural one, and their number.
+  /// The order of the columns, which is null for the natural one, their number, and how many of them a tile
+  /// has.
   const int* order = nullptr;
   unsigned places = 0;
-  /// How many places the kernel takes at a time. For the interpreter those are a tile's. For a generated
-  /// kernel, which knows its tile, they are those of all the tiles that the GPU holds at once.
   unsigned tile_places = 0;
   /// The members from here up to the ticket serve the interpreter alone.
   ColumnShape shape{};

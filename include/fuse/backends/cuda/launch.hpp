@@ -57,8 +57,6 @@ class CudaLaunch {
       tile = {team.lanes,  team.columns, team.places,
               team.stride, team.on_chip, limits_.threads_per_processor / team.threads()};
       table_bytes_ = packed_.header.profile_bytes = team.profile_bytes;
-      if (team.on_chip) tile.blocks_per_processor = limits_.blocks_that_fit(team.threads(), block_bytes());
-      packed_.header.tile_places = tile.blocks_per_processor * limits_.processors * team.places;
       return;
     }
     ColumnWork work = work_of(kernel, grid_.rows(Place::faces), chunk_width(grid_.real));

@@ -5,7 +5,6 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <memory>
 #include <span>
 #include <string>
@@ -15,9 +14,6 @@
 #include <fuse/device/runtime.hpp>
 
 namespace fuse::detail {
-
-/// CUDA keeps so many bytes of shared memory for itself, beside each block's own.
-inline constexpr int reserved_per_block = 1024;
 
 /// What a GPU offers one kernel.
 struct KernelLimits {
@@ -30,12 +26,6 @@ struct KernelLimits {
   /// Whether the kernel was compiled to wait by itself for the one before it, and so may start before that
   /// ends.
   bool starts_early;
-
-  /// How many blocks of this size a processor holds at once.
-  [[nodiscard]] int blocks_that_fit(int threads, std::int64_t shared_bytes) const {
-    const auto by_memory = static_cast<int>(shared_per_processor / (shared_bytes + reserved_per_block));
-    return by_memory < threads_per_processor / threads ? by_memory : threads_per_processor / threads;
-  }
 };
 
 /// All that CUDA is given for one launch.

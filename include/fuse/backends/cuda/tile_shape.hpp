@@ -91,6 +91,7 @@ inline TileShape tile_of(int lanes, int threads, int group) {
 FUSE_DETAIL_SETUP TileShape choose_tile(const KernelLimits& limits, const ColumnWork& work, int column_bytes,
                                         int profile_bytes, int real_size) {
   constexpr int bank_bytes = 128;
+  constexpr int reserved_per_block = 1024;
   // The work of entering a stage, as a share of the work of taking 32 points through it.
   constexpr double entry_cost = 0.7;
   // With this many warps on a processor, it runs at half the speed that it would with no waiting.
@@ -118,7 +119,9 @@ FUSE_DETAIL_SETUP TileShape choose_tile(const KernelLimits& limits, const Column
                             (work.moves_across ? largest(16, bank_bytes / shape.columns) : stagger);
       const std::int64_t bytes = shape.scratch_bytes(profile_bytes);
       if (bytes > limits.shared_per_block) continue;
-      shape.blocks_per_processor = limits.blocks_that_fit(threads, bytes);
+      const auto by_memory = static_cast<int>(limits.shared_per_processor / (bytes + reserved_per_block));
+      const int by_threads = limits.threads_per_processor / threads;
+      shape.blocks_per_processor = by_memory < by_threads ? by_memory : by_threads;
       if (shape.blocks_per_processor == 0) continue;
       const int warps = shape.blocks_per_processor * threads / warp_size;
       const int passes = (work.points + lanes - 1) / lanes;

@@ -28,18 +28,19 @@ FUSE_DETAIL_SETUP void find_neighbours(const Columns& whole, Share& share) {
   };
   std::map<int, Traffic> traffic;
   for (const Copies& node : find_copies(whole)) {
-    int owners[most_copies] = {};
+    int owners[most_copies];
+    std::ranges::fill(owners, none);
     for (int copy = 0; copy < node.count; ++copy) {
       const int place = places[node.columns[copy] / size];
       owners[copy] =
           static_cast<int>(std::ranges::upper_bound(share.starts, place) - share.starts.begin()) - 1;
     }
-    if (std::count(owners, owners + node.count, me) == 0) continue;
+    if (std::ranges::count(owners, me) == 0) continue;
     for (int copy = 0; copy < node.count; ++copy) {
       if (owners[copy] == me) continue;
       Traffic& with = traffic[owners[copy]];
       with.ghosts.push_back(node.columns[copy]);
-      if (std::count(owners, owners + copy, owners[copy]) != 0) continue;
+      if (std::ranges::find(owners, owners[copy]) != owners + copy) continue;
       for (int own = 0; own < node.count; ++own) {
         const int column = node.columns[own];
         if (owners[own] == me)

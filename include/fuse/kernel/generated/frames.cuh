@@ -106,10 +106,16 @@ struct LevelFrame : GeneratedFrame<Threads, Slots> {
   template <class Tree, class Term, class Take>
   __device__ __forceinline__ void sum_points(int begin, int end, const Term& term, const Take& take) const {
     using Value = typename Tree::Value;
-    if (k < begin || k >= end) return;
-    const Value own = term(std::false_type{}, k, point());
-    Value sum = this->column.first_point + point() < this->column.points ? own : Value{};
-    const unsigned chunk = ((1U << Width) - 1) << (threadIdx.x % warp_size / Width * Width);
+    // A shuffle is much faster if the whole warp takes part, so lanes beyond the levels do where they can.
+    const bool inside = k >= begin && k < end;
+    if (!Threads::warp_keeps_together && !inside) return;
+    Value sum{};
+    if (inside) {
+      const Value own = term(std::false_type{}, k, point());
+      if (this->column.first_point + point() < this->column.points) sum = own;
+    }
+    const unsigned chunk =
+        Threads::warp_keeps_together ? ~0U : ((1U << Width) - 1) << (threadIdx.x % warp_size / Width * Width);
     FUSE_DETAIL_UNROLL
     for (int half = Width / 2; half > 0; half /= 2) {
       Value other = sum;
@@ -118,7 +124,7 @@ struct LevelFrame : GeneratedFrame<Threads, Slots> {
       });
       sum = sum + other;
     }
-    if (!has_levels<Tree::place> || point() == 0) take(k, sum);
+    if (inside && (!has_levels<Tree::place> || point() == 0)) take(k, sum);
   }
 };
 

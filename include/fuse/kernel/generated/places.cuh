@@ -71,9 +71,6 @@ __device__ __forceinline__ int row_in(const ViewPart& part, unsigned column, int
   return part.has(column) && k >= part.first_row && k < part.first_row + part.rows ? k - part.first_row : -1;
 }
 
-/// A GPU moves its memory in pieces of this size.
-inline constexpr int sector_bytes = 32;
-
 /// Starts to bring a sector into the cache. Unlike an early load, this holds no register.
 __device__ __forceinline__ void prefetch([[maybe_unused]] const void* address) {
 #ifdef __CUDA_ARCH__
@@ -97,13 +94,6 @@ struct Strip {
   }
   __device__ __forceinline__ void store(ValuePlace array, int k) {
     for_each_part(k, [&](int row) { part_at(array.at<T>(k + row)) = part_at(values[row]); });
-  }
-  /// The strip at `k` may lie outside the column.
-  __device__ __forceinline__ static void prefetch(ValuePlace array, int k) {
-    FUSE_DETAIL_UNROLL
-    for (int row = 0; row < Rows; row += sector_bytes / sizeof(T)) {
-      if (k >= 0 && k + row < Padded) detail::prefetch(&array.at<T>(k + row));
-    }
   }
 
  private:

@@ -15,6 +15,8 @@ struct Team {
   static constexpr int group = Shape.group;
   static constexpr int stride = Shape.stride;
   static constexpr bool sideways = Shape.sideways;
+  /// Whether all the threads of a warp come to every turn of a loop over the levels.
+  static constexpr bool warp_keeps_together = Shape.unrolled && lanes >= warp_size && !sideways;
 
   /// `memory` is the block's shared memory. A block takes one tile, unless its scratch is in device memory.
   template <int Capacity>
@@ -23,12 +25,9 @@ struct Team {
         place(sideways ? threadIdx.x % Shape.columns : of_warp(threadIdx.x / lanes)),
         column(tile * Shape.places + place),
         has_column(column < argument.header.places && place < Shape.places) {
-    const unsigned later_place = column + argument.header.tile_places;
-    later_column = later_place < argument.header.places ? later_place : 0;
     if constexpr (Shape.ordered) {
       column = has_column ? argument.header.order[column] : -1;
       has_column = static_cast<int>(column) >= 0;
-      later_column = largest(argument.header.order[later_column], 0);
     }
     if constexpr (Shape.on_chip) {
       memory += Shape.profile_bytes;
@@ -52,8 +51,6 @@ struct Team {
   unsigned place;
   unsigned column;
   bool has_column;
-  /// A column that the GPU will start on at about the time when this one is done.
-  unsigned later_column;
   std::byte* scratch;
   /// Within a loop over an extra axis: where the current chunk starts, and the length of the axis.
   int first_point = 0;
@@ -93,15 +90,6 @@ struct Team {
   /// Whether this thread's column is among those that `for_any_column` has just let in.
   __device__ __forceinline__ static bool takes_part(bool condition) {
     return Shape.has_one_column() || condition;
-  }
-
-  /// The lanes share out the sectors of one column of an array.
-  template <int Bytes>
-  __device__ __forceinline__ void prefetch_column(ValuePlace array) const {
-    FUSE_DETAIL_UNROLL
-    for (int first = 0; first < Bytes; first += lanes * sector_bytes) {
-      if (const int byte = first + lane * sector_bytes; byte < Bytes) prefetch(array.start + byte);
-    }
   }
 
   template <class T>

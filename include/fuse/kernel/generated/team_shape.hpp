@@ -26,6 +26,8 @@ struct TeamShape {
   bool on_chip = true;
   /// The bytes of the block's copies of profiles, with which its shared memory starts.
   int profile_bytes = 0;
+  /// Whether the loops over levels are written out, and so are equally long in all lanes.
+  bool unrolled = false;
 
   friend bool operator==(const TeamShape&, const TeamShape&) = default;
 

@@ -49,11 +49,11 @@ struct ExtremaSlope {
   FUSE_HD T operator()(T before, T middle, T after) const {
     const T first = middle - before;
     const T second = after - middle;
-    // At an extremum both limits are zero.
-    const T lowest = 2 * fuse::min(fuse::max(first, second), 0);
-    const T highest = 2 * fuse::max(fuse::min(first, second), 0);
-    const T limited = fuse::clamp((first + second) / 2, lowest, highest);
-    // At a symmetric extremum the mean is zero too, so the clamp would pass on its derivatives.
+    const T mean = (first + second) / 2;
+    const T gentler = fuse::abs(first) < fuse::abs(second) ? first : second;
+    const T steepest = (first > 0) == (second > 0) ? 2 * gentler : T(0);
+    const T limited = fuse::abs(steepest) < fuse::abs(mean) ? steepest : mean;
+    // At a symmetric extremum the mean is zero too, and so would pass on its derivatives.
     return is_dual<T> ? unless_extremum(first, second, limited) : limited;
   }
 };
@@ -90,24 +90,6 @@ struct VanLeer {
     return sloped_flux(slope, v, upstream_of(v, x), courant(v, step, v >= 0 ? below : above));
   }
 
-  /// The closure at the face next to an end face. A flow from the end carries the value of the end cell. A
-  /// flow toward the end has all three cells that the interior formula needs. The datum is the rule itself,
-  /// which holds the slope.
-  struct FirstOrder {
-    static constexpr int row = 1;
-    template <class T, class X, class Sizes>
-    FUSE_HD T operator()(int inward, const VanLeer& rule, T v, const X& x, T step, const Sizes& sizes) const {
-      const bool from_end = T(inward) * v >= 0;
-#ifdef __CUDA_ARCH__
-      // A CPU's loop over a batch of columns cannot branch, and so computes both.
-      if (from_end) return times_weight(v, x[0]);
-#endif
-      return fuse::where(
-          from_end, times_weight(v, x[0]),
-          sloped_flux(rule.slope, v, Upstream<T>{x[2], x[1], x[0]}, courant(v, step, sizes[1])));
-    }
-  };
-
  private:
   template <class T>
   FUSE_HD static T courant(T v, T step, T size) {
@@ -117,6 +99,18 @@ struct VanLeer {
       // A layer of no thickness passes on its own value.
       return size == 0 ? 1 : fuse::abs(v) * step / size;
     }
+  }
+};
+
+/// The closure at the face next to an end face. A flow from the end carries the value of the end cell. A flow
+/// toward the end has all three cells that the interior rule needs.
+struct FirstOrderFromEnd {
+  static constexpr int row = 1;
+  static constexpr bool amends = true;
+
+  template <class T, class X, class Sizes>
+  FUSE_HD T operator()(int inward, T interior, T v, const X& x, T /*step*/, const Sizes& /*sizes*/) const {
+    return fuse::where(T(inward) * v >= 0, times_weight(v, x[0]), interior);
   }
 };
 

@@ -27,7 +27,8 @@ struct Open : Pointwise<> {
 
 /// An end with a closure. In the row `Rule::row`, `Rule{}(inward, datum, operands...)` takes the place of the
 /// interior rule. The datum is the value that the boundary condition gives. `inward` is 1 at the bottom and
-/// -1 at the top, and the windows are indexed by row, so one formula serves both ends.
+/// -1 at the top, and the windows are indexed by row, so one formula serves both ends. A rule that sets
+/// `amends` gets the interior rule's result in place of the datum.
 template <class Rule, class Datum>
 struct Closure : Pointwise<Datum> {
   using Formula = Rule;
@@ -59,6 +60,9 @@ inline constexpr int rule_cost = 20;
 template <class Rule>
   requires requires { Rule::cost; }
 inline constexpr int rule_cost<Rule> = Rule::cost;
+
+template <class Rule>
+concept Amends = Rule::amends;
 
 template <class Rule>
 concept MixesTypes = Rule::mixes_types;
@@ -185,27 +189,35 @@ struct Stencil : Pointwise<Constant<Rule>, Windows..., Bottom, Top> {
 
   template <class C>
   FUSE_HD static Value combine(C cursor, int k, const Operand<Windows>&... operands) {
-    auto result = convert_value<Value>(Constant<Rule>::at(cursor, k)(operands...));
+    const auto interior = convert_value<Value>(Constant<Rule>::at(cursor, k)(operands...));
+    Value result = interior;
     if constexpr (!C::interior && BottomEnd::closed) {
       if (k == cursor.first() + Bottom::row)
-        result = close<Side::bottom, Bottom>(leaves<sizeof...(Windows) + 1>(cursor), operands...);
+        result = close<Side::bottom, Bottom>(leaves<sizeof...(Windows) + 1>(cursor), interior, operands...);
     }
     if constexpr (!C::interior && TopEnd::closed) {
       if (k == cursor.template last<To>() - Top::row) {
-        result = close<Side::top, Top>(leaves<sizeof...(Windows) + 2>(cursor), operands...);
+        result = close<Side::top, Top>(leaves<sizeof...(Windows) + 2>(cursor), interior, operands...);
       }
     }
     return result;
   }
 
   template <Side S, class End, class C>
-  FUSE_HD static Value close(C cursor, const Operand<Windows>&... operands) {
-    using Datum = typename Types::template Datum<S, End>;
-    const auto datum =
-        convert_value<Promoted<Datum, typename Types::Scalar>>(relabel<Datum>(End::Data::at(cursor, 0)));
+  FUSE_HD static Value close(C cursor, const Value& interior, const Operand<Windows>&... operands) {
     return convert_value<Value>(
-        typename End::Formula{}(S == Side::bottom ? 1 : -1, datum,
+        typename End::Formula{}(S == Side::bottom ? 1 : -1, datum_of<S, End>(cursor, interior),
                                 from_end<S, End::row>(static_cast<Windows*>(nullptr), operands)...));
+  }
+
+  template <Side S, class End, class C>
+  FUSE_HD static auto datum_of([[maybe_unused]] C cursor, [[maybe_unused]] const Value& interior) {
+    if constexpr (Amends<typename End::Formula>) {
+      return interior;
+    } else {
+      using Datum = typename Types::template Datum<S, End>;
+      return convert_value<Promoted<Datum, typename Types::Scalar>>(relabel<Datum>(End::Data::at(cursor, 0)));
+    }
   }
 
   template <Side S, int Row, class Child, class V>

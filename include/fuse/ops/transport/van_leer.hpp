@@ -15,14 +15,11 @@ struct VanLeerName {
 };
 
 /// A closer whose `first_order` keeps the limited slope. `third_order` is that of any wide flux.
-template <class Rule>
 struct VanLeerCloser {
-  Rule rule;
-
   template <Side S, class X, class C>
-  [[nodiscard]] auto close(const X& x, const C& condition) const {
+  static auto close(const X& x, const C& condition) {
     if constexpr (C::kind == Kind::first_order) {
-      return with_closure<S, typename Rule::FirstOrder>(VanLeerName::name, x, rule);
+      return with_closure<S, FirstOrderFromEnd>(VanLeerName::name, x, zero);
     } else {
       return WideFluxCloser<VanLeerName>::close<S>(x, condition);
     }
@@ -83,7 +80,7 @@ template <Expression V, Expression X, Operand Step, class Slope, BoundaryConditi
         detail::make_stencil<Place::faces>(Name::name, rule, flow, cells,
                                            detail::lift_real<G>(dt) * detail::volume_at<Place::faces>(grid),
                                            window<-1, 0>(detail::cell_sizes<inverse>(grid))),
-        detail::VanLeerCloser<Rule>{rule}, conditions...);
+        detail::VanLeerCloser{}, conditions...);
   }
 }
 

@@ -161,8 +161,6 @@ class BodyWriter {
         line(steps_.statement(index, pass.steps[0]));
       }
       for (const OutlineStep& step : pass.steps) publish(step, false);
-      if (const std::string ahead = outline_.unrolled ? prefetches_.after(pass.steps[0]) : ""; !ahead.empty())
-        line(ahead);
       close();
     }
     for (const int value : releasing_[index]) scratch_.release(value);
@@ -195,7 +193,7 @@ class BodyWriter {
       open_range("level", first, rows, stride, down);
     } else {
       open_range("strip", first, rows, strip_rows(strips), down);
-      move_strips(strips, false, down);
+      move_strips(strips, false);
       open_turns(strip_rows(strips), "strip + turn", down);
     }
     for (const std::string& prefetch : prefetches_.in_turn(index, pass)) line(prefetch);
@@ -212,7 +210,7 @@ class BodyWriter {
     }
     close();
     if (strips.empty()) return;
-    move_strips(strips, true, down);
+    move_strips(strips, true);
     close();
   }
 
@@ -237,7 +235,7 @@ class BodyWriter {
     return strip_bytes(length(strips)) / outline_.real_size;
   }
 
-  FUSE_DETAIL_SETUP void move_strips(const Strips& strips, bool at_end, bool down) {
+  FUSE_DETAIL_SETUP void move_strips(const Strips& strips, bool at_end) {
     const int rows = strip_rows(strips);
     strip_registers_ = largest(strip_registers_, length(strips) * strip_bytes(length(strips)) / 4);
     for (const auto& [number, written] : strips) {
@@ -247,7 +245,6 @@ class BodyWriter {
         line(text({"Strip<", name_of(array.shape.type), ", ", rows, ", ",
                    array.column_bytes / size_of(array.shape.type), "> ", name, "{};"}));
       if (written == at_end) line(text({name, written ? ".store(" : ".load(", place, ", strip);"}));
-      if (!written && !at_end) line(prefetches_.for_strip(number, rows, down));
     }
   }
 

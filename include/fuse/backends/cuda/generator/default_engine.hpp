@@ -23,9 +23,9 @@ FUSE_DETAIL_SETUP const char* why_not_worth_specialising(const Plan& plan, const
     sweeps = sweeps || step.stage->kind.serial;
     axis_points = largest(axis_points, step.stage->tree->points);
   }
-  // A thread with a column to itself gains even in a lone sweep, whose values then stay in registers.
-  if (stages < 2 && !(sweeps && kernel.mapping == Mapping::columns_across_lanes))
-    return "a lone stage gains nothing from being specialised";
+  // The interpreter loses its time between stages, and in the loops of a sweep, whose length it does not
+  // know.
+  if (stages < 2 && !sweeps) return "a lone stage gains nothing from being specialised";
   const std::int64_t cells = plan.grid->columns.whole().count() * plan.grid->levels.count();
   return cells < least_specialised_points / axis_points ? "the grid is too small to repay compiling"
                                                         : nullptr;

@@ -85,6 +85,7 @@ class Fetches {
         movable.emplace_back(first_[std::min(first_reader_[value], next_store(index))], index);
     }
     std::ranges::sort(movable);
+    const int lead = loads_ahead(length(steps_));
     std::vector<std::vector<OutlineStep>> ahead(steps_.size() + 1);
     for (int place = 0; place < length(movable); ++place) {
       const auto [deadline, index] = movable[place];
@@ -100,7 +101,7 @@ class Fetches {
       copy.inputs = {length(outline_.values)};
       copy.outputs = std::exchange(fetch.outputs, copy.inputs);
       outline_.values.push_back(outline_.values[copy.outputs[0]]);
-      std::vector<OutlineStep>& early = ahead[place < loads_ahead ? 0 : movable[place - loads_ahead].first];
+      std::vector<OutlineStep>& early = ahead[place < lead ? 0 : movable[place - lead].first];
       early.insert(std::ranges::find(early, StepKind::copy, &OutlineStep::kind), std::move(fetch));
       ahead[deadline].push_back(std::move(copy));
     }

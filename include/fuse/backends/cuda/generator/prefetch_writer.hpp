@@ -1,5 +1,5 @@
-// Writes the statements by which a generated kernel asks for memory before it needs it. They change no
-// result.
+// Writes the prefetches of a generated kernel. A thread that takes all the levels of a column would otherwise
+// have only one level's loads on their way at a time.
 #pragma once
 
 #include <set>
@@ -15,26 +15,7 @@ class PrefetchWriter {
   PrefetchWriter(const Outline& outline, const Homes& homes, const Scratch& scratch, const StepWriter& steps)
       : outline_(outline), homes_(homes), scratch_(scratch), steps_(steps) {}
 
-  /// While a block computes, memory can serve the one that will follow it, or its own next chunk of an extra
-  /// axis. Returns the statement that follows a step of an unrolled kernel, or nothing.
-  FUSE_DETAIL_SETUP std::string after(const OutlineStep& step) {
-    if (step.kind != StepKind::fetch) return {};
-    const OutlineArray& array = outline_.arrays[step.array];
-    if (array.is_view || array.shape.profile) return {};
-    const int width = array.shape.width;
-    const std::string prefetch = text({"team.prefetch_column<", array.column_bytes, ">("});
-    if (width > 1) {
-      const std::string next = text({"(team.first_point + ", width, ")"});
-      return text({"if (", next, " < team.points) ", prefetch,
-                   steps_.array_place(step.array, 0, "team.column", next), ");"});
-    }
-    if (step.mask != none || !prefetches_later_tile(outline_, arrays_of_later_tile_)) return {};
-    if (array.shape.has_levels()) ++arrays_of_later_tile_;
-    return text({prefetch, steps_.array_place(step.array, 0, "team.later_column"), ");"});
-  }
-
-  /// A thread that takes all the levels has only one level's loads on their way at a time. Returns the
-  /// statements that open each turn of such a pass, and ask for what a later turn will read.
+  /// The statements that open each turn of a pass, and ask for what a later turn will read.
   [[nodiscard]] FUSE_DETAIL_SETUP std::set<std::string> in_turn(int index, const Pass& pass) const {
     std::set<std::string> statements;
     if (outline_.unrolled || outline_.team.lanes != pass.domain.width) return statements;
@@ -69,18 +50,11 @@ class PrefetchWriter {
     return statements;
   }
 
-  /// The statement that asks for the strip which follows the current one of an array.
-  [[nodiscard]] FUSE_DETAIL_SETUP std::string for_strip(int number, int rows, bool down) const {
-    return text({name_of_strip(number, false), ".prefetch(", steps_.array_place(number, 0), ", strip ",
-                 down ? "- " : "+ ", rows, ");"});
-  }
-
  private:
   const Outline& outline_;
   const Homes& homes_;
   const Scratch& scratch_;
   const StepWriter& steps_;
-  int arrays_of_later_tile_ = 0;
 };
 
 }  // namespace fuse::detail::generator

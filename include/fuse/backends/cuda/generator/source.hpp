@@ -82,6 +82,8 @@ FUSE_DETAIL_SETUP GeneratedKernel generate(const Outline& outline) {
        truth(team.on_chip),
        ", .profile_bytes = ",
        team.profile_bytes,
+       ", .unrolled = ",
+       truth(team.unrolled),
        "}>;\n",
        "  const std::byte* const arguments = argument.",
        in_argument ? "bytes" : "plan_in_memory",

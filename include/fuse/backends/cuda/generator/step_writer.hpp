@@ -75,11 +75,7 @@ class StepWriter {
     return static_cast<int>(std::ranges::find(stages, stage) - stages.begin());
   }
 
-  /// In one of fuse's own arrays, the place may be that of another `column`, or of the chunk with another
-  /// `first_point`.
-  [[nodiscard]] FUSE_DETAIL_SETUP std::string array_place(
-      int number, int part, const char* column = "team.column",
-      const std::string& first_point = "team.first_point") const {
+  [[nodiscard]] FUSE_DETAIL_SETUP std::string array_place(int number, int part) const {
     const OutlineArray& array = outline_.arrays[number];
     const char* type = name_of(array.shape.type);
     if (const int offset = profiles_.offsets[number]; offset != none)
@@ -91,9 +87,9 @@ class StepWriter {
     const int width = array.shape.width;
     const std::string index = array.shape.profile ? "0"
                               : width == 1
-                                  ? column
-                                  : text({"std::size_t{", column, "} * ", (array.points - 1) / width + 1,
-                                          " + ", first_point, " / ", width});
+                                  ? "team.column"
+                                  : text({"std::size_t{team.column} * ", (array.points - 1) / width + 1,
+                                          " + team.first_point / ", width});
     return text(
         {"in_array<", type, ">(", start(array.parts[0]), ", ", index, ", ", array.column_bytes, holder});
   }

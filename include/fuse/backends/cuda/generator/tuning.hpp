@@ -1,4 +1,5 @@
-// How generated kernels are shaped. These figures are first estimates, and have not been timed.
+// How generated kernels are shaped. The figures were chosen on an H200, by the benchmarks of
+// docs/performance.md.
 #pragma once
 
 #include <algorithm>
@@ -6,7 +7,6 @@
 
 #include <fuse/backends/cuda/generator/outline.hpp>
 #include <fuse/backends/cuda/tile_shape.hpp>
-#include <fuse/kernel/connectivity.hpp>
 
 namespace fuse::detail::generator {
 
@@ -16,11 +16,12 @@ inline constexpr int most_generated_steps = 2000;
 /// With more levels than this for each lane, the loops over them stay loops.
 inline constexpr int most_unrolled_turns = 8;
 
-/// How many arrays are on their way from memory ahead of their first readers.
-inline constexpr int loads_ahead = 12;
+/// How many arrays are on their way from memory ahead of their first readers. A kernel with many `steps` has
+/// arithmetic to hide its waits behind, and better uses for the registers.
+inline int loads_ahead(int steps) { return steps > 50 ? 6 : 12; }
 
 /// How many levels ahead a thread with a column to itself prefetches.
-inline constexpr int levels_ahead = 2;
+inline constexpr int levels_ahead = 1;
 
 inline constexpr int bank_bytes = 128;
 
@@ -35,12 +36,6 @@ inline bool pays_to_copy_profile(const Outline& outline, int reads) { return out
 /// last.
 inline int strip_bytes(int strips) { return strips <= 12 ? 2 * column_alignment : column_alignment; }
 
-/// Whether a block prefetches an array for a later one, after it has done that for `so_far` arrays with
-/// levels. A processor holds only one or two tiles of elements, and so has no other work while they load.
-inline bool prefetches_later_tile(const Outline& outline, int so_far) {
-  return outline.team.group > most_copies && so_far < 16;
-}
-
 /// What the body of a kernel needs: scratch for each column, copies of profiles for each block, and the
 /// registers that hold a lane's values from stage to stage.
 struct KernelNeeds {
@@ -52,20 +47,6 @@ struct KernelNeeds {
 /// With columns across lanes, a larger scratch for each column goes to device memory, since shared memory
 /// would hold too few columns.
 inline constexpr int most_shared_bytes_of_thread = 256;
-
-/// How many threads a processor should have room for, which limits the registers of each. Spilling costs more
-/// than having few threads does, so this is the most that leaves registers for the values and the arithmetic.
-inline int resident_threads(const Outline& outline, const KernelNeeds& needs, const TeamShape& team) {
-  if (outline.columns_across_lanes) return needs.registers > 80 ? 256 : 768;
-  constexpr int registers_of_processor = 64 << 10;
-  const int registers = needs.registers + (outline.real_size == 8 ? 40 : 24);
-  const int block_bytes = team.profile_bytes + (team.on_chip ? team.stride * team.columns : 0);
-  for (const int threads : {1024, 768, 640}) {
-    const bool has_memory = threads / team.threads() * block_bytes <= outline.most_shared_bytes;
-    if (has_memory && round_up(registers, 8) * threads <= registers_of_processor) return threads;
-  }
-  return 512;
-}
 
 /// Whether most of what the kernel moves lies in arrays with columns fastest.
 inline bool moves_mostly_across(const Kernel& kernel) {
@@ -88,7 +69,8 @@ inline int lanes_of_column(const ColumnWork& work) {
     return static_cast<int>(std::bit_ceil(static_cast<unsigned>((work.points + turns - 1) / turns)));
   };
   int lanes = std::min(lanes_for(work.serial_passes > 4 ? most_unrolled_turns : 2), warp_size);
-  if (work.points > 5 * warp_size) lanes = std::min(lanes_for(4), max_block_threads);
+  if (work.points > 5 * warp_size)
+    lanes = std::min(lanes_for(work.points > 16 * warp_size ? 8 : 4), max_block_threads);
   lanes = std::max(lanes, work.least_lanes);
   while (lanes > 2 * work.width && lanes * work.group > max_group_threads) lanes /= 2;
   return lanes;
@@ -122,12 +104,35 @@ inline void shape_team(Outline& outline, const Kernel& kernel) {
       mostly_solves(outline))
     team.lanes = warp_size;
   outline.unrolled = work.points <= most_unrolled_turns * team.lanes;
-  // A sideways tile takes two sectors of memory from each level.
   int columns = team.lanes > warp_size ? 1 : 4 * warp_size / team.lanes;
-  if (team.sideways) columns = std::max(columns, 2 * column_alignment / outline.real_size);
+  // A sideways tile takes a whole line of memory from each level.
+  if (team.sideways)
+    columns = std::clamp(bank_bytes / outline.real_size, columns, max_group_threads / team.lanes);
   const TileShape tile = tile_of(team.lanes, std::max(columns, work.group) * team.lanes, work.group);
   team.columns = tile.columns;
   team.places = tile.places;
+}
+
+/// Whether the kernel sweeps or calls a user's function, either of which may need any number of registers.
+inline bool has_unknown_needs(const Outline& outline) {
+  return !mostly_solves(outline) && std::ranges::any_of(outline.steps, [](const OutlineStep& step) {
+    return step.stage != nullptr && (step.stage->calls_user || step.stage->form != StageForm::levels);
+  });
+}
+
+/// How many threads a processor should have room for, which limits the registers of each. It is the most that
+/// have shared memory, and registers for their values and their arithmetic.
+inline int resident_threads(const Outline& outline, const KernelNeeds& needs, const TeamShape& team) {
+  if (outline.columns_across_lanes) return team.on_chip && needs.registers <= 80 ? 768 : 384;
+  constexpr int registers_of_processor = 64 << 10;
+  // In float, a few spills cost less than a block fewer does.
+  const int registers = needs.registers + (outline.real_size == 8 ? 40 : 4);
+  const int block_bytes = team.profile_bytes + (team.on_chip ? team.stride * team.columns : 0);
+  for (const int threads : {has_unknown_needs(outline) ? 768 : 1024, 768, 640}) {
+    const bool has_memory = threads / team.threads() * block_bytes <= outline.most_shared_bytes;
+    if (has_memory && round_up(registers, 8) * threads <= registers_of_processor) return threads;
+  }
+  return 512;
 }
 
 /// The team with the memory that it needs.
@@ -135,6 +140,7 @@ inline TeamShape with_scratch(const Outline& outline, const KernelNeeds& needs) 
   const int column_bytes = needs.column_bytes;
   TeamShape team = outline.team;
   team.profile_bytes = needs.profile_bytes;
+  team.unrolled = outline.unrolled;
   if (column_bytes == 0) return team;
   if (outline.columns_across_lanes) {
     team.stride = round_up(column_bytes, column_alignment);
