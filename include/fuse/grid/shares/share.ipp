@@ -10,6 +10,7 @@
 
 #include <fuse/core/error.hpp>
 #include <fuse/core/macros.hpp>
+#include <fuse/core/none.hpp>
 #include <fuse/grid/mesh/element_curve.hpp>
 #include <fuse/grid/mesh/topology.hpp>
 #include <fuse/grid/shares/share.hpp>

@@ -124,14 +124,14 @@ class HorizontalInterpolation {
 
 /// A value in a column, and its height or pressure.
 struct LevelValue {
-  double coordinate;
-  double value;
+  double coordinate, value;
 };
 
 /// Sorts a column's points by increasing height or pressure.
 inline void sort_levels(const Source& source, Vertical quantity, std::vector<LevelValue>& points) {
   if (quantity == Vertical::pressure) std::ranges::reverse(points);
-  std::ranges::stable_sort(points, {}, &LevelValue::coordinate);
+  if (!std::ranges::is_sorted(points, {}, &LevelValue::coordinate))
+    std::ranges::sort(points, {}, &LevelValue::coordinate);
   if (quantity == Vertical::pressure && !points.empty() && points[0].coordinate < 0)
     refuse({"the pressures of ", source.variable.describe(), " include ", number_text(points[0].coordinate)});
 }

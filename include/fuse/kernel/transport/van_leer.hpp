@@ -50,9 +50,17 @@ struct ExtremaSlope {
     const T first = middle - before;
     const T second = after - middle;
     const T mean = (first + second) / 2;
+#ifdef __CUDA_ARCH__
+    // Both forms give the same value. On a GPU, each `min` or `max` takes two or three instructions.
     const T gentler = fuse::abs(first) < fuse::abs(second) ? first : second;
     const T steepest = (first > 0) == (second > 0) ? 2 * gentler : T(0);
     const T limited = fuse::abs(steepest) < fuse::abs(mean) ? steepest : mean;
+#else
+    // At an extremum both limits are zero.
+    const T lowest = 2 * fuse::min(fuse::max(first, second), 0);
+    const T highest = 2 * fuse::max(fuse::min(first, second), 0);
+    const T limited = fuse::clamp(mean, lowest, highest);
+#endif
     // At a symmetric extremum the mean is zero too, and so would pass on its derivatives.
     return is_dual<T> ? unless_extremum(first, second, limited) : limited;
   }
