@@ -9,8 +9,8 @@
 
 namespace fuse::detail {
 
-/// On so many points, specialising saves a kernel about 10 microseconds. A few hundred thousand calls then
-/// repay the seconds that NVRTC takes.
+/// On so many points, specialising saves a kernel an estimated 10 microseconds. A few hundred thousand calls
+/// then repay the seconds that NVRTC takes.
 inline constexpr std::int64_t least_specialised_points = 1 << 19;
 
 /// Returns null if the kernel should be specialised.
