@@ -8,9 +8,38 @@
 
 namespace fuse::detail {
 
+/// The number of an object's owners is the sum of two counts. Only the thread that made the object writes the
+/// first, so it can copy without a locked instruction, which would take longer than all the rest of a copy.
 struct Counted {
-  mutable std::atomic<int> owners{1};
+  mutable std::atomic<unsigned> copies_at_home{0};
+  /// This takes the copies by other threads, and all drops. It may wrap around.
+  mutable std::atomic<unsigned> balance{1};
+  const void* home = this_thread();
   void (*destroy)(const Counted*) noexcept = nullptr;
+
+  static const void* this_thread() {
+    static thread_local const char mark = 0;
+    return &mark;
+  }
+
+  void add_owner() const {
+    if (home == this_thread()) {
+      copies_at_home.store(copies_at_home.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+    } else {
+      balance.fetch_add(1, std::memory_order_relaxed);
+    }
+  }
+
+  /// Returns whether that was the last owner. The first count only grows, so there are still other owners
+  /// whenever the exchange succeeds.
+  [[nodiscard]] bool drop_owner() const {
+    unsigned seen = balance.load(std::memory_order_acquire);
+    while (seen + copies_at_home.load(std::memory_order_acquire) != 1) {
+      if (balance.compare_exchange_weak(seen, seen - 1, std::memory_order_acq_rel, std::memory_order_acquire))
+        return false;
+    }
+    return true;
+  }
 };
 
 /// One share in a `Counted` object. The copy constructor and the destructor stay out of line, since every
@@ -22,7 +51,7 @@ class Owner {
   explicit Owner(const Counted* object) : object_(object) {}
   FUSE_DETAIL_IN_FORMULAS __attribute__((noinline)) Owner(const Owner& other) : object_(other.object_) {
 #ifndef __CUDA_ARCH__
-    if (object_ != nullptr) object_->owners.fetch_add(1, std::memory_order_relaxed);
+    if (object_ != nullptr) object_->add_owner();
 #endif
   }
   FUSE_DETAIL_IN_FORMULAS Owner(Owner&& other) noexcept : object_(other.object_) { other.object_ = nullptr; }
@@ -34,10 +63,7 @@ class Owner {
   }
   FUSE_DETAIL_IN_FORMULAS __attribute__((noinline)) ~Owner() {
 #ifndef __CUDA_ARCH__
-    // A sole owner has nobody to race with, and so needs no atomic write.
-    if (object_ != nullptr && (object_->owners.load(std::memory_order_acquire) == 1 ||
-                               object_->owners.fetch_sub(1, std::memory_order_acq_rel) == 1))
-      object_->destroy(object_);
+    if (object_ != nullptr && object_->drop_owner()) object_->destroy(object_);
 #endif
   }
 

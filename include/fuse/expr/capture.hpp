@@ -40,6 +40,9 @@ struct CaptureNode : Counted {
   int input_count;
   int part_count;
   int constant_bytes;
+  /// The same two counts with those of all its parts.
+  int all_input_count;
+  int all_constant_bytes;
   /// The cost of the tree, by which `explain` tells what is worth a mention.
   int cost = 0;
   /// The length of its extra axis, or 0.
@@ -53,9 +56,6 @@ struct CaptureNode : Counted {
   [[nodiscard]] Capture* parts() const { return reinterpret_cast<Capture*>(inputs() + input_count); }
   [[nodiscard]] std::byte* constants() const { return reinterpret_cast<std::byte*>(parts() + part_count); }
 
-  /// The number of its own inputs and those of its parts.
-  [[nodiscard]] int count_inputs() const;
-
   /// Appends the inputs and the constants of all the leaves, in order.
   void gather(std::vector<Input>& all_inputs, std::vector<std::byte>& all_constants) const;
 
@@ -63,7 +63,12 @@ struct CaptureNode : Counted {
 
  private:
   CaptureNode(const GridPointer& on, int inputs, int parts, int constants, bool owns_grid)
-      : grid(owns_grid ? own_grid : on), input_count(inputs), part_count(parts), constant_bytes(constants) {
+      : grid(owns_grid ? own_grid : on),
+        input_count(inputs),
+        part_count(parts),
+        constant_bytes(constants),
+        all_input_count(inputs),
+        all_constant_bytes(constants) {
     destroy = &release;
     if (owns_grid) own_grid = on;
   }
@@ -71,6 +76,9 @@ struct CaptureNode : Counted {
   static std::size_t bytes(int inputs, int parts, int constants) {
     return sizeof(CaptureNode) + inputs * sizeof(Input) + parts * sizeof(Capture) + constants;
   }
+
+  /// Moves both pointers past what it writes.
+  void copy_leaves(Input*& to_inputs, std::byte*& to_constants) const;
 
   static void release(const Counted* counted) noexcept;
 };

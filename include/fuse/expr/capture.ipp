@@ -18,17 +18,19 @@ FUSE_DETAIL_ONCE CaptureNode& CaptureNode::make(const GridPointer& grid, int inp
   return *new (memory) CaptureNode(grid, inputs, parts, constants, owns_grid);
 }
 
-FUSE_DETAIL_ONCE int CaptureNode::count_inputs() const {
-  int count = input_count;
-  for (int part = 0; part < part_count; ++part) count += parts()[part]->count_inputs();
-  return count;
+FUSE_DETAIL_ONCE void CaptureNode::copy_leaves(Input*& to_inputs, std::byte*& to_constants) const {
+  for (int input = 0; input < input_count; ++input) *to_inputs++ = inputs()[input];
+  to_constants = std::copy_n(constants(), constant_bytes, to_constants);
+  for (int part = 0; part < part_count; ++part) parts()[part]->copy_leaves(to_inputs, to_constants);
 }
 
 FUSE_DETAIL_ONCE void CaptureNode::gather(std::vector<Input>& all_inputs,
                                           std::vector<std::byte>& all_constants) const {
-  for (int input = 0; input < input_count; ++input) all_inputs.push_back(inputs()[input]);
-  all_constants.insert(all_constants.end(), constants(), constants() + constant_bytes);
-  for (int part = 0; part < part_count; ++part) parts()[part]->gather(all_inputs, all_constants);
+  all_inputs.resize(all_inputs.size() + all_input_count);
+  all_constants.resize(all_constants.size() + all_constant_bytes);
+  Input* to_inputs = all_inputs.data() + all_inputs.size() - all_input_count;
+  std::byte* to_constants = all_constants.data() + all_constants.size() - all_constant_bytes;
+  copy_leaves(to_inputs, to_constants);
 }
 
 FUSE_DETAIL_ONCE std::vector<Input> CaptureNode::all_inputs() const try {
@@ -91,17 +93,27 @@ FUSE_DETAIL_ONCE Capture capture_term(const GridPointer& grid, Place place, Term
 template <class Parts, class CaptureOf>
 Capture join_captures(const Parts& parts, int cost, const CaptureOf& capture_of) {
   const GridPointer* grid = &no_grid;
-  int points = 0;
+  // A part that holds nothing, as that of a rule does, need not be kept.
+  const auto holds_something = [](const CaptureNode& part) {
+    return part.all_input_count > 0 || part.all_constant_bytes > 0 || part.grid;
+  };
+  int points = 0, kept = 0;
   for (const auto& part : parts) {
     const CaptureNode& next = *capture_of(part);
+    kept += holds_something(next) ? 1 : 0;
     if (next.grid && next.grid != *grid) grid = *grid ? &common_grid(*grid, next.grid) : &next.grid;
     if (next.points != 0) points = common_points(points, next.points);
   }
-  CaptureNode& node = CaptureNode::make(*grid, 0, static_cast<int>(length(parts)), 0);
+  CaptureNode& node = CaptureNode::make(*grid, 0, kept, 0);
   node.cost = cost;
   node.points = points;
   Capture* next = node.parts();
-  for (const auto& part : parts) new (next++) Capture(capture_of(part));
+  for (const auto& part : parts) {
+    const Capture& capture = capture_of(part);
+    if (holds_something(*capture)) new (next++) Capture(capture);
+    node.all_input_count += capture->all_input_count;
+    node.all_constant_bytes += capture->all_constant_bytes;
+  }
   return Capture(&node);
 }
 
@@ -137,6 +149,8 @@ FUSE_DETAIL_ONCE Capture capture_on(const GridPointer& grid, const Capture& whol
   CaptureNode& node = CaptureNode::make(grid, 0, 1, 0, true);
   node.cost = whole->cost;
   node.points = whole->points;
+  node.all_input_count = whole->all_input_count;
+  node.all_constant_bytes = whole->all_constant_bytes;
   new (node.parts()) Capture(whole);
   return Capture(&node);
 }

@@ -43,7 +43,6 @@ FUSE_DETAIL_ONCE Capture capture_stage(const Capture& tree, const StageKind& kin
   stage->reason = reason;
   stage->name = name;
   stage->tree = tree;
-  stage->inputs.reserve(tree->count_inputs() + (stage->ranged() ? 2 : 0));
   tree->gather(stage->inputs, stage->constants);
   if (stage->ranged()) tree->grid->overlay.range->gather(stage->inputs, stage->constants);
   CaptureNode& node = CaptureNode::make(tree->grid, length(*kind.outputs), 0, 0);
