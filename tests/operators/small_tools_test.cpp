@@ -159,6 +159,24 @@ TEST_P(SmallTools, LevelReductionsMatchPlainLoops) {
   EXPECT_EQ(high.to_host().back(), -INFINITY);
 }
 
+TEST_P(SmallTools, LevelReductionsReadAFieldWhereItLies) {
+  constexpr int columns = 70, levels = 100;
+  std::vector<Site> sites(columns);
+  for (int column = 0; column < columns; ++column) sites[column].weight = column < 10 ? 6 : 1;
+  const Grid<float, Flat, ColumnsFastest> grid(Columns(sites), uniform_levels(levels, 0, 1), device);
+  const auto x = make_field(grid, centers).fill([](const Position& at) { return at.level + at.column; });
+  const auto before = bytes_allocated();
+  const auto [mean, high] = reduce(level_mean(x), level_max(x));
+  // The tallies of a GPU take about as much as a copy would.
+  if (!device.is_gpu()) {
+    EXPECT_LT(bytes_allocated() - before, columns * levels * 4);
+  }
+  for (int k = 0; k < levels; ++k) {
+    EXPECT_EQ(mean.to_host()[k], k + (4.5 + 39.5) / 2);
+    EXPECT_EQ(high.to_host()[k], k + 69);
+  }
+}
+
 TEST_P(SmallTools, LevelReductionsKeepHugeAndTinyValues) {
   for (const int columns : {4, 8000}) {
     const auto x = make_field(small_grid(device, columns, 2), faces).fill([](const Position& at) {

@@ -156,9 +156,16 @@ auto record_of([[maybe_unused]] MemberTypes<Members...> types, const X&... x) {
 /// Makes a record from its members, in the order of their declaration. An array takes a `std::array` of
 /// operands, or one operand that fills it. You may instead list the elements of all the arrays one by one.
 template <detail::PlainStruct Record, class... X>
-  requires detail::AnyExpression<detail::InnermostOperand<X>...>
 [[nodiscard]] auto make_record(const X&... members) {
-  return detail::record_of<Record>(detail::MemberTypesOf<Record>{}, members...);
+  if constexpr (detail::AnyExpression<detail::InnermostOperand<X>...>) {
+    return detail::record_of<Record>(detail::MemberTypesOf<Record>{}, members...);
+  } else {
+    static_assert(
+        detail::never<Record>,
+        "fuse::make_record needs a field or an expression among its operands; write a record of plain "
+        "numbers as Record{0, 1}");
+    return Record{};
+  }
 }
 
 /// Makes a record from a template over the scalar type, as in `make_record<Parcel>(theta, q)`.

@@ -61,23 +61,24 @@ auto tally_columns(std::index_sequence<I...> /*reductions*/, const Totals&... to
 }
 
 template <class R, class Totals>
-auto tally_alone(const Totals& totals) {
+auto tally_alone([[maybe_unused]] const R& reduction, const Totals& totals) {
   if constexpr (is_level_reduction<R>) {
-    return tally_levels<R>(totals);
+    return tally_levels(reduction, totals);
   } else {
     return std::get<0>(tally_columns<R>(std::index_sequence<0>{}, totals));
   }
 }
 
-template <class... R, std::size_t... I, class... Columns>
-auto reduce_columns([[maybe_unused]] std::index_sequence<I...> reductions, const Columns&... per_column) {
-  const std::tuple totals{totals_for(per_column)...};
-  materialize(into(std::get<I>(totals)) = per_column...);
+template <std::size_t... I, class... R>
+auto reduce_columns([[maybe_unused]] std::index_sequence<I...> indices, const R&... reductions) {
+  const auto per_column = pack(reductions.per_column()...);
+  const std::tuple totals{totals_for(get<I>(per_column))...};
+  materialize(into(std::get<I>(totals)) = get<I>(per_column)...);
   if constexpr ((is_level_reduction<R> || ...)) {
     // The braces fix the order of the calls, which must be the same on all ranks.
-    return std::tuple{tally_alone<R>(std::get<I>(totals))...};
+    return std::tuple{tally_alone(reductions, std::get<I>(totals))...};
   } else {
-    return tally_columns<R...>(reductions, std::get<I>(totals)...);
+    return tally_columns<R...>(indices, std::get<I>(totals)...);
   }
 }
 
@@ -94,7 +95,7 @@ template <class... R>
   requires(sizeof...(R) > 0 && ((detail::Reduction<R> || detail::is_level_reduction<R>) && ...))
 [[nodiscard]] auto reduce(const R&... reductions) try {
   const detail::HeldExceptions held;
-  auto results = detail::reduce_columns<R...>(std::index_sequence_for<R...>{}, reductions.per_column()...);
+  auto results = detail::reduce_columns(std::index_sequence_for<R...>{}, reductions...);
   if constexpr (sizeof...(R) == 1) {
     return std::get<0>(results);
   } else {

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <type_traits>
 #include <vector>
 
 #include <fuse/backends/level_tallies.hpp>
@@ -31,13 +32,19 @@ inline void combine_tallies(const Ranks& ranks, Tally* tallies, int count) {
 
 inline namespace FUSE_DETAIL_COMPILER {
 
-/// Gives the profile of the reduction `R`, from the field that holds its `per_column()`.
-template <class R, class G, class L, class Real>
-Profile<G, L> tally_levels(const Field<G, L, WeightedValue<Real>>& points) {
-  const G grid = points.grid();
-  const auto& arrays = Access::inside(points)->arrays;
-  const LevelTallyJob<Real> job{R::kind, arrays[0]->parts()[0].memory, arrays[1]->parts()[0].memory,
-                                static_cast<unsigned>(grid.columns().count()), grid.count(L{})};
+/// Gives the profile of a reduction, from the field that holds its `per_column()`.
+template <class R, class Totals>
+auto tally_levels(const R& reduction, const Totals& totals) {
+  using L = LocationAt<place_of<std::remove_cvref_t<decltype(reduction.operand())>>>;
+  const auto grid = totals.grid();
+  const auto& arrays = Access::inside(totals)->arrays;
+  LevelTallyJob<typename Totals::Grid::Real> job{
+      R::kind, arrays.front()->parts()[0].memory, arrays.back()->parts()[0].memory,
+      static_cast<unsigned>(grid.columns().count()), grid.count(L{})};
+  if constexpr (R::reads_in_place) {
+    job.values = Access::inside(reduction.operand())->front().parts()[0].memory;
+    job.weights.level = 0;
+  }
   std::vector<Tally> tallies = run_level_tallies(*Access::inside(grid), job);
   synchronize(grid);
   if (const Share* share = share_of(grid.columns()))

@@ -7,7 +7,7 @@
 
 namespace fuse::detail {
 
-/// `values` and `weights` are the arrays of a field of `WeightedValue`s. A mean has two tallies for each
+/// A point whose weight is 0 is left out. A mean has two tallies for each
 /// level: that of the weighted values, and then that of the weights.
 template <class Real>
 struct LevelTallyJob {

@@ -24,6 +24,8 @@ class [[nodiscard("a reduction does nothing until it is passed to reduce")]] Lev
 
  public:
   static constexpr LevelTotal kind = T;
+  /// Whether the tallies read the operand where it lies. Only the columns' weights are then computed.
+  static constexpr bool reads_in_place = is_field<X> && !masked;
 
   explicit LevelReduction(const X& x, const Mask& mask = {}) : x_(x), mask_(mask) {}
 
@@ -41,12 +43,16 @@ class [[nodiscard("a reduction does nothing until it is passed to reduce")]] Lev
 
   /// What each point gives. It goes into a new field, whose inactive points therefore keep the weight 0.
   [[nodiscard]] auto per_column() const {
-    if constexpr (masked) {
+    if constexpr (reads_in_place) {
+      return broadcast(x_.grid(), surface, 1) * weight();
+    } else if constexpr (masked) {
       return make_record<WeightedValue<Real>>(x_, fuse::where(mask_, weight(), Real(0)));
     } else {
       return make_record<WeightedValue<Real>>(x_, weight());
     }
   }
+
+  [[nodiscard]] const X& operand() const { return x_; }
 
   /// Says what to write for a departure from the mean.
   template <Operand Other>
@@ -95,8 +101,12 @@ auto level_reduction_of(const X& x) {
       has_levels<place_of<X>>,
       "fuse: a reduction at each level takes an expression on centres or faces; for a surface value "
       "use sum, integral, min or max");
-  const auto real = lift_real<typename X::Grid>(x);
-  return LevelReduction<T, std::remove_const_t<decltype(real)>>(real);
+  using G = typename X::Grid;
+  if constexpr (std::same_as<X, Field<G, LocationAt<place_of<X>>>> && !has_range<G>) {
+    return LevelReduction<T, X>(x);
+  } else {
+    return LevelReduction<T, decltype(lift_real<G>(x))>(lift_real<G>(x));
+  }
 }
 
 }  // namespace detail
