@@ -142,12 +142,21 @@ class CpuBatchKernel final : public BatchActions {
     }
   }
 
-  /// A solve checks one flag for each column, which is quicker to test for the whole batch.
-  [[nodiscard]] bool holds_in_all(const Batch& batch, const BatchAction& action, LaneSet lanes) const {
-    const int checked = action.slots.back();
-    return values[checked].single &&
-           std::get<CheckArguments>(action.control).range.type == ScalarType::int32 &&
-           (lanes & ~batch.lanes_where(checked)) == 0;
+  /// Tests a check's flags where they lie, in all lanes at once. Only if that leaves a doubt are the columns
+  /// checked one by one.
+  [[nodiscard]] static bool holds_in_all(const Batch& batch, const BatchAction& action, LaneSet lanes) {
+    const auto& check = std::get<CheckArguments>(action.control);
+    if (check.range.type != ScalarType::int32 || check.range.width != 1) return false;
+    const LaneRows flags = batch.places[action.slots.back()];
+    int fails[most_batch_lanes] = {};
+    for (int row = check.undefined_bottom; row < check.range.rows - check.undefined_top; ++row) {
+      const auto* holds = reinterpret_cast<const int*>(flags.start + row * flags.pitch);
+      for (int lane = 0; lane < batch.lanes; ++lane) fails[lane] |= holds[lane] == 0 ? 1 : 0;
+    }
+    for (; lanes != 0; lanes &= lanes - 1) {
+      if (fails[std::countr_zero(lanes)] != 0) return false;
+    }
+    return true;
   }
 
   void choose(const Batch& batch, const BatchAction& action, LaneSet lanes) const {

@@ -1,18 +1,25 @@
 // The distance between two positive numbers in the logarithm.
 #pragma once
 
+#include <concepts>
+#include <numbers>
+
 #include <fuse/core/macros.hpp>
+#include <fuse/values/binary_scale.hpp>
 #include <fuse/values/math.hpp>
 
 namespace fuse::detail {
 
 /// Gives ln(a / b), with all its digits even if the two are close or their quotient is out of range.
-template <class T>
+template <std::floating_point T>
 FUSE_HD T log_ratio(T a, T b) {
-  const T larger = fuse::max(a, b), smaller = fuse::min(a, b);
-  const T excess = (larger - smaller) / smaller;
-  const T size = fuse::is_finite(excess) ? fuse::log1p(excess) : fuse::log(larger) - fuse::log(smaller);
-  return a < b ? -size : size;
+  // Numbers that are far apart are first scaled toward each other. A second formula for them would keep a CPU
+  // from vectorising this.
+  const int shift = fuse::max(exponent_of(fuse::max(a, b)) - exponent_of(fuse::min(a, b)) - 64, 0) / 2;
+  const T larger = fuse::max(a, b) * power_of_two<T>(-shift),
+          smaller = fuse::min(a, b) * power_of_two<T>(shift);
+  const T size = fuse::log1p((larger - smaller) / smaller) + T(2 * std::numbers::ln2) * static_cast<T>(shift);
+  return fuse::where(a < b, -size, size);
 }
 
 }  // namespace fuse::detail
