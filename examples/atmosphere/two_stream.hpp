@@ -43,11 +43,10 @@ auto two_stream(const Result& fluxes, const Medium& optics, const Sun& sun) {
   auto [R, T, t, u, d] = members(lazy(pointwise(SolveLayer{})(optics.tau, optics.ssa, optics.g, sun.mu0), "layer"));
 
   // B is the direct beam, and D the diffuse light that goes down.
-  auto B            = scan(faces, downward, Descend{}, t, sun.mu0 * sun.flux);
-  auto ground       = make_record<Below>(sun.albedo_diffuse, sun.albedo_direct * at_bottom(B), 1);
-  auto [a, s, gain] = members(scan(faces, upward, AddLayer{}, zip(R, T, u * from_above(B), d * from_above(B)), ground));
-  auto beta         = from_above(gain);
-  auto D            = scan(faces, downward, Descend{}, zip(beta * T, beta * (R * from_below(s) + d * from_above(B))), 0);
+  auto B      = scan(faces, downward, Descend{}, t, sun.mu0 * sun.flux);
+  auto ground = make_record<Below>(sun.albedo_diffuse, sun.albedo_direct * at_bottom(B), 0, 0);
+  auto [a, s, share, source] = members(scan(faces, upward, AddLayer{}, zip(R, T, u, d, from_above(B)), ground));
+  auto D      = scan(faces, downward, Descend{}, zip(from_above(share), from_above(source)), 0);
 
   auto day = sun.mu0 > 0;
   return together(when(day, into(fluxes) = Fluxes{.up = axis_sum(a * D + s), .down = axis_sum(D + B), .direct = axis_sum(B)}),

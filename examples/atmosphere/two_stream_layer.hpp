@@ -15,11 +15,11 @@ struct Layer {
 };
 
 /// Describes all the layers below a face, with the ground. `a` is their albedo, and `s` is the diffuse light
-/// that they send up because of the direct beam. `beta` is the gain from repeated reflections at the next
-/// face down.
+/// that they send up because of the direct beam. The next face down gets the `share` of the diffuse
+/// light that comes down to this one, plus the `source`.
 template <class Real>
 struct Below {
-  Real a, s, beta;
+  Real a, s, share, source;
 };
 
 // clang-format off
@@ -49,9 +49,10 @@ struct SolveLayer {
 /// The upward sweep of the adding method, which puts one more layer on top of those below.
 struct AddLayer {
   template <class F>
-  FUSE_HD Below<F> operator()(Below<F> below, F R, F T, F source_up, F source_down) const {
+  FUSE_HD Below<F> operator()(Below<F> below, F R, F T, F u, F d, F beam) const {
     const F beta = 1 / (1 - R * below.a);
-    return {.a = R + T * T * below.a * beta, .s = source_up + T * beta * (below.s + below.a * source_down), .beta = beta};
+    return {.a = R + T * T * below.a * beta, .s = u * beam + T * beta * (below.s + below.a * d * beam),
+            .share = T * beta, .source = beta * (R * below.s + d * beam)};
   }
 };
 

@@ -82,10 +82,16 @@ struct OnActiveLevels : Stage {
   static constexpr int slots = Stage::slots + 2;
   /// The lanes of a batch go through the same levels together.
   static constexpr bool takes_batches = false;
+  static constexpr SlotSet overwritable = 0;
 
   template <class Frame>
   FUSE_HD static void run(const Frame& frame) {
     Stage::run(ranged(frame));
+  }
+
+  template <class Frame>
+  FUSE_HD static auto first_state(const Frame& frame) {
+    return Stage::first_state(ranged(frame));
   }
 
   template <class Frame, class... Arguments>

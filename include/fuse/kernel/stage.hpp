@@ -53,7 +53,7 @@ enum class StageForm : std::uint8_t {
   /// One level at a time, in any order. The stage writes a level only in its loops' turn for that level, and
   /// so `run` also takes a frame whose loops visit a single one.
   levels,
-  /// One level after another in that direction, through `run_level`.
+  /// One level after another in that direction, through `first_state` and `run_level`.
   levels_upward,
   levels_downward,
 };
@@ -71,6 +71,8 @@ struct StageOver {
   static constexpr Place swept = Place::faces;
   static constexpr SlotReach reach = Leaves::reach;
   static constexpr bool calls_user = Leaves::calls_user;
+  /// For a sweep that runs as a whole: the inputs whose slots can also serve its outputs.
+  static constexpr SlotSet overwritable = 0;
   /// The instructions for each level, and whether the stage is a sweep, which must take the levels in order.
   static constexpr int cost = Leaves::cost + Outputs;
   static constexpr bool serial = false;

@@ -56,7 +56,7 @@ class CudaLaunch {
       limits_.starts_early = false;
       tile = {team.lanes,  team.columns, team.places,
               team.stride, team.on_chip, limits_.threads_per_processor / team.threads()};
-      table_bytes_ = packed_.header.profile_bytes = team.profile_bytes;
+      fixed_shared_bytes_ = packed_.header.profile_bytes = team.profile_bytes;
       return;
     }
     ColumnWork work = work_of(kernel, grid_.rows(Place::faces), chunk_width(grid_.real));
@@ -73,7 +73,7 @@ class CudaLaunch {
     if (!tile.on_chip && table.gpu.is_strided) {
       packed_ = StridedPlan(plan, kernel, table, tile.lanes).take();
       tile.column_stride = packed_.header.column_stride;
-      table_bytes_ =
+      fixed_shared_bytes_ =
           sizeof(SlotRows) * packed_.header.most_slots * tile.columns / interleaved_columns(tile.lanes);
     }
     packed_.header.column_stride = tile.column_stride;
@@ -93,7 +93,7 @@ class CudaLaunch {
     // A generated kernel finds a thread's lane and column by itself.
     call_->lanes = specialised_ ? tile.lanes * tile.columns : tile.lanes;
     call_->columns = specialised_ ? 1 : tile.columns;
-    call_->shared_bytes = tile.on_chip ? block_bytes() : table_bytes_;
+    call_->shared_bytes = tile.on_chip ? block_bytes() : fixed_shared_bytes_;
     call_->argument.header = packed_.header;
     call_->argument.plan_in_memory = plan_.data();
     call_->argument.scratch_in_memory = scratch_ ? scratch_->data() : nullptr;
@@ -141,10 +141,14 @@ class CudaLaunch {
   [[nodiscard]] std::int64_t blocks() const {
     const std::int64_t tiles = (std::int64_t{packed_.header.places} + tile.places - 1) / tile.places;
     const std::int64_t resident = std::int64_t{tile.blocks_per_processor} * limits_.processors;
-    if (!tile.on_chip)
-      return std::min(
-          {tiles, resident,
-           largest<std::int64_t>(1, most_scratch_bytes / largest<std::int64_t>(1, block_bytes()))});
+    if (!tile.on_chip) {
+      const std::int64_t most =
+          std::clamp<std::int64_t>(most_scratch_bytes / largest<std::int64_t>(1, block_bytes()), 1,
+                                   largest<std::int64_t>(1, resident));
+      // All blocks take equally many tiles, so that the last round fills the GPU as well as the first.
+      const std::int64_t rounds = largest<std::int64_t>(1, (tiles + most - 1) / most);
+      return (tiles + rounds - 1) / rounds;
+    }
     if (specialised_) return tiles;
     const std::int64_t start_up_bytes = std::int64_t{length(packed_.bytes)} + packed_.header.profile_bytes;
     const std::int64_t repaying = 1 + bytes_moved_ / (traffic_per_start_up_byte * start_up_bytes);
@@ -157,7 +161,7 @@ class CudaLaunch {
   std::int64_t bytes_moved_;
   bool specialised_;
   /// The shared memory of a kernel whose scratch is in device memory.
-  std::size_t table_bytes_ = 0;
+  std::size_t fixed_shared_bytes_ = 0;
   const void* function_ = nullptr;
   KernelLimits limits_{};
   Buffer plan_;

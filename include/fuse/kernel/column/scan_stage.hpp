@@ -63,6 +63,13 @@ struct ScanStage
                                         : StageForm::levels_upward;
   static constexpr Place swept = largest(X::place, To);
   using Carried = State;
+  /// A level is written only once its operands have been read, so an input can be overwritten unless the
+  /// sweep looks back at it. The start value is read before anything is written.
+  static constexpr SlotSet overwritable =
+      To == Place::surface
+          ? 0
+          : first_slots(Leaves::slots) &
+                ~(X::reach.far | (Up ? X::reach.below : (X::place < To ? 0 : X::reach.above)));
 
   template <class Frame>
   FUSE_HD static void run(const Frame& frame) {
@@ -77,15 +84,23 @@ struct ScanStage
     }
   }
 
-  /// Takes the sweep through level k, in a loop that other stages share. That loop may start and end beyond
-  /// the sweep's own levels. `opens` and `closes` mark its first and last turn.
+  /// The state before the first call of `run_level`. It reads only the slots of the start value.
   template <class Frame>
-  FUSE_HD static void run_level(const Frame& frame, int k, bool opens, bool closes, State& state) {
+  FUSE_HD static State first_state(const Frame& frame) {
+    State state{};
+    frame.template serially<width>(
+        [&](int point) FUSE_DETAIL_FORCE_INLINE { state = start(Cursor<Frame, false>{frame, point}); });
+    return state;
+  }
+
+  /// Takes the sweep through level k, in a loop that other stages share. That loop may start and end beyond
+  /// the sweep's own levels. `closes` marks its last turn.
+  template <class Frame>
+  FUSE_HD static void run_level(const Frame& frame, int k, bool closes, State& state) {
     const int count = frame.template end<X::place>() - frame.first();
     const int position = Up ? k - frame.first() : frame.first() + count - 1 - k;
     frame.template serially<width>([&](int point) FUSE_DETAIL_FORCE_INLINE {
       const Cursor<Frame, false> cursor{frame, point};
-      if (opens) state = start(cursor);
       const bool has_output = k >= frame.first() && k < frame.template end<To>();
       // Face k lies below centre k, so on the way up it gets the state that has not yet taken that in.
       constexpr bool writes_first = Up && lag > 0;
@@ -167,11 +182,14 @@ struct ScanStage
 
   template <class C>
   FUSE_HD static void sweep(C cursor, int count) {
-    State state = begin(cursor, count);
+    // From centres to faces, a face is written only when the operands beyond it have been read.
+    State state = lag > 0 ? start(cursor) : begin(cursor, count);
     int position = first_position;
     const auto advance = [&](const typename X::Value& operands) FUSE_DETAIL_FORCE_INLINE {
+      if constexpr (lag > 0) write_level(cursor, count, position - 1, state);
       if (!done(cursor, state)) state = operands.pass_to(Function::at(cursor, 0), state);
-      write_level(cursor, count, position++, state);
+      if constexpr (lag <= 0) write_level(cursor, count, position, state);
+      ++position;
     };
     // The operands of several levels are read at once, since no compiler can move their loads above a store.
     constexpr int batch =
@@ -188,6 +206,7 @@ struct ScanStage
     }
     FUSE_DETAIL_KEEP_LOOP
     while (position < count && !done(cursor, state)) advance(read(cursor, count, position));
+    if constexpr (lag > 0) write_level(cursor, count, position - 1, state);
     // After an early stop, the remaining levels repeat the last output.
     for (; stops && To != Place::surface && position < count; ++position)
       write_level(cursor, count, position, state);

@@ -10,7 +10,9 @@
 
 namespace fuse::detail {
 
-template <class Threads, int Slots>
+/// `Mixed` says that some places are read-only arrays or windows. Most frames have neither, and NVRTC takes a
+/// quarter less time if their reads need not ask.
+template <class Threads, int Slots, bool Mixed>
 struct GeneratedFrame {
   static constexpr bool ranged = false;
   static constexpr bool points_in_turn = false;
@@ -44,8 +46,11 @@ struct GeneratedFrame {
   /// A float parameter also holds a double, so the type that is asked for gives the pitch of a profile.
   template <class T, bool Profile>
   [[nodiscard]] __device__ __forceinline__ T read(int slot, int index) const {
-    return ValuePlace{places[slot].start, slot_of<T, Profile>(slot).pitch, places[slot].holder}
-        .template read<T>(index);
+    const T& value = slot_of<T, Profile>(slot)[index];
+    if constexpr (Mixed) {
+      if (places[slot].holder == Holder::read_only) return __ldg(&value);
+    }
+    return value;
   }
 
   template <class T>
@@ -70,21 +75,30 @@ struct GeneratedFrame {
 ///
 /// If it `Repeats`, a lane beyond the stage's levels computes the nearest of them again. No branch then keeps
 /// the compiler from merging one stage with the next.
-template <class Threads, int Slots, int Width, bool Repeats>
-struct LevelFrame : GeneratedFrame<Threads, Slots> {
-  using Base = GeneratedFrame<Threads, Slots>;
+template <class Threads, int Slots, bool Mixed, int Width, bool Repeats>
+struct LevelFrame : GeneratedFrame<Threads, Slots, Mixed> {
+  using Base = GeneratedFrame<Threads, Slots, Mixed>;
   mutable int k;
 
   [[nodiscard]] __device__ __forceinline__ int point() const {
     return static_cast<int>(static_cast<unsigned>(this->team.lane) % Width);
   }
 
-  /// A register holds only one level. If a tree's reach is right, the compiler can tell that no other is
-  /// read, and drops the test.
+  /// A register holds only one level, and a read of any other gives a missing value. If a tree's reach is
+  /// right, the compiler can tell that there is no such read.
   template <class T, bool Profile>
   [[nodiscard]] __device__ __forceinline__ T read(int slot, int index) const {
-    if (this->places[slot].holder == Holder::level_register && index != k * Width + point()) __trap();
-    return Base::template read<T, Profile>(slot, index);
+    const ValuePlace& place = this->places[slot];
+    const int distance = index - (k * Width + point());
+    const T value = Base::template read<T, Profile>(slot, index), missing = missing_value<T>();
+    if constexpr (Mixed && !Threads::unrolled) {
+      if (place.holder == Holder::window) {
+        const T* own = reinterpret_cast<const T*>(place.start);
+        const T below = own[-1], above = own[1];
+        return distance == 0 ? value : (distance == -Width ? below : (distance == Width ? above : missing));
+      }
+    }
+    return (place.holder == Holder::level_register) & (distance != 0) ? missing : value;
   }
 
   __device__ __forceinline__ static bool runs() { return true; }
@@ -130,12 +144,12 @@ struct LevelFrame : GeneratedFrame<Threads, Slots> {
 
 /// Runs a stage in the whole column. All the threads of the team come here, since the stage may have
 /// barriers.
-template <class Threads, int Slots, int Centers, int Faces>
-struct ColumnFrame : GeneratedFrame<Threads, Slots> {
+template <class Threads, int Slots, bool Mixed, int Centers, int Faces>
+struct ColumnFrame : GeneratedFrame<Threads, Slots, Mixed> {
   static constexpr int lanes = Threads::lanes;
 
   /// See also kernel/linear/cyclic_reduction.hpp.
-  struct SolveTuning : GeneratedFrame<Threads, Slots>::SolveTuning {
+  struct SolveTuning : GeneratedFrame<Threads, Slots, Mixed>::SolveTuning {
     template <Place P>
     static constexpr int rows_in_lane =
         lanes == warp_size && !Threads::sideways && Faces <= most_rows_in_lane * warp_size
@@ -168,6 +182,24 @@ struct ColumnFrame : GeneratedFrame<Threads, Slots> {
     FUSE_DETAIL_KEEP_LOOP
     for (int k = begin + static_cast<int>(lane / width); active && k < end; k += lanes / width)
       body(std::false_type{}, k, static_cast<int>(lane % width));
+  }
+
+  /// Each lane sums the points of a level. It pairs them as `sum_of_halves` does, but starts at a point of
+  /// its own, so that neighbouring lanes read different banks.
+  template <class Tree, class Term, class Take>
+  __device__ __forceinline__ void sum_points(int begin, int end, const Term& term, const Take& take) const {
+    using Value = typename Tree::Value;
+    FUSE_DETAIL_KEEP_LOOP
+    for (int k = begin + this->team.lane; active && k < end; k += lanes) {
+      Value terms[Tree::width];
+      FUSE_DETAIL_UNROLL
+      for (int index = 0; index < Tree::width; ++index) {
+        const int point = index ^ (k / 2 & (Tree::width - 1));
+        const Value own = term(std::false_type{}, k, point);
+        terms[index] = this->column.first_point + point < this->column.points ? own : Value{};
+      }
+      take(k, sum_of_halves<Tree::width>(terms));
+    }
   }
 
   /// The column's first warp shares the work, unless its lanes lie in different warps.

@@ -19,6 +19,8 @@ enum class Holder : std::uint8_t {
   /// A register with the value at the thread's own level.
   level_register,
   surface_register,
+  /// The middle one of three registers, which hold the level below, the thread's own and the level above.
+  window,
 };
 
 struct ValuePlace {
@@ -98,6 +100,7 @@ struct Strip {
 
  private:
   static constexpr int part_rows = sizeof(Quadword) / sizeof(T);
+  /// The compiler takes a `Quadword` for integers, and would pack and unpack the values.
   struct alignas(Quadword) Part {
     T values[part_rows];
   };
@@ -108,7 +111,7 @@ struct Strip {
   __device__ __forceinline__ static void for_each_part(int k, const Move& move) {
     FUSE_DETAIL_UNROLL
     for (int row = 0; row < Rows; row += part_rows) {
-      if (Padded % Rows == 0 ? k < Padded : k + row < Padded) move(row);
+      if (k >= 0 && (Padded % Rows == 0 ? k < Padded : k + row < Padded)) move(row);
     }
   }
 };
@@ -137,12 +140,18 @@ __device__ __forceinline__ void copy_profile(std::byte* to, const std::byte* fro
 }
 
 /// Hides how a stage's result came about. The compiler would otherwise fuse its last multiplication into some
-/// readers' additions, and readers would then see different numbers.
-template <class T>
+/// readers' additions, and readers would then see different numbers. To hide it `FromAssembler` as well takes
+/// a real instruction, which adds minus zero.
+template <bool FromAssembler, class T>
 __device__ __forceinline__ void round_off([[maybe_unused]] T& value) {
 #ifdef __CUDA_ARCH__
-  if constexpr (std::is_same_v<T, double>) asm("" : "+d"(value));
-  if constexpr (std::is_same_v<T, float>) asm("" : "+f"(value));
+  if constexpr (std::is_same_v<T, double>) {
+    if constexpr (FromAssembler) asm("add.rn.f64 %0, %0, 0d8000000000000000;" : "+d"(value));
+    asm("" : "+d"(value));
+  } else if constexpr (std::is_same_v<T, float>) {
+    if constexpr (FromAssembler) asm("add.rn.f32 %0, %0, 0f80000000;" : "+f"(value));
+    asm("" : "+f"(value));
+  }
 #endif
 }
 

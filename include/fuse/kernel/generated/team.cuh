@@ -15,6 +15,7 @@ struct Team {
   static constexpr int group = Shape.group;
   static constexpr int stride = Shape.stride;
   static constexpr bool sideways = Shape.sideways;
+  static constexpr bool unrolled = Shape.unrolled;
   /// Whether all the threads of a warp come to every turn of a loop over the levels.
   static constexpr bool warp_keeps_together = Shape.unrolled && lanes >= warp_size && !sideways;
 
@@ -95,6 +96,13 @@ struct Team {
   template <class T>
   __device__ __forceinline__ void prefetch_slot(int offset, int index) const {
     if constexpr (!Shape.on_chip) prefetch(&slot<T>(offset).template at<T>(index));
+  }
+
+  /// `chunk` is the current one of an array, which has so many `bytes` and `width` points.
+  __device__ __forceinline__ void prefetch_next_chunk(ValuePlace chunk, int bytes, int width) const {
+    constexpr int line = 128;
+    if (first_point + width >= points) return;
+    for (int byte = lane * line; byte < bytes; byte += lanes * line) prefetch(chunk.start + bytes + byte);
   }
 
   /// Fills a slot with missing values, which only tests ask for.

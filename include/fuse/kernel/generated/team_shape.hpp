@@ -26,7 +26,8 @@ struct TeamShape {
   bool on_chip = true;
   /// The bytes of the block's copies of profiles, with which its shared memory starts.
   int profile_bytes = 0;
-  /// Whether the loops over levels are written out, and so are equally long in all lanes.
+  /// Whether each lane has so few levels that the loops over them are written out. A value can then stay in
+  /// registers from one loop to the next.
   bool unrolled = false;
 
   friend bool operator==(const TeamShape&, const TeamShape&) = default;

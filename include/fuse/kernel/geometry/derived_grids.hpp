@@ -39,8 +39,7 @@ struct SoundGeometry : Pointwise<Child> {
   using Real = typename Child::Value;
   using Value = Checked<Real>;
   static constexpr bool heights = Child::place == Place::faces;
-  static constexpr SlotReach reach{heights ? first_slots(Child::slots) : Child::reach.below,
-                                   Child::reach.above};
+  static constexpr SlotReach reach = reach_around<Child>(heights ? -1 : 0, 0);
   static constexpr int margin_bottom = Child::margin_bottom + (heights ? 1 : 0);
   static constexpr int cost = Child::cost + 4;
 

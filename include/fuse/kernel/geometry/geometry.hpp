@@ -13,7 +13,6 @@ namespace fuse::detail {
 template <class... Children>
 struct OnFacesWithEnds : Pointwise<Children...> {
   static constexpr Place place = Place::faces;
-  static constexpr SlotReach reach = join_reach<AtAnyLevel<Children>...>();
   static constexpr int margin_bottom = 1;
   static constexpr int margin_top = 1;
   static constexpr int cost = Pointwise<Children...>::cost + 4;
@@ -23,6 +22,7 @@ struct OnFacesWithEnds : Pointwise<Children...> {
 template <class Cells>
 struct BetweenCells : OnFacesWithEnds<Cells> {
   using Value = typename Cells::Value;
+  static constexpr SlotReach reach = reach_around<Cells>(-1, 0);
 
   template <class C>
   FUSE_HD static Value at(C cursor, int k) {
@@ -36,6 +36,7 @@ struct BetweenCells : OnFacesWithEnds<Cells> {
 template <class Faces, class Cells>
 struct WithEndCells : OnFacesWithEnds<Faces, Cells> {
   using Value = typename Faces::Value;
+  static constexpr SlotReach reach = join_reach<Faces, Around<Cells, -1, 0>>();
 
   template <class C>
   FUSE_HD static Value at(C cursor, int k) {

@@ -57,6 +57,7 @@ template <Side S, class Child>
 struct AtEnd : PerColumn<Child> {
   using Value = typename Reanchoring<typename Child::Value, from_anchor<S, Child::place, 0>, Anchor::level,
                                      anchor_at<S>>::Type;
+  static constexpr SlotReach reach = reach_at_end<Child>();
 
   template <class C>
   FUSE_HD static Value at(C cursor, int /*k*/) {

@@ -16,7 +16,7 @@ template <class Child>
 struct SoundPressure : Pointwise<Child> {
   using Real = typename Child::Value;
   using Value = Checked<Real>;
-  static constexpr SlotReach reach{first_slots(Child::slots), 0};
+  static constexpr SlotReach reach = reach_around<Child>(-1, 0);
   static constexpr int margin_bottom = 1;
   static constexpr int cost = Child::cost + 5;
 
@@ -45,8 +45,8 @@ struct ScaleHeightsAcross {
   template <class T>
   FUSE_HD T operator()(const Neighbours<T, 0, 1>& p) const {
     const bool open = p[1] == 0;
-    const T depth = log_ratio(open ? T(4) : p[0], open ? T(1) : p[1]);
-    return p[0] == p[1] ? T(0) : depth;
+    const T depth = log_ratio(fuse::where(open, T(4), p[0]), fuse::where(open, T(1), p[1]));
+    return fuse::where(p[0] == p[1], T(0), depth);
   }
 };
 
@@ -57,7 +57,8 @@ struct HydrostaticThickness {
   template <class T>
   FUSE_HD Checked<T> operator()(T depth, T scale_height) const {
     const T thickness = fuse::where(depth == 0, T(0), depth * scale_height);
-    const bool sound = !(depth > 0) || (scale_height > 0 && is_finite(thickness));
+    const bool exempt = !(depth > 0);
+    const bool sound = exempt | ((scale_height > 0) & is_finite(thickness));
     return {fuse::where(sound, thickness, T(NAN)), sound};
   }
 };

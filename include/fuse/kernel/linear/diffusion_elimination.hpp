@@ -14,7 +14,7 @@ struct FaceOfCell : Pointwise<Child> {
   static_assert(is_read<Child>);
   using Value = typename Child::Value;
   static constexpr Place place = Place::centers;
-  static constexpr SlotReach reach{0, S == Side::top ? first_slots(Child::slots) : 0};
+  static constexpr SlotReach reach = reach_around<Child>(0, S == Side::top ? 1 : 0);
 
   template <class C>
   FUSE_HD static Value at(C cursor, int k) {

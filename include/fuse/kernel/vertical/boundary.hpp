@@ -54,7 +54,7 @@ struct SetEnd : WithEndRow<S, Row, Child, Datum> {
 template <Side S, int Ends, class Child>
 struct CopyInward : WithEndRow<S, 0, Child> {
   static constexpr int inward = S == Side::bottom ? 1 : -1;
-  static constexpr SlotReach reach = whole_column(Child::slots);
+  static constexpr SlotReach reach = reach_around<Child>(inward, inward);
   using Inner = typename Child::Value;
   using Value = Promoted<Inner, Joined<ScalarOf<Inner>, ScalarOf<Shifted<Inner, inward>>>>;
   static constexpr int fewest_rows = 2 + (S == Side::bottom ? Child::undefined_top : Child::undefined_bottom);

@@ -41,9 +41,8 @@ struct Window : Pointwise<Child> {
   static constexpr int last = Last;
   static constexpr int cost = (Last - First + 1) * Child::cost;
   /// At the top face, any window on centres is moved down into the column.
-  static constexpr SlotReach reach{
-      First < 0 || Child::place == Place::centers ? first_slots(Child::slots) : Child::reach.below,
-      Last > 0 ? first_slots(Child::slots) : Child::reach.above};
+  static constexpr SlotReach reach =
+      reach_around<Child>(First >= 0 && Child::place == Place::centers ? -1 : First, Last);
 };
 
 /// An operand that is read at the point itself, and reaches the rule as a plain value.

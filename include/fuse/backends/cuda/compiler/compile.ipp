@@ -54,7 +54,8 @@ FUSE_DETAIL_ONCE std::vector<CompiledKernel> compile_kernels(const std::vector<K
   std::vector<Request> requests;
   requests.reserve(sources.size());
   for (const KernelSource& source : sources) {
-    requests.push_back(make_request(source, *catalogue, nvrtc.options_for(architecture), nvrtc.identity(),
+    requests.push_back(make_request(source, *catalogue,
+                                    nvrtc.options_for(architecture, source.assembler_fuses), nvrtc.identity(),
                                     embedded_library()->digest));
   }
   return service.answer(requests, DiskCache(cache_folder(), cache_limit()));

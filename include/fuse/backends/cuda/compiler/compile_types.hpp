@@ -9,6 +9,8 @@ struct KernelSource {
   /// The name of an `extern "C" __global__` function in the text.
   std::string name;
   std::string text;
+  /// Whether the assembler may fuse products into sums, as the front end does in any case.
+  bool assembler_fuses = false;
 };
 
 struct CompiledKernel {

@@ -53,18 +53,16 @@ class Nvrtc {
   /// Tells this release of NVRTC from all others.
   [[nodiscard]] const std::string& identity() const { return identity_; }
 
-  [[nodiscard]] std::vector<std::string> options_for(int architecture) const {
+  [[nodiscard]] std::vector<std::string> options_for(int architecture, bool assembler_fuses = false) const {
     std::vector<std::string> options = {
         // A real architecture gives a cubin, which a driver older than the toolkit can still load.
         text({"--gpu-architecture=sm_", architecture}), "--std=c++20", "--device-as-default-execution-space",
         "--no-source-include", "--ptxas-options=--verbose",
         // These are nvcc's defaults.
         "--fmad=true", "--ftz=false", "--prec-div=true", "--prec-sqrt=true",
-        // Only the front end then fuses a product into a sum, and a kernel can keep it from doing so across
-        // stages.
-        "--ptxas-options=--fmad=false",
         // NVRTC would change the limit for the whole process. It runs on threads with large stacks instead.
         "--modify-stack-limit=false"};
+    if (!assembler_fuses) options.emplace_back("--ptxas-options=--fmad=false");
     // Later releases would keep a second copy in the driver's cache.
     if (version_ >= 1209) options.emplace_back("--no-cache");
     return options;

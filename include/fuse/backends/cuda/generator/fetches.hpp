@@ -60,7 +60,8 @@ class Fetches {
   /// An unrolled kernel holds its inputs in registers, and peers can read only the scratch.
   [[nodiscard]] bool reads_in_place(int index) const {
     const OutlineArray& array = outline_.arrays[steps_[index].array];
-    if (outline_.unrolled || outline_.team.has_groups() || !array.serves_as_slot || !array.shape.has_levels())
+    if (outline_.team.unrolled || outline_.team.has_groups() || !array.serves_as_slot ||
+        !array.shape.has_levels())
       return false;
     int last = last_reader_[steps_[index].outputs[0]];
     // A reader in a loop that the fetch is not part of comes again after all the steps of that loop.
@@ -90,7 +91,7 @@ class Fetches {
     for (int place = 0; place < length(movable); ++place) {
       const auto [deadline, index] = movable[place];
       OutlineStep fetch = steps_[index];
-      if (!outline_.unrolled) {
+      if (!outline_.team.unrolled) {
         ahead[deadline].push_back(std::move(fetch));
         continue;
       }

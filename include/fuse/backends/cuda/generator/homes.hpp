@@ -25,8 +25,17 @@ struct Home {
   int last_in_registers = none;
   /// The pass that opens the innermost loop around all its uses, or `none`.
   int scope = none;
-  /// The last pass that makes it.
+  /// The last pass that makes it, and the lag of the step that does.
   int maker = none;
+  int lag = 0;
+  /// How many levels before the newest its pass keeps in a *window* of registers.
+  int levels_kept = 0;
+  /// Whether its slot is read anywhere but at the ends of the column.
+  bool read_throughout = false;
+  /// Whether a step computes with its registers, and does not just store or check them.
+  bool feeds_step = false;
+
+  [[nodiscard]] bool is_published() const { return has_registers && has_slot; }
 };
 
 class Homes {
@@ -51,8 +60,43 @@ class Homes {
     const int value = step.inputs[input];
     const Home& home = homes_[value];
     if (home.array != none) return false;
-    if (!home.has_registers || sides_read(outline_, step, input).any()) return true;
-    return !outline_.unrolled && outline_.values[value].has_levels() && home.maker != pass;
+    const Sides sides = sides_read(outline_, step, input);
+    if (!home.has_registers || sides.far) return true;
+    if (outline_.team.unrolled || !outline_.values[value].has_levels()) return sides.any();
+    return home.maker != pass || levels_back(pass, step, input) > most_levels_kept;
+  }
+
+  /// How many levels before the newest a step reads, of a value that its own pass makes.
+  [[nodiscard]] int levels_back(int pass, const OutlineStep& step, int input) const {
+    return step.lag - homes_[step.inputs[input]].lag +
+           (sides_read(outline_, step, input).behind(passes_[pass].domain) ? 1 : 0);
+  }
+
+  /// Whether a value that a pass makes can have the slot of `former`, which no later pass reads. That leaves
+  /// room for more columns.
+  [[nodiscard]] FUSE_DETAIL_SETUP bool can_overwrite(int index, int value, int former) const {
+    const Pass& pass = passes_[index];
+    const bool sweeps = pass.domain.kind == Domain::Kind::column;
+    if ((!sweeps && !takes_levels_in_order(outline_, pass.domain)) || outline_.team.has_groups())
+      return false;
+    for (const int one : {value, former}) {
+      const OutlineValue& shape = outline_.values[one];
+      if (homes_[one].makers != 1 || !shape.has_levels() || shape.width != pass.domain.width) return false;
+    }
+    if (homes_[former].maker == index) return false;
+    bool written = false;
+    for (const OutlineStep& step : pass.steps) {
+      written = written || std::ranges::count(step.outputs, value) != 0;
+      for (int input = 0; input < length(step.inputs); ++input) {
+        if (step.inputs[input] != former) continue;
+        const Sides sides = sides_read(outline_, step, input);
+        const int margin = homes_[value].lag - step.lag - int{sides.behind(pass.domain)};
+        if (sweeps ? input >= 64 || (step.stage->overwritable >> input & 1) == 0
+                   : sides.far || margin < int{written})
+          return false;
+      }
+    }
+    return true;
   }
 
   /// Estimates the most registers of four bytes that a lane's values take at once.
@@ -62,7 +106,8 @@ class Homes {
       const Home& home = homes_[value];
       const OutlineValue& shape = outline_.values[value];
       if (!home.has_registers || home.last_in_registers == none) continue;
-      const int turns = outline_.unrolled && shape.has_levels() ? outline_.turns(shape.width) : 1;
+      const int turns =
+          outline_.team.unrolled && shape.has_levels() ? outline_.turns(shape.width) : 1 + home.levels_kept;
       changes[home.first] += turns * size_of(shape.type) / 4;
       changes[home.last_in_registers + 1] -= turns * size_of(shape.type) / 4;
     }
@@ -79,10 +124,11 @@ class Homes {
       // In a loop over levels that is not unrolled, a register lasts for one turn.
       const bool needs_slot =
           passes_[pass].domain.kind == Domain::Kind::column ||
-          (outline_.values[value].has_levels() && (step.accumulates || (again && !outline_.unrolled)));
+          (outline_.values[value].has_levels() && (step.accumulates || (again && !outline_.team.unrolled)));
       home.has_slot |= needs_slot;
       home.has_registers = !home.has_slot;
       home.maker = pass;
+      home.lag = step.lag;
     }
   }
 
@@ -96,8 +142,14 @@ class Homes {
     if (step.mask != none) use(step.mask, false);
     for (int input = 0; input < length(step.inputs); ++input) {
       const bool in_slot = reads_slot(pass, step, input);
-      homes_[step.inputs[input]].has_slot |= in_slot;
-      use(step.inputs[input], in_slot);
+      const int value = step.inputs[input];
+      Home& home = homes_[value];
+      home.has_slot |= in_slot;
+      home.feeds_step |= !in_slot && !step.outputs.empty();
+      home.read_throughout |= in_slot && !sides_read(outline_, step, input).at_ends;
+      if (!in_slot && home.array == none && outline_.values[value].has_levels())
+        home.levels_kept = std::max(home.levels_kept, levels_back(pass, step, input));
+      use(value, in_slot);
     }
     for (const int value : step.outputs) use(value, true);
   }

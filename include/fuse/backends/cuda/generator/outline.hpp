@@ -67,6 +67,10 @@ struct OutlineStep {
   bool reads_peers = false;
   /// Whether the stage adds to its outputs.
   bool accumulates = false;
+  /// The generator sets the last two: whether one lane sums a whole chunk, and how many levels the step stays
+  /// behind the loop that it shares with others.
+  bool sums_in_lane = false;
+  int lag = 0;
 
   friend bool operator==(const OutlineStep&, const OutlineStep&) = default;
 };
@@ -81,9 +85,6 @@ struct Outline {
   int argument_bytes = 0;
   int most_shared_bytes = 0;
   bool columns_across_lanes = false;
-  /// Whether each lane has so few levels that the loops over them are written out. A value can then stay in
-  /// registers from one loop to the next.
-  bool unrolled = false;
   bool poisoned = false;
   std::vector<OutlineValue> values;
   std::vector<OutlineArray> arrays;

@@ -86,7 +86,16 @@ class Scratch {
     bytes += round_up(kind.count * size_of(kind.type), 8);
   }
 
-  void release(int value) { free_[kind_of(value)].push_back(offsets_[value]); }
+  /// Gives a value the slot of `former`, if that is of the right kind, and returns whether it did.
+  bool hand_over(int former, int value) {
+    if (kind_of(former) != kind_of(value) || !handed_over_.insert(former).second) return false;
+    offsets_[value] = offsets_[former];
+    return true;
+  }
+
+  void release(int value) {
+    if (!handed_over_.contains(value)) free_[kind_of(value)].push_back(offsets_[value]);
+  }
 
   [[nodiscard]] int offset_of(int value) const { return offsets_[value]; }
 
@@ -103,6 +112,7 @@ class Scratch {
 
   const Outline& outline_;
   std::vector<int> offsets_;
+  std::set<int> handed_over_;
   std::map<SlotKind, std::vector<int>> free_;
 };
 

@@ -95,18 +95,19 @@ FUSE_DETAIL_SETUP GeneratedKernel generate(const Outline& outline) {
        outline.chunk_width,
        ");\n",
        "    [[maybe_unused]] const bool runs = team.exists();\n",
-       writer.body,
+       writer.body(),
        team.on_chip
            ? "  } while (false);\n}\n"
            : text({team.has_groups() ? "    team.group_barrier();\n" : "    team.barrier();\n",
                    "  } while ((tile += gridDim.x) * ", team.places, " < argument.header.places);\n}\n"})});
   const std::string name = kernel_name(outline, types + function);
-  return {
-      {name, text({includes_for(types), "#include <fuse/kernel/generated/kernel.cuh>\n\n", types,
-                   "\nnamespace fuse::detail {\nextern \"C\" __global__ void __launch_bounds__(",
-                   team.threads(), ", ", std::max(1, resident_threads(outline, needs, team) / team.threads()),
-                   ") ", name, function, "}\n"})},
-      team};
+  return {{name,
+           text({includes_for(types), "#include <fuse/kernel/generated/kernel.cuh>\n\n", types,
+                 "\nnamespace fuse::detail {\nextern \"C\" __global__ void __launch_bounds__(",
+                 team.threads(), ", ", std::max(1, resident_threads(outline, needs, team) / team.threads()),
+                 ") ", name, function, "}\n"}),
+           lets_assembler_fuse(outline)},
+          team};
 }
 
 }  // namespace fuse::detail::generator

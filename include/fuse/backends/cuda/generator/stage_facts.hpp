@@ -29,6 +29,9 @@ struct StageFacts {
   bool calls_user;
   bool takes_warp;
   Place swept;
+  SlotSet overwritable;
+  /// The size of a sweep's state.
+  int carried_bytes;
 };
 
 template <class Stage>
@@ -40,12 +43,15 @@ constexpr StageFacts find_facts() {
                    Stage::form,
                    false,
                    Stage::takes_warp,
-                   Place::faces};
+                   Place::faces,
+                   Stage::overwritable,
+                   0};
   if constexpr (Stage::form != StageForm::column) {
     facts.reach = Stage::reach;
     facts.calls_user = Stage::calls_user;
     facts.swept = Stage::swept;
   }
+  if constexpr (Stage::form > StageForm::levels) facts.carried_bytes = sizeof(typename Stage::Carried);
   return facts;
 }
 

@@ -31,48 +31,78 @@ inline std::string name_of_strip(int array, bool written) {
 
 class StepWriter {
  public:
-  StepWriter(const Outline& outline, const Homes& homes, const Scratch& scratch,
-             const ProfileCopies& profiles)
+  StepWriter(const Outline& outline, const std::vector<Pass>& passes, const Homes& homes,
+             const Scratch& scratch, const ProfileCopies& profiles, bool assembler_fuses)
       : outline_(outline),
+        passes_(passes),
         homes_(homes),
         scratch_(scratch),
         profiles_(profiles),
+        assembler_fuses_(assembler_fuses),
         filled_(outline.values.size()) {}
 
-  /// `state` names the variable that a sweep carries through the loop.
-  FUSE_DETAIL_SETUP std::string statement(int pass, const OutlineStep& step, const std::string& state = {}) {
-    pass_ = pass;
-    step_ = &step;
-    domain_ = domain_of(outline_, step);
-    if (step.kind == StepKind::compute) return run_stage(state);
+  /// Declares the state that a sweep carries through a shared loop, ahead of that loop.
+  FUSE_DETAIL_SETUP std::string first_state(int pass, const OutlineStep& step) {
+    turn_to(pass, step);
+    // The start value reads only surface values, and whole columns that the loop does not make.
+    std::string list;
+    for (int index = 0; index < length(step.inputs); ++index) {
+      const bool lasts =
+          !outline_.values[step.inputs[index]].has_levels() || sides_read(outline_, step, index).far;
+      list += lasts ? input(index) + ", " : "{}, ";
+    }
+    return text(
+        {"auto ", state(), " = ", stage_name(), "::first_state(", level_frame(list, false, "0"), ");"});
+  }
+
+  FUSE_DETAIL_SETUP std::string statement(int pass, const OutlineStep& step) {
+    turn_to(pass, step);
+    if (step.kind == StepKind::compute) return run_stage();
     if (step.kind == StepKind::loop_test) return test_loop();
     if (step.outputs.empty()) return step.kind == StepKind::store ? store() : check_or_scatter();
     for (const int value : step.outputs) filled_[value] = inputs_are_filled() && homes_[value].makers == 1;
     const int result = step.outputs[0];
     const std::string target = element(output(result), result, "at");
     // Lanes beyond the last level repeat it, if that touches only their own registers.
-    const bool repeats = outline_.unrolled && homes_[result].has_registers;
+    const bool repeats = outline_.team.unrolled && homes_[result].has_registers;
     return at_own_level(repeats, domain_.rows,
                         step.kind == StepKind::fetch ? fetch(target) : text({target, " = ", chosen(), ";"}));
+  }
+
+  [[nodiscard]] FUSE_DETAIL_SETUP std::string declaration(int value) const {
+    const OutlineValue& shape = outline_.values[value];
+    const char* type = name_of(shape.type);
+    const bool several = outline_.team.unrolled && shape.has_levels();
+    std::string unset;
+    for (int turn = 0; outline_.poisoned && turn < (several ? outline_.turns(shape.width) : 1); ++turn)
+      unset += text({turn == 0 ? "" : ", ", "missing_value<", type, ">()"});
+    return text(
+        {type, " v", value, several ? text({"[", outline_.turns(shape.width), "]"}) : "", "{", unset, "};"});
   }
 
   /// Copies a value from its registers to its slot.
   [[nodiscard]] FUSE_DETAIL_SETUP std::string publish(int value) const {
     const OutlineValue& shape = outline_.values[value];
-    return text({"if (", shape.has_levels() ? "level < " : "team.lane < ",
-                 shape.has_levels() ? shape.rows : shape.width, ") ",
-                 element(slot(value), value, "at", "level"), " = ", variable(value), ";"});
+    const std::string wanted =
+        !shape.has_levels() ? text({"team.lane < ", shape.width})
+        : homes_[value].read_throughout
+            ? among_rows("level", shape.rows)
+            : text({"level == 0 || lies_in({", std::max(shape.rows - 2, 0), ", ", shape.rows, "}, level)"});
+    return text(
+        {"if (", wanted, ") ", element(slot(value), value, "at", "level"), " = ", variable(value), ";"});
+  }
+
+  /// The register of a value's window that is so many levels `back` from the newest. The window lists the
+  /// levels from the lowest up, and has a spare register at either end.
+  [[nodiscard]] std::string in_window(int value, int back) const {
+    const int kept = homes_[value].levels_kept;
+    return text({"window", value, "[",
+                 1 + (passes_[homes_[value].maker].domain.sense() > 0 ? kept - back : back), "]"});
   }
 
   /// The value of a mask, which always has a register.
   [[nodiscard]] std::string variable(int value) const {
-    return text({"v", value, outline_.unrolled && outline_.values[value].has_levels() ? "[turn]" : ""});
-  }
-
-  /// The number by which the source names a type of stage.
-  int number_of(const StageFacts* stage) {
-    if (std::ranges::count(stages, stage) == 0) stages.push_back(stage);
-    return static_cast<int>(std::ranges::find(stages, stage) - stages.begin());
+    return text({"v", value, outline_.team.unrolled && outline_.values[value].has_levels() ? "[turn]" : ""});
   }
 
   [[nodiscard]] FUSE_DETAIL_SETUP std::string array_place(int number, int part) const {
@@ -94,19 +124,28 @@ class StepWriter {
         {"in_array<", type, ">(", start(array.parts[0]), ", ", index, ", ", array.column_bytes, holder});
   }
 
-  /// A thread that has a column to itself would use only a word of each sector that it touches in one of
-  /// fuse's own arrays. So it moves a *strip* of several levels at once, and holds that in registers.
-  [[nodiscard]] bool takes_strips(int number) const {
-    const OutlineArray& array = outline_.arrays[number];
-    return outline_.team.lanes == 1 && has_levels() && !array.is_view && !array.shape.profile &&
-           size_of(array.shape.type) <= outline_.real_size;
-  }
-
   std::vector<const StageFacts*> stages;
   /// The arrays whose strips the statements so far have used.
   mutable Strips strips;
 
  private:
+  void turn_to(int pass, const OutlineStep& step) {
+    pass_ = pass;
+    step_ = &step;
+    domain_ = domain_of(outline_, step);
+  }
+
+  /// A step that lags is out of step with the strips.
+  [[nodiscard]] bool takes_strips(int array) const {
+    return has_strips(outline_, array) && has_levels() && step_->lag == 0;
+  }
+
+  /// Only a loop in which steps lag goes below the lowest level.
+  [[nodiscard]] std::string among_rows(const char* level, int rows) const {
+    return outline_.team.unrolled ? text({level, " < ", rows})
+                                  : text({"lies_in({0, ", rows, "}, ", level, ")"});
+  }
+
   [[nodiscard]] const char* type(int value) const { return name_of(outline_.values[value].type); }
   [[nodiscard]] bool has_levels() const { return domain_.kind == Domain::Kind::levels; }
 
@@ -125,7 +164,11 @@ class StepWriter {
     if (const int array = homes_[value].array; array != none)
       return takes_strips(array) && !sides_read(outline_, *step_, index).any() ? in_strip(array, false)
                                                                                : array_place(array, 0);
-    return homes_.reads_slot(pass_, *step_, index) ? slot(value) : output(value);
+    if (homes_.reads_slot(pass_, *step_, index)) return slot(value);
+    if (homes_[value].levels_kept == 0) return output(value);
+    return text(
+        {"in_register(", in_window(value, step_->lag - homes_[value].lag),
+         sides_read(outline_, *step_, index).any() ? ", Holder::window)" : ", Holder::level_register)"});
   }
 
   [[nodiscard]] static std::string layout(const OutlineArray::Part& part) {
@@ -162,7 +205,7 @@ class StepWriter {
   [[nodiscard]] std::string at_own_level(bool repeats, int rows, const std::string& code) const {
     if (!has_levels()) return text({"{ [[maybe_unused]] const int k = 0; ", code, " }"});
     if (repeats) return text({"{ const int k = level < ", rows, " ? level : ", rows - 1, "; ", code, " }"});
-    return text({"if (const int k = level; k < ", rows, ") { ", code, " }"});
+    return text({"if (const int k = level; ", among_rows("k", rows), ") { ", code, " }"});
   }
 
   /// One lane acts for the column, or for each point of a chunk.
@@ -205,7 +248,7 @@ class StepWriter {
     const int value = step_->inputs[0];
     const int padded = array.column_bytes / size_of(array.shape.type) / array.shape.width;
     const std::string nearest = text({"(k < ", domain_.rows, " ? k : ", domain_.rows - 1, ")"});
-    return once(at_own_level(false, outline_.unrolled && !array.is_view ? padded : domain_.rows,
+    return once(at_own_level(false, outline_.team.unrolled && !array.is_view ? padded : domain_.rows,
                              move(element(input(0), value, "read", nearest.c_str()), true)));
   }
 
@@ -251,45 +294,68 @@ class StepWriter {
     std::string list;
     for (int index = 0; index < length(step_->inputs); ++index) list += input(index) + ", ";
     for (const int value : step_->outputs) list += output(value) + ", ";
-    return text({"{", list, "}"});
+    return list;
   }
 
   [[nodiscard]] std::string test_loop() const {
-    return text({"if (!makes_another_pass(LoopFrame<Threads>{team, ", places(),
-                 "}, {none, 0, 1, 2, 3, 4, 5})) break;"});
+    return text({"if (!makes_another_pass(LoopFrame<Threads>{team, {", places(),
+                 "}}, {none, 0, 1, 2, 3, 4, 5})) break;"});
   }
 
-  FUSE_DETAIL_SETUP std::string run_stage(const std::string& state) {
+  std::string stage_name() {
+    if (std::ranges::count(stages, step_->stage) == 0) stages.push_back(step_->stage);
+    return text({"FuseStage", std::ranges::find(stages, step_->stage) - stages.begin()});
+  }
+
+  [[nodiscard]] std::string state() const { return text({"state", step_->outputs[0]}); }
+
+  /// `kind` is the frame's template, `shape` its last two arguments, and `own` its one member of its own.
+  [[nodiscard]] FUSE_DETAIL_SETUP std::string frame(const char* kind, const std::string& shape,
+                                                    const std::string& places, const char* own) const {
     const OutlineStep& step = *step_;
-    const std::string name = text({"FuseStage", number_of(step.stage)});
-    const std::string common =
-        text({"{{team, {", step.centers, ", ", step.faces, ", team.first_point, team.points}, arguments + ",
-              std::max(step.argument, 0), ", ", places(), "}, "});
-    const int slots = length(step.inputs) + length(step.outputs);
+    const bool mixed =
+        places.find("Holder::read_only") != places.npos || places.find("Holder::window") != places.npos;
+    return text({kind, "<Threads, ", length(step.inputs) + length(step.outputs),
+                 mixed ? ", true, " : ", false, ", shape, ">{{team, {", step.centers, ", ", step.faces,
+                 ", team.first_point, team.points}, arguments + ", std::max(step.argument, 0), ", {", places,
+                 "}}, ", own, "}"});
+  }
+
+  [[nodiscard]] std::string level_frame(const std::string& places, bool repeats, const char* level) const {
+    return frame("LevelFrame", text({domain_.width, repeats ? ", true" : ", false"}), places, level);
+  }
+
+  FUSE_DETAIL_SETUP std::string run_stage() {
+    const OutlineStep& step = *step_;
     if (domain_.kind == Domain::Kind::column)
-      return text({name, "::run(ColumnFrame<Threads, ", slots, ", ", step.centers, ", ", step.faces, ">",
-                   common, "runs});"});
+      return text({stage_name(), "::run(",
+                   frame("ColumnFrame", text({step.centers, ", ", step.faces}), places(), "runs"), ");"});
     // A lane that repeats a level may get some inputs from a neighbouring one. A user's function is never
     // called with such values, nor any stage with registers that were never set, which would be slow to
     // divide by.
     const bool repeats =
-        has_levels() && outline_.unrolled && !step.ranged && !step.stage->calls_user && inputs_are_filled() &&
+        has_levels() && outline_.team.unrolled && !step.ranged && !step.stage->calls_user &&
+        inputs_are_filled() &&
         std::ranges::all_of(step.outputs, [&](int value) { return homes_[value].has_registers; });
-    std::string code =
-        text({name, state.empty() ? "::run" : "::run_level", "(LevelFrame<Threads, ", slots, ", ",
-              domain_.width, ", ", repeats ? "true" : "false", ">", common, has_levels() ? "level}" : "0}",
-              state.empty() ? "" : ", level, opens, closes, ", state, ");"});
+    const std::string frame = level_frame(places(), repeats, has_levels() ? "level" : "0");
+    std::string code = domain_.direction == 0
+                           ? text({stage_name(), "::run(", frame, ");"})
+                           : text({stage_name(), "::run_level(", frame, ", level, closes, ", state(), ");"});
     for (const int value : step.outputs) {
       filled_[value] = repeats && homes_[value].makers == 1;
-      if (homes_[value].has_registers) code += text({" round_off(", variable(value), ");"});
+      if (homes_[value].has_registers)
+        code += text({" round_off<", assembler_fuses_ && homes_[value].feeds_step ? "true" : "false", ">(",
+                      variable(value), ");"});
     }
     return code;
   }
 
   const Outline& outline_;
+  const std::vector<Pass>& passes_;
   const Homes& homes_;
   const Scratch& scratch_;
   const ProfileCopies& profiles_;
+  bool assembler_fuses_;
   /// Whether all of a value's registers hold a number, also those beyond its levels.
   std::vector<bool> filled_;
   int pass_ = none;

@@ -23,6 +23,15 @@ inline int loads_ahead(int steps) { return steps > 50 ? 6 : 12; }
 /// How many levels ahead a thread with a column to itself prefetches.
 inline constexpr int levels_ahead = 1;
 
+/// The sweeps that share a loop keep their states in registers, and together have at most so many bytes.
+inline constexpr int most_carried_bytes = 128;
+
+/// A turn of such a loop starts by loading at most so many bytes into registers.
+inline constexpr int most_early_bytes = 256;
+
+/// Within a loop, a value stays in registers for at most so many levels. Later readers take it from a slot.
+inline constexpr int most_levels_kept = 3;
+
 inline constexpr int bank_bytes = 128;
 
 /// More copies of profiles would leave room for fewer blocks.
@@ -30,7 +39,9 @@ inline constexpr int most_profile_bytes = 8 << 10;
 
 /// `reads` counts the leaves that read the profile. A thread for each column reads one address for its whole
 /// warp, and gains nothing.
-inline bool pays_to_copy_profile(const Outline& outline, int reads) { return outline.unrolled && reads >= 2; }
+inline bool pays_to_copy_profile(const Outline& outline, int reads) {
+  return outline.team.unrolled && reads >= 2;
+}
 
 /// The length of each of a pass's `strips`. Device memory serves longer ones better, while the registers
 /// last.
@@ -86,7 +97,7 @@ inline bool mostly_solves(const Outline& outline) {
   return solves > 0 && solves >= sweeps;
 }
 
-/// Sets `team` and `unrolled`, once the outline has its steps.
+/// Sets `team`, once the outline has its steps.
 inline void shape_team(Outline& outline, const Kernel& kernel) {
   const ColumnWork work = work_of(kernel, outline.rows, outline.chunk_width);
   TeamShape& team = outline.team;
@@ -103,7 +114,7 @@ inline void shape_team(Outline& outline, const Kernel& kernel) {
       work.points <= most_rows_in_lane * warp_size && work.group * warp_size <= max_group_threads &&
       mostly_solves(outline))
     team.lanes = warp_size;
-  outline.unrolled = work.points <= most_unrolled_turns * team.lanes;
+  team.unrolled = work.points <= most_unrolled_turns * team.lanes;
   int columns = team.lanes > warp_size ? 1 : 4 * warp_size / team.lanes;
   // A sideways tile takes a whole line of memory from each level.
   if (team.sideways)
@@ -120,15 +131,23 @@ inline bool has_unknown_needs(const Outline& outline) {
   });
 }
 
+/// Only the assembler fuses a product into a subtraction, but keeping it from doing so across stages costs an
+/// instruction for each result. That pays where stages are long. A kernel over shared nodes must round
+/// exactly as its twin on a rank's border does, so it leaves the assembler no choice.
+inline bool lets_assembler_fuse(const Outline& outline) {
+  return has_unknown_needs(outline) && !outline.team.ordered;
+}
+
 /// How many threads a processor should have room for, which limits the registers of each. It is the most that
 /// have shared memory, and registers for their values and their arithmetic.
 inline int resident_threads(const Outline& outline, const KernelNeeds& needs, const TeamShape& team) {
   if (outline.columns_across_lanes) return team.on_chip && needs.registers <= 80 ? 768 : 384;
   constexpr int registers_of_processor = 64 << 10;
-  // In float, a few spills cost less than a block fewer does.
-  const int registers = needs.registers + (outline.real_size == 8 ? 40 : 4);
+  // A few spills cost less than a block fewer does in float, and where a whole block waits for each sweep.
+  const bool waits = has_unknown_needs(outline) && team.lanes > warp_size;
+  const int registers = needs.registers + (outline.real_size == 8 ? (waits ? 24 : 40) : 4);
   const int block_bytes = team.profile_bytes + (team.on_chip ? team.stride * team.columns : 0);
-  for (const int threads : {has_unknown_needs(outline) ? 768 : 1024, 768, 640}) {
+  for (const int threads : {has_unknown_needs(outline) && !waits ? 768 : 1024, 768, 640}) {
     const bool has_memory = threads / team.threads() * block_bytes <= outline.most_shared_bytes;
     if (has_memory && round_up(registers, 8) * threads <= registers_of_processor) return threads;
   }
@@ -140,7 +159,6 @@ inline TeamShape with_scratch(const Outline& outline, const KernelNeeds& needs) 
   const int column_bytes = needs.column_bytes;
   TeamShape team = outline.team;
   team.profile_bytes = needs.profile_bytes;
-  team.unrolled = outline.unrolled;
   if (column_bytes == 0) return team;
   if (outline.columns_across_lanes) {
     team.stride = round_up(column_bytes, column_alignment);
