@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <chrono>
 #include <concepts>
 #include <cstdint>
 #include <cstdio>
@@ -52,20 +53,21 @@ Latest latest;
 bool any_failed = false;
 
 /// Fills the outputs with NaN, runs the job, and returns its largest scaled error. Throws if that is too
-/// large.
-double check(const Job& job) {
+/// large. It also times the job's first call.
+double check(Job& job) {
   const GridData& grid = *job.grid;
   for (const auto& output : job.outputs) {
     fill_repeating(grid, *output, [](int) { return std::numeric_limits<double>::quiet_NaN(); });
   }
   if (job.start) job.start();
+  if (job.reset) job.reset();
+  const double seconds = seconds_on_host(grid, job.run);
+  if (job.first_call == 0) job.first_call = seconds;
   if (job.reset) {
     // With a call and a reset before it, the checked call also shows that a reset undoes a call.
     job.reset();
     job.run();
-    job.reset();
   }
-  job.run();
   grid.failures.wait_and_throw();
   if (job.collect) job.collect();
   const double rounding = is_double(grid) ? double_tolerance : float_tolerance;
@@ -139,6 +141,7 @@ void measure(benchmark::State& state, const Job& job) {
   const auto bytes = static_cast<double>(job.bytes_moved);
   state.counters["columns"] = static_cast<double>(job.grid->columns.whole().count());
   state.counters["bytes_moved"] = bytes;
+  state.counters["first_call_s"] = job.first_call;
   state.counters["GB_per_s"] = 1e-9 * bytes / per_call;
   state.counters["ps_per_point"] = 1e12 * per_call / points;
 }
@@ -168,6 +171,13 @@ void run_case(benchmark::State& state, const Case& selected) {
 }
 
 }  // namespace
+
+double seconds_on_host(const GridData& grid, const std::function<void()>& work) {
+  const auto start = std::chrono::steady_clock::now();
+  work();
+  grid.runtime()->wait();
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
 
 void add_cases(const std::string& workload, const Target& target, const std::string& precision,
                const SceneMaker& make_scene, const std::vector<Variant>& variants) {

@@ -33,6 +33,9 @@ void add_cases(const std::string& workload, const Target& target, const std::str
                const std::function<Scene(const fuse::Device&)>& make_scene,
                const std::vector<Variant>& variants);
 
+/// The host's time for some work, and for waiting until the grid's device has done it.
+double seconds_on_host(const GridData& grid, const std::function<void()>& work);
+
 /// Runs the cases that the command line selects. Returns false if there are none, or if any failed.
 bool run_cases();
 

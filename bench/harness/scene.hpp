@@ -41,6 +41,8 @@ struct Job {
   bool long_calls = false;
   /// Whether to measure the host's time in place of the device's. The host does not wait for a GPU.
   bool host_clock = false;
+  /// The seconds that the job's first call has taken, with any compiling. If this is 0, the harness times it.
+  double first_call = 0;
 };
 
 /// Variants that run one after another on the same grid share a scene, so that it is built only once.

@@ -86,6 +86,12 @@ Job step_job(const Scene& scene) {
   job.start = scene.start;
   job.long_calls = true;
   {
+    const fuse::ScopedOptions options({.unfused = Unfused, .engine = fuse::detail::thread_options().engine});
+    scene.start();
+    job.first_call = seconds_on_host(*scene.grid, [&] { (job.run = scene.prepare())(); });
+    job.bytes_moved = scene.planned_bytes();
+  }
+  {
     const fuse::ScopedOptions other_way({.unfused = !Unfused});
     scene.start();
     scene.prepare()();
@@ -94,10 +100,6 @@ Job step_job(const Scene& scene) {
     job.expected.push_back({read_sample(*scene.grid, *array, array->rows)});
   Expected& u3 = job.expected.back();
   u3.tolerance = u3_tolerance(*scene.grid, u3.values);
-
-  const fuse::ScopedOptions options({.unfused = Unfused, .engine = fuse::detail::thread_options().engine});
-  job.bytes_moved = scene.planned_bytes();
-  job.run = scene.prepare();
   return job;
 }
 
