@@ -9,10 +9,15 @@
 
 namespace bench::hand_written::physics {
 
+/// g++ vectorises a loop only if it has inlined all that the loop calls.
+__attribute__((flatten, noinline)) inline void step_block(const Arrays& arrays, int first) {
+  step_columns<block>(arrays, first);
+}
+
 inline void run_on_cpu(const Arrays& arrays) {
   // A whole block at a time is about a tenth faster than 8 or 16 columns.
 #pragma omp parallel for
-  for (int first = 0; first < arrays.columns; first += block) step_columns<block>(arrays, first);
+  for (int first = 0; first < arrays.columns; first += block) step_block(arrays, first);
 }
 
 #ifdef __CUDACC__

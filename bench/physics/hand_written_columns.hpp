@@ -1,12 +1,14 @@
 // The single-column model's physics, written by hand for a few neighbouring columns. On a CPU, each innermost
-// loop is a vector loop over those columns. On a GPU, a thread has one column, and those loops vanish.
+// loop is a vector loop over those columns. On a GPU, a thread has one column, and those loops vanish. The
+// formulas of saturation, similarity and conversion are those of the example.
 #pragma once
 
 #include <cstdint>
 #include <fuse/core/macros.hpp>
 #include <fuse/values/math.hpp>
 
-#include "hand_written_formulas.hpp"
+#include "hand_written_clouds.hpp"
+#include "single_column/similarity.hpp"
 
 #ifdef __CUDA_ARCH__
 #define FUSE_BENCH_EACH_COLUMN for (int c = 0; c < Width; ++c)
@@ -15,6 +17,8 @@
 #endif
 
 namespace bench::hand_written::physics {
+
+using namespace single_column;
 
 inline constexpr int levels = 63;
 /// One level of so many columns lies together in memory.
@@ -43,7 +47,7 @@ FUSE_HD void step_columns(const Arrays& a, int first) {
   const double* ps = a.ps + first;
   const auto face_p = [&](int k, int c) FUSE_DETAIL_FORCE_INLINE { return a.A[k] + a.B[k] * ps[c]; };
   const auto mass_of = [&](int k, int c) FUSE_DETAIL_FORCE_INLINE { return (face_p(k, c) - face_p(k + 1, c)) * (1 / g); };
-  const auto Tv_of = [&](int n) FUSE_DETAIL_FORCE_INLINE { return T[n] * (1 + delta * qv[n] - ql[n] - qi[n] - qr[n] - qs[n]); };
+  const auto Tv_of = [&](int n) FUSE_DETAIL_FORCE_INLINE { return T[n] * (1 + lightness * qv[n] - ql[n] - qi[n] - qr[n] - qs[n]); };
 
   // The heights follow from hydrostatic balance.
   double z[levels][Width], dz[levels][Width], rho[levels][Width], top[Width] = {};
@@ -61,13 +65,13 @@ FUSE_HD void step_columns(const Arrays& a, int first) {
   double s_up[4][Width], q_up[4][Width], w2[4][Width], m[4][Width];
   FUSE_BENCH_EACH_COLUMN {
     const double Ts = a.Ts[first + c], wind = fuse::sqrt(u[c] * u[c] + v[c] * v[c] + 0.01);
-    q_ground[c] = qv[c] + a.wetness[first + c] * (saturate(Ts, ps[c]).q - qv[c]);
-    const double b = g * ((Ts - T[c] - g / cp * z[0][c]) / T[c] + delta * (q_ground[c] - qv[c]));
-    const Exchange with = exchange(-b * z[0][c] / (wind * wind), wind, a.z0[first + c] / z[0][c]);
-    ground_m[c] = dt * rho[0][c] * with.Cm;
-    ground_h[c] = dt * rho[0][c] * with.Ch;
-    a.ustar[first + c] = fuse::sqrt(with.Cm * wind);
-    const double sigma = fuse::cbrt(130 * fuse::max(with.Ch * b, 0));
+    q_ground[c] = qv[c] + a.wetness[first + c] * (Saturate{}(Ts, ps[c]).q - qv[c]);
+    const double b = g * ((Ts - T[c] - g / cp * z[0][c]) / T[c] + lightness * (q_ground[c] - qv[c]));
+    const Exchange<double> with = SurfaceLayer{}(-b * z[0][c] / (wind * wind), wind, a.z0[first + c] / z[0][c]);
+    ground_m[c] = dt * rho[0][c] * with.momentum;
+    ground_h[c] = dt * rho[0][c] * with.heat;
+    a.ustar[first + c] = fuse::sqrt(with.momentum * wind);
+    const double sigma = fuse::cbrt(130 * fuse::max(with.heat * b, 0));
     FUSE_UNROLL
     for (int i = 0; i < 4; ++i) {
       const double w = (1.3 + 0.3 * i) * sigma;
@@ -89,16 +93,16 @@ FUSE_HD void step_columns(const Arrays& a, int first) {
     double leaving[Width];
     FUSE_BENCH_EACH_COLUMN {
       const int n = k * block + c;
-      const Saturation at = saturate(T[n], 0.5 * (face_p(k, c) + face_p(k + 1, c)));
-      const double s = cp * T[n] + g * z[k][c], condensing = 1 / (1 + at.L * (1 / cp) * at.gamma);
+      const Saturation<double> at = Saturate{}(T[n], 0.5 * (face_p(k, c) + face_p(k + 1, c)));
+      const double s = cp * T[n] + g * z[k][c];
       const double s_above = cp * T[above * block + c] + g * z[above][c], q_above = qv[above * block + c];
       double in = 0, out = 0, heat = 0, water = 0;
       FUSE_UNROLL
       for (int i = 0; i < 4; ++i) {
         const double growth = 1 + 4e-3 / (1 << i) * dz[k][c], kept = 1 / growth;
         const double ds = kept * (s_up[i][c] - s), dq = kept * (q_up[i][c] - qv[n]);
-        const double cloud = condensing * fuse::max(qv[n] + dq - at.q - at.gamma * ds * (1 / cp), 0);
-        const double b = g * ((ds + at.L * cloud) * (1 / cp) * at.coldness + delta * (dq - cloud) - cloud);
+        const double cloud = at.condensing * fuse::max(qv[n] + dq - at.q - at.slope * ds * (1 / cp), 0);
+        const double b = g * ((ds + at.L * cloud) * (1 / cp) * at.coldness + lightness * (dq - cloud) - cloud);
         s_up[i][c] = s + ds;
         q_up[i][c] = qv[n] + dq;
         w2[i][c] = fuse::max(kept * kept * w2[i][c] + 4 / 3.0 * b * dz[k][c], 0);
@@ -146,7 +150,7 @@ FUSE_HD void step_columns(const Arrays& a, int first) {
       const double per_both = 1 / (h * Tv_mean), per_h = per_both * Tv_mean;
       const double S2 = (fuse::square(u[next] - u[n]) + fuse::square(v[next] - v[n])) * per_h * per_h;
       const double N2 = g * (Tv_above - Tv[c] + g / cp * h) * per_both;
-      const Eddies at = eddies(0.5 * (e[n] + e[next]) + 1e-6, S2, N2, z[k][c] + 0.5 * dz[k][c]);
+      const Eddies<double> at = Closure{}(0.5 * (e[n] + e[next]) + 1e-6, S2, N2, z[k][c] + 0.5 * dz[k][c]);
       const double weight = open * dt * 0.5 * (rho[k][c] + rho[above][c]) * per_h;
       Km[n + block] = open * at.Km;
       face_m[c] = weight * at.Km;
@@ -157,7 +161,7 @@ FUSE_HD void step_columns(const Arrays& a, int first) {
       Tv[c] = Tv_above;
     }
     if (k == 0) {
-      FUSE_BENCH_EACH_COLUMN grown[c] = fuse::square(a.ustar[first + c] * (1 / cm));
+      FUSE_BENCH_EACH_COLUMN grown[c] = fuse::square(a.ustar[first + c] * (1 / c_m));
     }
     FUSE_BENCH_EACH_COLUMN {
       const int n = k * block + c;

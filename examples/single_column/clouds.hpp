@@ -4,72 +4,40 @@
 #include <concepts>
 #include <fuse/fuse.hpp>
 
-#include "single_column/moist_air.hpp"
+#include "single_column/conversions.hpp"
 
 namespace single_column {
 
-enum Species { vapour, liquid, ice, rain, snow, species_count };
-
+// clang-format off
 /// A cell after the time step, and the masses that fell out of it, in kg/m2.
-template <std::floating_point Real>
-struct Settled {
-  Real T, q[species_count], ice_out, rain_out, snow_out;
-};
+template <std::floating_point Real> struct Settled { Real T, q[species_count], ice_out, rain_out, snow_out; };
 
 /// Takes one step of the backward Euler method in a cell, for all conversions and for the fall out of it. The
 /// rates are those of the air at the start, which includes what has just fallen in.
 struct Precipitate {
   template <std::floating_point Real>
-  FUSE_HD Settled<Real> operator()(const Settled<Real>& above, Real T, Real qv, Real ql, Real qi, Real qr,
-                                   Real qs, Real p, Real mass, Real dz, Real dt) const {
-    const Real per_mass = 1 / mass;
-    qi += above.ice_out * per_mass;
-    qr += above.rain_out * per_mass;
-    qs += above.snow_out * per_mass;
+  FUSE_HD Settled<Real> operator()(const Settled<Real>& above, Real T, Real qv, Real ql, Real qi, Real qr, Real qs,
+                                   Real p, Real mass, Real dz, Real dt) const {
+    const Real per_both = 1 / (mass * dz), per_mass = per_both * dz;
+    // These are the shares of snow, ice and rain that fall out.
+    const Real Fs = dt * fuse::sqrt(Real(1.2) * per_both), Fi = Real(0.15) * Fs, Fr = 5 * Fs;
+    const Real old[] = {qv, ql, qi + above.ice_out * per_mass, qr + above.rain_out * per_mass, qs + above.snow_out * per_mass};
 
-    // Each of these is a rate times the time step. Those that use up a deficit of vapour, or the warmth on
-    // either side of the melting point, are divided so that they cannot use more than there is.
-    const auto [saturated, slope, liquid_share, L] = Saturate{}(T, p);
-    const Real feedback = L * Real(1 / cp) * slope;
-    const Real condense = fuse::max(qv - saturated, 0) / (saturated + feedback * qv);
-    const Real dry = dt * fuse::max(saturated - qv, 0) /
-                     ((1 + feedback) * (1 + dt * (1000 * ql + 20 * qi + 2 * (qr + qs))));
-    const Real warmth = Real(cp / Lf) * (T - Real(melting_point));
-    const Real melt = 10 * dt * fuse::max(warmth, 0) / (1 + 10 * dt * (qi + qs));
-    const Real freeze = dt * fuse::max(-warmth, 0) / (10 + dt * qr);
-    const Real fall = dt * fuse::sqrt(Real(1.2) * per_mass / dz);
+    // Each column of the matrix says where one species goes.
+    const auto [wet, share, lv, iv, dry, lr, is, li, ls, melt, freeze] = conversions_in(T, p, old, dt);
+    const Real A[5][5] = {{1 + wet,           -lv,                   -iv,                     -dry,                  -dry},
+                          {-wet * share,      1 + lv + lr + li + ls, -melt,                   0,                     0},
+                          {wet * (share - 1), -li,                   1 + iv + is + melt + Fi, 0,                     0},
+                          {0,                 -lr,                   0,                       1 + dry + freeze + Fr, -melt},
+                          {0,                 -ls,                   -is,                     -freeze,               1 + dry + melt + Fs}};
+    Real q[species_count];
+    fuse::solve_dense(A, old, q);
 
-    Real matrix[species_count][species_count] = {};
-    const auto convert = [&](Species from, Species to, Real share) {
-      matrix[from][from] += share;
-      matrix[to][from] -= share;
-    };
-    const Real falls[species_count] = {0, 0, Real(0.15) * fall, 5 * fall, fall};
-    FUSE_UNROLL
-    for (int n = 0; n < species_count; ++n) matrix[n][n] = 1 + falls[n];
-    convert(vapour, liquid, condense * liquid_share);
-    convert(vapour, ice, condense * (1 - liquid_share));
-    convert(liquid, vapour, 1000 * dry);
-    convert(ice, vapour, 20 * dry);
-    convert(rain, vapour, 2 * dry);
-    convert(snow, vapour, 2 * dry);
-    convert(liquid, rain, dt * (Real(1e-3) * ql * ql / (ql * ql + Real(25e-8)) + 5 * qr));
-    convert(ice, snow, dt * (Real(1e-3) * qi * qi / (qi * qi + Real(1e-8)) + 5 * qs));
-    convert(liquid, ice, dt * Real(1 / 600.0) * (1 - liquid_share));
-    convert(liquid, snow, 3 * dt * qs * (1 - liquid_share));
-    convert(ice, liquid, melt);
-    convert(snow, rain, melt);
-    convert(rain, snow, freeze);
-    Real q[species_count] = {qv, ql, qi, qr, qs};
-    fuse::solve_dense(matrix, q, q);
-
-    const Real frozen = ((1 + falls[ice]) * q[ice] - qi) + ((1 + falls[snow]) * q[snow] - qs);
-    return {T + (Real(Lv / cp) * (qv - q[vapour]) + Real(Lf / cp) * frozen),
-            {q[vapour], q[liquid], q[ice], q[rain], q[snow]},
-            mass * falls[ice] * q[ice],
-            mass * falls[rain] * q[rain],
-            mass * falls[snow] * q[snow]};
+    const Real frozen = ((1 + Fi) * q[ice] - old[ice]) + ((1 + Fs) * q[snow] - old[snow]);
+    return {T + (Real(Lv / cp) * (qv - q[vapour]) + Real(Lf / cp) * frozen), {q[vapour], q[liquid], q[ice], q[rain], q[snow]},
+            mass * Fi * q[ice], mass * Fr * q[rain], mass * Fs * q[snow]};
   }
 };
+// clang-format on
 
 }  // namespace single_column

@@ -21,6 +21,9 @@ struct Saturation {
   Real q, slope;
   /// The share of new cloud that is liquid, and the latent heat of that mixture.
   Real liquid_share, L;
+  /// The inverse of the temperature, and the share of an excess of vapour that condenses before the warmth
+  /// of that condensation ends it.
+  Real coldness, condensing;
 };
 
 /// Integrates the Clausius-Clapeyron equation from the melting point. Cloud forms as liquid above that point,
@@ -29,10 +32,11 @@ struct Saturate {
   template <std::floating_point Real>
   FUSE_HD Saturation<Real> operator()(Real T, Real p) const {
     const Real liquid_share = fuse::clamp(1 + (T - Real(melting_point)) * Real(1 / 23.0), 0, 1);
-    const Real L = Real(Lv + Lf) - liquid_share * Real(Lf), coldness = 1 / T;
+    const Real L = Real(Lv + Lf) - liquid_share * Real(Lf), per_both = 1 / (T * p), coldness = per_both * p;
     const Real exponent = L * Real(1 / Rv) * (Real(1 / melting_point) - coldness);
-    const Real q = Real(611.2 * Rd / Rv) / p * fuse::exp(exponent);
-    return {q, q * L * Real(1 / Rv) * coldness * coldness, liquid_share, L};
+    const Real q = Real(611.2 * Rd / Rv) * per_both * T * fuse::exp(exponent);
+    const Real slope = q * L * Real(1 / Rv) * coldness * coldness;
+    return {q, slope, liquid_share, L, coldness, 1 / (1 + L * Real(1 / cp) * slope)};
   }
 };
 

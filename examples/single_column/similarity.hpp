@@ -65,11 +65,12 @@ struct Closure {
     // The length l solves 1/l = 1/neutral + beta_m/(von_karman L), with the Obukhov length L of the local
     // fluxes. The small shear keeps the Richardson number finite in still air.
     const Real stable = fuse::max(N2, 0), Pr = prandtl_number(stable / (S2 + Real(1e-10)));
-    const Real velocity = Real(c_m) * fuse::sqrt(e);
+    const Real velocity = Real(c_m) * fuse::sqrt(e), per_Pr_e = 1 / (Pr * e);
     const Real half = Real(0.5 / von_karman) / z + Real(0.5 / free_length);
-    const Real per_length = half + fuse::sqrt(half * half + Real(beta_m / (c_m * c_m)) * stable / (Pr * e));
-    const Real Km = velocity / per_length, Kh = Km / Pr;
-    return {Km, Kh, Km * S2 + Kh * (stable - N2), Real(c_m * c_m) * velocity * per_length + Kh * stable / e};
+    const Real per_length = half + fuse::sqrt(half * half + Real(beta_m / (c_m * c_m)) * stable * per_Pr_e);
+    const Real Km = velocity / per_length, Kh = Km * e * per_Pr_e;
+    return {Km, Kh, Km * S2 + Kh * (stable - N2),
+            Real(c_m * c_m) * velocity * per_length + Km * per_Pr_e * stable};
   }
 };
 
