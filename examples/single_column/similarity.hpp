@@ -44,8 +44,8 @@ struct SurfaceLayer {
       Fm = neutral - heat - 2 * fuse::log((1 + x) / (1 + x0)) + 2 * fuse::atan((x - x0) / (1 + x * x0));
       Fh = neutral - 2 * heat;
     }
-    // Stable air has a closed form, in which all exchange ends at Ri = beta_h/beta_m^2.
-    const Real stable = fuse::max(Ri, 0), Pr = prandtl_number(stable);
+    // Stable air has a closed form, in which all exchange ends near Ri = beta_h/beta_m^2.
+    const Real stable = fuse::max(Ri, 0) * (1 - roughness), Pr = prandtl_number(stable);
     const Real drag =
         fuse::square(Real(von_karman) * fuse::max(1 - Real(beta_m) * stable / Pr, 0)) * wind / Fm;
     return {drag / Fm, drag / (Fh * Pr)};
@@ -65,12 +65,13 @@ struct Closure {
     // The length l solves 1/l = 1/neutral + beta_m/(von_karman L), with the Obukhov length L of the local
     // fluxes. The small shear keeps the Richardson number finite in still air.
     const Real stable = fuse::max(N2, 0), Pr = prandtl_number(stable / (S2 + Real(1e-10)));
-    const Real velocity = Real(c_m) * fuse::sqrt(e), per_Pr_e = 1 / (Pr * e);
+    const Real velocity = Real(c_m) * fuse::sqrt(e), per_product = 1 / (Pr * e);
     const Real half = Real(0.5 / von_karman) / z + Real(0.5 / free_length);
-    const Real per_length = half + fuse::sqrt(half * half + Real(beta_m / (c_m * c_m)) * stable * per_Pr_e);
-    const Real Km = velocity / per_length, Kh = Km * e * per_Pr_e;
+    const Real per_length =
+        half + fuse::sqrt(half * half + Real(beta_m / (c_m * c_m)) * stable * per_product);
+    const Real Km = velocity / per_length, Kh = Km * e * per_product;
     return {Km, Kh, Km * S2 + Kh * (stable - N2),
-            Real(c_m * c_m) * velocity * per_length + Km * per_Pr_e * stable};
+            Real(c_m * c_m) * velocity * per_length + Km * per_product * stable};
   }
 };
 

@@ -261,6 +261,16 @@ TEST(HeaderInDoubt, HoldsWhatNvrtcCannotShare) {
   EXPECT_PRED_FORMAT2(IsSubstring, "undefines", doubt_about("#undef N\nstruct A {};", {"N", "1"}));
 }
 
+TEST(HeaderInDoubt, CallsAFunctionOfAHeaderThatItDoesNotInclude) {
+  const Listed other("b.hpp", "namespace own { inline double exp(double x) { return 1 + x; } }");
+  const std::string calls = "namespace own { inline double rate(double x) { return exp(x); } }\nstruct A {};";
+  EXPECT_PRED_FORMAT2(IsSubstring, "may call own::exp of '/listed/b.hpp'", doubt_about(calls.c_str()));
+  EXPECT_EQ(doubt_about(("#include \"b.hpp\"\n" + calls).c_str()), "");
+  EXPECT_EQ(doubt_about("struct A { double x = exp(1.0); };"), "");
+  EXPECT_EQ(doubt_about("namespace own { template <class T> T f(T x) { return x.exp(); } }\nstruct A {};"),
+            "");
+}
+
 TEST(Includes, HoldTheHeadersThatAKernelNeedsAndNoOthers) {
   const Listed plain("a.hpp", "template <class T> struct Trait {};\nstruct A { Trait<int> trait; };");
   const Listed unrelated("c.hpp", "#include \"a.hpp\"\nstruct C {};");

@@ -120,6 +120,16 @@ TEST_P(Engines, SolveWithAWholeWarpAndStillReportASingularMatrix) {
   }
 }
 
+// The array that takes a value to a later kernel has room for the levels of the taller grid.
+TEST_P(Engines, ReadTheTopOfAValueFromAnEarlierKernel) {
+  const ScopedOptions options({.unfused = true, .engine = Engine::specialised_only});
+  const auto grid = grid_of(3, 6);
+  const auto tall = make_field(grid_of(3, 10), centers).fill([](const Position& at) { return at.level; });
+  const auto x = make_field(grid, centers);
+  materialize(into(x) += at_top(lazy(x + slice(grid, 2 * tall, 0, 1))));
+  EXPECT_EQ(x.to_host(), Values(18, 12));
+}
+
 TEST_P(Engines, KeepTheirSourceWhenNumbersColumnsOrNamesChange) {
   const ScopedOptions options({.engine = Engine::specialised_only});
   const auto source = [&](int columns, int levels, double dt, const std::string& name) {

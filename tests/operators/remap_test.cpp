@@ -246,6 +246,8 @@ TEST_P(Remap, ReportsBadCoordinates) {
   // The fault lies at a level that the target does not have.
   EXPECT_TRUE(throws_with<KernelError>(
       [&] { return remapped_one<Centers>(device, {good, {1, 2, 4, 3}, {1}}); }, "level 3"));
+  EXPECT_TRUE(throws_with<KernelError>(
+      [&] { return remapped_one<Centers>(device, {good, {4, 3, 2, NAN}, {1}}); }, "level 3"));
   const auto logarithmic = [&](const Numbers& from, const Numbers& to) {
     return [=, this] { return remapped_one<Centers>(device, {x, from, to}, remapping::log_linear); };
   };

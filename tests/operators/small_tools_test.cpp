@@ -175,6 +175,7 @@ TEST_P(SmallTools, LevelReductionsReadAFieldWhereItLies) {
     EXPECT_EQ(mean.to_host()[k], k + (4.5 + 39.5) / 2);
     EXPECT_EQ(high.to_host()[k], k + 69);
   }
+  EXPECT_TRUE(throws_with([&] { return reduce(level_sum(make_local(grid, centers))); }, "local variable"));
 }
 
 TEST_P(SmallTools, LevelReductionsKeepHugeAndTinyValues) {
@@ -202,6 +203,8 @@ TEST_P(SmallTools, Printing) {
   EXPECT_EQ(printed(x), "[[  1   2   5]\n [201 202 205]]");
   EXPECT_EQ(printed(one_column(x / 3, 1), 3), "[  67 67.3 68.3]");
   EXPECT_EQ(printed(make_profile<bool>(grid, centers)), "[false false false]");
+  const auto upper = with_active_levels(grid, make_column_index(grid), 2);
+  EXPECT_EQ(printed(one_column(on_grid(upper, make_profile<int>(grid, centers)), 1)), "[--  0  0]");
   EXPECT_EQ(printed(make_parameter<int>(grid, 1234567890)), "1234567890");
   EXPECT_EQ(printed(make_field<Physical12>(grid, surface)), "[(0, 0) (0, 0)]");
   EXPECT_EQ(printed(make_field(grid, centers, ExtraAxis(2))),

@@ -203,11 +203,12 @@ struct Column {
         Fm = neutral - psi_m(zeta) + psi_m(zeta * z0 / z[0]);
         Fh = neutral - psi_h(zeta) + psi_h(zeta * z0 / z[0]);
       }
-    } else if (const double a = 7.8 - 4.8 * 4.8 * Ri; a > 0) {
-      // This is the positive root of Ri (neutral + 4.8 zeta)^2 = zeta (neutral + 7.8 zeta).
-      const double c = 1 - 9.6 * Ri, zeta = neutral * (std::sqrt(c * c + 4 * a * Ri) - c) / (2 * a);
-      Fm += 4.8 * zeta;
-      Fh += 7.8 * zeta;
+    } else if (const double share = 1 - z0 / z[0], m = 4.8 * share, h = 7.8 * share, a = h - m * m * Ri;
+               a > 0) {
+      // This is the positive root of Ri (neutral + m zeta)^2 = zeta (neutral + h zeta).
+      const double c = 1 - 2 * m * Ri, zeta = neutral * (std::sqrt(c * c + 4 * a * Ri) - c) / (2 * a);
+      Fm += m * zeta;
+      Fh += h * zeta;
     } else {
       Fm = Fh = INFINITY;
     }

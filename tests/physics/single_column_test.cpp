@@ -137,6 +137,26 @@ TEST_P(SingleColumn, EachSchemeMatchesItsPlainLoop) {
         [&](const auto& air, const auto& at) { return std::get<0>(precipitate(air, at, dt)); });
 }
 
+// For a given stability, the integrals of the scaled gradients give both the Richardson number and the
+// exchange.
+TEST(SurfaceLayer, MatchesTheIntegralsOfItsGradientsInStableAir) {
+  for (const double roughness : {1e-4, 0.03, 0.2}) {
+    for (const double zeta : {0.01, 1.0, 10.0}) {
+      constexpr int parts = 10'000;
+      const double part = -std::log(roughness) / parts;
+      double Fm = 0, Fh = 0;
+      for (int n = 0; n < parts; ++n) {
+        const double here = zeta * std::exp(-(n + 0.5) * part);
+        Fm += (1 + 4.8 * here) * part;
+        Fh += (1 + 7.8 * here) * part;
+      }
+      const auto [Cm, Ch] = single_column::SurfaceLayer{}(zeta * Fh / (Fm * Fm), 1.0, roughness);
+      EXPECT_NEAR(Cm * Fm * Fm, 0.16, 1e-7);
+      EXPECT_NEAR(Ch * Fm * Fh, 0.16, 1e-7);
+    }
+  }
+}
+
 TEST_P(SingleColumn, MatchesThePlainLoopInOneKernel) {
   const auto model = perturbed<double>(device);
   const auto before = kernels_launched();

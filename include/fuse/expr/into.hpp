@@ -43,6 +43,9 @@ auto right_side(const X& x) {
     return nothing;
   } else if constexpr (Number<X> && std::is_floating_point_v<V>) {
     return placed<L::place, G>(static_cast<V>(x));
+  } else if constexpr (requires { x.per_column(); }) {
+    static_assert(never<X>, "fuse: a reduction is not an expression; assign reduce(...) of it");
+    return nothing;
   } else {
     const auto value = placed<L::place, G>(x);
     using Tree = typename decltype(value)::Tree;

@@ -146,7 +146,7 @@ auto record_of([[maybe_unused]] MemberTypes<Members...> types, const X&... x) {
   } else {
     static_assert(never<Record>,
                   "fuse::make_record takes one operand for each member, or else one for each member and each "
-                  "element of an array");
+                  "element of an array; declare such a member as T q[n], and not as a std::array");
     return zero_on<Record, Place::anywhere, G>(nullptr);
   }
 }

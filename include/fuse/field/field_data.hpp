@@ -71,6 +71,9 @@ FieldPointer part_of(const FieldData& whole, int first, int count);
 /// Returns a field for each of the `listed_points`, which shares its arrays.
 std::vector<FieldPointer> points_of(const FieldData& whole);
 
+/// Refuses a local variable.
+void check_has_memory(const FieldData& field);
+
 /// A copy of all the arrays of a field on the host. It starts as zeros.
 class HostField {
  public:

@@ -84,11 +84,15 @@ FUSE_DETAIL_ONCE std::vector<FieldPointer> points_of(const FieldData& whole) try
 }
 FUSE_DETAIL_CATCH_NO_MEMORY
 
-FUSE_DETAIL_ONCE HostField::HostField(const FieldData& field) : grid_(*field.grid) {
+FUSE_DETAIL_ONCE void check_has_memory(const FieldData& field) {
   if (field.front().shape.local) {
     refuse({"'", field.front().name,
             "' is a local variable, which has values only within a call; use make_field"});
   }
+}
+
+FUSE_DETAIL_ONCE HostField::HostField(const FieldData& field) : grid_(*field.grid) {
+  check_has_memory(field);
   for (const auto& array : field.arrays) arrays_.push_back(HostArray(*array));
 }
 

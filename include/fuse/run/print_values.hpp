@@ -72,18 +72,19 @@ std::string values_text(const X& x, std::int64_t column, int digits) try {
   const std::int64_t per_column = std::int64_t{points} * array.rows;
 
   std::vector<typename F::Grid::Real> active;
-  if constexpr (has_range<typename F::Grid> && levels && !shared)
-    active = materialize(broadcast(field.grid(), L{}, 1)).to_host();
+  if constexpr (has_range<typename F::Grid> && levels) {
+    if (!shared || column != all_columns) active = materialize(broadcast(field.grid(), L{}, 1)).to_host();
+  }
 
   std::vector<std::int64_t> extents;
   if (!shared && column == all_columns) extents.push_back(array.columns);
   if (has_axis(F::layout)) extents.push_back(points);
   if (levels) extents.push_back(array.rows);
-  const std::int64_t first = shared || column == all_columns ? 0 : column * per_column;
+  const std::int64_t first = column == all_columns ? 0 : column * per_column;
   return ArrayText(extents)([&](std::int64_t offset) -> std::string {
     const std::int64_t index = first + offset;
     if (!active.empty() && active[index / per_column * array.rows + index % array.rows] == 0) return "--";
-    return value_text<typename F::Value>(values[index], digits);
+    return value_text<typename F::Value>(values[shared ? offset : index], digits);
   });
 }
 FUSE_DETAIL_CATCH_NO_MEMORY
@@ -116,4 +117,13 @@ std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& s
 }
 
 }  // namespace FUSE_DETAIL_COMPILER
+
+/// Says what to write for a list.
+template <class Traits, Expression X>
+std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& stream,
+                                             const std::vector<X>& /*list*/) {
+  static_assert(detail::never<X>, "fuse: << takes one field or expression; print each item of the list");
+  return stream;
+}
+
 }  // namespace fuse

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <iosfwd>
 #include <tuple>
 #include <utility>
 
@@ -105,4 +106,15 @@ template <class... R>
 FUSE_DETAIL_CATCH_NO_MEMORY
 
 }  // namespace FUSE_DETAIL_COMPILER
+
+/// Says what to write for printing a reduction.
+template <class Traits, class R>
+  requires detail::Reduction<R> || detail::is_level_reduction<R>
+std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& stream,
+                                             const R& /*reduction*/) {
+  static_assert(detail::never<R>,
+                "fuse: a reduction has no value until it is passed to reduce; print reduce(...)");
+  return stream;
+}
+
 }  // namespace fuse

@@ -42,7 +42,9 @@ auto tally_levels(const R& reduction, const Totals& totals) {
       R::kind, arrays.front()->parts()[0].memory, arrays.back()->parts()[0].memory,
       static_cast<unsigned>(grid.columns().count()), grid.count(L{})};
   if constexpr (R::reads_in_place) {
-    job.values = Access::inside(reduction.operand())->front().parts()[0].memory;
+    const FieldData& operand = *Access::inside(reduction.operand());
+    check_has_memory(operand);
+    job.values = operand.front().parts()[0].memory;
     job.weights.level = 0;
   }
   std::vector<Tally> tallies = run_level_tallies(*Access::inside(grid), job);

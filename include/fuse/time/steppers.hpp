@@ -107,11 +107,16 @@ auto ars343(const S& state, const Explicit& explicit_part, const Implicit& impli
   // The result has the same implicit terms as the last substep, so it is that substep plus a `rest`. Only the
   // rest then outlives the last solve, and not each of the earlier tendencies.
   const S rest = detail::locals_like(state, " (rest)");
-  const S unconstrained = detail::locals_like(state, " (unconstrained)");
-  const auto begin_fourth =
-      in_order(into(rest) = change_over(state, dt, {2 * q - 1, b2 - q, b3 - q}, E1, E2, E3),
-               into(unconstrained) = fourth_start, begin(fourth, unconstrained),
-               into(rest) += difference(unconstrained, fourth.start));
+  const auto begin_fourth = [&] {
+    const auto keep_rest = into(rest) = change_over(state, dt, {2 * q - 1, b2 - q, b3 - q}, E1, E2, E3);
+    if constexpr (std::is_same_v<Constraint, detail::Unconstrained>) {
+      return in_order(keep_rest, begin(fourth, fourth_start));
+    } else {
+      const S unconstrained = detail::locals_like(state, " (unconstrained)");
+      return in_order(keep_rest, into(unconstrained) = fourth_start, begin(fourth, unconstrained),
+                      into(rest) += difference(unconstrained, fourth.start));
+    }
+  }();
   const auto result = sum_of(fourth.solved, sum_of(rest, change_over(state, dt, {g}, E4)));
   const auto step =
       in_order(begin(second, second_start), finish(second), begin(third, third_start), finish(third),

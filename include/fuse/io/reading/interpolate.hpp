@@ -179,8 +179,9 @@ inline ColumnValues interpolate_to_levels(const Source& source, const Columns& c
                                           std::vector<double> targets, std::size_t rows) {
   HorizontalInterpolation horizontal(source, columns);
   const ColumnValues coordinate = source.coordinate(quantity), from = source.values();
+  std::vector<LevelValue> points;
   for (std::int64_t column = 0; column < columns.count(); ++column) {
-    std::vector<LevelValue> points;
+    points.clear();
     for (std::size_t k = 0; k < from.levels; ++k) {
       // If all the file's columns share their levels, those are used as they are. Interpolating would round
       // them.

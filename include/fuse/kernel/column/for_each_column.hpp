@@ -80,6 +80,10 @@ struct PlainLoopStage : StageOver<Pointwise<Function, Arguments...>, (Arguments:
 
   template <class C, class... Slots>
   FUSE_HD static void call(C cursor, const Slots&... slots) {
+    static_assert(
+        requires { Function::at(cursor, 0)(Arguments::pass(slots)...); },
+        "fuse::for_each_column needs a const FUSE_HD operator() that takes a ColumnView for each "
+        "argument with levels, a ListView for each list or whole axis, and a T& for each surface output");
     Function::at(cursor, 0)(Arguments::pass(slots)...);
     (Arguments::finish(slots), ...);
   }

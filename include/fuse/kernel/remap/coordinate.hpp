@@ -36,7 +36,9 @@ struct SoundCoordinate : ReadsAnyLevel<Child::place, Child> {
     const Real under = Child::at(cursor, k > cursor.first() ? k - 1 : k);
     const Real first = Child::at(cursor, cursor.first());
     const Real last = Child::at(cursor, cursor.template last<Child::place>());
-    const bool sound = is_finite(4 * (value - first)) & (last < first ? value <= under : value >= under);
+    // A NaN at the top gives the column no direction, and is reported at its own level.
+    const bool turns = ((last < first) & (value > under)) | ((last >= first) & (value < under));
+    const bool sound = is_finite(4 * (value - first)) & !turns;
     return {fuse::where(sound, value, Real(NAN)), sound};
   }
 };

@@ -29,24 +29,24 @@ class RandomNumbers {
  public:
   RandomNumbers(const G& grid, std::uint64_t seed) : columns_(make_column_index(grid)), seed_{seed} {}
 
-  /// Numbers that are uniform between 0 and 1, and are neither.
-  template <Location L, Operand Draw, Operand Stream = int>
-  [[nodiscard]] auto uniform(L /*location*/, const Draw& draw, const Stream& stream = 0) const {
+  /// Numbers that are uniform between 0 and 1, and are neither. The draw must be given.
+  template <Location L, Operand Draw = double, Operand Stream = int>
+  [[nodiscard]] auto uniform(L /*location*/, const Draw& draw = {}, const Stream& stream = 0) const {
     return numbers<false, L>(draw, stream);
   }
 
   /// Normal numbers with mean 0 and variance 1.
-  template <Location L, Operand Draw, Operand Stream = int>
-  [[nodiscard]] auto normal(L /*location*/, const Draw& draw, const Stream& stream = 0) const {
+  template <Location L, Operand Draw = double, Operand Stream = int>
+  [[nodiscard]] auto normal(L /*location*/, const Draw& draw = {}, const Stream& stream = 0) const {
     return numbers<true, L>(draw, stream);
   }
 
  private:
   template <bool Normal, class L, class Draw, class Stream>
   [[nodiscard]] auto numbers(const Draw& draw, const Stream& stream) const {
-    static_assert(
-        detail::is_whole<Draw> && detail::is_whole<Stream>,
-        "fuse: the draw and the stream of random numbers are ints; count the steps, or use to_int(x)");
+    static_assert(detail::is_whole<Draw> && detail::is_whole<Stream>,
+                  "fuse: the draw and the stream of random numbers are ints; count the steps and write "
+                  "normal(centers, step), or use to_int(x)");
     const auto level = [&] {
       if constexpr (L::place == detail::Place::surface) {
         return detail::constant<G>(0);

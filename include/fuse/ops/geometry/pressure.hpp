@@ -66,6 +66,15 @@ template <Expression Thickness, Operand Top>
                                                                          detail::lift_real<G>(top)));
 }
 
+/// Says what to write if the top is left out.
+template <Expression Thickness>
+auto with_pressure_thickness(const Thickness& cells) {
+  static_assert(detail::never<Thickness>,
+                "fuse::with_pressure_thickness also needs the pressure at the top; write "
+                "with_pressure_thickness(dp, p_top)");
+  return cells.grid();
+}
+
 /// The pressure at each face or centre. That at a centre is the mean of its two faces.
 template <AnyGrid G, LevelLocation L>
 [[nodiscard]] auto pressure(const G& grid, L /*location*/) {

@@ -157,12 +157,15 @@ void remap(const X& /*x*/, const From& /*from*/, const std::vector<T>& /*to*/,
 }
 
 /// Interpolates `x` to the pressure `p`, which is a number or a surface value. It is `remap` from the grid's
-/// own pressure, and takes the same options.
+/// own pressure, and takes its options for interpolating.
 template <Expression X, Operand P, class... Options>
 [[nodiscard]] auto at_pressure(const X& x, const P& p, const Options&... options) {
   using G = typename X::Grid;
   static_assert(detail::has_levels<detail::place_of<X>>,
                 "fuse::at_pressure takes an expression on centres or faces");
+  static_assert(
+      detail::remap_options<Options...>().method <= detail::Remapping::log_linear,
+      "fuse::at_pressure interpolates, so its method is remapping::linear or remapping::log_linear");
   const auto own = pressure(x.grid(), detail::LocationAt<detail::place_of<X>>{});
   if constexpr (Expression<P>) {
     const auto wanted = detail::placed<detail::Place::surface, G>(p);

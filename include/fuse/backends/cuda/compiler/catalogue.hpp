@@ -26,8 +26,8 @@ class Catalogue {
     for (const std::string& name : library.names) origins_[name].is_type = library.types.contains(name);
     for (auto& [name, header] : users_) read_words(header);
     for (auto& [name, header] : users_) read(name);
+    for (auto& [name, header] : users_) extend_reach(header.reach, name);
     for (auto& [name, header] : users_) {
-      extend_reach(header.reach, name);
       prepare_text(users_, header);
       if (header.doubt.empty()) header.doubt = doubt_about(users_, header);
     }

@@ -15,6 +15,8 @@ struct Declarations {
   std::set<std::string> types;
   /// Those, and all functions, variables and aliases. Every operator has the name `operator`.
   std::set<std::string> names;
+  /// The functions among them, without the operators and the specialisations.
+  std::set<std::string> functions;
   /// The first variable that lives in the GPU's memory, if there is one.
   std::string device_variable;
 };
@@ -35,6 +37,7 @@ class DeclarationReader {
   struct Head {
     std::string name;
     Tokens words;
+    bool specialises = false;
     [[nodiscard]] bool has(std::initializer_list<std::string_view> choices) const {
       return std::any_of(words.begin(), words.end(), [&](auto word) { return is_among(word, choices); });
     }
@@ -103,6 +106,7 @@ class DeclarationReader {
         head.name = before == "::" ? head.name.append("::").append(token) : std::string(token);
         head.words.push_back(token);
       }
+      if (token == "template" && next(2) == ">") head.specialises = true;
       if (token == "operator") pass_until({"("});
       if (token == "<") pass_template_arguments();
       if (token != "operator" && token != "<") pass();
@@ -123,6 +127,8 @@ class DeclarationReader {
     if (!head.name.empty() && !head.has({"static_assert", "namespace", "_Pragma"}) &&
         !is_among(head.name, {"struct", "class", "union", "enum"}))
       add(head.name, is_type);
+    if (next() == "(" && !head.specialises && !head.has({"operator", "static_assert", "_Pragma"}))
+      found_.functions.insert(brief + head.name);
     if (next() != "(" && head.has({"__device__", "__constant__", "__managed__"}) &&
         !head.has({"constexpr"}) && found_.device_variable.empty())
       found_.device_variable = full + head.name;

@@ -42,6 +42,27 @@ inline void prepare_text(const UserHeaders& headers, UserHeader& header) {
   prepared.append(header.text, copied).append("\n");
 }
 
+/// Whether code in the header can call the function without its namespace, or names that namespace.
+inline bool can_see(const UserHeader& header, std::string_view function) {
+  const std::string_view scope = function.substr(0, function.size() - unqualified(function).size());
+  return scope.empty() || header.words.contains(unqualified(scope.substr(0, scope.size() - 2)));
+}
+
+/// If a header calls a function of another without including that, then which overload it gets depends on the
+/// order in which the user's sources include the two. fuse does not know that order.
+inline std::string doubt_about_order(const UserHeaders& headers, const UserHeader& header) {
+  const std::string name = name_for_nvrtc(header.path);
+  for (const auto& [other_name, other] : headers) {
+    if (header.reach.contains(other_name) || other.reach.contains(name)) continue;
+    for (const std::string& function : other.declared.functions) {
+      if (header.calls.contains(unqualified(function)) && can_see(header, function))
+        return text({"may call ", function, " of '", other.path,
+                     "', which it does not include; include that header, or rename one of the functions"});
+    }
+  }
+  return {};
+}
+
 inline std::string doubt_about(const UserHeaders& headers, const UserHeader& header) {
   for (const auto& [name, value] : header.definitions) {
     if (!value)
@@ -66,7 +87,7 @@ inline std::string doubt_about(const UserHeaders& headers, const UserHeader& hea
       return text({"includes ", std::string(line.subject()), ", which NVRTC does not have; list that too ",
                    "with fuse_kernel_headers, or move the code that needs it to another header"});
   }
-  return {};
+  return doubt_about_order(headers, header);
 }
 
 }  // namespace fuse::detail::compiler

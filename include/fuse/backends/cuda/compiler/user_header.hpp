@@ -24,6 +24,8 @@ struct UserHeader {
   std::vector<Passage> passages;
   /// Every word in the text, and in the values of the target's macros that it uses.
   std::set<std::string_view> words;
+  /// The words that may name a function which the text calls, and which is no member of an object.
+  std::set<std::string_view> calls;
   Declarations declared;
   /// The text with the target's macros before it, and with each included file under its name for NVRTC.
   std::string prepared_text;
@@ -84,6 +86,10 @@ inline void read_words(UserHeader& header) {
   Tokens pending;
   for (const Passage& passage : header.passages)
     pending.insert(pending.end(), passage.tokens.begin(), passage.tokens.end());
+  for (std::size_t place = 1; place + 1 < pending.size(); ++place) {
+    if (is_among(pending[place + 1], {"(", "<"}) && !is_among(pending[place - 1], {".", "->"}))
+      header.calls.insert(pending[place]);
+  }
   while (!pending.empty()) {
     const std::string_view word = pending.back();
     pending.pop_back();

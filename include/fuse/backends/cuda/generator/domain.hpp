@@ -105,7 +105,10 @@ inline Sides sides_read(const Outline& outline, const OutlineStep& step, int inp
   if (step.stage != nullptr && input >= 64) return Sides::anywhere();
   const SlotReach reach = step.stage != nullptr ? step.stage->reach : SlotReach{};
   const auto has = [&](SlotSet slots) { return (slots >> input % 64 & 1) != 0; };
-  if (has(reach.ends) && !step.ranged) return {true, true, true, true};
+  // A value from an earlier kernel may have spare rows above its top.
+  if (has(reach.ends) && !step.ranged &&
+      value.rows == (value.place == Place::faces ? step.faces : step.centers))
+    return {true, true, true, true};
   const Domain domain = domain_of(outline, step);
   // Values with and without an extra axis are dealt out to the lanes differently.
   if (domain.kind != Domain::Kind::levels || domain.width != value.width) return Sides::anywhere();

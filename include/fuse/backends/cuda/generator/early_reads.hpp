@@ -32,7 +32,8 @@ FUSE_DETAIL_SETUP void read_early(Outline& outline, const std::vector<int>& in_p
   int bytes = 0;
   for_each_load([&](int value, int least_lag, int /*most_lag*/) {
     if (!copies.contains(value)) {
-      if ((bytes += size_of(outline.values[value].type)) > most_early_bytes) return;
+      bytes += size_of(outline.values[value].type);
+      if (bytes > most_early_bytes) return;
       copies[value].lag = least_lag;
     }
     copies[value].lag = std::min(copies[value].lag, least_lag);
