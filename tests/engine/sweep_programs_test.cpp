@@ -244,7 +244,8 @@ class Chains {
   void store(Pool<L>& pool, std::vector<Statement>& stores) {
     for (std::size_t index = 0; index < pool.fields.size(); ++index) {
       const Value<L>& value = index == 0 ? pool.values.back() : pick(L{});
-      stores.emplace_back((into(pool.fields[index]) = value.wire).node);
+      const Statement assignment = into(pool.fields[index]) = value.wire;
+      stores.push_back(assignment);
       pool.held[index] = value.lines;
     }
   }

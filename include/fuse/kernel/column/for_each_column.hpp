@@ -9,6 +9,9 @@
 
 namespace fuse::detail {
 
+template <class Function, class... Passed>
+concept TakesAsPassed = requires(const Function& function) { function(std::declval<Passed>()...); };
+
 /// Calls the function once in each column, or once for each point of a chunk. After the arguments' outputs
 /// comes one more, which says whether the function kept within its views. If an argument is a list, the stage
 /// must run as a `Listed` one.
@@ -81,7 +84,7 @@ struct PlainLoopStage : StageOver<Pointwise<Function, Arguments...>, (Arguments:
   template <class C, class... Slots>
   FUSE_HD static void call(C cursor, const Slots&... slots) {
     static_assert(
-        requires { Function::at(cursor, 0)(Arguments::pass(slots)...); },
+        TakesAsPassed<typename Function::Value, decltype(Arguments::pass(slots))...>,
         "fuse::for_each_column needs a const FUSE_HD operator() that takes a ColumnView for each "
         "argument with levels, a ListView for each list or whole axis, and a T& for each surface output");
     Function::at(cursor, 0)(Arguments::pass(slots)...);
