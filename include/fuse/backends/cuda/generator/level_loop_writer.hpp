@@ -44,10 +44,11 @@ class LevelLoopWriter {
     if (outline_.team.unrolled) {
       open_turns(outline_.turns(width), text({first, " + turn * ", stride}), false);
     } else if (strips.empty()) {
-      open_range("turn", first, rows, stride, down);
-      lines_.line(text({"const int level = level_among({", rows.begin, ", ", rows.end, "}, turn);"}));
+      const int below = open_range("turn", first, rows, stride, down);
+      lines_.line(text({"const int level = ", level_of("turn", rows, below), ";"}));
     } else {
-      open_range("strip", first, rows, strip_rows(strips), down);
+      const int below = open_range("count", first, rows, strip_rows(strips), down);
+      lines_.line(text({"const int strip = ", below == 0 ? "count" : level_of("count", rows, below), ";"}));
       move_strips(strips, false);
       open_turns(strip_rows(strips), "strip + turn", down);
     }
@@ -93,14 +94,24 @@ class LevelLoopWriter {
     }
   }
 
-  /// Only a thread that takes all the levels goes `down`, or starts one level below the column.
-  FUSE_DETAIL_SETUP void open_range(const char* name, const std::string& first, CellRange rows, int stride,
-                                    bool down) {
+  /// Only a thread that takes all the levels goes `down`, or starts below the column. The result is how far
+  /// below the column the counter has its zero.
+  ///
+  /// The counter is never negative, because ptxas 13.0 can take a signed and an unsigned test of one number
+  /// against one bound for the same test. It then skips the step that lags at level -1.
+  FUSE_DETAIL_SETUP int open_range(const char* name, const std::string& first, CellRange rows, int stride,
+                                   bool down) {
+    const int below = (stride - 1 - rows.begin) / stride * stride, end = rows.end + below;
     lines_.line("FUSE_DETAIL_KEEP_LOOP");
-    lines_.open(down ? text({"for (int ", name, " = ", (rows.end - 1) / stride * stride, "; ", name, " > ",
-                             rows.begin - stride, "; ", name, " -= ", stride, ")"})
-                     : text({"for (int ", name, " = ", rows.begin < 0 ? text({-stride}) : first, "; ", name,
-                             " < ", rows.end, "; ", name, " += ", stride, ")"}));
+    lines_.open(down ? text({"for (int ", name, " = ", (end - 1) / stride * stride, "; ", name, " >= 0; ",
+                             name, " -= ", stride, ")"})
+                     : text({"for (int ", name, " = ", first, "; ", name, " < ", end, "; ", name,
+                             " += ", stride, ")"}));
+    return below;
+  }
+
+  [[nodiscard]] static std::string level_of(const char* counter, CellRange rows, int below) {
+    return text({"level_among({0, ", rows.end + below, "}, ", counter, ") - ", below});
   }
 
   FUSE_DETAIL_SETUP void open_turns(int count, const std::string& level, bool down) {
