@@ -23,6 +23,8 @@ struct Home {
   int last_in_slot = none;
   /// The last pass that uses its registers, leaving loops aside.
   int last_in_registers = none;
+  /// The pass after which all readers take it from its slot, or `none`.
+  int leaves_registers = none;
   /// The pass that opens the innermost loop around all its uses, or `none`.
   int scope = none;
   /// The last pass that makes it, and the lag of the step that does.
@@ -45,7 +47,10 @@ class Homes {
       : outline_(outline), passes_(passes), homes_(outline.values.size()) {
     for (int value = 0; value < length(homes_); ++value) homes_[value].array = in_place[value];
     for (int pass = 0; pass < length(passes); ++pass) {
-      for (const OutlineStep& step : passes[pass].steps) note_outputs(pass, step);
+      for (const OutlineStep& step : passes[pass].steps) {
+        note_outputs(pass, step);
+        warp_solves_ |= step.stage != nullptr && step.stage->takes_warp && outline.team.lanes == warp_size;
+      }
     }
     for (int pass = 0; pass < length(passes); ++pass) {
       for (const OutlineStep& step : passes[pass].steps) note_uses(pass, step);
@@ -62,6 +67,7 @@ class Homes {
     if (home.array != none) return false;
     const Sides sides = sides_read(outline_, step, input);
     if (!home.has_registers || sides.far) return true;
+    if (home.leaves_registers != none && pass > home.leaves_registers) return true;
     if (outline_.team.unrolled || !outline_.values[value].has_levels()) return sides.any();
     return home.maker != pass || levels_back(pass, step, input) > most_levels_kept;
   }
@@ -149,9 +155,18 @@ class Homes {
       home.read_throughout |= in_slot && !sides_read(outline_, step, input).at_ends;
       if (!in_slot && home.array == none && outline_.values[value].has_levels())
         home.levels_kept = std::max(home.levels_kept, levels_back(pass, step, input));
+      if (in_slot && home.leaves_registers == none && frees_registers(pass, value))
+        home.leaves_registers = pass;
       use(value, in_slot);
     }
     for (const int value : step.outputs) use(value, true);
+  }
+
+  /// A warp that solves its own column is short of registers, and a value that the solve reads has a slot in
+  /// any case. Its registers would only be spilled.
+  [[nodiscard]] bool frees_registers(int pass, int value) const {
+    return warp_solves_ && passes_[pass].domain.kind == Domain::Kind::column && homes_[value].makers == 1 &&
+           outline_.values[value].has_levels();
   }
 
   /// Inner loops end first, and so are treated first.
@@ -177,6 +192,7 @@ class Homes {
   const Outline& outline_;
   const std::vector<Pass>& passes_;
   std::vector<Home> homes_;
+  bool warp_solves_ = false;
 };
 
 }  // namespace fuse::detail::generator
