@@ -60,6 +60,8 @@ class Scratch {
   struct SlotKind {
     ScalarType type;
     int count;
+    // nvcc does not define the equality that a defaulted comparison implies.
+    friend bool operator==(const SlotKind&, const SlotKind&) = default;
     friend auto operator<=>(const SlotKind&, const SlotKind&) = default;
   };
 
