@@ -84,8 +84,8 @@ struct LevelFrame : GeneratedFrame<Threads, Slots, Mixed> {
     return static_cast<int>(static_cast<unsigned>(this->team.lane) % Width);
   }
 
-  /// A register holds only one level, and a read of any other gives a missing value. If a tree's reach is
-  /// right, the compiler can tell that there is no such read.
+  /// A register holds only one level, and a read of any other stops the kernel or gives a missing value. If a
+  /// tree's reach is right, the compiler can tell that there is no such read.
   template <class T, bool Profile>
   [[nodiscard]] __device__ __forceinline__ T read(int slot, int index) const {
     const ValuePlace& place = this->places[slot];
@@ -98,7 +98,14 @@ struct LevelFrame : GeneratedFrame<Threads, Slots, Mixed> {
         return distance == 0 ? value : (distance == -Width ? below : (distance == Width ? above : missing));
       }
     }
-    return (place.holder == Holder::level_register) & (distance != 0) ? missing : value;
+    // Neither test is left in the kernel. A trap takes NVRTC longer, so the long kernels of groups do
+    // without, but it lets a warp's stages share more of their loads and branches.
+    if constexpr (Threads::unrolled && Threads::lanes == warp_size && Threads::group == 1) {
+      if (place.holder == Holder::level_register && distance != 0) __trap();
+      return value;
+    } else {
+      return (place.holder == Holder::level_register) & (distance != 0) ? missing : value;
+    }
   }
 
   __device__ __forceinline__ static bool runs() { return true; }
