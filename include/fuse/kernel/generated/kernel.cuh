@@ -18,15 +18,15 @@ __device__ __forceinline__ bool fails_check(T value) {
   return fails_check(scalar_type<T>, &value, 0);
 }
 
-/// Gives the level of a loop's turn, and tells the compiler no more of it than that it lies among the `rows`.
-/// The compiler would otherwise keep several counters in registers, and yet not see which tests always hold.
-__device__ __forceinline__ int level_among(CellRange rows, int level) {
+/// Gives a loop's `turn`, and tells the compiler no more of it than that it lies between zero and `end`. The
+/// compiler would otherwise keep several counters in registers, and yet not see which tests always hold.
+__device__ __forceinline__ int turn_below(int end, int turn) {
 #ifdef __CUDA_ARCH__
-  asm("" : "+r"(level));
+  asm("" : "+r"(turn));
 #endif
-  __builtin_assume(level >= rows.begin);
-  __builtin_assume(level < rows.end);
-  return level;
+  __builtin_assume(turn >= 0);
+  __builtin_assume(turn < end);
+  return turn;
 }
 
 __device__ __forceinline__ bool lies_in(CellRange rows, int k) { return k >= rows.begin && k < rows.end; }

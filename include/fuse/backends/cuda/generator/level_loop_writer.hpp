@@ -101,7 +101,7 @@ class LevelLoopWriter {
   /// against one bound for the same test. It then skips the step that lags at level -1.
   FUSE_DETAIL_SETUP int open_range(const char* name, const std::string& first, CellRange rows, int stride,
                                    bool down) {
-    const int below = (stride - 1 - rows.begin) / stride * stride, end = rows.end + below;
+    const int below = round_up(-rows.begin, stride), end = rows.end + below;
     lines_.line("FUSE_DETAIL_KEEP_LOOP");
     lines_.open(down ? text({"for (int ", name, " = ", (end - 1) / stride * stride, "; ", name, " >= 0; ",
                              name, " -= ", stride, ")"})
@@ -111,7 +111,7 @@ class LevelLoopWriter {
   }
 
   [[nodiscard]] static std::string level_of(const char* counter, CellRange rows, int below) {
-    return text({"level_among({0, ", rows.end + below, "}, ", counter, ") - ", below});
+    return text({"turn_below(", rows.end + below, ", ", counter, ") - ", below});
   }
 
   FUSE_DETAIL_SETUP void open_turns(int count, const std::string& level, bool down) {
