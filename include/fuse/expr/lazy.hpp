@@ -15,7 +15,7 @@ const std::vector<ArrayShape>& output_shapes() try {
   // The list is never destroyed, since the destructor of a static object may still need it.
   static const std::vector<ArrayShape>& shapes = *new std::vector<ArrayShape>([] {
     std::vector<ArrayShape> found;
-    const auto add = [&](const std::vector<ScalarType>& types, Place place, int points) {
+    [[maybe_unused]] const auto add = [&](const std::vector<ScalarType>& types, Place place, int points) {
       for (const ScalarType type : types) found.push_back({.type = type, .place = place, .points = points});
     };
     (add(scalar_types<typename Results::Value>(), Results::place, Results::width - 1), ...);

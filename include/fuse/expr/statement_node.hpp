@@ -15,6 +15,19 @@ namespace fuse::detail {
 struct StatementNode;
 using StatementPointer = std::shared_ptr<const StatementNode>;
 
+/// A gradient does not pass through the statements of an iteration that has this.
+struct Shortcut {
+  /// Why there is no derivative, or null if there is one. The other members then describe a root of
+  /// equations, whose change is minus that of the `steps` which Newton's method would take from it.
+  const char* obstacle = nullptr;
+  /// These statements find the `residuals` from the `unknowns`, and the `steps` from the `residuals`.
+  StatementPointer find_residuals{};
+  StatementPointer find_steps{};
+  std::vector<FieldPointer> unknowns{};
+  std::vector<FieldPointer> residuals{};
+  std::vector<FieldPointer> steps{};
+};
+
 struct StatementNode {
   enum class Kind : std::uint8_t { assign, scatter, require, plain_list, together, in_order, when, loop };
 
@@ -39,6 +52,7 @@ struct StatementNode {
   std::vector<StatementPointer> children;
   /// How deeply groups are nested in this statement.
   int depth = 0;
+  std::shared_ptr<const Shortcut> shortcut;
 };
 
 /// The planner walks groups by recursion, so their depth has a limit.
@@ -51,6 +65,8 @@ StatementPointer make_scatter(const FieldPointer& target, const Capture& point, 
 
 StatementPointer make_requirement(const Capture& condition, std::string message, int undefined_bottom,
                                   int undefined_top);
+
+StatementPointer with_shortcut(const StatementNode& group, Shortcut shortcut);
 
 StatementPointer make_group(StatementNode::Kind kind, std::vector<StatementPointer> children,
                             const Capture* condition = nullptr, const Capture* proceed = nullptr);

@@ -45,6 +45,13 @@ FUSE_DETAIL_ONCE StatementPointer make_requirement(const Capture& condition, std
 }
 FUSE_DETAIL_CATCH_NO_MEMORY
 
+FUSE_DETAIL_ONCE StatementPointer with_shortcut(const StatementNode& group, Shortcut shortcut) try {
+  auto node = std::make_shared<StatementNode>(group);
+  node->shortcut = std::make_shared<Shortcut>(std::move(shortcut));
+  return node;
+}
+FUSE_DETAIL_CATCH_NO_MEMORY
+
 FUSE_DETAIL_ONCE StatementPointer make_group(StatementNode::Kind kind, std::vector<StatementPointer> children,
                                              const Capture* condition, const Capture* proceed) try {
   auto node = std::make_shared<StatementNode>();

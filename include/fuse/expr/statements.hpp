@@ -33,6 +33,17 @@ class [[nodiscard("a statement does nothing until it is passed to materialize")]
   StatementPointer node;
 };
 
+/// A member of a set of stage types that stands for `All` of another set. No derivatives of these are
+/// compiled, but for those that find the `Residuals` and the `Steps` of a `Shortcut`.
+template <class All, class Residuals = TypeSet<>, class Steps = TypeSet<>>
+struct Opaque {};
+
+/// The same `in_order` group, which a gradient refuses to pass for the reason given.
+template <class S>
+StatementOf<TypeSet<Opaque<S>>> without_derivative(const StatementOf<S>& group, const char* obstacle) {
+  return StatementOf<TypeSet<Opaque<S>>>(with_shortcut(*group.node, {obstacle}));
+}
+
 /// The type of a statement that evaluates `X`.
 template <class X, class... More>
 using StatementFrom =

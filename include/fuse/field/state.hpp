@@ -119,6 +119,17 @@ auto map_leaves(const State& state, const Function& function, const Others&... o
 }
 FUSE_DETAIL_CATCH_NO_MEMORY
 
+/// The storage of each field of a state, in order.
+template <class State>
+std::vector<FieldPointer> fields_of(const State& state) {
+  std::vector<FieldPointer> fields;
+  static_cast<void>(map_leaves(state, [&]<class F>(const F& field) {
+    fields.push_back(Access::inside(field));
+    return field;
+  }));
+  return fields;
+}
+
 template <class F>
 F field_like(const F& field, const std::string& suffix, bool local) {
   static_assert(is_field<F>, "fuse: this takes fields; materialize makes fields from expressions");

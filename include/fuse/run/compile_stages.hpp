@@ -10,6 +10,7 @@
 #include <fuse/backends/cpu/stage_forms.hpp>
 #include <fuse/backends/stage_table.hpp>
 #include <fuse/core/type_set.hpp>
+#include <fuse/expr/statements.hpp>
 #include <fuse/kernel/features.hpp>
 
 #ifdef FUSE_DETAIL_REACHES_GPU
@@ -23,6 +24,20 @@
 #endif
 
 namespace fuse::detail {
+
+/// The stage types and the `Needs` that a member of a set stands for.
+template <class Member>
+struct Unpacked {
+  using Type = TypeSet<Member>;
+};
+template <class... Members, class Residuals, class Steps>
+struct Unpacked<Opaque<TypeSet<Members...>, Residuals, Steps>>
+    : UnionOf<typename Unpacked<Members>::Type...> {};
+
+template <class Member>
+inline constexpr bool is_opaque = false;
+template <class... Sets>
+inline constexpr bool is_opaque<Opaque<Sets...>> = true;
 
 /// Adding the members of a set to an empty one of these keeps the stages, and drops each `Needs`.
 template <class... Stages>
@@ -85,8 +100,12 @@ const StageTable& compile_stages(StagesOnly<Stages...> /*stages*/) {
 /// Compiles the stages for every back end that this compiler has.
 template <class... Members>
 const StageTable& stage_table(TypeSet<Members...> /*members*/) {
-  using Stages = decltype((StagesOnly<>{} + ... + static_cast<Members*>(nullptr)));
-  return compile_stages<(0U | ... | feature_bit<Members>)>(Stages{});
+  if constexpr ((is_opaque<Members> || ...)) {
+    return stage_table(Union<typename Unpacked<Members>::Type...>{});
+  } else {
+    using Stages = decltype((StagesOnly<>{} + ... + static_cast<Members*>(nullptr)));
+    return compile_stages<(0U | ... | feature_bit<Members>)>(Stages{});
+  }
 }
 
 }  // namespace FUSE_DETAIL_COMPILER

@@ -211,19 +211,23 @@ auto dormand_prince(const S& state, const Function& tendency, double start, doub
                                           together(save, carry, if_accepted(state, y),
                                                    if_accepted(k.front(), k.back()), into(clock) = tick),
                                           measuring));
+  constexpr const char* obstacle =
+      "dormand_prince, whose steps depend on its inputs; take fixed steps, as ssp_rk3 does";
   if constexpr (Absent<std::remove_const_t<decltype(reporting)>>) {
     const char* cause = settings.max_steps * whole.largest_step < whole.span()
                             ? "largest_step is too short for that"
                             : "the problem may be stiff";
-    return in_order(
-        begin, loop,
-        require(stop == stops || !stuck,
-                "dormand_prince: the steps became too short to go on; the solution blows up, or is NaN"),
-        require(stop == stops,
-                text({"dormand_prince did not reach the end in ", settings.max_steps, " steps; ", cause})));
+    return without_derivative(
+        in_order(
+            begin, loop,
+            require(stop == stops || !stuck,
+                    "dormand_prince: the steps became too short to go on; the solution blows up, or is NaN"),
+            require(stop == stops, text({"dormand_prince did not reach the end in ", settings.max_steps,
+                                         " steps; ", cause}))),
+        obstacle);
   } else {
     const auto outcome = apply_at_points<MakeOutcome<T>>(lift(clock), course, lift<G>(stops));
-    return in_order(begin, loop, into(reporting.field) = outcome);
+    return without_derivative(in_order(begin, loop, into(reporting.field) = outcome), obstacle);
   }
 }
 FUSE_DETAIL_CATCH_NO_MEMORY

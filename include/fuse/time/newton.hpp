@@ -66,6 +66,10 @@ auto iterate(const S& unknowns, const Linearized& linearized, const Residual& /*
   return in_order(passes);
 }
 
+inline constexpr const char* inexact_jacobian =
+    "Newton's method to convergence with a Jacobian that is written by hand or has frozen parts, which may "
+    "not be exact; let fuse derive all of it, or give a number of iterations";
+
 /// Iterates each column until it has converged.
 template <bool Derived, class S, class Linearized, class Residual>
 auto iterate(const S& unknowns, const Linearized& linearized, const Residual& residual_at,
@@ -136,22 +140,31 @@ auto iterate(const S& unknowns, const Linearized& linearized, const Residual& re
       return together();
     }
   }();
-  const auto pass = in_order(into(now.base) = unknowns, into(now.before) = now.after,
-                             require_finite_derivatives(matrix, now.base, now.before),
-                             into(now.step) = solve(matrix, now.before),
-                             search_line(now, residual, weights, sizes, size, error, search),
-                             into(progress) = apply_at_points<CountIteration>(lift(progress), error, size),
-                             test_by_nudges<Derived>(now, residual, allowed, reach, close, share, progress),
-                             last_resort, into(unknowns) = now.along(share));
+  const auto keep_base = into(now.base) = unknowns;
+  const auto evaluate = into(now.after) = residual;
+  const auto keep_residual = into(now.before) = now.after;
+  const auto correct = into(now.step) = solve(matrix, now.before);
+  const auto pass =
+      in_order(keep_base, keep_residual, require_finite_derivatives(matrix, now.base, now.before), correct,
+               search_line(now, residual, weights, sizes, size, error, search),
+               into(progress) = apply_at_points<CountIteration>(lift(progress), error, size),
+               test_by_nudges<Derived>(now, residual, allowed, reach, close, share, progress), last_resort,
+               into(unknowns) = now.along(share));
   const auto starts = unpack(variables_of(unknowns, now.after), [](const auto&... each) {
     return in_order(
         require(is_finite(each), "Newton's method: the residual of the first guess is not finite")...);
   });
-  return in_order(
-      into(guess) = unknowns, into(now.after) = residual, starts, into(progress) = constant<G>(Progress<T>{}),
-      repeat_until(member(progress, &Progress<T>::over), rule.max_iterations, pass),
-      require(member(progress, &Progress<T>::solved),
-              text({"Newton's method did not converge in ", rule.max_iterations, " iterations"})));
+  const auto whole =
+      in_order(into(guess) = unknowns, evaluate, starts, into(progress) = constant<G>(Progress<T>{}),
+               repeat_until(member(progress, &Progress<T>::over), rule.max_iterations, pass),
+               require(member(progress, &Progress<T>::solved),
+                       text({"Newton's method did not converge in ", rule.max_iterations, " iterations"})));
+  const auto find_residuals = in_order(keep_base, evaluate, keep_residual);
+  using Stages = Opaque<typename decltype(whole)::Stages, typename decltype(find_residuals)::Stages,
+                        typename decltype(correct)::Stages>;
+  return StatementOf<TypeSet<Stages>>(
+      with_shortcut(*whole.node, {exact ? nullptr : inexact_jacobian, find_residuals.node, correct.node,
+                                  fields_of(unknowns), fields_of(now.before), fields_of(now.step)}));
 }
 
 /// Solves U = start + step * tendency(U, time), from the values that U has.

@@ -46,7 +46,7 @@ FUSE_HD auto map_entries(const BandRow<E, First, Last, Columns>& row, const Func
 }
 
 template <class T>
-concept BandFactor = Number<T> || is_vector<T>;
+concept BandFactor = RealScalar<T> || is_vector<T>;
 
 }  // namespace detail
 
@@ -81,14 +81,14 @@ FUSE_HD auto operator*(const Factor& factor, const BandRow<E, First, Last, Colum
   return detail::map_entries(row, [&](const E& entry) { return factor * entry; });
 }
 
-template <detail::Number Factor, class E, int First, int Last, class Columns>
+template <detail::RealScalar Factor, class E, int First, int Last, class Columns>
 FUSE_HD auto operator*(const BandRow<E, First, Last, Columns>& row, Factor factor) {
   return factor * row;
 }
 
-template <detail::Number Divisor, class E, int First, int Last, class Columns>
+template <detail::RealScalar Divisor, class E, int First, int Last, class Columns>
 FUSE_HD auto operator/(const BandRow<E, First, Last, Columns>& row, Divisor divisor) {
-  return (detail::RealOf<E>(1) / detail::RealOf<E>(divisor)) * row;
+  return (1 / detail::factor_for<E>(divisor)) * row;
 }
 
 }  // namespace fuse

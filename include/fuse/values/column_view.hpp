@@ -12,7 +12,8 @@ namespace detail {
 
 /// Whether a `T` is stored as it is, so that there can be a reference to it.
 template <class T>
-concept StoredWhole = Scalar<std::remove_const_t<T>> && !std::is_same_v<const T, const bool>;
+concept StoredWhole = (Scalar<std::remove_const_t<T>> && !std::is_same_v<const T, const bool>) ||
+                      is_sloped<std::remove_const_t<T>>;
 
 /// An index outside the `count` values sets `strayed`, and reaches the first of them instead.
 struct IndexGuard {
@@ -78,10 +79,14 @@ class ColumnView {
   FUSE_HD void set(int k, const Value& value) const
     requires(!std::is_const_v<T>)
   {
-    k = guard_(k);
-    detail::for_each_scalar(value, [&](auto scalar, int index) FUSE_DETAIL_FORCE_INLINE {
-      rows_[index].template at<detail::Stored<decltype(scalar)>>(k) = scalar;
-    });
+    if constexpr (detail::StoredWhole<T>) {
+      (*this)[k] = value;
+    } else {
+      k = guard_(k);
+      detail::for_each_scalar(value, [&](auto scalar, int index) FUSE_DETAIL_FORCE_INLINE {
+        rows_[index].template at<detail::Stored<decltype(scalar)>>(k) = scalar;
+      });
+    }
   }
 
  private:

@@ -5,7 +5,7 @@
 #include <type_traits>
 
 #include <fuse/core/macros.hpp>
-#include <fuse/values/math.hpp>
+#include <fuse/values/dual_math.hpp>
 
 namespace fuse {
 

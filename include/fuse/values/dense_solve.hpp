@@ -9,6 +9,7 @@
 #include <fuse/core/macros.hpp>
 #include <fuse/core/unrolled.hpp>
 #include <fuse/values/dual.hpp>
+#include <fuse/values/scalars.hpp>
 #include <fuse/values/small_matrix.hpp>
 #include <fuse/values/vector.hpp>
 
@@ -59,13 +60,37 @@ FUSE_HD bool is_regular(const SmallMatrix<T, Size>& factors) {
   return regular;
 }
 
-/// Slope number `part` of a number, counted from 1, in the band of the dual `D`.
-template <class D, class X>
-FUSE_HD typename D::Part slope_of([[maybe_unused]] const X& x, [[maybe_unused]] int part) {
+/// Solves for `X`s, with the `inverse` of the matrix's plain values.
+template <class X, class T, int Size, class A, class B>
+FUSE_HD SmallMatrix<X, Size, 1> solve_with(const SmallInverse<T, Size>& inverse,
+                                           [[maybe_unused]] const SmallMatrix<A, Size>& matrix,
+                                           const SmallMatrix<B, Size, 1>& right) {
   if constexpr (is_dual<X>) {
-    return D(x)[part];
+    using Part = typename X::Part;
+    using Column = SmallMatrix<Part, Size, 1>;
+    const auto parts = SmallMatrix<Part, Size>::from(
+        [&](int index) FUSE_DETAIL_FORCE_INLINE { return value_as<X>(matrix[index]); });
+    const Column values = solve_with<Part>(
+        inverse, parts,
+        Column::from([&](int row) FUSE_DETAIL_FORCE_INLINE { return value_as<X>(right[row]); }));
+    // Each slope solves matrix x' = right' - matrix' x, with the same factors.
+    auto x = SmallMatrix<X, Size, 1>::from([&](int row) FUSE_DETAIL_FORCE_INLINE {
+      X side = right[row];
+      unrolled<Size>([&](int column) FUSE_DETAIL_FORCE_INLINE {
+        add_slopes(side, -values[column], matrix(row, column));
+      });
+      side[0] = values[row];
+      return side;
+    });
+    unrolled<X::size - 1>([&](int slope) FUSE_DETAIL_FORCE_INLINE {
+      const Column slopes = solve_with<Part>(
+          inverse, parts, Column::from([&](int row) FUSE_DETAIL_FORCE_INLINE { return x[row][1 + slope]; }));
+      unrolled<Size>([&](int row) FUSE_DETAIL_FORCE_INLINE { x[row][1 + slope] = slopes[row]; });
+    });
+    return x;
   } else {
-    return 0;
+    return inverse * SmallMatrix<T, Size, 1>::from(
+                         [&](int row) FUSE_DETAIL_FORCE_INLINE { return static_cast<T>(right[row]); });
   }
 }
 
@@ -78,41 +103,24 @@ template <detail::RealScalar A, detail::RealScalar B, detail::RealScalar X, int 
           int RightSize, int Size>
 FUSE_HD bool solve_dense(const A (&matrix)[Rows][Columns], const B (&right)[RightSize], X (&x)[Size]) {
   using T = detail::RealOf<X>;
-  using Column = detail::SmallMatrix<T, Size, 1>;
   static_assert(Rows == Size && Columns == Size && RightSize == Size,
                 "fuse::solve_dense takes arrays of one size: T matrix[n][n], T right[n] and T x[n]");
   static_assert(std::floating_point<T> && std::is_same_v<detail::Joined<X, A, B>, X>,
                 "fuse::solve_dense: declare the solution as T x[n], where T is the real type of the point "
                 "function's arguments");
-  const detail::SmallInverse<T, Size> inverse(
-      detail::SmallMatrix<T, Size>::from([&](int index) FUSE_DETAIL_FORCE_INLINE {
-        return static_cast<T>(detail::plain(matrix[index / Size][index % Size]));
-      }));
-  const Column values = inverse * Column::from([&](int row) FUSE_DETAIL_FORCE_INLINE {
-                          return static_cast<T>(detail::plain(right[row]));
-                        });
+  const auto entries = detail::SmallMatrix<A, Size>::from(
+      [&](int index) FUSE_DETAIL_FORCE_INLINE { return matrix[index / Size][index % Size]; });
+  const detail::SmallInverse<T, Size> inverse(detail::SmallMatrix<T, Size>::from(
+      [&](int index) FUSE_DETAIL_FORCE_INLINE { return static_cast<T>(detail::plain(entries[index])); }));
+  auto values = detail::solve_with<X>(
+      inverse, entries,
+      detail::SmallMatrix<B, Size, 1>::from([&](int row) FUSE_DETAIL_FORCE_INLINE { return right[row]; }));
   bool solved = detail::is_regular(inverse.factors);
-  detail::unrolled<Size>([&](int row) FUSE_DETAIL_FORCE_INLINE { solved &= fuse::is_finite(values[row]); });
+  detail::unrolled<Size>(
+      [&](int row) FUSE_DETAIL_FORCE_INLINE { solved &= fuse::is_finite(detail::plain(values[row])); });
   const T factor = fuse::where(solved, T(1), T(NAN));
-  if constexpr (detail::is_dual<X>) {
-    // Each slope solves matrix x' = right' - matrix' x, with the same factors.
-    constexpr int bands = X::size - 1;
-    const auto slopes =
-        inverse * detail::SmallMatrix<T, Size, bands>::from([&](int index) FUSE_DETAIL_FORCE_INLINE {
-          const int row = index / bands, part = 1 + index % bands;
-          T side = detail::slope_of<X>(right[row], part);
-          detail::unrolled<Size>([&](int column) FUSE_DETAIL_FORCE_INLINE {
-            side -= detail::slope_times(values[column], detail::slope_of<X>(matrix[row][column], part));
-          });
-          return side;
-        });
-    detail::unrolled<Size * X::size>([&](int index) FUSE_DETAIL_FORCE_INLINE {
-      const int row = index / X::size, part = index % X::size;
-      x[row][part] = factor * (part == 0 ? values[row] : slopes(row, part - 1));
-    });
-  } else {
-    detail::unrolled<Size>([&](int row) FUSE_DETAIL_FORCE_INLINE { x[row] = factor * values[row]; });
-  }
+  detail::for_each_scalar(values, [&](T& value, int /*index*/) FUSE_DETAIL_FORCE_INLINE { value *= factor; });
+  detail::unrolled<Size>([&](int row) FUSE_DETAIL_FORCE_INLINE { x[row] = values[row]; });
   return solved;
 }
 

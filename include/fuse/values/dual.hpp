@@ -3,6 +3,9 @@
 //
 // The band is part of the type. A stencil shifts it and a sum joins two bands, so the type of a tendency says
 // how wide its Jacobian is, and no slope is carried that must be zero.
+//
+// Gradients use dual numbers without an anchor, whose slopes are by the arguments of one function. Those can
+// be the parts of a dual number with a band, which gives the gradient of a Jacobian.
 #pragma once
 
 #include <cmath>
@@ -18,7 +21,7 @@ template <class T>
 concept Number = std::is_arithmetic_v<T>;
 
 /// The level from which the offsets of a band count: the point's own, the lowest, or the highest centre.
-enum class Anchor : std::uint8_t { level, bottom, top };
+enum class Anchor : std::uint8_t { level, bottom, top, none };
 
 /// A value with its slopes by the variable at the offsets `First` to `Last` from the anchor.
 template <class T, int First, int Last, Anchor From = Anchor::level>
@@ -36,7 +39,13 @@ struct Dual {
 
   // NOLINTBEGIN(google-explicit-constructor): it stands in for a plain number in the user's formulas
   template <Number N>
-  FUSE_HD constexpr Dual(N number) : parts{static_cast<T>(number)} {}
+  FUSE_HD constexpr Dual(N number) : Dual(static_cast<T>(number)) {}
+
+  FUSE_HD constexpr Dual(const T& value) : parts{value} {
+    // Minus zero is the only value whose addition the compiler may drop.
+    if constexpr (From == Anchor::none)
+      unrolled<size - 1>([&](int index) FUSE_DETAIL_FORCE_INLINE { parts[1 + index] = -T(0); });
+  }
 
   template <int OtherFirst, int OtherLast>
     requires(OtherFirst >= First && OtherLast <= Last)
@@ -74,6 +83,18 @@ inline constexpr bool is_dual = false;
 template <class T, int First, int Last, Anchor From>
 inline constexpr bool is_dual<Dual<T, First, Last, From>> = true;
 
+/// Whether a `T` is the kind of dual number that gradients use.
+template <class T>
+inline constexpr bool is_sloped = false;
+template <class T, int Last>
+inline constexpr bool is_sloped<Dual<T, 0, Last, Anchor::none>> = true;
+
+/// How many dual numbers lie within each other in a `T`. In a formula, the shallower ones count as constants.
+template <class T>
+inline constexpr int dual_depth = 0;
+template <class T, int First, int Last, Anchor From>
+inline constexpr int dual_depth<Dual<T, First, Last, From>> = 1 + dual_depth<T>;
+
 /// A real number, with or without derivatives.
 template <class T>
 concept RealScalar = Number<T> || is_dual<T>;
@@ -89,7 +110,8 @@ struct Join<A> {
   using Type = A;
 };
 template <class A, class B, class... Rest>
-struct Join<A, B, Rest...> : Join<std::conditional_t<is_dual<B>, B, A>, Rest...> {};
+struct Join<A, B, Rest...>
+    : Join<std::conditional_t<is_dual<B> && dual_depth<B> >= dual_depth<A>, B, A>, Rest...> {};
 template <class T, int FirstA, int LastA, Anchor FromA, int FirstB, int LastB, Anchor FromB, class... Rest>
 struct Join<Dual<T, FirstA, LastA, FromA>, Dual<T, FirstB, LastB, FromB>, Rest...>
     : Join<Dual<T, (FirstA < FirstB ? FirstA : FirstB), (LastA < LastB ? LastB : LastA), FromA>, Rest...> {
@@ -102,11 +124,11 @@ struct Join<Dual<T, FirstA, LastA, FromA>, Dual<T, FirstB, LastB, FromB>, Rest..
 template <class... T>
 using Joined = typename Join<T...>::Type;
 
-/// The value of `x` without its slopes.
+/// The value of `x` without any slopes.
 template <RealScalar T>
 FUSE_HD constexpr auto plain(const T& x) {
   if constexpr (is_dual<T>) {
-    return x.value();
+    return plain(x.value());
   } else {
     return x;
   }
@@ -124,7 +146,7 @@ FUSE_HD T slope_times(One /*one*/, T slope) {
 /// where it knows the slope, as it does for most slopes in the matrix of a stencil.
 template <class T>
 FUSE_HD T slope_times(T factor, T slope) {
-  const bool wiped = (factor == 0) & !(std::fabs(slope) < T(INFINITY));
+  const bool wiped = (factor == 0) & !(std::fabs(plain(slope)) < INFINITY);
   return factor * (wiped ? T(0) : slope);
 }
 
@@ -136,7 +158,12 @@ struct Steep {
 
 template <class T>
 FUSE_HD T slope_times(Steep<T> steep, T slope) {
-  return (slope == 0 ? T(0) : steep.factor) * (steep.factor == 0 ? T(0) : slope);
+  if constexpr (is_dual<T>) {
+    // A zero may have slopes of its own, which a finite factor must keep.
+    return slope == 0 ? slope_times(slope, steep.factor) : slope_times(steep.factor, slope);
+  } else {
+    return (slope == 0 ? T(0) : steep.factor) * (steep.factor == 0 ? T(0) : slope);
+  }
 }
 
 /// A factor that divides slopes by a number. A tiny divisor is scaled up first, since its inverse could
@@ -147,7 +174,7 @@ struct Over {
   Steep<T> inverse;
 
   FUSE_HD explicit Over(T divisor)
-      : scale(std::fabs(divisor) < T(0x1p-100) ? T(0x1p60) : T(1)), inverse{1 / (scale * divisor)} {}
+      : scale(std::fabs(plain(divisor)) < 0x1p-100F ? T(0x1p60) : T(1)), inverse{1 / (scale * divisor)} {}
 };
 
 template <class T>
@@ -155,13 +182,56 @@ FUSE_HD T slope_times(Over<T> over, T slope) {
   return slope_times(over.inverse, slope) * over.scale;
 }
 
+/// Gives `value`, or minus zero if it is `dropped`. See `where` for the bit operations.
+template <class T>
+FUSE_HD T unless_dropped(bool dropped, T value) {
+#ifdef __CUDA_ARCH__
+  return dropped ? -T(0) : value;
+#else
+  using Bits = std::conditional_t<std::is_same_v<T, float>, std::uint32_t, std::uint64_t>;
+  const Bits mask = dropped ? ~Bits{0} : Bits{0};
+  return __builtin_bit_cast(
+      T, (__builtin_bit_cast(Bits, -T(0)) & mask) | (__builtin_bit_cast(Bits, value) & ~mask));
+#endif
+}
+
+/// The product in a gradient, where a zero wipes out even an infinity or a NaN. So a value that does not
+/// count never spoils a gradient, and the compiler drops all the work on a slope that it knows to be zero.
+template <class T>
+FUSE_HD T wiping_product(T factor, T slope) {
+  return unless_dropped((factor == 0) | (slope == 0), factor * slope);
+}
+
+template <class T>
+FUSE_HD T wiping_product(One /*one*/, T slope) {
+  return slope;
+}
+
+template <class T>
+FUSE_HD T wiping_product(Steep<T> steep, T slope) {
+  return wiping_product(steep.factor, slope);
+}
+
+template <class T>
+FUSE_HD T wiping_product(Over<T> over, T slope) {
+  return unless_dropped((over.inverse.factor == 0) | (slope == 0), over.inverse.factor * slope * over.scale);
+}
+
+/// Whether an `X` has slopes of the kind that the dual `D` has.
+template <class D, class X>
+inline constexpr bool has_slopes_of = dual_depth<X> == dual_depth<D>;
+
 /// Adds `factor` times the derivatives of `x`, if it has any.
 template <class D, class Factor, class X>
 FUSE_HD void add_slopes([[maybe_unused]] D& sum, [[maybe_unused]] Factor factor,
                         [[maybe_unused]] const X& x) {
-  if constexpr (is_dual<X>) {
+  if constexpr (has_slopes_of<D, X>) {
     unrolled<X::size - 1>([&](int index) FUSE_DETAIL_FORCE_INLINE {
-      sum[1 + X::first - D::first + index] += slope_times(factor, x[1 + index]);
+      if constexpr (D::anchor == Anchor::none) {
+        sum[1 + index] += wiping_product(factor, x[1 + index]);
+      } else {
+        sum[1 + X::first - D::first + index] += slope_times(factor, x[1 + index]);
+      }
     });
   }
 }
@@ -180,7 +250,11 @@ FUSE_HD Joined<A, B> chain(T value, ByA by_a, const A& a, ByB by_b = {}, const B
 /// The value of `x`, in the precision of the dual `D`.
 template <class D, class X>
 FUSE_HD typename D::Part value_as(const X& x) {
-  return static_cast<typename D::Part>(plain(x));
+  if constexpr (has_slopes_of<D, X>) {
+    return static_cast<typename D::Part>(x.value());
+  } else {
+    return static_cast<typename D::Part>(x);
+  }
 }
 
 template <WithDual A>
@@ -214,7 +288,7 @@ template <class A, class B>
 FUSE_HD Joined<A, B> operator/(const A& a, const B& b) {
   using D = Joined<A, B>;
   const auto quotient = value_as<D>(a) / value_as<D>(b);
-  if constexpr (is_dual<B>) {
+  if constexpr (has_slopes_of<D, B>) {
     // The division by b comes last, since quotient / b can overflow or vanish even where no slope does.
     return chain(quotient, Over(b.value()), chain(quotient, One{}, a, -quotient, b));
   } else {
@@ -222,12 +296,12 @@ FUSE_HD Joined<A, B> operator/(const A& a, const B& b) {
   }
 }
 
-#define FUSE_DETAIL_COMPARISON(symbol)                   \
-  template <class A, class B>                            \
-    requires WithDual<A, B>                              \
-  FUSE_HD bool operator symbol(const A& a, const B& b) { \
-    using D = std::conditional_t<is_dual<A>, A, B>;      \
-    return value_as<D>(a) symbol value_as<D>(b);         \
+#define FUSE_DETAIL_COMPARISON(symbol)                                 \
+  template <class A, class B>                                          \
+    requires WithDual<A, B>                                            \
+  FUSE_HD bool operator symbol(const A& a, const B& b) {               \
+    using T = decltype(plain(std::conditional_t<is_dual<A>, A, B>{})); \
+    return static_cast<T>(plain(a)) symbol static_cast<T>(plain(b));   \
   }
 FUSE_DETAIL_COMPARISON(<)
 FUSE_DETAIL_COMPARISON(<=)

@@ -8,6 +8,18 @@
 
 namespace fuse {
 
+// The parts of a dual number may be dual numbers, so these functions call each other.
+#define FUSE_DETAIL_DECLARE(name, version) \
+  template <detail::WithDual D>            \
+  FUSE_HD D name(const D& argument);
+FUSE_DETAIL_UNARY_FUNCTIONS(FUSE_DETAIL_DECLARE)
+FUSE_DETAIL_DECLARE(sqrt, 0)
+#undef FUSE_DETAIL_DECLARE
+
+template <class A, class B>
+  requires detail::WithDual<A, B>
+FUSE_HD detail::Joined<A, B> hypot(const A& a, const B& b);
+
 // In each derivative, x is the argument and y the result.
 #define FUSE_DETAIL_DEFINE(name, derivative)       \
   template <detail::WithDual D>                    \
@@ -42,10 +54,10 @@ FUSE_DETAIL_DEFINE(abs, x < 0 ? T(-1) : T(1))
 #undef FUSE_DETAIL_DEFINE
 
 // These functions are flat wherever they are continuous, so they give plain values without slopes.
-#define FUSE_DETAIL_DEFINE(name)  \
-  template <detail::WithDual D>   \
-  FUSE_HD auto name(const D& x) { \
-    return fuse::name(x.value()); \
+#define FUSE_DETAIL_DEFINE(name)         \
+  template <detail::WithDual D>          \
+  FUSE_HD auto name(const D& x) {        \
+    return fuse::name(detail::plain(x)); \
   }
 FUSE_DETAIL_DEFINE(floor)
 FUSE_DETAIL_DEFINE(ceil)
@@ -92,7 +104,7 @@ FUSE_HD detail::Joined<A, B> pow(const A& base, const B& exponent) {
   const T power = fuse::pow(x, y);
   const T at_zero = y > 1 || y == 0 ? T(0) : (y == 1 ? T(1) : T(INFINITY));
   const detail::Steep<T> by_base{fuse::where(x == 0, at_zero, y * power / x)};
-  if constexpr (detail::is_dual<B>) {
+  if constexpr (detail::has_slopes_of<D, B>) {
     return detail::chain(power, by_base, base, power * fuse::log(fuse::where(x > 0, x, T(1))), exponent);
   } else {
     return detail::chain(power, by_base, base);

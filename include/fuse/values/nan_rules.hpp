@@ -21,6 +21,24 @@ FUSE_HD auto times_weight(const W& weight, V x) {
   return weight * x;
 }
 
+/// `a * b`, except that a zero in either place gives zero.
+template <class T>
+FUSE_HD T product_of_weights(T a, T b) {
+  // A finite a is the product's derivative by b.
+  return times_weight(fuse::where(b == 0 && !(is_dual<T> && fuse::is_finite(a)), T(0), a), b);
+}
+
+/// Clamps a value that only rounding can have taken past its bounds. It therefore keeps its own slopes.
+template <class T>
+FUSE_HD T trimmed(T value, const T& low, const T& high) {
+  if constexpr (is_dual<T>) {
+    value[0] = trimmed(value[0], low[0], high[0]);
+    return value;
+  } else {
+    return fuse::clamp(value, low, high);
+  }
+}
+
 /// The value that lies `share` of the way from `lower` to `upper`. An end whose weight is zero does not
 /// count, even if it is not finite.
 template <class T>

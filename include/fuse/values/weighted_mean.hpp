@@ -82,12 +82,17 @@ FUSE_HD std::uint32_t digits_of(T x) {
 /// Rounds `x` to one of the two floating-point numbers on either side of it. `hash` serves as a random
 /// number, and the odds are those that make the mean error zero.
 template <class T>
-FUSE_HD T rounded_without_bias(Compensated<T> x, std::uint32_t hash) {
-  const auto bits = __builtin_bit_cast(BitsOf<T>, x.nearest);
-  const BitsOf<T> beside = (x.rest > 0) == (x.nearest > 0) ? bits + 1 : bits - 1;
-  const T farther = fuse::where(x.rest == 0, x.nearest, __builtin_bit_cast(T, beside));
-  const T chance = (static_cast<T>(static_cast<int>(hash >> 9)) + T(0.5)) * T(0x1p-23);
-  return fuse::where(fuse::abs(x.rest) > chance * fuse::abs(farther - x.nearest), farther, x.nearest);
+FUSE_HD T rounded_without_bias(Compensated<T> x, [[maybe_unused]] std::uint32_t hash) {
+  if constexpr (is_dual<T>) {
+    // Only the slopes of this result are used.
+    return x.nearest + x.rest;
+  } else {
+    const auto bits = __builtin_bit_cast(BitsOf<T>, x.nearest);
+    const BitsOf<T> beside = (x.rest > 0) == (x.nearest > 0) ? bits + 1 : bits - 1;
+    const T farther = fuse::where(x.rest == 0, x.nearest, __builtin_bit_cast(T, beside));
+    const T chance = (static_cast<T>(static_cast<int>(hash >> 9)) + T(0.5)) * T(0x1p-23);
+    return fuse::where(fuse::abs(x.rest) > chance * fuse::abs(farther - x.nearest), farther, x.nearest);
+  }
 }
 
 }  // namespace fuse::detail

@@ -25,7 +25,13 @@ class Connectivity {
   template <class Real>
   [[nodiscard]] const DerivativeWeights<Real>* derivative(bool weak) const {
     return reinterpret_cast<const DerivativeWeights<Real>*>(derivatives_.data() +
-                                                            (weak ? derivatives_.bytes() / 2 : 0));
+                                                            (weak ? derivatives_.bytes() / 4 : 0));
+  }
+
+  /// The weights of the transpose of either.
+  template <class Real>
+  [[nodiscard]] const DerivativeWeights<Real>* transposed(const DerivativeWeights<Real>* weights) const {
+    return weights + derivatives_.bytes() / 2 / sizeof *weights;
   }
 
   /// The number of nodes along an element's edge.

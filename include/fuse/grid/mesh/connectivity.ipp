@@ -27,14 +27,15 @@ std::shared_ptr<const ScalarArray> upload_column_values(const GridData& grid, Sc
   return array;
 }
 
-/// Returns the weights of the strong derivative, followed by those of the weak one. With the derivative
-/// matrix D and the quadrature weights w, the weak derivative of x is -D^T (w x) / w.
+/// Returns the weights of the strong derivative, followed by those of the weak one, and then those of their
+/// transposes. With the derivative matrix D and the quadrature weights w, the weak derivative of x is -D^T (w
+/// x) / w.
 template <class Real>
 Buffer upload_derivative_weights(const GridData& grid, int nodes) {
   const GaussLobatto rule = gauss_lobatto(nodes);
   constexpr int count = DerivativeWeights<Real>::count;
   const std::size_t half = static_cast<std::size_t>(nodes) * ((nodes - 2) / count + 1);
-  std::vector<DerivativeWeights<Real>> rows(2 * half);
+  std::vector<DerivativeWeights<Real>> rows(4 * half);
   for (int i = 0; i < nodes; ++i) {
     // `own` is the sum of a row of the matrix. Summing by parts shows that in the weak form this is zero,
     // except at the element's two ends.
@@ -45,6 +46,22 @@ Buffer upload_derivative_weights(const GridData& grid, int nodes) {
       rows[row].weights[term % count] = static_cast<Real>(rule.derivative[i][m]);
       rows[half + row].weights[term % count] =
           static_cast<Real>(-rule.derivative[m][i] * rule.weights[m] / rule.weights[i]);
+    }
+  }
+  for (const std::size_t form : {std::size_t{0}, half}) {
+    const auto entry = [&](int i, int m) {
+      return form == 0 ? rule.derivative[i][m] : -rule.derivative[m][i] * rule.weights[m] / rule.weights[i];
+    };
+    for (int i = 0; i < nodes; ++i) {
+      double sum = entry(i, i);
+      for (int term = 0; term + 1 < nodes; ++term) {
+        const int m = (i + 1 + term) % nodes;
+        DerivativeWeights<Real>& row = rows[2 * half + form + term / count * nodes + i];
+        row.distances[term % count] = m - i;
+        row.weights[term % count] = static_cast<Real>(entry(m, i));
+        sum += entry(m, i);
+      }
+      rows[2 * half + form + i].own = static_cast<Real>(sum);
     }
   }
   return uploaded(grid.runtime(), rows);

@@ -114,7 +114,7 @@ struct ListArgument : Pointwise<Constant<int>> {
   using Value = void;
   /// An index outside the list reaches this, since the list may be empty.
   struct alignas(8) Held {
-    unsigned char bytes[8];
+    unsigned char bytes[16];
   };
   static constexpr bool listed = true;
   static constexpr int width = Item::width;
@@ -141,8 +141,15 @@ struct ListArgument : Pointwise<Constant<int>> {
     return ListView<Passed<C>>(Constant<int>::at(slots.cursor, 0), &slots, &find<C>);
   }
 
-  template <class Slots>
-  FUSE_HD static void finish(const Slots& /*slots*/) {}
+  template <class C>
+  FUSE_HD static void finish([[maybe_unused]] const LoopSlots<C, Held>& list) {
+    if constexpr (outputs > 0) {
+      FUSE_DETAIL_KEEP_LOOP
+      for (int index = 0; index < Constant<int>::at(list.cursor, 0); ++index)
+        Item::finish(LoopSlots<C, bool>{item_at(list.cursor, index), list.output + index * outputs,
+                                        list.strayed, false});
+    }
+  }
 
  private:
   template <class C>

@@ -20,21 +20,28 @@ struct MatrixTimes : Pointwise<Constant<TableView<ScalarOf<Entry>, 3>>, Constant
 
   template <class C>
   FUSE_HD static Value at(C cursor, int k) {
+    Value sum{};
+    for_each_entry(cursor, k, [&](const Entry& entry, int level) FUSE_DETAIL_FORCE_INLINE {
+      sum = sum + entry * X::at(cursor.template child<2, Values, Columns>(), level);
+    });
+    return sum;
+  }
+
+  /// Calls `visit(entry, level)` for each entry of row k, with the level that it multiplies.
+  template <class C, class Visit>
+  FUSE_HD static void for_each_entry(C cursor, int k, const Visit& visit) {
     const auto values = Values::at(cursor, k);
     const int* columns = Columns::at(cursor.template child<1, Values>(), k).values;
     const int size = values.extent(2);
     const int scalar_stride = values.extent(1) * size;
     const int count = Sparse ? columns[k] : size;
-    Value sum{};
     for (int place = 0, index = k; place < count; ++place, index += size) {
       Entry entry{};
       for_each_scalar(entry, [&](auto& scalar, int part) FUSE_DETAIL_FORCE_INLINE {
         scalar = values.values[part * scalar_stride + index];
       });
-      sum = sum + entry * X::at(cursor.template child<2, Values, Columns>(),
-                                Sparse ? columns[index + size] : place);
+      visit(entry, Sparse ? columns[index + size] : place);
     }
-    return sum;
   }
 };
 

@@ -6,7 +6,7 @@
 
 #include <fuse/core/macros.hpp>
 #include <fuse/values/binary_scale.hpp>
-#include <fuse/values/math.hpp>
+#include <fuse/values/dual_math.hpp>
 
 namespace fuse::detail {
 
@@ -20,6 +20,11 @@ FUSE_HD T log_ratio(T a, T b) {
           smaller = fuse::min(a, b) * power_of_two<T>(shift);
   const T size = fuse::log1p((larger - smaller) / smaller) + T(2 * std::numbers::ln2) * static_cast<T>(shift);
   return fuse::where(a < b, -size, size);
+}
+
+template <WithDual D>
+FUSE_HD D log_ratio(const D& a, const D& b) {
+  return chain(log_ratio(a.value(), b.value()), Over(a.value()), a, Over(-b.value()), b);
 }
 
 }  // namespace fuse::detail

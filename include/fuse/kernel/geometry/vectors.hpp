@@ -31,13 +31,14 @@ template <class Result, unsigned Present>
 struct Transform {
   static constexpr int cost = Result::size;
   template <class V, class... T>
-  FUSE_HD Promoted<Result, ScalarOf<V>> operator()(const V& vector, T... entries) const {
+  FUSE_HD Promoted<Result, Joined<ScalarOf<V>, T...>> operator()(const V& vector, T... entries) const {
     using Real = typename Result::Component;
-    const Real matrix[] = {entries...};
-    return vector_from<Promoted<Result, ScalarOf<V>>>([&](int axis) FUSE_DETAIL_FORCE_INLINE {
+    using Sum = Joined<ScalarOf<V>, T...>;
+    const Joined<Real, T...> matrix[] = {entries...};
+    return vector_from<Promoted<Result, Sum>>([&](int axis) FUSE_DETAIL_FORCE_INLINE {
       const int row = (axis - Result::first) * V::size;
       // The sum starts at minus zero, the only value whose addition the compiler may drop.
-      ScalarOf<V> sum = -Real(0);
+      Sum sum = -Real(0);
       if ((Present >> row & 1U) != 0) sum += matrix[row] * vector[0];
       if constexpr (V::size > 1) {
         if ((Present >> (row + 1) & 1U) != 0) sum += matrix[row + 1] * vector[1];
@@ -75,7 +76,7 @@ struct QuadraticForm {
   static constexpr int cost = 4;
   template <class V, class... T>
   FUSE_HD auto operator()(const V& u, T... entries) const {
-    const RealOf<V> g[] = {entries...};
+    const Joined<RealOf<V>, T...> g[] = {entries...};
     if constexpr (V::size == 1) {
       return g[0] * u[0] * u[0];
     } else {

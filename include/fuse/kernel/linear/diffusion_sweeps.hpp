@@ -29,7 +29,7 @@ struct GatherUpward {
   }
   template <class T>
   FUSE_HD BodyValue<T> operator()(BodyValue<T> below, T x, T mass, MeanShares<T> shares) const {
-    const std::uint32_t digits = digits_of(fuse::where(mass > 0, x, T(0)));
+    const std::uint32_t digits = digits_of(plain(fuse::where(mass > 0, x, T(0))));
     return {weighted_mean(Compensated<T>{x, 0}, below.value, shares, -T(0)),
             static_cast<int>(stirred(static_cast<std::uint32_t>(below.hash), digits))};
   }
@@ -98,7 +98,7 @@ struct CrossTop {
   template <class T>
   FUSE_HD T operator()(BodyBelow<T> body, Compensated<T> value, T outside, T through_bottom) const {
     const T excess = difference_of(value, Compensated<T>{outside, 0});
-    return times_weight(fuse::where(excess == 0, T(0), body.weight), excess) + body.passed * through_bottom;
+    return product_of_weights(body.weight, excess) + body.passed * through_bottom;
   }
 };
 

@@ -53,7 +53,7 @@ struct LinkCells {
     const bool touch = distance == 0;
     const T reach = exposure / fuse::where(touch, T(1), distance);
     const T factor = fuse::where(touch & (reach > 0), T(INFINITY), reach);
-    return times_weight(fuse::where(diffusivity == 0, T(0), factor), diffusivity);
+    return product_of_weights(factor, diffusivity);
   }
 };
 

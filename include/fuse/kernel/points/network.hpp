@@ -26,11 +26,11 @@ inline constexpr int activation_cost = 20;
 template <int Inputs, int Outputs>
 struct WholeLayer {
   static constexpr int cost = Outputs * (2 * Inputs + activation_cost);
-  template <class Real, class Activation, class T>
-  FUSE_HD Neurons<T, Outputs> operator()(const TableView<Real, 2>& weights, const TableView<Real, 1>& biases,
+  template <class Weights, class Biases, class Activation, class T>
+  FUSE_HD Neurons<T, Outputs> operator()(const Weights& weights, const Biases& biases,
                                          const Activation& activate, const Neurons<T, Inputs>& inputs) const {
     Neurons<T, Outputs> outputs;
-    run_layer(weights.values, biases.values, activate, inputs.values, outputs.values);
+    run_layer(weights, biases, activate, inputs.values, outputs.values);
     return outputs;
   }
 };
@@ -39,11 +39,10 @@ struct WholeLayer {
 template <int Inputs>
 struct OneOutput {
   static constexpr int cost = 2 * Inputs + activation_cost;
-  template <class Real, class Activation, class T>
-  FUSE_HD T operator()(const TableView<Real, 2>& weights, const TableView<Real, 1>& biases,
-                       const Activation& activate, const Neurons<T, Inputs>& inputs, int first, int k) const {
-    const int row = first + k;
-    return activate(weighted_sum(biases.values[row], weights.values + row * Inputs, inputs.values));
+  template <class Weights, class Biases, class Activation, class T>
+  FUSE_HD T operator()(const Weights& weights, const Biases& biases, const Activation& activate,
+                       const Neurons<T, Inputs>& inputs, int first, int k) const {
+    return activate(weighted_sum(weights, biases, first + k, inputs.values));
   }
 };
 
@@ -53,11 +52,11 @@ struct OneOutput {
 template <int Outputs>
 struct StartSums {
   static constexpr int cost = Outputs;
-  template <class Real>
-  FUSE_HD Neurons<Real, Outputs> operator()(const TableView<Real, 1>& biases) const {
-    Neurons<Real, Outputs> sums;
+  template <class Biases>
+  FUSE_HD auto operator()(const Biases& biases) const {
+    Neurons<decltype(biases(0)), Outputs> sums;
     FUSE_UNROLL
-    for (int row = 0; row < Outputs; ++row) sums.values[row] = biases.values[row];
+    for (int row = 0; row < Outputs; ++row) sums.values[row] = table_entry(biases, row);
     return sums;
   }
 };
@@ -66,12 +65,12 @@ struct StartSums {
 template <int Outputs>
 struct AddInput {
   static constexpr int cost = 2 * Outputs;
-  template <class Real>
-  FUSE_HD Neurons<Real, Outputs> operator()(Neurons<Real, Outputs> sums, const TableView<Real, 2>& weights,
-                                            int first, int k, Real input) const {
+  template <class Real, class Weights>
+  FUSE_HD Neurons<Real, Outputs> operator()(Neurons<Real, Outputs> sums, const Weights& weights, int first,
+                                            int k, Real input) const {
     FUSE_UNROLL
     for (int row = 0; row < Outputs; ++row)
-      sums.values[row] += weights.values[row * weights.extent(1) + first + k] * input;
+      sums.values[row] += table_entry(weights, row * weights.extent(1) + first + k) * input;
     return sums;
   }
 };

@@ -42,10 +42,10 @@ struct FindOverlap : ReadsAnyLevel<Place::centers, From, Cells, To> {
     };
     const Real lower = target(k), upper = target(k + 1), start = from[from.first], finish = from[from.last];
     // A NaN has failed the check of its coordinate, whose message says more.
-    if (!(is_finite(upper - lower) && start <= finish)) return {0, 0, -1, -1, true};
+    if (!(fuse::is_finite(upper - lower) && start <= finish)) return {0, 0, -1, -1, true};
     const Real low = fuse::min(lower, upper), high = fuse::max(lower, upper);
 
-    const Real slack = end_slack * fuse::max(fuse::abs(start), fuse::abs(finish));
+    const auto slack = end_slack * plain(fuse::max(fuse::abs(start), fuse::abs(finish)));
     if constexpr (Rule == Outside::missing) {
       if (low < start - slack || high > finish + slack) return {0, 0, -1, -1, true};
     } else if constexpr (Rule == Outside::fail) {
@@ -66,7 +66,7 @@ struct FindOverlap : ReadsAnyLevel<Place::centers, From, Cells, To> {
 
  private:
   /// Two columns of one depth may sum their thicknesses to ends that differ by about this share.
-  static constexpr Real end_slack = 32 * std::numeric_limits<Real>::epsilon();
+  static constexpr RealOf<Real> end_slack = 32 * std::numeric_limits<RealOf<Real>>::epsilon();
 };
 
 /// The mean over each of the `Overlaps` of the source's profile. That is the parabola through `Edges` in each
@@ -98,7 +98,7 @@ struct MeanOverOverlap : Pointwise<From, Cells, Means, Edges, Overlaps> {
       low = high;
     }
     // The weights add up to 1 only to rounding, which must not make a new extreme or change a constant.
-    return fuse::clamp(sum, least, most);
+    return trimmed(sum, least, most);
   }
 
  private:

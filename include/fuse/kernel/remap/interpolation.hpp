@@ -42,7 +42,7 @@ struct FindBracket : Pointwise<From, Cells, To> {
     if (!(start <= finish)) return {0, -1, -1, true};
     if (target >= start && target <= finish) {
       const int lower = fuse::max(from.first_past(target) - 1, from.first);
-      return between(from, target, lower, from[lower] == target ? lower : fuse::min(lower + 1, from.last));
+      return between(from, target, lower, fuse::min(lower + 1, from.last));
     }
     const bool before = target < start;
     if (Rule == Outside::missing || Rule == Outside::fail || !(before || target > finish)) return none;
@@ -86,7 +86,7 @@ struct Interpolated : Pointwise<Values, Brackets> {
     const Value value = part_way(lower, upper, bracket.share);
     // Rounding could carry the result just past the upper value.
     const bool within = bracket.share >= 0 && bracket.share <= 1;
-    return within ? fuse::clamp(value, fuse::min(lower, upper), fuse::max(lower, upper)) : value;
+    return within ? trimmed(value, fuse::min(lower, upper), fuse::max(lower, upper)) : value;
   }
 };
 

@@ -7,7 +7,7 @@
 
 #include <fuse/core/macros.hpp>
 #include <fuse/kernel/remap/coordinate.hpp>
-#include <fuse/values/math.hpp>
+#include <fuse/values/nan_rules.hpp>
 
 namespace fuse::detail {
 
@@ -159,7 +159,7 @@ template <class T>
 FUSE_HD T mean_of_part(T mean, CellEdges<T> edges, T start, T finish) {
   const T sum = start + finish, squares = start * sum + finish * finish;
   const T excess = (mean - edges.lower) * (2 * sum - 1 - squares) + (edges.upper - mean) * (squares - sum);
-  return clamp_between(mean + excess, edges.lower, edges.upper);
+  return trimmed(mean + excess, fuse::min(edges.lower, edges.upper), fuse::max(edges.lower, edges.upper));
 }
 
 }  // namespace fuse::detail

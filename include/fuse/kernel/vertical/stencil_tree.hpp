@@ -119,6 +119,9 @@ struct Stencil : Pointwise<Constant<Rule>, Windows..., Bottom, Top> {
   }
 
  private:
+  template <class, unsigned, class>
+  friend struct StencilRule;
+
   template <std::size_t Index, class C>
   FUSE_HD static C leaves(C cursor) {
     return cursor.template child<Index, Constant<Rule>, Windows..., Bottom>();
@@ -172,10 +175,17 @@ struct Stencil : Pointwise<Constant<Rule>, Windows..., Bottom, Top> {
   FUSE_HD static Operand<W> read_each(C cursor, int k, std::integer_sequence<int, I...> /*positions*/) {
     Operand<W> x{{shifted_to<Point<W>, W::first + I>(
         W::Operand::at(cursor, neighbour<W, W::first + I>(cursor, k)))...}};
+    repeat_outermost<W>(x, cursor, k);
+    return x;
+  }
+
+  /// A point outside the active levels repeats the value of the outermost one, but its derivatives are those
+  /// of its own offset. Copying the outermost point corrects them.
+  template <class W, class C>
+  FUSE_HD static void repeat_outermost([[maybe_unused]] Operand<W>& x, [[maybe_unused]] C cursor,
+                                       [[maybe_unused]] int k) {
     if constexpr (C::ranged && !C::interior && has_duals<typename W::Operand::Value>) {
-      // A point outside the active levels repeats the value of the outermost one, but its derivatives were
-      // shifted by its own offset. Copying the outermost point corrects them.
-      constexpr int count = sizeof...(I);
+      constexpr int count = W::last - W::first + 1;
       const int lowest = cursor.first() - k - W::first;
       const int highest = cursor.template last<W::Operand::place>() - k - W::first;
       unrolled<count - 1>([&](int step) FUSE_DETAIL_FORCE_INLINE {
@@ -184,7 +194,6 @@ struct Stencil : Pointwise<Constant<Rule>, Windows..., Bottom, Top> {
         if (upper > highest) x.values[upper] = x.values[upper - 1];
       });
     }
-    return x;
   }
 
   template <class C>

@@ -72,15 +72,15 @@ class [[nodiscard("a reduction does nothing until it is passed to reduce")]] Red
   }
 
   /// The expression that reduces each column to one value of the given `kind`.
-  [[nodiscard]] auto per_column() const {
-    if constexpr (!has_levels<place> && has_range<Grid>) {
-      // A column without an active level is left out.
-      return where(find_first(upward, level_index(x_.grid(), centers) >= 0) >= 0).of_points_kept();
-    } else if constexpr (T == Total::integral && TraitsOf<Grid>::layered) {
-      // A layer of no thickness counts for nothing, whatever it holds.
-      return where(measure<place>(x_.grid()) != 0).of_points_kept();
+  [[nodiscard]] auto per_column() const { return of_counted_points().of_points_kept(); }
+
+  /// The expression whose plain sum a `sum` or an `integral` is.
+  [[nodiscard]] auto summands() const {
+    const auto all = of_counted_points();
+    if constexpr (T == Total::integral) {
+      return all.terms(lift_real<Grid>(x_));
     } else {
-      return of_points_kept();
+      return all.kept(lift_real<Grid>(x_), zero);
     }
   }
 
@@ -100,6 +100,19 @@ class [[nodiscard("a reduction does nothing until it is passed to reduce")]] Red
  private:
   template <Total, class, class>
   friend class ReductionOf;
+
+  /// The same reduction, with a mask for the points that never count.
+  [[nodiscard]] auto of_counted_points() const {
+    if constexpr (!has_levels<place> && has_range<Grid>) {
+      // A column without an active level is left out.
+      return where(find_first(upward, level_index(x_.grid(), centers) >= 0) >= 0);
+    } else if constexpr (T == Total::integral && TraitsOf<Grid>::layered) {
+      // A layer of no thickness counts for nothing, whatever it holds.
+      return where(measure<place>(x_.grid()) != 0);
+    } else {
+      return *this;
+    }
+  }
 
   [[nodiscard]] auto of_points_kept() const {
     if constexpr (kind == ColumnResult::scaled_sum) {
