@@ -101,11 +101,12 @@ template <bool Reverse = true, class Work, class X, class Y>
   return check_derivatives(tested);
 }
 
-/// The same for the assignment of an expression to a new field.
-template <class X, class Formula>
-::testing::AssertionResult formula_has_derivatives(const X& x, const Formula& formula, double step = 1e-4) {
-  const auto y = detail::field_for(formula, "result");
-  return has_derivatives(into(y) = formula, x, y, step);
+/// The same for the assignment of each formula to a new field.
+template <class X, class... Formulas>
+::testing::AssertionResult formulas_have_derivatives(const X& x, const Formulas&... formulas) {
+  return [&](const auto&... y) {
+    return has_derivatives(together((into(y) = formulas)...), x, all_of(y...));
+  }(detail::field_for(formulas, "result")...);
 }
 
 void scatter(const Numbers& numbers, double low, double high, int seed);

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include <fuse/kernel/gradient/tree_rule.hpp>
+#include <fuse/kernel/points/network.hpp>
 
 namespace fuse::detail {
 
@@ -136,6 +137,12 @@ inline constexpr bool is_held = false;
 template <class Child>
 inline constexpr bool is_held<Held<Child>> = true;
 
+/// Whether a value is one of the library's own kinds of number, and so no struct of parameters.
+template <class V>
+inline constexpr bool is_numeric = RealScalar<V> || is_vector<V> || is_complex<V> || is_band<V>;
+template <class T, int Count>
+inline constexpr bool is_numeric<Neurons<T, Count>> = true;
+
 /// `Varying` is the role of the tree if it varies.
 template <class Tree, unsigned By, Role Varying>
 constexpr Role role_of() {
@@ -143,8 +150,7 @@ constexpr Role role_of() {
   if (is_held<Tree>) return Role::held;
   if constexpr (varies<Tree, By>)
     return table_rank<V> > 0 ? Role::table : (TakesSlopes<V> ? Varying : Role::refused);
-  const bool is_number = RealScalar<V> || is_vector<V> || is_complex<V>;
-  return Tree::place == Place::anywhere && !is_number ? Role::parameters : Role::constant;
+  return Tree::place == Place::anywhere && !is_numeric<V> ? Role::parameters : Role::constant;
 }
 
 template <class Tree, unsigned By, Role Varying = Role::varying>
