@@ -26,7 +26,7 @@ struct Below {
 /// Gives a layer's reflection and transmission from its optical properties.
 struct SolveLayer {
   template <class F>
-  static constexpr F epsilon = std::numeric_limits<F>::epsilon();
+  static constexpr auto epsilon = std::numeric_limits<F>::epsilon();
 
   template <class F>
   FUSE_HD Layer<F> operator()(F tau, F omega, F g, F mu) const {

@@ -1,7 +1,6 @@
 // The downward sweep of a cloud scheme with five species.
 #pragma once
 
-#include <concepts>
 #include <fuse/fuse.hpp>
 
 #include "single_column/conversions.hpp"
@@ -10,12 +9,12 @@ namespace single_column {
 
 // clang-format off
 /// A cell after the time step, and the masses that fell out of it, in kg/m2.
-template <std::floating_point Real> struct Settled { Real T, q[species_count], ice_out, rain_out, snow_out; };
+template <class Real> struct Settled { Real T, q[species_count], ice_out, rain_out, snow_out; };
 
 /// Takes one step of the backward Euler method in a cell, for all conversions and for the fall out of it. The
 /// rates are those of the air at the start, which includes what has just fallen in.
 struct Precipitate {
-  template <std::floating_point Real>
+  template <class Real>
   FUSE_HD Settled<Real> operator()(const Settled<Real>& above, Real T, Real qv, Real ql, Real qi, Real qr, Real qs,
                                    Real p, Real mass, Real dz, Real dt) const {
     const Real per_both = 1 / (mass * dz), per_mass = per_both * dz;

@@ -1,7 +1,6 @@
 // How fast the five species of water turn into each other at one point.
 #pragma once
 
-#include <concepts>
 #include <fuse/fuse.hpp>
 
 #include "single_column/moist_air.hpp"
@@ -12,7 +11,7 @@ enum Species { vapour, liquid, ice, rain, snow, species_count };
 
 /// These are rates times the time step. Of what condenses, the `liquid_share` becomes liquid and the rest
 /// ice. `evaporate` holds for rain and for snow, and `melt` for ice and for snow.
-template <std::floating_point Real>
+template <class Real>
 struct Conversions {
   Real condense, liquid_share, liquid_vapour, ice_vapour, evaporate;
   Real liquid_rain, ice_snow, liquid_ice, liquid_snow, melt, freeze;
@@ -20,7 +19,7 @@ struct Conversions {
 
 /// The rates that use up a deficit of vapour, or the warmth on either side of the melting point, are divided
 /// so that they cannot use more than there is.
-template <std::floating_point Real>
+template <class Real>
 FUSE_HD Conversions<Real> conversions_in(Real T, Real p, const Real (&q)[species_count], Real dt) {
   const auto [qv, ql, qi, qr, qs] = q;
   const Saturation<Real> at = Saturate{}(T, p);

@@ -1,7 +1,6 @@
 // The constants of moist air, and its saturation at one point.
 #pragma once
 
-#include <concepts>
 #include <fuse/fuse.hpp>
 
 namespace single_column {
@@ -15,7 +14,7 @@ inline constexpr double melting_point = 273.15;
 /// Vapour makes air lighter by this share of its own mass.
 inline constexpr double lightness = Rv / Rd - 1;
 
-template <std::floating_point Real>
+template <class Real>
 struct Saturation {
   /// The specific humidity of saturated air, and its derivative by the temperature.
   Real q, slope;
@@ -29,7 +28,7 @@ struct Saturation {
 /// Integrates the Clausius-Clapeyron equation from the melting point. Cloud forms as liquid above that point,
 /// and as ice from 23 K below it.
 struct Saturate {
-  template <std::floating_point Real>
+  template <class Real>
   FUSE_HD Saturation<Real> operator()(Real T, Real p) const {
     const Real liquid_share = fuse::clamp(1 + (T - Real(melting_point)) * Real(1 / 23.0), 0, 1);
     const Real L = Real(Lv + Lf) - liquid_share * Real(Lf), per_both = 1 / (T * p), coldness = per_both * p;

@@ -1,7 +1,6 @@
 // The upward sweep of an entraining plume.
 #pragma once
 
-#include <concepts>
 #include <fuse/fuse.hpp>
 
 #include "single_column/moist_air.hpp"
@@ -13,12 +12,12 @@ inline constexpr double plume_area = 0.025;
 
 // clang-format off
 /// Its static energy and water, as they would be if none condensed, the square of its speed, and its flux of mass.
-template <std::floating_point Real> struct Plume { Real s, q, w2, M; };
+template <class Real> struct Plume { Real s, q, w2, M; };
 
 /// Takes a plume through one cell, in which it entrains at the given `rate`. Saturation is taken as linear in the
 /// temperature, so all plumes share the cell's one exponential.
 struct Rise {
-  template <std::floating_point Real>
+  template <class Real>
   FUSE_HD Plume<Real> operator()(Plume<Real> plume, Real rate, Real s, Real q, Saturation<Real> at, Real rho, Real dz) const {
     const Real growth = 1 + rate * dz, kept = 1 / growth, ds = kept * (plume.s - s), dq = kept * (plume.q - q);
     const Real cloud    = at.condensing * fuse::max(q + dq - at.q - at.slope * ds * Real(1 / cp), 0);

@@ -1,7 +1,6 @@
 // Monin-Obukhov similarity at one point: the exchange with the ground, and the turbulence above it.
 #pragma once
 
-#include <concepts>
 #include <fuse/fuse.hpp>
 
 namespace single_column {
@@ -15,13 +14,13 @@ inline constexpr double c_m = 0.5164;
 inline constexpr double free_length = 150;
 
 /// The ratio of the two scaled gradients at a Richardson number of at least 0.
-template <std::floating_point Real>
+template <class Real>
 FUSE_HD Real prandtl_number(Real Ri) {
   return Real(0.5) + fuse::sqrt(Real(0.25) + Real(beta_h - beta_m) * Ri);
 }
 
 /// The flux of a quantity from the ground is its excess there times one of these velocities.
-template <std::floating_point Real>
+template <class Real>
 struct Exchange {
   Real momentum, heat;
 };
@@ -29,7 +28,7 @@ struct Exchange {
 /// `Ri` is the bulk Richardson number between the ground and the height of the `wind`, and `roughness` is the
 /// roughness length divided by that height.
 struct SurfaceLayer {
-  template <std::floating_point Real>
+  template <class Real>
   FUSE_HD Exchange<Real> operator()(Real Ri, Real wind, Real roughness) const {
     // Fm and Fh are the integrals of the scaled gradients over the logarithm of the height. In unstable air
     // they depend on z/L = Ri Fm^2/Fh, which a few substitutions find.
@@ -53,14 +52,14 @@ struct SurfaceLayer {
 };
 
 /// The diffusivities of momentum and heat, and the budget of the turbulent energy e: de/dt = gain - loss e.
-template <std::floating_point Real>
+template <class Real>
 struct Eddies {
   Real Km, Kh, gain, loss;
 };
 
 /// `S2` and `N2` are the squares of the shear and of the buoyancy frequency, at the height `z`.
 struct Closure {
-  template <std::floating_point Real>
+  template <class Real>
   FUSE_HD Eddies<Real> operator()(Real e, Real S2, Real N2, Real z) const {
     // The length l solves 1/l = 1/neutral + beta_m/(von_karman L), with the Obukhov length L of the local
     // fluxes. The small shear keeps the Richardson number finite in still air.

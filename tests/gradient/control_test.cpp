@@ -1,8 +1,8 @@
 // Both modes through groups of statements, masks, loops, extra axes, views and other grids.
 #include <algorithm>
 
+#include "gradient/functions.hpp"
 #include "gradient/gradient_grids.hpp"
-#include "gradient/loop_functions.hpp"
 #include "support/throws_with.hpp"
 
 namespace fuse::testing {

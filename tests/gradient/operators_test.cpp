@@ -1,4 +1,5 @@
 // Both modes through point operations, stencils, limiters and remapping.
+#include "gradient/functions.hpp"
 #include "gradient/gradient_grids.hpp"
 #include "operators/own_operators.hpp"
 
@@ -6,26 +7,6 @@ namespace fuse::testing {
 namespace {
 
 FUSE_DEVICE_SUITE(Operators);
-
-template <class T>
-struct Rates {
-  T of[2];
-  int branch;
-};
-
-struct Factors {
-  double scale;
-};
-
-struct Convert {
-  template <class T>
-  FUSE_HD Rates<T> operator()(T a, T b, Factors factors) const {
-    const T matrix[2][2] = {{a + 3, b}, {T(1), a * b + 4}};
-    Rates<T> rates{{a, T(factors.scale)}, a > b};
-    solve_dense(matrix, rates.of, rates.of);
-    return rates;
-  }
-};
 
 TEST_P(Operators, AtAPoint) {
   const auto grid = stretched_grid(device);

@@ -1,6 +1,6 @@
 // Both modes through folds, scans, plain loops, implicit diffusion, tables and networks.
+#include "gradient/functions.hpp"
 #include "gradient/gradient_grids.hpp"
-#include "gradient/loop_functions.hpp"
 
 namespace fuse::testing {
 namespace {

@@ -28,8 +28,7 @@ auto promoted(const X& x) {
 /// the loop over that axis into a kernel.
 template <class G, class Tree, class Stages>
 auto in_each_column(const Expr<G, Tree, Stages>& x) {
-  if constexpr (std::is_same_v<Tree, Read<typename Tree::Value, Tree::place, 0, 0, true>> ||
-                (is_read<Tree> && Tree::width > 1)) {
+  if constexpr (is_read<Tree> && requires { requires Tree::profile || Tree::width > 1; }) {
     return assemble<Apply<ConvertTo<typename Tree::Value>, Tree>>(x);
   } else {
     return x;

@@ -87,7 +87,7 @@ int count_entries(const Table<Real, Rank>& table) {
 }
 
 template <bool Reverse, class X, class Companion>
-void add_table(Request& request, const X& table, const Companion& companion) {
+void add_table(DerivativeRequest& request, const X& table, const Companion& companion) {
   static_assert(std::is_same_v<Companion, std::conditional_t<Reverse, TableSensitivity, X>>,
                 "fuse: the change of a table is a table of the same shape, and its sensitivity comes from "
                 "make_sensitivity");
@@ -105,7 +105,7 @@ void add_table(Request& request, const X& table, const Companion& companion) {
 }
 
 template <bool Reverse, bool IsInput, class X, class Companion>
-void add_named(Request& request, const Named<IsInput, X, Companion>& pair) {
+void add_named(DerivativeRequest& request, const Named<IsInput, X, Companion>& pair) {
   std::vector<Companioned>& list = IsInput ? request.inputs : request.outputs;
   const int state = length(list);
   const auto add = [&]<class Leaf, class Other>(const Leaf& leaf, const Other& companion) {

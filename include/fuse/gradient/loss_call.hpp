@@ -11,7 +11,7 @@ namespace fuse::detail {
 
 struct LossJob {
   /// Its work computes the loss, and it names the inputs.
-  Request request;
+  DerivativeRequest request;
   /// What runs ahead of the loss: once if `steps` is `none`, and otherwise so many times.
   StatementPointer work;
   int steps = none;

@@ -22,12 +22,12 @@ class RunOfSteps {
         before_step_(std::move(job.before_step)),
         table_(table),
         step_(prepare_call(job.work, table)) {
-    Request whole = job.request;
+    DerivativeRequest whole = job.request;
     whole.work = make_group(StatementNode::Kind::in_order, {job.work, job.request.work});
     const std::vector<StateArray> state = state_of_work(whole, *job.work, rules);
-    Request of_loss = std::move(job.request);
+    DerivativeRequest of_loss = std::move(job.request);
     of_loss.is_part = true;
-    Request of_step{.work = job.work, .tables = of_loss.tables, .is_part = true};
+    DerivativeRequest of_step{.work = job.work, .tables = of_loss.tables, .is_part = true};
     for (const auto& [field, active] : state) {
       if (const FieldPointer companion = companion_of(field, of_loss.inputs, active))
         of_step.outputs.push_back({field, companion});

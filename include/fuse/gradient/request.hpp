@@ -26,7 +26,7 @@ struct CompanionedTable {
   int entries;
 };
 
-struct Request {
+struct DerivativeRequest {
   StatementPointer work{};
   std::vector<Companioned> inputs{};
   std::vector<CompanionedTable> tables{};
@@ -42,8 +42,8 @@ struct Request {
   bool is_part = false;
 };
 
-StatementPointer derive_forward(const Request& request, const RuleTable& rules);
-StatementPointer derive_reverse(const Request& request, const RuleTable& rules);
+StatementPointer derive_forward(const DerivativeRequest& request, const RuleTable& rules);
+StatementPointer derive_reverse(const DerivativeRequest& request, const RuleTable& rules);
 
 /// An array that some work writes to memory.
 struct StateArray {
@@ -53,7 +53,7 @@ struct StateArray {
 };
 
 /// Checks a request, and lists all that `part` of its work writes to memory.
-std::vector<StateArray> state_of_work(const Request& request, const StatementNode& part,
+std::vector<StateArray> state_of_work(const DerivativeRequest& request, const StatementNode& part,
                                       const RuleTable& rules);
 
 }  // namespace fuse::detail

@@ -8,7 +8,8 @@
 
 namespace fuse::detail {
 
-FUSE_DETAIL_ONCE StatementPointer derive_forward(const Request& request, const RuleTable& rules) try {
+FUSE_DETAIL_ONCE StatementPointer derive_forward(const DerivativeRequest& request,
+                                                 const RuleTable& rules) try {
   check_work(request);
   StageMaker maker(request, rules);
   const Activity activity(request, maker);
@@ -17,7 +18,8 @@ FUSE_DETAIL_ONCE StatementPointer derive_forward(const Request& request, const R
 }
 FUSE_DETAIL_CATCH_NO_MEMORY
 
-FUSE_DETAIL_ONCE StatementPointer derive_reverse(const Request& request, const RuleTable& rules) try {
+FUSE_DETAIL_ONCE StatementPointer derive_reverse(const DerivativeRequest& request,
+                                                 const RuleTable& rules) try {
   check_work(request);
   StageMaker maker(request, rules);
   const Activity activity(request, maker);
@@ -26,7 +28,8 @@ FUSE_DETAIL_ONCE StatementPointer derive_reverse(const Request& request, const R
 }
 FUSE_DETAIL_CATCH_NO_MEMORY
 
-FUSE_DETAIL_ONCE std::vector<StateArray> state_of_work(const Request& request, const StatementNode& part,
+FUSE_DETAIL_ONCE std::vector<StateArray> state_of_work(const DerivativeRequest& request,
+                                                       const StatementNode& part,
                                                        const RuleTable& rules) try {
   check_work(request);
   StageMaker maker(request, rules);

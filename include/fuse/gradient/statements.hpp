@@ -17,7 +17,7 @@ auto derivative_of(const Work& work, const Named<IsInput, X, Companions>&... nam
                 "fuse: a tangent or an adjoint needs both by_input(...) and of_output(...)");
   const auto all = group(StatementNode::Kind::plain_list, work);
   using Found = RulesWith<Reverse, decltype((demands_of(named) + ...)), typename decltype(all)::Stages>;
-  Request request{all.node};
+  DerivativeRequest request{all.node};
   (add_named<Reverse>(request, named), ...);
   return StatementOf<typename Found::Stages>(
       (Reverse ? derive_reverse : derive_forward)(request, Found::table()));

@@ -213,6 +213,13 @@ inline constexpr bool is_read = false;
 template <class V, Place P, int Bottom, int Top, bool IsProfile, int Width>
 inline constexpr bool is_read<Read<V, P, Bottom, Top, IsProfile, Width>> = true;
 
+/// The leaf that reads a stored term of the geometry. Its type tells a gradient that it never varies.
+template <class Real, Place P, bool IsProfile>
+struct ReadTerm : Read<Real, P, 0, 0, IsProfile> {};
+
+template <class Real, Place P, bool IsProfile>
+inline constexpr bool is_read<ReadTerm<Real, P, IsProfile>> = true;
+
 /// The tree that reads the values of `Tree` once a stage has computed them.
 template <class Tree, class V>
 Read<V, largest(Tree::place, Place::surface), Tree::undefined_bottom, Tree::undefined_top, false, Tree::width>

@@ -10,6 +10,7 @@
 
 #include <cmath>
 #include <cstdint>
+#include <limits>
 #include <type_traits>
 
 #include <fuse/core/macros.hpp>
@@ -23,6 +24,29 @@ concept Number = std::is_arithmetic_v<T>;
 /// The level from which the offsets of a band count: the point's own, the lowest, or the highest centre.
 enum class Anchor : std::uint8_t { level, bottom, top, none };
 
+/// An array that is never copied as a whole. g++ would keep a large one in memory for that, and then neither
+/// drop the work on slopes that are zero nor vectorise.
+template <class T, int Size>
+struct CopiedOneByOne {
+  T items[Size];
+
+  CopiedOneByOne() = default;
+  /// The other items are minus zero, which is the only value whose addition the compiler may drop.
+  FUSE_HD constexpr CopiedOneByOne(
+      T first) {  // NOLINT(google-explicit-constructor): it is initialised as an array is
+    unrolled<Size>([&](int index) FUSE_DETAIL_FORCE_INLINE { items[index] = index == 0 ? first : -T(0); });
+  }
+  FUSE_HD constexpr CopiedOneByOne(const CopiedOneByOne& other) { *this = other; }
+  FUSE_HD constexpr CopiedOneByOne& operator=(
+      const CopiedOneByOne& other) {  // NOLINT(bugprone-unhandled-self-assignment)
+    unrolled<Size>([&](int index) FUSE_DETAIL_FORCE_INLINE { items[index] = other.items[index]; });
+    return *this;
+  }
+
+  FUSE_HD constexpr T& operator[](int index) { return items[index]; }
+  FUSE_HD constexpr const T& operator[](int index) const { return items[index]; }
+};
+
 /// A value with its slopes by the variable at the offsets `First` to `Last` from the anchor.
 template <class T, int First, int Last, Anchor From = Anchor::level>
 struct Dual {
@@ -33,7 +57,7 @@ struct Dual {
   static constexpr int size = Last - First + 2;
 
   /// The value, and then its derivatives.
-  T parts[size];
+  std::conditional_t<From == Anchor::none, CopiedOneByOne<T, size>, T[size]> parts;
 
   Dual() = default;
 
@@ -41,11 +65,7 @@ struct Dual {
   template <Number N>
   FUSE_HD constexpr Dual(N number) : Dual(static_cast<T>(number)) {}
 
-  FUSE_HD constexpr Dual(const T& value) : parts{value} {
-    // Minus zero is the only value whose addition the compiler may drop.
-    if constexpr (From == Anchor::none)
-      unrolled<size - 1>([&](int index) FUSE_DETAIL_FORCE_INLINE { parts[1 + index] = -T(0); });
-  }
+  FUSE_HD constexpr Dual(const T& value) : parts{value} {}
 
   template <int OtherFirst, int OtherLast>
     requires(OtherFirst >= First && OtherLast <= Last)
@@ -199,7 +219,14 @@ FUSE_HD T unless_dropped(bool dropped, T value) {
 /// count never spoils a gradient, and the compiler drops all the work on a slope that it knows to be zero.
 template <class T>
 FUSE_HD T wiping_product(T factor, T slope) {
+#ifdef __CUDA_ARCH__
   return unless_dropped((factor == 0) | (slope == 0), factor * slope);
+#else
+  // g++ cannot vectorise a condition of which one part is the same in all lanes, so each has its own test.
+  if (__builtin_constant_p(slope)) return slope == 0 ? -T(0) : factor * slope;
+  if (__builtin_constant_p(factor)) return factor == 0 ? -T(0) : factor * slope;
+  return unless_dropped(slope == 0, factor * unless_dropped(factor == 0, slope));
+#endif
 }
 
 template <class T>
@@ -214,7 +241,7 @@ FUSE_HD T wiping_product(Steep<T> steep, T slope) {
 
 template <class T>
 FUSE_HD T wiping_product(Over<T> over, T slope) {
-  return unless_dropped((over.inverse.factor == 0) | (slope == 0), over.inverse.factor * slope * over.scale);
+  return unless_dropped(slope == 0, wiping_product(over.inverse.factor, slope) * over.scale);
 }
 
 /// Whether an `X` has slopes of the kind that the dual `D` has.
@@ -312,3 +339,7 @@ FUSE_DETAIL_COMPARISON(!=)
 #undef FUSE_DETAIL_COMPARISON
 
 }  // namespace fuse::detail
+
+/// Without this, a formula that asks for the limits of its type would silently get zeros.
+template <class T, int First, int Last, fuse::detail::Anchor From>
+struct std::numeric_limits<fuse::detail::Dual<T, First, Last, From>> : std::numeric_limits<T> {};

@@ -78,7 +78,8 @@ concept BindsElements = requires(Struct& value, const typename Struct::value_typ
 template <class Struct>
 constexpr std::size_t count_bindings() {
   // The fields of a state cannot be made from empty braces.
-  if constexpr (std::is_trivially_copyable_v<Struct> && !BindsElements<Struct> && requires { Struct{}; }) {
+  if constexpr (std::is_trivially_destructible_v<Struct> && !BindsElements<Struct> &&
+                requires { Struct{}; }) {
     // A member that has a default value, but no default constructor, stops the braces short of the end.
     constexpr std::size_t count = count_braced_members<Struct>();
     if constexpr (count_braced_members<Struct, AnyMember<0>>() == count) {

@@ -59,7 +59,7 @@ constexpr int count_scalars() {
     return array_length<Value> * count_scalars<ElementOf<Value>>();
   } else if constexpr (ArrayValue<Value>) {
     return Value::size * count_scalars<typename Value::Part>();
-  } else if constexpr (PlainStruct<Value> && std::is_trivially_copyable_v<Value>) {
+  } else if constexpr (PlainStruct<Value> && std::is_trivially_destructible_v<Value>) {
     return count_member_scalars(MemberTypesOf<Value>{});
   } else {
     return 0;

@@ -21,6 +21,8 @@ template <class Tree>
 inline constexpr bool same_in_all_columns = false;
 template <class V, Place P>
 inline constexpr bool same_in_all_columns<Read<V, P, 0, 0, true, 1>> = true;
+template <class Real, Place P>
+inline constexpr bool same_in_all_columns<ReadTerm<Real, P, true>> = true;
 template <class T>
 inline constexpr bool same_in_all_columns<Constant<T>> = true;
 template <class Operation, class... Children>

@@ -33,7 +33,7 @@ FUSE_DETAIL_SETUP std::vector<const ScalarArray*> arrays_of(const std::vector<Fi
 
 class Activity {
  public:
-  FUSE_DETAIL_SETUP Activity(const Request& request, StageMaker& maker) : maker_(maker) {
+  FUSE_DETAIL_SETUP Activity(const DerivativeRequest& request, StageMaker& maker) : maker_(maker) {
     number(this);
     add(*request.work, true);
     std::vector<int> sources{number(this)}, sinks;

@@ -14,9 +14,9 @@
 
 namespace fuse::detail {
 
-class Blocks {
+class OpenBlocks {
  public:
-  explicit Blocks(StageMaker& maker) : maker_(maker), open_(1) {}
+  explicit OpenBlocks(StageMaker& maker) : maker_(maker), open_(1) {}
 
   /// The number of blocks around the current one.
   [[nodiscard]] int depth() const { return length(open_) - 1; }

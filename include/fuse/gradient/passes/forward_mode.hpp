@@ -50,7 +50,7 @@ class ForwardMode {
  public:
   ForwardMode(StageMaker& maker, const Activity& activity) : maker_(maker), activity_(activity) {}
 
-  FUSE_DETAIL_SETUP StatementPointer derive(const Request& request) {
+  FUSE_DETAIL_SETUP StatementPointer derive(const DerivativeRequest& request) {
     Shadows shadows;
     for (const Companioned& input : request.inputs) {
       for (int scalar = 0; scalar < length(input.field->arrays); ++scalar) {

@@ -33,7 +33,7 @@ struct Scope {
 
 class PureValues {
  public:
-  PureValues(StageMaker& maker, Blocks& blocks) : maker_(maker), blocks_(blocks) {}
+  PureValues(StageMaker& maker, OpenBlocks& blocks) : maker_(maker), blocks_(blocks) {}
 
   /// The caller may change it, up to the next call of `evaluate`.
   Scope& scope() {
@@ -147,7 +147,7 @@ class PureValues {
   }
 
   StageMaker& maker_;
-  Blocks& blocks_;
+  OpenBlocks& blocks_;
   Scope scope_;
   /// By the original stage: for the current block, and for the outermost one.
   Results results_[2];

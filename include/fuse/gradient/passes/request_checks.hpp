@@ -14,7 +14,7 @@ namespace fuse::detail {
 enum class Mode : std::uint8_t { forward, reverse };
 
 /// The work must be valid by itself. Its derivative would hide some of its faults.
-FUSE_DETAIL_SETUP void check_work(const Request& request) {
+FUSE_DETAIL_SETUP void check_work(const DerivativeRequest& request) {
   if (!request.work->grid) refuse({"a gradient needs statements that write something"});
   planned_bytes(*request.work, Options{});
 }
@@ -60,7 +60,7 @@ void check_each_is_used(const std::vector<Companioned>& list, const Uses& uses, 
   }
 }
 
-FUSE_DETAIL_SETUP void check_request(const Request& request, const Activity& activity, Mode mode) {
+FUSE_DETAIL_SETUP void check_request(const DerivativeRequest& request, const Activity& activity, Mode mode) {
   const GridData& grid = *request.work->grid;
   IndexMap named;
   for (const auto* list : {&request.inputs, &request.outputs}) {

@@ -20,7 +20,7 @@ class ReverseMode {
   ReverseMode(StageMaker& maker, const Activity& activity)
       : maker_(maker), activity_(activity), blocks_(maker), values_(maker, blocks_) {}
 
-  FUSE_DETAIL_SETUP StatementPointer derive(const Request& request) {
+  FUSE_DETAIL_SETUP StatementPointer derive(const DerivativeRequest& request) {
     std::vector<std::pair<int, const ScalarArray*>> inputs;
     for (const Companioned& input : request.inputs) {
       for (int scalar = 0; scalar < length(input.field->arrays); ++scalar) {
@@ -312,7 +312,7 @@ class ReverseMode {
 
   StageMaker& maker_;
   const Activity& activity_;
-  Blocks blocks_;
+  OpenBlocks blocks_;
   PureValues values_;
   /// A replay leaves out the requirements, which were tested on the way there.
   bool checks_ = true;

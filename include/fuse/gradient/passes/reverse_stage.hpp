@@ -13,7 +13,7 @@ namespace fuse::detail {
 class ReverseStage final : public CommonWork<ReverseWork> {
  public:
   /// The variables of the outputs have consecutive numbers.
-  ReverseStage(StageMaker& maker, Blocks& blocks, const StageNode& node, const std::vector<Leaf>& slots,
+  ReverseStage(StageMaker& maker, OpenBlocks& blocks, const StageNode& node, const std::vector<Leaf>& slots,
                bool tables_vary, int first_variable)
       : CommonWork(maker, node, slots, tables_vary, "sensitivity through "),
         blocks_(blocks),
@@ -115,7 +115,7 @@ class ReverseStage final : public CommonWork<ReverseWork> {
     blocks_.emit(make_requirement(done, "the sensitivities of a table were not added", 0, 0));
   }
 
-  Blocks& blocks_;
+  OpenBlocks& blocks_;
   int first_variable_;
   Inputs given_;
 };

@@ -51,7 +51,7 @@ struct Extent {
 
 class StageMaker {
  public:
-  FUSE_DETAIL_SETUP StageMaker(const Request& request, const RuleTable& table)
+  FUSE_DETAIL_SETUP StageMaker(const DerivativeRequest& request, const RuleTable& table)
       : grid(request.work->grid), tables(request.tables), helpers_(table.helpers), grids_{grid} {
     kept_->request = request;
     for (const StageRule& rule : table.rules) rules_[*rule.type] = &rule;
@@ -231,7 +231,7 @@ class StageMaker {
 
  private:
   struct Kept {
-    Request request;
+    DerivativeRequest request;
     std::deque<StageNode> stages;
     std::vector<ArrayPointer> arrays;
     std::vector<Buffer> buffers;

@@ -72,7 +72,7 @@ struct LinearOperationRule;
 template <unsigned By, class Operation, std::size_t... I, class... Children>
 struct LinearOperationRule<By, Operation, std::index_sequence<I...>, Children...>
     : OperationRule<By, Operation, Children...> {
-  using Value = typename LinearOperationRule::Value;
+  using Value = typename Apply<Operation, Children...>::Value;
 
   template <class Moved, class C>
   FUSE_HD static Value change(C cursor, int k) {
@@ -163,7 +163,7 @@ struct SlopedOperationRule;
 template <unsigned By, class Operation, std::size_t... I, class... Children>
 struct SlopedOperationRule<By, Operation, std::index_sequence<I...>, Children...>
     : OperationRule<By, Operation, Children...> {
-  using Value = typename SlopedOperationRule::Value;
+  using Value = typename Apply<Operation, Children...>::Value;
   using Call = SlopedCall<Operation, ArgumentOf<Children, By>...>;
 
   template <class Taps>

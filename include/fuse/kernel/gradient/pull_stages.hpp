@@ -57,7 +57,8 @@ struct PullLeaves : Pointwise<Tree, Given, std::conditional_t<Ranged, ReadRange,
 
   template <unsigned By, class C, class Sink>
   FUSE_HD static void pull(C cursor, int k, Sink& sink) {
-    if (C::interior || !has_levels<Tree::place> || cursor.template defines<Tree>(k))
+    constexpr bool everywhere = !Ranged && Tree::undefined_bottom + Tree::undefined_top == 0;
+    if (everywhere || C::interior || !has_levels<Tree::place> || cursor.template defines<Tree>(k))
       pull_through<Tree, By>(cursor, k, 0, Given::at(cursor.template child<1, Tree>(), k), sink);
   }
 };

@@ -163,7 +163,11 @@ FUSE_HD V part_of_sloped(const S& sloped) {
 /// `sensitivity * slope`. A zero wipes out anything, and no test is left where the slope is a known number.
 template <class T>
 FUSE_HD T through_slope(T sensitivity, T slope) {
+#ifdef __CUDA_ARCH__
   return unless_dropped((slope == 0) | ((sensitivity == 0) & !fuse::is_finite(slope)), sensitivity * slope);
+#else
+  return wiping_product(sensitivity, slope);
+#endif
 }
 
 /// The sensitivities of the `Count` scalars by which some results have slopes.

@@ -25,7 +25,7 @@
 
 namespace fuse::detail {
 
-/// The bits of `By`. Fields always count. Most profiles are geometry, so they count only if an input is one.
+/// The bits of `By`. Fields always count. Profiles and tables count only if an input is one.
 inline constexpr unsigned by_profiles = 1, by_tables = 2;
 
 template <int Slots, int Bytes>

@@ -54,7 +54,7 @@ class Metric {
 
   /// Reads a term's per-column factor.
   [[nodiscard]] auto column(Term term) const {
-    return Expr<G, Read<Real, Place::surface>>(capture_term(grid_, Place::surface, term));
+    return Expr<G, ReadTerm<Real, Place::surface, false>>(capture_term(grid_, Place::surface, term));
   }
 
   [[nodiscard]] auto height() const {
@@ -202,7 +202,7 @@ class Metric {
 
   /// Reads a term's per-level factor, or the whole term if the grid stores it at every point.
   [[nodiscard]] auto level(Term term) const {
-    return Expr<G, Read<Real, P, 0, 0, !per_point>, StorageNeeds<G>>(capture_term(grid_, P, term));
+    return Expr<G, ReadTerm<Real, P, !per_point>, StorageNeeds<G>>(capture_term(grid_, P, term));
   }
 
   [[nodiscard]] auto nothing() const { return zero_on<Real, P, G>(grid_); }

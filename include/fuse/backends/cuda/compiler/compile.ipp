@@ -101,11 +101,15 @@ FUSE_DETAIL_ONCE std::string includes_for(std::string_view text) try {
   using namespace compiler;
   const auto catalogue = Catalogue::current();
   HeaderNames named;
+  const Library& library = Library::instance();
+  bool gradients = false;
   for (std::size_t place = 0; place < text.size();) {
-    const Catalogue::Origin* origin = catalogue->origin_of(next_name(text, place).text);
+    const std::string_view name = next_name(text, place).text;
+    const Catalogue::Origin* origin = catalogue->origin_of(name);
+    gradients = gradients || library.gradient_types.contains(std::string(name));
     if (origin != nullptr) named.insert(origin->user_headers.begin(), origin->user_headers.end());
   }
-  std::string lines = Library::instance().kernel_includes;
+  std::string lines = library.kernel_includes + (gradients ? library.gradient_includes : "");
   for (const std::string& name : outermost(*catalogue, with_companions(*catalogue, named)))
     lines.append("#include \"").append(name).append("\"\n");
   return lines;

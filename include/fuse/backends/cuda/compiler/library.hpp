@@ -28,8 +28,11 @@ class Library {
 
   /// The texts of fuse's headers and of the stand-ins, by name. Each name and text is followed by a null.
   std::map<std::string_view, std::string_view> texts;
-  /// An `#include` line for each header of the kernel code, but for the .cuh files.
+  /// An `#include` line for each header of the kernel code, but for the .cuh files and those of gradients.
   std::string kernel_includes;
+  /// Only a kernel that names one of these types includes the headers of gradients.
+  std::string gradient_includes;
+  decltype(Declarations::types) gradient_types;
   Declarations declared;
   /// The declared names without their namespaces.
   std::set<std::string_view> words;
@@ -43,7 +46,10 @@ class Library {
     }
     for (const auto& [name, contents] : texts) {
       if (name.ends_with(".hpp") && (name.starts_with("fuse/kernel/") || name.starts_with("fuse/values/")))
-        kernel_includes.append("#include <").append(name).append(">\n");
+        (is_of_gradients(name) ? gradient_includes : kernel_includes)
+            .append("#include <")
+            .append(name)
+            .append(">\n");
       read(name);
     }
     for (const std::string& name : declared.names) words.insert(unqualified(name));
@@ -51,12 +57,15 @@ class Library {
     texts["fuse/fuse.hpp"] = public_header_;
   }
 
+  static bool is_of_gradients(std::string_view name) { return name.starts_with("fuse/kernel/gradient/"); }
+
   void read(std::string_view name) {
     // A .cuh file is not among the `kernel_includes`, so its types are not at hand in every source.
     if (!texts.contains(name) || name.ends_with(".cuh") || !visited_.insert(name).second) return;
     const auto include = [&](const Passage& line) { read(included_name(line)); };
     Declarations found =
         DeclarationReader::run(macros.preprocess(split_into_passages(texts.at(name)), include));
+    if (is_of_gradients(name)) gradient_types.insert(found.types.begin(), found.types.end());
     declared.types.merge(found.types);
     declared.names.merge(found.names);
   }

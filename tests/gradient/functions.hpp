@@ -1,9 +1,29 @@
-// The functions of the sweeps and plain loops whose derivatives are tested.
+// The point functions, sweeps and plain loops whose derivatives are tested.
 #pragma once
 
 #include <fuse/fuse.hpp>
 
 namespace fuse::testing {
+
+template <class T>
+struct Rates {
+  T of[2];
+  int branch;
+};
+
+struct Factors {
+  double scale;
+};
+
+struct Convert {
+  template <class T>
+  FUSE_HD Rates<T> operator()(T a, T b, Factors factors) const {
+    const T matrix[2][2] = {{a + 3, b}, {T(1), a * b + 4}};
+    Rates<T> rates{{a, T(factors.scale)}, a > b};
+    solve_dense(matrix, rates.of, rates.of);
+    return rates;
+  }
+};
 
 struct Fade {
   template <class T>
