@@ -5,16 +5,18 @@
 
 namespace soil {
 
-/// A soil's parameters, in metres and seconds. The defaults are those of a loam.
+/// A soil's parameters, in metres and seconds. The defaults are those of a loam. To vary them between
+/// columns or calls, or to differentiate by them, pass `make_record<Soil>` of fields or parameters.
+template <class T = double>
 struct Soil {
   /// The residual and the saturated water content.
-  double theta_r = 0.078;
-  double theta_s = 0.43;
-  double alpha = 3.6;
-  double n = 1.56;
-  double K_s = 2.89e-6;
+  T theta_r = T(0.078);
+  T theta_s = T(0.43);
+  T alpha = T(3.6);
+  T n = T(1.56);
+  T K_s = T(2.89e-6);
   /// The water that a saturated soil takes up for each metre of head.
-  double storage = 1e-3;
+  T storage = T(1e-3);
 };
 
 /// The pressure head and the conductivity.
@@ -30,8 +32,8 @@ struct VanGenuchtenMualem {
   /// head continues linearly, which draws such an iterate back.
   static constexpr double margin = 1e-6;
 
-  template <class T>
-  FUSE_HD Hydraulics<T> operator()(const Soil& soil, T theta) const {
+  template <class P, class T>
+  FUSE_HD Hydraulics<T> operator()(const Soil<P>& soil, T theta) const {
     using fuse::clamp, fuse::pow, fuse::sqrt, fuse::square;
     const T m = T(1 - 1 / soil.n);
     const T pores = T(soil.theta_s - soil.theta_r), filled = (theta - T(soil.theta_r)) / pores;
