@@ -56,6 +56,7 @@ function(fuse_add_targets include_dir source_dir)
   set_target_properties(fuse_compiled PROPERTIES FUSE_SOURCE_DIR "${source_dir}")
   add_library(fuse::fuse INTERFACE IMPORTED GLOBAL)
   target_link_libraries(fuse::fuse INTERFACE fuse_compiled)
+  set(FUSE_AUTOGRAD_FILE "${include_dir}/fuse/python/autograd.py" CACHE INTERNAL "The helper for PyTorch")
 endfunction()
 
 function(fuse_add_requirements target include_dir)
