@@ -1,0 +1,1 @@
+"""Schemes that are written with fuse: the modules `conduction` and `soil`."""
