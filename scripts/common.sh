@@ -7,6 +7,8 @@
 
 build_dir=${FUSE_BUILD_DIR:-build}
 jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
+python_venv=$build_dir/venv
+nanobind='nanobind>=3.1,<4'
 PATH=$PATH:/usr/local/cuda/bin
 
 say() { echo "fuse: $*" >&2; }
@@ -90,6 +92,23 @@ install_benchmark_libraries() {
   require has_header benchmark/benchmark.h:libbenchmark-dev
   has_header eigen3/Eigen/Core || try_install libeigen3-dev || say "going on without Eigen, so its benchmarks are skipped"
 }
+
+# make_venv FOLDER: creates a virtual environment unless it exists, and returns whether that worked.
+make_venv() {
+  [[ ! -x $1/bin/pip ]] || return 0
+  { python3 -c 'import ensurepip' &>/dev/null || try_install python3-venv; } && python3 -m venv "$1" >&2
+}
+
+# install_for_python PACKAGE...: installs packages from PyPI for $python_venv, and the headers of its Python.
+install_for_python() {
+  make_venv "$python_venv" || return 1
+  [[ -f $(python_headers)/Python.h ]] || try_install python3-dev || return 1
+  "$python_venv/bin/pip" install --quiet --disable-pip-version-check --no-compile "$@" >&2
+}
+
+install_python_test_needs() { install_for_python "$nanobind" 'scikit-build-core>=1.2,<2' numpy scipy pytest; }
+
+python_headers() { "$python_venv/bin/python" -c 'import sysconfig; print(sysconfig.get_path("include"))'; }
 
 # configure NEEDED [CMAKE OPTION...]: NEEDED names the optional CMake packages that must be found this time.
 configure() {
