@@ -6,15 +6,24 @@
 namespace fuse::testing {
 
 struct Decay {
-  FUSE_HD double operator()(double state, double x) const { return 0.5 * (x - state); }
+  template <class T>
+  FUSE_HD T operator()(T state, T x) const {
+    return 0.5 * (x - state);
+  }
 };
 
-struct Pair {
-  double first, second;
+template <class T>
+struct PairOf {
+  T first, second;
 };
+
+using Pair = PairOf<double>;
 
 struct Rotate {
-  FUSE_HD Pair operator()(double x, double y) const { return {0.6 * x + 0.8 * y, 0.6 * y - 0.8 * x}; }
+  template <class T>
+  FUSE_HD PairOf<T> operator()(T x, T y) const {
+    return {0.6 * x + 0.8 * y, 0.6 * y - 0.8 * x};
+  }
 };
 
 }  // namespace fuse::testing

@@ -21,13 +21,13 @@ void for_each_number(const detail::FieldData& field, const Visit& visit) {
   }
 }
 
-Values get(const std::vector<Numbers>& all) {
+Values get(const std::vector<HeldNumbers>& all) {
   Values values;
-  for (const Numbers& numbers : all) values.push_back(numbers.get());
+  for (const HeldNumbers& numbers : all) values.push_back(numbers.get());
   return values;
 }
 
-void set(const std::vector<Numbers>& all, const Values& values) {
+void set(const std::vector<HeldNumbers>& all, const Values& values) {
   for (std::size_t index = 0; index < all.size(); ++index) all[index].set(values[index]);
 }
 
@@ -47,7 +47,7 @@ double largest_finite(const std::vector<double>& values) {
 
 /// Each number changes in proportion to itself, which keeps its sign. A value that is not finite has no
 /// change.
-Values direction_for(const std::vector<Numbers>& all, std::mt19937& random) {
+Values direction_for(const std::vector<HeldNumbers>& all, std::mt19937& random) {
   Values values = get(all);
   for (std::size_t index = 0; index < all.size(); ++index) {
     for (std::size_t place = 0; place < values[index].size(); ++place) {
@@ -81,35 +81,35 @@ Product dot(const Values& sensitivities, const Values& changes) {
 
 }  // namespace
 
-Numbers numbers_of(const detail::FieldPointer& field) {
-  Numbers numbers{[=] {
-                    detail::HostField host(*field);
-                    host.download();
-                    std::vector<double> values;
-                    for_each_number(*field, [&](int scalar, std::int64_t column, int k, int point) {
-                      values.push_back(host[scalar].get(column, k, point));
-                    });
-                    return values;
-                  },
-                  [=](const std::vector<double>& values) {
-                    detail::HostField host(*field);
-                    auto next = values.begin();
-                    for_each_number(*field, [&](int scalar, std::int64_t column, int k, int point) {
-                      host[scalar].set(column, k, *next++, point);
-                    });
-                    host.upload();
-                  },
-                  {}};
+HeldNumbers numbers_of(const detail::FieldPointer& field) {
+  HeldNumbers numbers{[=] {
+                        detail::HostField host(*field);
+                        host.download();
+                        std::vector<double> values;
+                        for_each_number(*field, [&](int scalar, std::int64_t column, int k, int point) {
+                          values.push_back(host[scalar].get(column, k, point));
+                        });
+                        return values;
+                      },
+                      [=](const std::vector<double>& values) {
+                        detail::HostField host(*field);
+                        auto next = values.begin();
+                        for_each_number(*field, [&](int scalar, std::int64_t column, int k, int point) {
+                          host[scalar].set(column, k, *next++, point);
+                        });
+                        host.upload();
+                      },
+                      {}};
   for_each_number(*field, [&](int scalar, std::int64_t, int, int) {
     numbers.real.push_back(field->arrays[scalar]->shape.type != detail::ScalarType::int32);
   });
   return numbers;
 }
 
-Numbers numbers_of(const std::shared_ptr<const detail::TableData>& table) {
+HeldNumbers numbers_of(const std::shared_ptr<const detail::TableData>& table) {
   const auto of_type = [=]<class Real>(Real /*type*/) {
     const std::size_t count = table->values.bytes() / sizeof(Real);
-    return Numbers{
+    return HeldNumbers{
         [=] {
           std::vector<Real> values(count);
           table->grid->runtime()->download(values.data(), table->values.data(), table->values.bytes());
@@ -124,7 +124,7 @@ Numbers numbers_of(const std::shared_ptr<const detail::TableData>& table) {
   return table->grid->real == detail::ScalarType::float32 ? of_type(0.0F) : of_type(0.0);
 }
 
-void scatter(const Numbers& numbers, double low, double high, int seed) {
+void scatter(const HeldNumbers& numbers, double low, double high, int seed) {
   std::mt19937 random(seed);
   std::vector<double> values = numbers.get();
   for (std::size_t place = 0; place < values.size(); ++place) {

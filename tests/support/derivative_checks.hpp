@@ -26,20 +26,20 @@ auto all_of(const First& first, const Rest&... rest) {
 }
 
 /// The values of a field or a table, one scalar after another, whatever their type.
-struct Numbers {
+struct HeldNumbers {
   std::function<std::vector<double>()> get;
   std::function<void(const std::vector<double>&)> set;
   /// Whether each of them is real.
   std::vector<bool> real;
 };
 
-Numbers numbers_of(const detail::FieldPointer& field);
-Numbers numbers_of(const std::shared_ptr<const detail::TableData>& table);
+HeldNumbers numbers_of(const detail::FieldPointer& field);
+HeldNumbers numbers_of(const std::shared_ptr<const detail::TableData>& table);
 
 struct DerivativeCase {
   /// `adjoint` is empty if only forward mode is checked.
   std::function<void()> work, tangent, adjoint;
-  std::vector<Numbers> inputs, input_changes, input_sensitivities, outputs, output_changes,
+  std::vector<HeldNumbers> inputs, input_changes, input_sensitivities, outputs, output_changes,
       output_sensitivities;
   bool in_float = false;
   /// The largest step of the Taylor test, as a share of each input's values.
@@ -50,8 +50,8 @@ struct DerivativeCase {
 ::testing::AssertionResult check_derivatives(const DerivativeCase& tested);
 
 template <class X>
-std::vector<Numbers> all_numbers(const X& x) {
-  std::vector<Numbers> all;
+std::vector<HeldNumbers> all_numbers(const X& x) {
+  std::vector<HeldNumbers> all;
   static_cast<void>(detail::map_leaves(x, [&]<class Leaf>(const Leaf& leaf) {
     if constexpr (detail::is_field<Leaf>) {
       all.push_back(numbers_of(detail::Access::inside(leaf)));
@@ -109,12 +109,12 @@ template <class X, class... Formulas>
   }(detail::field_for(formulas, "result")...);
 }
 
-void scatter(const Numbers& numbers, double low, double high, int seed);
+void scatter(const HeldNumbers& numbers, double low, double high, int seed);
 
 /// Fills a field with seeded values between `low` and `high`.
 template <class F>
 F scattered(const F& field, double low, double high, int seed = 1) {
-  for (const Numbers& numbers : all_numbers(field)) scatter(numbers, low, high, seed++);
+  for (const HeldNumbers& numbers : all_numbers(field)) scatter(numbers, low, high, seed++);
   return field;
 }
 

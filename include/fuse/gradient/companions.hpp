@@ -110,7 +110,7 @@ void add_named(DerivativeRequest& request, const Named<IsInput, X, Companion>& p
   const int state = length(list);
   const auto add = [&]<class Leaf, class Other>(const Leaf& leaf, const Other& companion) {
     if constexpr (is_table<Leaf>) {
-      static_assert(IsInput, "fuse: no statement can write a table, so it is no output");
+      static_assert(IsInput || !is_table<Leaf>, "fuse: no statement can write a table, so it is no output");
       add_table<Reverse>(request, leaf, companion);
     } else {
       static_assert(IsInput || Leaf::layout != Layout::profile,

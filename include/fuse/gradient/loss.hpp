@@ -98,10 +98,10 @@ auto prepare_gradient_of(LossJob job, const Work& work, const Loss& loss, const 
   using Found = RulesWith<true, DemandsOf<X...>, Set>;
   const std::tuple sensitivities{make_sensitivity(inputs)...};
   job.work = before.node;
-  job.request = {.work = ending.node,
-                 .outputs = {{Access::inside(terms), nullptr}},
-                 .kept = Access::inside(totals),
-                 .overwrites = true};
+  job.request = DerivativeRequest{.work = ending.node,
+                                  .outputs = {{Access::inside(terms), nullptr}},
+                                  .kept = Access::inside(totals),
+                                  .overwrites = true};
   std::apply([&](const auto&... each) { (add_named<true>(job.request, by_input(inputs, each)), ...); },
              sensitivities);
   return [=, call = prepare_loss(std::move(job), Found::table(), stage_table(typename Found::Stages{}))] {

@@ -205,12 +205,12 @@ struct ReverseLoop {
   template <class Argument>
   using Sensitivity = SensitivityOfArgument<Argument, By, Ranged, Pointwise<Arguments...>::width>;
 
-  template <class... More, class... Passed>
-  static constexpr auto choose(TypeSet<std::pair<More, Passed>...> /*sensitivities*/) {
+  template <class... More, class... Sensitivities>
+  static constexpr auto choose(TypeSet<std::pair<More, Sensitivities>...> /*sensitivities*/) {
     if constexpr (HasAdjoint<Function,
                              typename LoopArgument<Arguments>::template Passed<
                                  typename LoopArgument<Arguments>::Tree::Value>...,
-                             Passed...>) {
+                             Sensitivities...>) {
       return DerivedAs<ListedIf<PlainLoopStage<AdjointOfLoop<Function>, Arguments..., More...>,
                                 (Arguments::listed || ...)>,
                        Ranged>{};

@@ -79,14 +79,16 @@ class Partition {
     }
   }
 
-  /// Finds where each value starts out, and the last kernel that reads it.
+  /// Finds where each value starts out, the last kernel that reads it, and the last that writes each array.
   FUSE_DETAIL_SETUP void prepare_passing() {
     for (int value = 0; value < length(values_); ++value) {
       if (values_[value].held_in != nullptr) settle(value, values_[value].held_in);
     }
     for (int kernel = 0; kernel < length(plan_.kernels); ++kernel) {
-      for (const Step& step : plan_.kernels[kernel].steps)
+      for (const Step& step : plan_.kernels[kernel].steps) {
         program_.for_each_read(step, [&](int value) { values_[value].last_reader = kernel; });
+        if (step.kind == StepKind::store) last_writer_[step.array] = kernel;
+      }
     }
   }
 
@@ -156,7 +158,10 @@ class Partition {
         values_[value].held_in = nullptr;
         in_slots_only.push_back(value);
       }
-      if (step.mask == none && values_[step.inputs[0]].held_in == nullptr) settle(step.inputs[0], step.array);
+      // A kernel cannot keep a value with an extra axis while a loop of its own overwrites the array.
+      const bool is_safe = step.array->shape.points == 0 || last_writer_.find(step.array) == kernel;
+      if (step.mask == none && is_safe && values_[step.inputs[0]].held_in == nullptr)
+        settle(step.inputs[0], step.array);
     }
     for (const int value : in_slots_only) {
       ValueState& state = values_[value];
@@ -178,6 +183,8 @@ class Partition {
   /// For each array, the values that have been held in it since it was last stored.
   IndexMap arrays_;
   std::vector<std::vector<int>> residents_;
+  /// For each array, the last kernel that stores it.
+  IndexMap last_writer_;
   IndexMap shapes_;
   std::vector<std::vector<const ScalarArray*>> free_temporaries_;
 };
