@@ -1,4 +1,5 @@
 // Runs the dynamical core: a baroclinic wave, or a climate under the forcing of Held and Suarez.
+#include <algorithm>
 #include <cmath>
 #include <concepts>
 #include <cstdint>
@@ -24,6 +25,7 @@
 
 #ifdef FUSE_WITH_NETCDF
 #include "dycore/files.hpp"
+#include "dycore/sensitivity_file.hpp"
 #endif
 
 namespace {
@@ -101,6 +103,10 @@ bool run(const Settings& settings, const Grid& grid) {
     examples::check_standard_output();
   };
 
+  // The sensitivity is to the state a day before the end, or to the first one if the run is shorter.
+  const std::int64_t day_before = std::max(first, steps - settings.steps_for(1));
+  std::optional<DryState<Grid>> earlier;
+
   report.print_heading();
   record(first);
   examples::Progress progress;
@@ -109,6 +115,8 @@ bool run(const Settings& settings, const Grid& grid) {
     const double days = static_cast<double>(step) * settings.dt / day;
     const bool reports = step == steps || step == settings.steps_for(std::round(days));
     try {
+      if (step - 1 == day_before && !settings.sensitivity.empty())
+        materialize(earlier.emplace(make_like(Y)), Y);
       for (const Process& part : parts) part.step.run();
       if (!reports && step % steps_per_wait != 0) continue;
       synchronize(grid);
@@ -127,10 +135,17 @@ bool run(const Settings& settings, const Grid& grid) {
   if (!conserved) std::puts("FAILED: mass or water was not conserved.");
   std::printf("%.1f s, or %.3g simulated years per day\n", seconds,
               static_cast<double>(steps - first) * settings.dt / 365.25 / seconds);
+#if defined(FUSE_WITH_NETCDF) && !defined(DYCORE_SHORT_BUILD)
+  if constexpr (std::same_as<Grid, StormSensitivity::Grid>) {
+    if (earlier)
+      return report_sensitivity(settings, sphere, *earlier, stepper, static_cast<int>(steps - day_before)) &&
+             conserved;
+  }
+#endif
   return conserved;
 }
 
-#ifdef DYCORE_FLOAT_ONLY_FLAT
+#ifdef DYCORE_SHORT_BUILD
 template <class Real>
 constexpr bool has_all_forms = std::same_as<Real, double>;
 #else
@@ -202,8 +217,9 @@ int main(int count, char** arguments) {
                  "save the state after each day, and at the end");
   flags.add_text("--restart", "FILE", settings.restart,
                  "continue from a checkpoint with its settings, and add to the output");
-  flags.add_switch("--overwrite", settings.overwrite,
-                   "replace the output and the checkpoint of an earlier run");
+  flags.add_text("--sensitivity", "FILE", settings.sensitivity,
+                 "write how the deepest low depends on the wind a day earlier to NetCDF");
+  flags.add_switch("--overwrite", settings.overwrite, "replace the files of an earlier run");
   flags.add_switch("--explain", settings.explain, "also print the kernels' plans");
   flags.add_shortcut("--quick", {"--elements", "3", "--days", "0.1"}, "a short run");
   return examples::on_each_rank([&] {

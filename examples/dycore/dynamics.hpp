@@ -38,13 +38,12 @@ auto constrain(const State& Y) {
   }
 }
 
-template <fuse::AnyGrid Grid>
-Process prepare_dynamics(const DryState<Grid>& Y, const Hyperviscosity& nu, Stepper stepper, double dt,
-                         const Air& air) {
+template <fuse::State State>
+auto dynamics_step(const State& Y, const Hyperviscosity& nu, Stepper stepper, double dt, const Air& air) {
   using namespace fuse;
-  const auto slow = [&](const DryState<Grid>& state) { return slow_tendency(state, nu, air); };
-  const auto fast = [&](const DryState<Grid>& state) { return implicit_system(state, air, zero_flux); };
-  const auto make_continuous = [](const DryState<Grid>& state) { return constrain(state); };
+  const auto slow = [&](const State& state) { return slow_tendency(state, nu, air); };
+  const auto fast = [&](const State& state) { return implicit_system(state, air, zero_flux); };
+  const auto make_continuous = [](const State& state) { return constrain(state); };
 
   constexpr int newton_iterations = 2;
   const auto imex = ars343(Y, slow, fast, 0, dt, newton_iterations, make_continuous);
@@ -52,8 +51,14 @@ Process prepare_dynamics(const DryState<Grid>& Y, const Hyperviscosity& nu, Step
   // Putting both steppers in one list lets them share the compiled code of their tendencies.
   StatementList<decltype(imex), decltype(linear)> chosen;
   stepper == Stepper::ars343 ? chosen.push_back(imex) : chosen.push_back(linear);
-  const auto step = in_order(chosen, require(Y.rho > 0, "the density is no longer positive"));
-  return {prepare(step), explain(step)};
+  return in_order(chosen, require(Y.rho > 0, "the density is no longer positive"));
+}
+
+template <fuse::AnyGrid Grid>
+Process prepare_dynamics(const DryState<Grid>& Y, const Hyperviscosity& nu, Stepper stepper, double dt,
+                         const Air& air) {
+  const auto step = dynamics_step(Y, nu, stepper, dt, air);
+  return {fuse::prepare(step), fuse::explain(step)};
 }
 
 }  // namespace atmosphere

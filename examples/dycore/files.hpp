@@ -29,8 +29,19 @@ inline std::vector<fuse::Ground> read_terrain(const fuse::Columns& columns, cons
       {.as_height = true, .at_least = 0, .missing_in_file = 0, .radius = 4 * node_spacing(sphere)}));
 }
 
-/// Opens the output file. Its latitudes and longitudes are as closely spaced as the nodes, and at most 2.5
-/// degrees apart.
+/// The latitudes and longitudes are as closely spaced as the nodes, and at most 2.5 degrees apart.
+inline fuse::OutputOptions output_options(const Settings& settings, const fuse::CubedSphere& sphere) {
+  const int half_circle = std::max(72, 2 * sphere.elements * (sphere.nodes - 1));
+  const bool append = !settings.restart.empty();
+  return {.latitudes = half_circle + 1,
+          .longitudes = 2 * half_circle,
+          .append = append,
+          .overwrite = settings.overwrite && !append,
+          .overwrite_after = 2,  // The first record is only the initial state.
+          .title = "baroclinic_wave",
+          .attributes = setting_attributes(settings)};
+}
+
 template <fuse::AnyGrid Grid>
 fuse::Output open_output(const Settings& settings, const fuse::CubedSphere& sphere, const DryState<Grid>& Y,
                          const std::optional<Water<Grid>>& water) {
@@ -50,17 +61,7 @@ fuse::Output open_output(const Settings& settings, const fuse::CubedSphere& sphe
     variables.push_back(
         output_variable(water->fallen, {"rain", "kg m-2", "rain so far", "precipitation_amount"}));
   }
-  const int half_circle = std::max(72, 2 * sphere.elements * (sphere.nodes - 1));
-  const bool append = !settings.restart.empty();
-  return {settings.output,
-          variables,
-          {.latitudes = half_circle + 1,
-           .longitudes = 2 * half_circle,
-           .append = append,
-           .overwrite = settings.overwrite && !append,
-           .overwrite_after = 2,  // The first record is only the initial state.
-           .title = "baroclinic_wave",
-           .attributes = setting_attributes(settings)}};
+  return {settings.output, variables, output_options(settings, sphere)};
 }
 
 }  // namespace atmosphere

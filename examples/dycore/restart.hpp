@@ -91,17 +91,15 @@ inline bool same_file(const std::string& a, const std::string& b) {
 
 /// Refuses an output path that the run cannot use. The library checks the output too, but only after the
 /// terrain has been read and the state has been made.
-inline void check_output_path(const Settings& settings) {
-  const std::filesystem::path path = std::filesystem::absolute(settings.output);
+inline void check_output_path(const std::string& flag, const std::string& file, bool may_exist,
+                              const std::string& remedy) {
+  if (file.empty()) return;
+  const std::filesystem::path path = std::filesystem::absolute(file);
   const bool exists = std::filesystem::exists(path);
-  if (exists && settings.restart.empty() && !settings.overwrite) {
-    throw std::invalid_argument(
-        "--output '" + settings.output +
-        "' already exists; give --restart to continue it, or --overwrite to replace it");
-  }
+  if (exists && !may_exist)
+    throw std::invalid_argument(flag + " '" + file + "' already exists; give " + remedy);
   if (access((exists ? path : path.parent_path()).c_str(), W_OK) != 0)
-    throw std::system_error(errno, std::generic_category(),
-                            "cannot write --output '" + settings.output + "'");
+    throw std::system_error(errno, std::generic_category(), "cannot write " + flag + " '" + file + "'");
 }
 
 /// Refuses files that the run cannot write or must not replace. While the returned reservation lives, no
@@ -110,7 +108,13 @@ inline std::optional<fuse::CheckpointReservation> claim_files(const Settings& se
   if (same_file(settings.output, settings.terrain) || same_file(settings.output, settings.restart) ||
       same_file(settings.output, settings.checkpoint) || same_file(settings.checkpoint, settings.terrain))
     throw std::invalid_argument("--terrain, --output and a checkpoint must be different files");
-  if (!settings.output.empty()) check_output_path(settings);
+  for (const std::string& other : {settings.output, settings.checkpoint, settings.restart}) {
+    if (same_file(settings.sensitivity, other))
+      throw std::invalid_argument("--sensitivity needs a file of its own");
+  }
+  check_output_path("--output", settings.output, settings.overwrite || !settings.restart.empty(),
+                    "--restart to continue it, or --overwrite to replace it");
+  check_output_path("--sensitivity", settings.sensitivity, settings.overwrite, "--overwrite to replace it");
   if (settings.checkpoint.empty()) return std::nullopt;
   fuse::CheckpointReservation reservation(settings.checkpoint);
   if (std::filesystem::exists(settings.checkpoint) && !settings.overwrite &&

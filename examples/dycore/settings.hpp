@@ -34,6 +34,7 @@ struct Settings {
   std::string output;
   std::string checkpoint;
   std::string restart;
+  std::string sensitivity;
 
   [[nodiscard]] std::int64_t steps_for(double length_in_days) const {
     return std::llround(length_in_days * day / dt);
@@ -96,14 +97,21 @@ inline void check_settings(const Settings& settings) {
     throw std::invalid_argument("--days must be at least one step, and at most 1e7");
   if (!settings.terrain_variable.empty() && settings.terrain.empty())
     throw std::invalid_argument("--terrain-variable needs --terrain");
-#ifdef DYCORE_FLOAT_ONLY_FLAT
+  if (!settings.sensitivity.empty() &&
+      (settings.single || settings.deep || !settings.terrain.empty() || settings.experiment != "wave"))
+    throw std::invalid_argument("--sensitivity takes the dry wave, without --float, --deep or --terrain");
+#ifdef DYCORE_SHORT_BUILD
+  if (!settings.sensitivity.empty())
+    throw std::invalid_argument(
+        "a short build leaves out --sensitivity; configure with FUSE_SHORT_BUILD=OFF");
   if (settings.single && (settings.deep || !settings.terrain.empty()))
     throw std::invalid_argument(
         "a short build leaves out --deep and --terrain with --float; configure with FUSE_SHORT_BUILD=OFF");
 #endif
 #ifndef FUSE_WITH_NETCDF
-  if (!settings.terrain.empty() || !settings.output.empty())
-    throw std::invalid_argument("--terrain and --output need netCDF-C, which this program was built without");
+  if (!settings.terrain.empty() || !settings.output.empty() || !settings.sensitivity.empty())
+    throw std::invalid_argument(
+        "--terrain, --output and --sensitivity need netCDF-C, which this program was built without");
 #endif
 }
 
