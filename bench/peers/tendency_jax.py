@@ -8,16 +8,16 @@ import numpy as np
 from tendency_peer import Peer, make_parser, report_missing, report_times
 
 
-def main() -> None:
-    options = make_parser(__doc__).parse_args()
+def make_peer(platform: str) -> Peer | None:
+    """Returns None if JAX has no such device."""
     # This leaves memory for the other peers. JAX still keeps and reuses what it has allocated.
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
     jax.config.update("jax_enable_x64", True)
     try:
-        device = jax.devices(options.device)[0]
+        device = jax.devices(platform)[0]
     except RuntimeError:
-        return report_missing("it finds no GPU")
-    peer = Peer(
+        return None
+    return Peer(
         version=jax.__version__,
         device=device.device_kind,
         xp=jnp,
@@ -26,6 +26,13 @@ def main() -> None:
         to_host=np.asarray,
         wait=jax.block_until_ready,
     )
+
+
+def main() -> None:
+    options = make_parser(__doc__).parse_args()
+    peer = make_peer(options.device)
+    if peer is None:
+        return report_missing("it finds no GPU")
     report_times(peer, options)
 
 

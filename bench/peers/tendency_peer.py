@@ -159,6 +159,18 @@ def make_tendency(xp: ModuleType, axis: int, factored: bool) -> Tendency:
     return tendency
 
 
+def make_imbalance(xp: ModuleType, axis: int, factored: bool) -> Callable[[Arrays, Arrays], Array]:
+    """Returns the loss of examples/atmosphere/imbalance.hpp, as a function of the state and the geometry."""
+    tendency = make_tendency(xp, axis, factored)
+
+    def imbalance(state: Arrays, geometry: Arrays) -> Array:
+        rho, rho_e, _, u3 = tendency(state | geometry)
+        squares = xp.moveaxis(1e-3 * u3, axis, 0) ** 2
+        return xp.sum((1e2 * rho) ** 2 + (1e-3 * rho_e) ** 2) + xp.sum(squares[1:] + squares[:-1]) / 2
+
+    return imbalance
+
+
 def expected_tendency(x: Arrays) -> list[tuple[Array, float]]:
     """Returns each output and the scale of its errors, by the formulas of bench/tendency/plain_loop.cpp."""
     rho, u1, u2, u3, J, z = (x[name] for name in ("rho", "u1", "u2", "u3", "J_c", "z_c"))
@@ -246,13 +258,15 @@ def positive(text: str) -> int:
     return int(text)
 
 
-def make_parser(description: str | None) -> argparse.ArgumentParser:
+def make_parser(
+    description: str | None, precisions: Sequence[str] = tuple(PRECISIONS)
+) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         description=description, formatter_class=argparse.ArgumentDefaultsHelpFormatter
     )
     parser.add_argument("--device", choices=("cuda", "cpu"), default="cuda", help="where to run")
     parser.add_argument("--columns", type=positive, default=86_400, help=f"of {LEVELS} levels each")
-    for name, choices in (("precision", PRECISIONS), ("geometry", GEOMETRIES), ("order", ORDERS)):
+    for name, choices in (("precision", precisions), ("geometry", GEOMETRIES), ("order", ORDERS)):
         parser.add_argument(f"--{name}", nargs="+", choices=choices, default=list(choices), help="to try")
     parser.add_argument("--calls", type=positive, default=100, help="in each timed batch")
     parser.add_argument("--repetitions", type=positive, default=5, help="batches, of which the median counts")

@@ -15,6 +15,12 @@ struct Moisture {
   Rain qr;
 };
 
+/// A power below 1 has an infinite slope at zero, which would spoil the gradient wherever it does not rain.
+template <fuse::Expression Rain>
+auto rain_power(const Rain& rain, double exponent) {
+  return fuse::where(rain == 0, 0, fuse::pow(rain, exponent));
+}
+
 /// Takes one time step of length `dt`. Each column divides it into as many substeps as its falling rain
 /// needs. `precipitation` gets the mean rain rate at the ground, in metres of water per second.
 // clang-format off
@@ -30,7 +36,7 @@ auto kessler(const State& Y, const Rate& precipitation, const Density& rho, cons
   auto h = lazy(set_boundary(shift<1>(z) - z, top(set_value((z - shift<-1>(z)) / 2))), "h");
   auto r = 0.001 * rho;
   auto p = lazy(1000 * pow(exner, 1 / 0.2875), "p");
-  auto V = lazy(36.34 * pow(r * qr, 0.1364) * lazy(sqrt(at_bottom(rho) / rho)), "V");
+  auto V = lazy(36.34 * rain_power(r * qr, 0.1364) * lazy(sqrt(at_bottom(rho) / rho)), "V");
 
   // A column takes N substeps of length delta. In each, the flux F of falling rain changes the rain by S.
   auto N     = make_local<int>(grid, surface, "N");
@@ -40,14 +46,14 @@ auto kessler(const State& Y, const Rate& precipitation, const Density& rho, cons
 
   // In one substep, A is the cloud that turns into rain, E the rain that evaporates, and C the vapour that
   // condenses.
-  auto A   = lazy(qc - (qc - 0.001 * delta * max(qc - 0.001, 0)) / (1 + 2.2 * delta * pow(qr, 0.875)), "A");
+  auto A   = lazy(qc - (qc - 0.001 * delta * max(qc - 0.001, 0)) / (1 + 2.2 * delta * rain_power(qr, 0.875)), "A");
   auto qc1 = max(qc - A, 0);
   auto qr1 = lazy(max(qr + A + S, 0), "qr1");
   auto T   = exner * theta;
   auto qs  = lazy(3.8 / p * exp(17.27 * (T - 273) / (T - 36)), "qs");
   auto X   = lazy((qv - qs) / (1 + 237.3 * 17.27 * L / cp * qs / square(T - 36)), "X");
   auto m   = r * qr1;
-  auto E0  = delta * (1.6 + 124.9 * pow(m, 0.2046)) * pow(m, 0.525) / (5.4e5 + 2.55e6 / (p * qs)) * max(qs - qv, 0) / (r * qs);
+  auto E0  = delta * (1.6 + 124.9 * rain_power(m, 0.2046)) * rain_power(m, 0.525) / (5.4e5 + 2.55e6 / (p * qs)) * max(qs - qv, 0) / (r * qs);
   auto E   = lazy(min(min(E0, max(-X - qc1, 0)), qr1), "E");
   auto C   = max(X, -qc1);
 
