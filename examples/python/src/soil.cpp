@@ -4,6 +4,7 @@
 #include <nanobind/stl/pair.h>
 
 #include <array>
+#include <cmath>
 #include <cstddef>
 #include <fuse/python.hpp>
 #include <span>
@@ -31,8 +32,9 @@ struct UncertainSoil {
       : alpha(make_parameter(grid, values[0], "alpha")),
         n(make_parameter(grid, values[1], "n")),
         K_s(make_parameter(grid, values[2], "K_s")) {
-    if (!(values[0] > 0 && values[1] > 1 && values[2] > 0))
-      throw std::invalid_argument("'hydraulics' must have alpha > 0, n > 1 and K_s > 0");
+    if (!(values[0] > 0 && values[1] > 1 && values[2] > 0 &&
+          std::isfinite(values[0] + values[1] + values[2])))
+      throw std::invalid_argument("'hydraulics' must have alpha > 0, n > 1 and K_s > 0, all finite");
   }
 
   [[nodiscard]] auto record() const {

@@ -42,6 +42,7 @@ CPU, CUDA, METAL = 1, 2, 8
         ("heating", np.ones(3)[::-1], ValueError, "has its columns in reverse order"),
         ("heating", np.ones(25, np.uint8)[1:].view(float), ValueError, "cannot be used where it lies"),
         ("heating", np.ones(3, ">f8"), ValueError, "cannot be shared through DLPack"),
+        ("heating", np.ma.masked_less([1.0, -9.0, 1.0], 0), ValueError, "has masked values"),
         ("kappa", Elsewhere(CUDA), ValueError, "is on GPU 0, but 'T' is on the CPU"),
         ("kappa", Elsewhere(METAL), ValueError, "is on a device of DLPack's type 8"),
         ("kappa", Elsewhere(CPU), ValueError, "cannot be shared through DLPack: it is not for lending"),
@@ -70,7 +71,8 @@ def soil_arguments() -> dict[str, Any]:
         ("theta", np.ones((2, 7)), ValueError, f"has the shape (2, 7), but must have (2, {soil.cells})"),
         ("drained", np.frombuffer(bytes(16)), ValueError, "is changed in place, but this array is read-only"),
         ("drained", np.ndarray(2, buffer=np.zeros(1), strides=(0,)), ValueError, "this array is a broadcast"),
-        ("hydraulics", (3.6, 1.56), TypeError, "this tuple cannot be converted"),
+        ("hydraulics", (3.6, 1.56), TypeError, "Sequence[float], and this tuple cannot be converted"),
+        ("hydraulics", (np.inf, 1.56, 1e-6), ValueError, "all finite"),
         ("hydraulics", (3.6, 1.0, 1e-6), ValueError, "must have alpha > 0, n > 1"),
     ],
 )

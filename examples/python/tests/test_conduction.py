@@ -21,6 +21,7 @@ def read_only(array: Array) -> Array:
 LAYOUTS: dict[str, Callable[[Array], Array]] = {
     "packed": lambda array: array,
     "read-only": read_only,
+    "with an empty mask": np.ma.masked_invalid,
     "transposed": np.asfortranarray,
     "with gaps": lambda array: np.stack([array, -array], axis=-1)[..., 0],
     "levels reversed": lambda array: array[:, ::-1] if array.ndim == 2 else array,

@@ -59,6 +59,19 @@ def test_torch_sums_the_gradient_of_an_expanded_number(tensors: list[Any], Condu
     assert heating.grad.item() == pytest.approx(DT * T.numel())
 
 
+def test_torch_differentiates_by_inputs_that_overlap(torch: Any, tensors: list[Any], Conduct: Any) -> None:
+    def from_one_tensor(kappa: Any) -> Any:
+        return Conduct.apply(kappa[:, 1:], kappa, kappa[:, 0], DT)
+
+    assert torch.autograd.gradcheck(from_one_tensor, [tensors[1].requires_grad_()])
+
+
+def test_torch_cannot_lend_a_negated_view(torch: Any, tensors: list[Any]) -> None:
+    T, kappa, heating = tensors
+    with pytest.raises(ValueError, match="'T' is a negated view"):
+        conduct(torch.complex(T, T).conj().imag, kappa, heating, DT)
+
+
 def test_torch_never_loses_a_gradient_silently(torch: Any, tensors: list[Any], Conduct: Any) -> None:
     T, kappa, heating = tensors
     T.requires_grad_()
@@ -68,6 +81,8 @@ def test_torch_never_loses_a_gradient_silently(torch: Any, tensors: list[Any], C
         Conduct.apply(T, kappa, heating, torch.tensor(DT, requires_grad=True))
     with pytest.raises(TypeError, match="argument 3 must be a tensor"):
         Conduct.apply(T, kappa, np.ones(len(T)), DT)
+    with pytest.raises(TypeError, match="has 3 arrays, but got more tensors"):
+        Conduct.apply(T, kappa, heating, torch.tensor([DT])).sum().backward()
     with pytest.raises(RuntimeError, match="no second derivative"):
         torch.autograd.grad(Conduct.apply(T, kappa, heating, DT).sum(), T, create_graph=True)
 

@@ -1,6 +1,6 @@
 """Lets PyTorch differentiate through a scheme of fuse's. A package installs this file beside its module."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import torch
@@ -33,8 +33,14 @@ def differentiable(scheme: Callable[..., Any], adjoint: Callable[..., Any]) -> A
             raise RuntimeError(f"{name}() has no second derivative, so create_graph must be False")
         saved = zip(context.saved_tensors, context.others, strict=True)
         arguments = [other if tensor is None else tensor for tensor, other in saved]
-        found = adjoint(*map(_detached, [*arguments, *sensitivities]))
-        gradients = iter(found if isinstance(found, tuple) else [found])
+        found = adjoint(*_apart(arguments), *map(_detached, sensitivities))
+        found = found if isinstance(found, tuple) else (found,)
+        if len(found) != sum(map(_is_array, arguments)):
+            raise TypeError(
+                f"{name}() has {len(found)} arrays, but got more tensors with a dimension; "
+                "pass each of its other arguments as a number or a list"
+            )
+        gradients = iter(found)
         return tuple(next(gradients) if _is_array(each) else None for each in arguments)
 
     members = {"forward": staticmethod(forward), "backward": staticmethod(backward)}
@@ -48,3 +54,15 @@ def _is_array(argument: object) -> bool:
 def _detached(argument: object) -> object:
     """PyTorch does not lend a tensor that requires a gradient. A detached one shares its memory."""
     return argument.detach() if isinstance(argument, torch.Tensor) else argument
+
+
+def _apart(arguments: list[Any]) -> Iterator[object]:
+    """An adjoint refuses inputs that overlap, so this copies each tensor whose storage has come before."""
+    storages = set()
+    for argument in arguments:
+        if not _is_array(argument):
+            yield _detached(argument)
+            continue
+        storage = argument.untyped_storage().data_ptr()
+        yield argument.detach().clone() if storage in storages else argument.detach()
+        storages.add(storage)

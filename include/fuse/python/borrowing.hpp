@@ -50,11 +50,21 @@ inline nb::object capsule_of(nb::handle array, nb::handle stream) {
   return lend(nb::arg("stream") = stream);
 }
 
+/// NumPy and PyTorch lend the memory of these arrays, although it does not hold their values.
+inline void refuse_disguised(nb::handle array, Library library, const Subject& subject) {
+  if (library == Library::torch && nb::cast<bool>(array.attr("is_neg")()))
+    subject.wrong_value({"is a negated view, which DLPack cannot describe; pass its resolve_neg()"});
+  if (library == Library::numpy && nb::hasattr(array, "mask") &&
+      nb::cast<bool>(nb::module_::import_("numpy.ma").attr("is_masked")(array)))
+    subject.wrong_value({"has masked values, which DLPack cannot describe; pass its filled(value)"});
+}
+
 inline Tensor borrow_tensor(nb::handle array, nb::handle stream, bool to_write, const Subject& subject) {
+  const Library library = library_of(array);
+  refuse_disguised(array, library, subject);
   const nb::object capsule = subject.ask_library([&] { return capsule_of(array, stream); });
   if (to_write) {
     // Before version 1, a capsule could not say that it is read-only. JAX never says so.
-    const Library library = library_of(array);
     const bool would_say =
         library == Library::other && PyCapsule_IsValid(capsule.ptr(), "dltensor_versioned");
     nb::ndarray<> writable;

@@ -76,7 +76,7 @@ class Call {
     if constexpr (D::role == Role::value) {
       T converted{};
       if (!nb::try_cast(slot.object, converted)) {
-        slot.subject.wrong_type({"must be ", nb::detail::make_caster<T>::Name.text, ", and this ",
+        slot.subject.wrong_type({"must be ", python_name_of<T>(), ", and this ",
                                  nb::inst_name(slot.object).c_str(), " cannot be converted to that"});
       }
       return converted;

@@ -5,6 +5,7 @@
 
 #include <initializer_list>
 #include <string>
+#include <string_view>
 
 #include <fuse/core/error.hpp>
 
@@ -39,6 +40,23 @@ struct Subject {
     }
   }
 };
+
+/// nanobind's name for what it converts to a `T`. Its own text has "@argument@result@" where the two differ,
+/// and
+/// "%" for a class that a module defines.
+template <class T>
+std::string python_name_of() {
+  std::string name;
+  int marks = 0;
+  for (const char letter : std::string_view(nb::detail::make_caster<T>::Name.text)) {
+    if (letter == '@') {
+      marks = (marks + 1) % 3;
+    } else if (marks != 2) {
+      name += letter == '%' ? std::string("<a class of the module>") : std::string(1, letter);
+    }
+  }
+  return name;
+}
 
 /// The classes `Error` and `KernelError` of one module. nanobind's translators would serve every module of
 /// the process, so that one module would raise the classes of another.
