@@ -87,15 +87,15 @@ std::pair<double, Unknowns> misfit(const Water& start, const Water& weights, con
 
 }  // namespace
 
-NB_MODULE(soil, module) {
+NB_MODULE(soil, extension) {
   using namespace fuse::python;
   const Levels metre_deep = uniform_levels(20, -1, 0);
-  module.attr("cells") = metre_deep.count();
-  module.def("gpu_count", &gpu_count, "Returns how many GPUs the package can use.");
-  define<double>(module, "step", "Takes one implicit step in a soil whose hydraulics are (alpha, n, K_s).",
+  extension.attr("cells") = metre_deep.count();
+  extension.def("gpu_count", &gpu_count, "Returns how many GPUs the package can use.");
+  define<double>(extension, "step", "Takes one implicit step in a soil whose hydraulics are (alpha, n, K_s).",
                  metre_deep, take_step, updated("theta", centers), updated("drained", surface),
                  input("rain", surface), value<Unknowns>("hydraulics"), value("dt"));
-  define<double>(module, "misfit",
+  define<double>(extension, "misfit",
                  "Returns the sum of (weights * (theta - observed))**2 after each step, and its gradient by "
                  "the hydraulics.",
                  metre_deep, misfit, input("start", centers), input("weights", centers),

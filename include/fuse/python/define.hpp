@@ -67,14 +67,14 @@ class Function {
  public:
   static constexpr std::size_t given_count = (std::size_t{is_given(D::role)} + ... + 0);
 
-  Function(const nb::module_& module, const std::string& name, std::shared_ptr<RecentGrids> grids,
+  Function(const nb::module_& extension, const std::string& name, std::shared_ptr<RecentGrids> grids,
            Scheme scheme, const D&... declared)
       : signature_{name,
                    {Argument{declared.name, D::role, place_of<D>()}...},
                    Taken::template has<float>,
                    Taken::template has<double>},
         grids_(std::move(grids)),
-        exceptions_(module),
+        exceptions_(extension),
         scheme_(std::move(scheme)) {}
 
   [[nodiscard]] const Signature& signature() const { return signature_; }
@@ -127,14 +127,14 @@ class Function {
 /// nanobind matches positions and keywords, and takes any object. The checks are left to `Call`, since
 /// nanobind's own would not say which argument is wrong.
 template <class F, std::size_t... Index>
-void add_to_module(nb::module_& module, const F& function, const std::string& summary,
+void add_to_module(nb::module_& extension, const F& function, const std::string& summary,
                    std::index_sequence<Index...> /*indices*/) {
   const Signature& signature = function.signature();
   std::vector<const char*> names;
   for (const Argument& argument : signature.arguments) {
     if (is_given(argument.role)) names.push_back(argument.name.c_str());
   }
-  module.def(
+  extension.def(
       signature.function.c_str(),
       [function](Given<Index>... each) {
         const std::array<nb::handle, sizeof...(Index)> given{each...};
@@ -144,10 +144,10 @@ void add_to_module(nb::module_& module, const F& function, const std::string& su
 }
 
 template <class Taken, class Scheme, Declaration... D>
-void add_function(nb::module_& module, const std::string& name, const std::string& summary,
+void add_function(nb::module_& extension, const std::string& name, const std::string& summary,
                   const std::shared_ptr<RecentGrids>& grids, const Scheme& scheme, const D&... declared) {
   using F = Function<Taken, Scheme, D...>;
-  add_to_module(module, F(module, name, grids, scheme, declared...), summary,
+  add_to_module(extension, F(extension, name, grids, scheme, declared...), summary,
                 std::make_index_sequence<F::given_count>{});
 }
 
@@ -176,11 +176,11 @@ inline namespace FUSE_DETAIL_COMPILER {
 /// scheme is compiled for float and for double, unless `Reals` names one of them.
 template <Precision... Reals, detail::binding::LevelsOrMaker Heights, std::copy_constructible Scheme,
           detail::binding::Declaration... Arguments>
-void define(nanobind::module_& module, const std::string& name, const std::string& summary,
+void define(nanobind::module_& extension, const std::string& name, const std::string& summary,
             const Heights& levels, Scheme scheme, const Arguments&... arguments) {
   namespace binding = detail::binding;
   binding::add_function<binding::Precisions<Reals...>>(
-      module, name, summary, binding::grids_for<Arguments...>(levels), scheme, arguments...);
+      extension, name, summary, binding::grids_for<Arguments...>(levels), scheme, arguments...);
 }
 
 }  // namespace FUSE_DETAIL_COMPILER

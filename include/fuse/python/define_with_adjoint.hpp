@@ -84,7 +84,7 @@ inline namespace FUSE_DETAIL_COMPILER {
 /// statement.
 template <Precision... Reals, detail::binding::LevelsOrMaker Heights, std::copy_constructible Scheme,
           detail::binding::Declaration... Arguments>
-void define_with_adjoint(nanobind::module_& module, const std::string& name, const std::string& summary,
+void define_with_adjoint(nanobind::module_& extension, const std::string& name, const std::string& summary,
                          const Heights& levels, Scheme scheme, const Arguments&... arguments) {
   namespace binding = detail::binding;
   static_assert(
@@ -94,11 +94,11 @@ void define_with_adjoint(nanobind::module_& module, const std::string& name, con
       "write results, and update nothing in place");
   using Taken = binding::Precisions<Reals...>;
   const auto grids = binding::grids_for<Arguments...>(levels);
-  binding::add_function<Taken>(module, name, summary, grids, scheme, arguments...);
+  binding::add_function<Taken>(extension, name, summary, grids, scheme, arguments...);
   const binding::AdjointScheme<Scheme, Arguments...> backward(scheme);
   std::apply(
       [&](const auto&... declared) {
-        binding::add_function<Taken>(module, name + "_adjoint", "The adjoint of " + name + ".", grids,
+        binding::add_function<Taken>(extension, name + "_adjoint", "The adjoint of " + name + ".", grids,
                                      backward, declared...);
       },
       std::tuple_cat(std::make_tuple(binding::in_adjoint(arguments)...),

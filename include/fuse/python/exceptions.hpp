@@ -62,9 +62,9 @@ std::string python_name_of() {
 /// the process, so that one module would raise the classes of another.
 class ExceptionClasses {
  public:
-  explicit ExceptionClasses(const nb::module_& module)
-      : error_(find_or_add(module, "Error", PyExc_RuntimeError)),
-        kernel_error_(find_or_add(module, "KernelError", error_)) {}
+  explicit ExceptionClasses(const nb::module_& extension)
+      : error_(find_or_add(extension, "Error", PyExc_RuntimeError)),
+        kernel_error_(find_or_add(extension, "KernelError", error_)) {}
 
   [[noreturn]] void raise(const Error& error) const { raise(error_(error.what())); }
 
@@ -76,14 +76,14 @@ class ExceptionClasses {
   }
 
  private:
-  static nb::object find_or_add(const nb::module_& module, const char* name, nb::handle base) {
-    if (!nb::hasattr(module, name)) {
-      const std::string whole = text({nb::str(module.attr("__name__")).c_str(), ".", name});
+  static nb::object find_or_add(const nb::module_& extension, const char* name, nb::handle base) {
+    if (!nb::hasattr(extension, name)) {
+      const std::string whole = text({nb::str(extension.attr("__name__")).c_str(), ".", name});
       const nb::object added = nb::steal(PyErr_NewException(whole.c_str(), base.ptr(), nullptr));
       if (!added.is_valid()) throw nb::python_error();
-      module.attr(name) = added;
+      extension.attr(name) = added;
     }
-    return module.attr(name);
+    return extension.attr(name);
   }
 
   [[noreturn]] static void raise(const nb::object& exception) {
