@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize
 
-from fuse_example import soil
+import fuse_example.soil as soil
 
 Array = NDArray[np.float64]
 

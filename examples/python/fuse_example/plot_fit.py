@@ -3,7 +3,7 @@
 import numpy as np
 from matplotlib.figure import Figure
 
-from fuse_example import soil
+import fuse_example.soil as soil
 from fuse_example.calibrate_soil import DAY, FIRST_GUESS, SENSOR_CELLS, Experiment, Hydraulics, simulate
 
 

@@ -18,4 +18,5 @@ def plain_conduct(T: Array, kappa: Array, heating: Array) -> Array:
     downward = np.zeros(kappa.shape)
     downward[:, 1:-1] = kappa[:, 1:-1] * np.diff(T) / dz
     downward[:, -1] = heating
-    return T + DT * np.diff(downward) / dz
+    T_new: Array = T + DT * np.diff(downward) / dz
+    return T_new

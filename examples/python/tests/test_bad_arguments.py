@@ -3,12 +3,12 @@
 import re
 from typing import Any
 
+import fuse_example.conduction as conduction
+import fuse_example.soil as soil
 import numpy as np
 import pytest
-from plain_conduction import DT, make_inputs
-
-from fuse_example import conduction, soil
 from fuse_example.calibrate_soil import LOAM
+from plain_conduction import DT, make_inputs
 
 
 class Elsewhere:

@@ -4,13 +4,11 @@ import tracemalloc
 import weakref
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
 
 import numpy as np
 import pytest
-from plain_conduction import DT, Array, make_inputs, plain_conduct
-
 from fuse_example.conduction import conduct, conduct_adjoint
+from plain_conduction import DT, Array, make_inputs, plain_conduct
 
 
 def read_only(array: Array) -> Array:
@@ -36,7 +34,7 @@ def test_matches_plain_numpy(dtype: type[np.floating], layout: str, shape: tuple
     inputs = [LAYOUTS[layout](array.astype(dtype)) for array in make_inputs(*shape)]
     found = conduct(*inputs, DT)
     assert isinstance(found, np.ndarray) and found.dtype == dtype and found.flags.writeable
-    np.testing.assert_allclose(found, plain_conduct(*inputs), rtol=20 * np.finfo(dtype).eps)
+    np.testing.assert_allclose(found, plain_conduct(*inputs), rtol=20 * float(np.finfo(dtype).eps))
 
 
 def test_takes_keywords_and_describes_them() -> None:
@@ -76,10 +74,10 @@ class OldProducer:
     def __init__(self, array: Array) -> None:
         self.array = array
 
-    def __dlpack__(self, stream: None = None) -> Any:
+    def __dlpack__(self, stream: None = None) -> object:
         return self.array.__dlpack__(stream=stream)
 
-    def __dlpack_device__(self) -> Any:
+    def __dlpack_device__(self) -> object:
         return self.array.__dlpack_device__()
 
 

@@ -1,14 +1,14 @@
 """PyTorch, JAX and CuPy. A test skips if its library is not installed, or if it needs a GPU and has none."""
+# ruff: noqa: ANN401  (These libraries are optional, so their types are not known.)
 
 from typing import Any
 
+import fuse_example.soil as soil
 import numpy as np
 import pytest
-from plain_conduction import DT, make_inputs, plain_conduct
-
-from fuse_example import soil
 from fuse_example.calibrate_soil import LOAM
 from fuse_example.conduction import conduct, conduct_adjoint
+from plain_conduction import DT, make_inputs, plain_conduct
 
 
 @pytest.fixture

@@ -3,10 +3,9 @@
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import fuse_example.soil as soil
 import numpy as np
 import pytest
-
-from fuse_example import soil
 from fuse_example.calibrate_soil import (
     FIRST_GUESS,
     LOAM,

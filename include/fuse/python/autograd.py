@@ -1,4 +1,5 @@
 """Lets PyTorch differentiate through a scheme of fuse's. A package installs this file beside its module."""
+# ruff: noqa: ANN401  (PyTorch gives no types to a Function's context and results.)
 
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -16,7 +17,8 @@ def differentiable(scheme: Callable[..., Any], adjoint: Callable[..., Any]) -> A
 
     def forward(context: Any, *arguments: object) -> Any:
         for position, argument in enumerate(arguments):
-            if hasattr(argument, "__dlpack__") and getattr(argument, "ndim", 1) and not _is_array(argument):
+            has_dimensions = hasattr(argument, "__dlpack__") and getattr(argument, "ndim", None) != 0
+            if has_dimensions and not _is_array(argument):
                 raise TypeError(f"{name}(): argument {position + 1} must be a tensor, like all its arrays")
             if context.needs_input_grad[position] and not _is_array(argument):
                 raise TypeError(
