@@ -4,6 +4,7 @@
 #include <nanobind/stl/pair.h>
 
 #include <array>
+#include <cmath>
 #include <cstddef>
 #include <fuse/python.hpp>
 #include <span>
@@ -31,8 +32,9 @@ struct UncertainSoil {
       : alpha(make_parameter(grid, values[0], "alpha")),
         n(make_parameter(grid, values[1], "n")),
         K_s(make_parameter(grid, values[2], "K_s")) {
-    if (!(values[0] > 0 && values[1] > 1 && values[2] > 0))
-      throw std::invalid_argument("'hydraulics' must have alpha > 0, n > 1 and K_s > 0");
+    if (!(values[0] > 0 && values[1] > 1 && values[2] > 0 &&
+          std::isfinite(values[0] + values[1] + values[2])))
+      throw std::invalid_argument("'hydraulics' must have alpha > 0, n > 1 and K_s > 0, all finite");
   }
 
   [[nodiscard]] auto record() const {
@@ -85,15 +87,15 @@ std::pair<double, Unknowns> misfit(const Water& start, const Water& weights, con
 
 }  // namespace
 
-NB_MODULE(soil, module) {
+NB_MODULE(soil, extension) {
   using namespace fuse::python;
   const Levels metre_deep = uniform_levels(20, -1, 0);
-  module.attr("cells") = metre_deep.count();
-  module.def("gpu_count", &gpu_count, "Returns how many GPUs the package can use.");
-  define<double>(module, "step", "Takes one implicit step in a soil whose hydraulics are (alpha, n, K_s).",
+  extension.attr("cells") = metre_deep.count();
+  extension.def("gpu_count", &gpu_count, "Returns how many GPUs the package can use.");
+  define<double>(extension, "step", "Takes one implicit step in a soil whose hydraulics are (alpha, n, K_s).",
                  metre_deep, take_step, updated("theta", centers), updated("drained", surface),
                  input("rain", surface), value<Unknowns>("hydraulics"), value("dt"));
-  define<double>(module, "misfit",
+  define<double>(extension, "misfit",
                  "Returns the sum of (weights * (theta - observed))**2 after each step, and its gradient by "
                  "the hydraulics.",
                  metre_deep, misfit, input("start", centers), input("weights", centers),

@@ -5,6 +5,7 @@
 
 #include <initializer_list>
 #include <string>
+#include <string_view>
 
 #include <fuse/core/error.hpp>
 
@@ -40,13 +41,30 @@ struct Subject {
   }
 };
 
+/// nanobind's name for what it converts to a `T`. Its own text has "@argument@result@" where the two differ,
+/// and
+/// "%" for a class that a module defines.
+template <class T>
+std::string python_name_of() {
+  std::string name;
+  int marks = 0;
+  for (const char letter : std::string_view(nb::detail::make_caster<T>::Name.text)) {
+    if (letter == '@') {
+      marks = (marks + 1) % 3;
+    } else if (marks != 2) {
+      name += letter == '%' ? std::string("<a class of the module>") : std::string(1, letter);
+    }
+  }
+  return name;
+}
+
 /// The classes `Error` and `KernelError` of one module. nanobind's translators would serve every module of
 /// the process, so that one module would raise the classes of another.
 class ExceptionClasses {
  public:
-  explicit ExceptionClasses(const nb::module_& module)
-      : error_(find_or_add(module, "Error", PyExc_RuntimeError)),
-        kernel_error_(find_or_add(module, "KernelError", error_)) {}
+  explicit ExceptionClasses(const nb::module_& extension)
+      : error_(find_or_add(extension, "Error", PyExc_RuntimeError)),
+        kernel_error_(find_or_add(extension, "KernelError", error_)) {}
 
   [[noreturn]] void raise(const Error& error) const { raise(error_(error.what())); }
 
@@ -58,14 +76,14 @@ class ExceptionClasses {
   }
 
  private:
-  static nb::object find_or_add(const nb::module_& module, const char* name, nb::handle base) {
-    if (!nb::hasattr(module, name)) {
-      const std::string whole = text({nb::str(module.attr("__name__")).c_str(), ".", name});
+  static nb::object find_or_add(const nb::module_& extension, const char* name, nb::handle base) {
+    if (!nb::hasattr(extension, name)) {
+      const std::string whole = text({nb::str(extension.attr("__name__")).c_str(), ".", name});
       const nb::object added = nb::steal(PyErr_NewException(whole.c_str(), base.ptr(), nullptr));
       if (!added.is_valid()) throw nb::python_error();
-      module.attr(name) = added;
+      extension.attr(name) = added;
     }
-    return module.attr(name);
+    return extension.attr(name);
   }
 
   [[noreturn]] static void raise(const nb::object& exception) {
