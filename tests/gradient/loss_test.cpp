@@ -60,11 +60,13 @@ TEST_P(Loss, SumsTheGradientsOfSharedValuesExactly) {
   const auto prepared = prepare_gradient(sum(p * lookup(table, level_index(grid, centers)) * x), p, table);
   for (const double value : {1.0, 4.0}) {
     p.set(value);
+    table.from_host({1 / value});
     const auto [loss, by_p, by_table] = prepared.run();
-    EXPECT_EQ(loss, 1000 * value);
-    EXPECT_EQ(by_p, 1000);
+    EXPECT_EQ(loss, 1000);
+    EXPECT_EQ(by_p, 1000 / value);
     EXPECT_EQ(by_table, std::vector{1000 * value});
   }
+  EXPECT_TRUE(throws_with([&] { table.from_host({1, 2}); }, "but 2 were given"));
 }
 
 /// In step n, x grows by the factor p (n + 1) / n, and is then added to a total.

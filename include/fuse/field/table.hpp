@@ -1,6 +1,7 @@
 // Lookup tables in a device's memory.
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <memory>
 #include <type_traits>
@@ -26,8 +27,8 @@ std::shared_ptr<const TableData> upload_table(const GridPointer& grid, const voi
 
 }  // namespace detail
 
-/// A table is a shared handle to values that never change. A point function that is given a table receives a
-/// `TableView`.
+/// A table is a shared handle to values that no statement changes. A point function that is given a table
+/// receives a `TableView`.
 template <detail::Storable V, int Rank>
   requires(Rank > 0)
 class Table {
@@ -39,6 +40,16 @@ class Table {
       detail::refuse({"a table of rank ", Rank, " has no dimension ", dimension});
     return inside_.view.extent(dimension);
   }
+
+  /// Replaces all the values, for the calls from now on.
+  template <std::convertible_to<V> Given = double>
+  void from_host(const std::vector<Given>& values) const try {
+    detail::check_table(inside_.view.extents, Rank, values.size());
+    const std::vector<V> stored(values.begin(), values.end());
+    inside_.data->grid->runtime()->upload(inside_.data->values.data(), stored.data(),
+                                          stored.size() * sizeof(V));
+  }
+  FUSE_DETAIL_CATCH_NO_MEMORY
 
  private:
   friend detail::Access;

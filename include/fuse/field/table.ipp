@@ -24,7 +24,7 @@ FUSE_DETAIL_ONCE void check_table(const int* extents, int rank, std::size_t give
       refuse({"make_table: a table holds fewer than 2^31 entries"});
   }
   if (std::cmp_not_equal(count, given))
-    refuse({"make_table: the extents call for ", count, " values, but ", given, " were given"});
+    refuse({"a table's extents call for ", count, " values, but ", given, " were given"});
 }
 
 FUSE_DETAIL_ONCE std::shared_ptr<const TableData> upload_table(const GridPointer& grid, const void* values,
