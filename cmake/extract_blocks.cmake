@@ -119,6 +119,11 @@ check_quotation(python/a_scheme_as_a_function_1 examples/python/src/conduction.c
 check_quotation(calibration/the_unknowns_1_declarations examples/python/src/soil.cpp)
 check_quotation(calibration/the_misfit_and_its_gradient_1 examples/python/src/soil.cpp)
 check_quotation(calibration/the_misfit_and_its_gradient_2 examples/python/src/soil.cpp)
+check_quotation(learning/the_scheme_1 examples/learning/boundary_layer.hpp)
+check_quotation(learning/the_network_1 examples/learned_mixing.cpp)
+check_quotation(learning/the_training_1 examples/learned_mixing.cpp)
+check_quotation(sensitivity/the_loss_1 examples/dycore/compiled/storm_sensitivity.cpp)
+check_quotation(sensitivity/the_gradient_1 examples/dycore/compiled/storm_sensitivity.cpp)
 
 if(parts)
   list(JOIN parts "\n  " parts)

@@ -52,9 +52,9 @@ bool run(const Settings& settings, const fuse::Device& device) {
     materialize(in_order(into(observed) = Y, repeat(settings.steps, mix(observed, cooling, truth, dt))));
   };
   const auto misfit = square(Y.u - observed.u) + square(100 * (Y.b - observed.b));
-  const auto gradient = prepare_gradient(over_steps(settings.steps, mix(Y, cooling, learned, dt)),
-                                         sum(misfit / static_cast<double>(Y.u.size())), w1.table(),
-                                         b1.table(), w2.table(), b2.table());
+  const auto loss = sum(misfit / static_cast<double>(Y.u.size()));
+  const auto hour = over_steps(settings.steps, mix(Y, cooling, learned, dt));
+  const auto gradient = prepare_gradient(hour, loss, w1.table(), b1.table(), w2.table(), b2.table());
   const auto loss_on = [&](int batch) {
     materialize(Y, evening(grid, batch));
     observe();
@@ -65,13 +65,13 @@ bool run(const Settings& settings, const fuse::Device& device) {
   loss_on(0);
   std::printf("%8s %12s\n", "epoch", "loss");
   for (int epoch = 0; epoch < settings.epochs; ++epoch) {
-    const auto [loss, by_w1, by_b1, by_w2, by_b2] = gradient.run();
+    const auto [value, by_w1, by_b1, by_w2, by_b2] = gradient.run();
     const double rate = 0.05 * (1 - static_cast<double>(epoch) / settings.epochs);
     w1.descend(by_w1, rate);
     b1.descend(by_b1, rate);
     w2.descend(by_w2, rate);
     b2.descend(by_b2, rate);
-    if (epoch % 10 == 0) std::printf("%8d %12.4e\n", epoch, loss);
+    if (epoch % 10 == 0) std::printf("%8d %12.4e\n", epoch, value);
   }
 
   const auto Ri = make_profile(grid, centers).fill([](const Position& at) { return at.z / 400; });

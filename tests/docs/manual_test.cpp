@@ -19,6 +19,7 @@
 
 #include "atmosphere/implicit_tendency.hpp"
 #include "docs/coordinates_blocks.hpp"
+#include "docs/gradients_blocks.hpp"
 #include "docs/points_blocks.hpp"
 #include "docs/porting_blocks.hpp"
 #include "io/write_scratch.hpp"

@@ -229,19 +229,29 @@ FUSE_HD T wiping_product(T factor, T slope) {
 #endif
 }
 
+/// One term of the chain rule in a gradient. A factor that is not `Steep` is finite wherever its function is,
+/// so a CPU need not test the slope for zero.
 template <class T>
-FUSE_HD T wiping_product(One /*one*/, T slope) {
+FUSE_HD T chained(T factor, T slope) {
+#ifndef __CUDA_ARCH__
+  if (!__builtin_constant_p(slope)) return factor * unless_dropped(factor == 0, slope);
+#endif
+  return wiping_product(factor, slope);
+}
+
+template <class T>
+FUSE_HD T chained(One /*one*/, T slope) {
   return slope;
 }
 
 template <class T>
-FUSE_HD T wiping_product(Steep<T> steep, T slope) {
+FUSE_HD T chained(Steep<T> steep, T slope) {
   return wiping_product(steep.factor, slope);
 }
 
 template <class T>
-FUSE_HD T wiping_product(Over<T> over, T slope) {
-  return unless_dropped(slope == 0, wiping_product(over.inverse.factor, slope) * over.scale);
+FUSE_HD T chained(Over<T> over, T slope) {
+  return unless_dropped(slope == 0, chained(over.inverse.factor, slope) * over.scale);
 }
 
 /// Whether an `X` has slopes of the kind that the dual `D` has.
@@ -255,7 +265,7 @@ FUSE_HD void add_slopes([[maybe_unused]] D& sum, [[maybe_unused]] Factor factor,
   if constexpr (has_slopes_of<D, X>) {
     unrolled<X::size - 1>([&](int index) FUSE_DETAIL_FORCE_INLINE {
       if constexpr (D::anchor == Anchor::none) {
-        sum[1 + index] += wiping_product(factor, x[1 + index]);
+        sum[1 + index] += chained(factor, x[1 + index]);
       } else {
         sum[1 + X::first - D::first + index] += slope_times(factor, x[1 + index]);
       }
@@ -318,6 +328,8 @@ FUSE_HD Joined<A, B> operator/(const A& a, const B& b) {
   if constexpr (has_slopes_of<D, B>) {
     // The division by b comes last, since quotient / b can overflow or vanish even where no slope does.
     return chain(quotient, Over(b.value()), chain(quotient, One{}, a, -quotient, b));
+  } else if constexpr (is_sloped<D>) {
+    return chain(quotient, Steep<typename D::Part>{1 / value_as<D>(b)}, a);
   } else {
     return chain(quotient, 1 / value_as<D>(b), a);
   }

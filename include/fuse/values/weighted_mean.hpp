@@ -59,6 +59,26 @@ FUSE_HD Compensated<T> weighted_mean(Compensated<T> own, Compensated<T> other, M
   return {nearest, change - (nearest - heavier.nearest)};
 }
 
+/// The same for a gradient. What rounding took has no slopes, and the others follow from the exact mean.
+template <class T>
+  requires is_sloped<T>
+FUSE_HD Compensated<T> weighted_mean(Compensated<T> own, Compensated<T> other, MeanShares<T> shares,
+                                     T added) {
+  using Real = typename T::Part;
+  const Compensated<Real> ours{own.nearest[0], own.rest[0]}, theirs{other.nearest[0], other.rest[0]};
+  const Real smaller = shares.smaller[0], gap = difference_of(theirs, ours);
+  const Compensated<Real> mean = weighted_mean(ours, theirs, {smaller, shares.other_leads}, added[0]);
+  T nearest = chain(mean.nearest, fuse::where(shares.other_leads, smaller, 1 - smaller), own.nearest,
+                    fuse::where(shares.other_leads, 1 - smaller, smaller), other.nearest);
+  add_slopes(nearest, One{}, added);
+  // A value without weight may be NaN or infinite, and then the share has no slope.
+  add_slopes(
+      nearest,
+      unless_dropped(smaller == 0 && !fuse::is_finite(gap), fuse::where(shares.other_leads, -gap, gap)),
+      shares.smaller);
+  return {nearest, mean.rest};
+}
+
 template <class T>
 using BitsOf = std::conditional_t<std::is_same_v<T, float>, std::uint32_t, std::uint64_t>;
 
