@@ -111,7 +111,8 @@ struct BetweenPoints {
   template <class T>
   FUSE_HD T operator()(T z, T lower_z, T upper_z, T lower, T upper) const {
     if (z != z) return z;  // NOLINT(misc-redundant-expression): tests for NaN
-    if (z <= lower_z || lower_z == upper_z) return lower;
+    // At the lower point itself, a gradient needs the slope of the line.
+    if ((is_dual<T> ? z < lower_z : z <= lower_z) || lower_z == upper_z) return lower;
     return part_way(lower, upper, (z - lower_z) / (upper_z - lower_z));
   }
 };

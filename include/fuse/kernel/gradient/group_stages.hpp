@@ -88,12 +88,17 @@ struct LimiterDerivative : StageOver<Leaves, Reverse ? 4 : 1> {
 
     template <class At>
     FUSE_HD Element(const At& at, int count) : bounds{at(0, low_slot), at(0, high_slot)} {
+      bool has_air = true;
       FUSE_DETAIL_KEEP_LOOP
       for (int node = 0; node < count; ++node) {
+        has_air = has_air && at(node, air_slot) > 0;
         bounds = {fuse::min(bounds.low, at(node, low_slot)), fuse::max(bounds.high, at(node, high_slot))};
         most_air = fuse::max(most_air, at(node, air_slot));
         untouched = untouched && at(node, result_slot) == at(node, q_slot);
       }
+      // Bounds that leave no room give every node the mean, even if all have it already.
+      flat = has_air && bounds.low >= bounds.high;
+      untouched = untouched && !flat;
       FUSE_DETAIL_KEEP_LOOP
       for (int node = 0; node < count; ++node) {
         const Kind kind = kind_of(at, node);
@@ -102,7 +107,7 @@ struct LimiterDerivative : StageOver<Leaves, Reverse ? 4 : 1> {
         high_holders += at(node, high_slot) == bounds.high ? 1 : 0;
       }
       air = free_air + low_air + high_air;
-      flat = free_air == 0 || at(0, result_slot) < bounds.low || at(0, result_slot) > bounds.high;
+      flat = flat || free_air == 0 || at(0, result_slot) < bounds.low || at(0, result_slot) > bounds.high;
     }
 
     template <class At>

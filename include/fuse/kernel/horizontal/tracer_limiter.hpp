@@ -141,4 +141,14 @@ struct LimiterStage : StageOver<Leaves, 1> {
   }
 };
 
+/// Turns a limited mixing ratio back into a mass. One that has not moved keeps the bits of its mass, but its
+/// slopes are still those of the limiter.
+struct LimitedMass {
+  static constexpr int cost = 3;
+  template <class T>
+  FUSE_HD T operator()(T mass, T air, T q, T limited) const {
+    return fuse::where((limited == q && !is_dual<T>) || air == 0, mass, air * limited);
+  }
+};
+
 }  // namespace fuse::detail

@@ -22,7 +22,9 @@ struct Cancellation {
 /// swamped.
 template <class T>
 FUSE_HD bool is_swamped(T size, T terms) {
-  return 4 * rounding<T> / solve_tolerance<T> * terms > size + negligible_error<T> / solve_tolerance<T>;
+  using Real = RealOf<T>;
+  return 4 * rounding<Real> / solve_tolerance<Real> * terms >
+         size + negligible_error<Real> / solve_tolerance<Real>;
 }
 
 /// Each of the `Differences` is a tree of `Cancellation`s. A column fails if the tree `Matters` is true at

@@ -108,7 +108,8 @@ struct CrossCell {
   template <class T>
   FUSE_HD T operator()(T above, Compensated<T> below, T x, T mass, MeanShares<T> shares) const {
     const T taken = times_weight(mass, difference_of(below, Compensated<T>{x, 0}));
-    return times_weight(fuse::where(mass == 0, T(1), shares.of_other()), above + taken);
+    return times_weight(fuse::where((mass == 0) & !shares.other_leads, T(1), shares.of_other()),
+                        above + taken);
   }
 };
 

@@ -43,7 +43,9 @@ struct FindOverlap : ReadsAnyLevel<Place::centers, From, Cells, To> {
     const Real lower = target(k), upper = target(k + 1), start = from[from.first], finish = from[from.last];
     // A NaN has failed the check of its coordinate, whose message says more.
     if (!(fuse::is_finite(upper - lower) && start <= finish)) return {0, 0, -1, -1, true};
-    const Real low = fuse::min(lower, upper), high = fuse::max(lower, upper);
+    // One test picks both, so that the faces of a cell without thickness each keep their own slopes.
+    const Real low = fuse::where(upper < lower, upper, lower),
+               high = fuse::where(upper < lower, lower, upper);
 
     const auto slack = end_slack * plain(fuse::max(fuse::abs(start), fuse::abs(finish)));
     if constexpr (Rule == Outside::missing) {
@@ -85,6 +87,10 @@ struct MeanOverOverlap : Pointwise<From, Cells, Means, Edges, Overlaps> {
     const Overlap<Value> overlap = Overlaps::at(cursor.template child<4, From, Cells, Means, Edges>(), k);
     if (overlap.first < 0) return Value(NAN);
     const auto from = rising_coordinate<From>(cursor, Cells::at(cursor.template child<1, From>(), 0));
+    if constexpr (is_dual<Value>) {
+      if (fuse::max(overlap.low, from[from.first]) < fuse::min(overlap.high, from[from.last]))
+        return mean_with_slivers(from, overlap);
+    }
     if (overlap.first == overlap.last) return mean_within(from, overlap.first, overlap.low, overlap.high);
 
     Value sum = 0, least = Value(INFINITY), most = -Value(INFINITY), low = overlap.low;
@@ -102,6 +108,26 @@ struct MeanOverOverlap : Pointwise<From, Cells, Means, Edges, Overlaps> {
   }
 
  private:
+  /// The same mean for a gradient, in which the overlaps of no thickness count, since they may grow. A face
+  /// of the target that meets one of the source is taken to lie just past it, by both the cells beside it.
+  template <class Coordinate>
+  FUSE_HD static Value mean_with_slivers(const Coordinate& from, const Overlap<Value>& overlap) {
+    const Value start = from[from.first], finish = from[from.last];
+    const bool from_start = overlap.low <= start, to_finish = overlap.high >= finish;
+    const int first = from_start ? from.first : overlap.first;
+    const int last = (to_finish ? from.last : from.first_past(overlap.high)) - 1;
+    Value sum = 0, low = overlap.low;
+    // The first and the last turn are for what lies beyond the source, where its outermost cells continue.
+    FUSE_DETAIL_KEEP_LOOP
+    for (int cell = first - (from_start ? 1 : 0); cell <= last + (to_finish ? 1 : 0); ++cell) {
+      const Value high = cell > last || (cell == last && !to_finish) ? overlap.high : from[cell + 1];
+      const int source = cell < first ? overlap.first : (cell > last ? overlap.last : cell);
+      sum += times_weight((high - low) / (overlap.high - overlap.low), mean_within(from, source, low, high));
+      low = high;
+    }
+    return sum;
+  }
+
   template <class Coordinate>
   FUSE_HD static Value mean_within(const Coordinate& from, int cell, [[maybe_unused]] Value low,
                                    [[maybe_unused]] Value high) {

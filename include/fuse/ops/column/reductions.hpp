@@ -76,11 +76,14 @@ class [[nodiscard("a reduction does nothing until it is passed to reduce")]] Red
 
   /// The expression whose plain sum a `sum` or an `integral` is.
   [[nodiscard]] auto summands() const {
-    const auto all = of_counted_points();
-    if constexpr (T == Total::integral) {
-      return all.terms(lift_real<Grid>(x_));
+    const auto x = lift_real<Grid>(x_);
+    if constexpr (T == Total::integral && TraitsOf<Grid>::layered && has_levels<place>) {
+      // A finite value in a layer of no thickness is the gradient by that thickness.
+      return where(measure<place>(x_.grid()) != 0 || is_finite(x)).terms(x);
+    } else if constexpr (T == Total::integral) {
+      return of_counted_points().terms(x);
     } else {
-      return all.kept(lift_real<Grid>(x_), zero);
+      return of_counted_points().kept(x, zero);
     }
   }
 

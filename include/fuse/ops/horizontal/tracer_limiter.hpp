@@ -84,7 +84,8 @@ template <Expression Mass, Expression Density, Operand Lowest, Operand Highest>
                      slots(bounds.highest), detail::column_value<int>(grid, mesh.place_in_element));
   const auto limited = detail::add_group_stage<detail::LimiterStages<Real>::template Limiter, Real>(
       leaves, mesh.elements, "limit_tracer");
-  return where(limited == q || air == 0, mass, air * limited);
+  return detail::apply_at_points<detail::LimitedMass>(detail::lift_real<G>(mass), detail::lift_real<G>(air),
+                                                      q, limited);
 }
 
 }  // namespace fuse

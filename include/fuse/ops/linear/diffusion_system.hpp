@@ -147,9 +147,10 @@ auto unless_unused(const X& diffusivity) {
 
 /// The link between an end cell and the value outside. `links` takes a whole cell as the distance at an end
 /// face, which lies only half a cell from the centre, so it is doubled.
-template <Measure M, Side S, class G, class Links, class Step, class End>
+template <Measure M, Side S, class G, class Links, class Diffusivity, class Step, class End>
 auto end_link([[maybe_unused]] const G& grid, [[maybe_unused]] const Links& links,
-              [[maybe_unused]] const Step& dt, [[maybe_unused]] const End& end) {
+              [[maybe_unused]] const Diffusivity& K, [[maybe_unused]] const Step& dt,
+              [[maybe_unused]] const End& end) {
   if constexpr (!End::open) {
     return zero;
   } else if constexpr (End::law == EndLaw::value) {
@@ -157,13 +158,17 @@ auto end_link([[maybe_unused]] const G& grid, [[maybe_unused]] const Links& link
   } else {
     const auto conductance = staged_if_costly<2>(
         at_end<S>(diffusion_coefficient<true>(grid, end.conductance, "conductance")), "conductance");
-    const auto outer =
-        value_or_failure(apply_at_points<WeighValue>(exposure_at<M, S>(grid, dt), conductance),
-                         conductance >= 0, "exchange", "diffuse_z: a conductance is negative or NaN");
+    const auto link_of = [&](const auto& whole) {
+      return value_or_failure(apply_at_points<WeighValue>(exposure_at<M, S>(grid, dt), whole),
+                              conductance >= 0, "exchange", "diffuse_z: a conductance is negative or NaN");
+    };
     if constexpr (End::law == EndLaw::exchange) {
-      return outer;
+      return link_of(conductance);
     } else {
-      return apply_at_points<JoinInSeries>(outer, 2 * at_end<S>(links));
+      // The step comes last, which keeps the gradient by it right where it is zero.
+      const auto half_cell =
+          apply_at_points<LinkCells>(K, times_tilt<M>(grid, lift_real<G>(2)), thickness_in<M>(grid, faces));
+      return link_of(apply_at_points<JoinInSeries>(conductance, at_end<S>(half_cell)));
     }
   }
 }
@@ -181,8 +186,8 @@ auto face_links(const G& grid, const Diffusivity& diffusivity, const Step& dt, c
                                       K >= 0, "links", "diffuse_z: a diffusivity is negative or NaN");
   if constexpr (Bottom::open || Top::open) {
     const auto lower =
-        set_end<Side::bottom>("diffuse_z", links, end_link<M, Side::bottom>(grid, links, dt, below));
-    return staged(set_end<Side::top>("diffuse_z", lower, end_link<M, Side::top>(grid, links, dt, above)),
+        set_end<Side::bottom>("diffuse_z", links, end_link<M, Side::bottom>(grid, links, K, dt, below));
+    return staged(set_end<Side::top>("diffuse_z", lower, end_link<M, Side::top>(grid, links, K, dt, above)),
                   StageReason::helper, "links with ends");
   } else {
     return links;
