@@ -18,7 +18,7 @@ fuse_test_headers(physics.lists tests/physics/list_functions.hpp)
 fuse_test_headers(physics.single_column ${fuse_single_column_headers})
 fuse_test_headers(tendency.metric tests/tendency/metric_records.hpp)
 foreach(name control loss operators solves sweeps)
-  fuse_test_headers(gradient.${name} tests/gradient/functions.hpp tests/operators/own_operators.hpp)
+  fuse_test_headers(gradient.${name} tests/gradient/functions.hpp)
 endforeach()
 fuse_test_headers(gradient.examples ${fuse_example_kernel_headers})
 fuse_test_headers(gradient.physics ${fuse_single_column_headers})
@@ -28,12 +28,12 @@ foreach(name ocean_column soil_column two_stream)
 endforeach()
 
 # Runs those of a program's tests that match the patterns which follow, on an emulated GPU under one mapping.
-# Each kernel takes two compilers, so these are a selection.
+# Each kernel takes two compilers, so these are a selection, and a short build leaves out those that are LONG.
 function(fuse_add_emulated_test program mapping)
-  cmake_parse_arguments(PARSE_ARGV 2 "" "" SHARE "")
+  cmake_parse_arguments(PARSE_ARGV 2 "" LONG SHARE "")
   string(REPLACE . _ target "${program}_test")
   # The build with sanitizers runs these two folders, so a short build need not.
-  if(NOT TARGET ${target} OR (FUSE_SHORT_BUILD AND program MATCHES "^(engine|language)"))
+  if(NOT TARGET ${target} OR (FUSE_SHORT_BUILD AND (_LONG OR program MATCHES "^(engine|language)")))
     return()
   endif()
   target_compile_definitions(${target} PRIVATE FUSE_DETAIL_EMULATES_GPU)
@@ -61,7 +61,11 @@ fuse_add_emulated_test(language.sweeps columns Sweeps.Zip)
 fuse_add_emulated_test(horizontal.programs levels HorizontalPrograms.Random HorizontalPrograms.Tell SHARE 4/1000)
 fuse_add_emulated_test(operators.remap levels Remap.TakesAState)
 fuse_add_emulated_test(physics.lists levels Lists.Keep Lists.OfSurface)
-fuse_add_emulated_test(gradient.tendency levels TendencyGradient.)
+fuse_add_emulated_test(gradient.ties columns Ties.TheStart Ties.AHeight)
+fuse_add_emulated_test(gradient.tendency levels TendencyGradient. LONG)
+fuse_add_emulated_test(gradient.control levels Control. LONG)
+fuse_add_emulated_test(gradient.operators columns Operators. LONG)
+fuse_add_emulated_test(gradient.sweeps columns Sweeps. LONG)
 
 # The examples' own kernels.
 fuse_add_emulated_test(tendency.implicit_tendency levels Tendency.MatchesTheReferenceWithFactored)

@@ -31,14 +31,15 @@ struct SolveLayer {
   template <class F>
   FUSE_HD Layer<F> operator()(F tau, F omega, F g, F mu) const {
     using namespace fuse;
+    constexpr auto tiny = epsilon<F>;
     const F gamma1 = (8 - omega * (5 + 3 * g)) / 4, gamma2 = 3 * omega * (1 - g) / 4;
     const F gamma3 = (2 - 3 * mu * g) / 4,          gamma4 = 1 - gamma3;
     const F alpha1 = gamma1 * gamma4 + gamma2 * gamma3, alpha2 = gamma1 * gamma3 + gamma2 * gamma4;
-    const F lambda = fuse::sqrt(fuse::max((gamma1 - gamma2) * (gamma1 + gamma2), 10'000 * epsilon<F>));
+    const F lambda = fuse::sqrt(fuse::max((gamma1 - gamma2) * (gamma1 + gamma2), 10'000 * tiny));
     const F e = fuse::exp(-lambda * tau), e2 = e * e, t = fuse::exp(-tau / mu);
     const F Q_inverse = 1 / (lambda * (1 + e2) + gamma1 * (1 - e2));
     const F x = lambda * mu, y = 1 - x * x;
-    const F scale = omega * Q_inverse / where(fuse::abs(y) < epsilon<F>, epsilon<F>, y);
+    const F scale = omega * Q_inverse / where(fuse::abs(y) < tiny, tiny, y);
     const F up    =  scale * ((1 - x) * (alpha2 + lambda * gamma3) - (1 + x) * (alpha2 - lambda * gamma3) * e2 - 2 * (lambda * gamma3 - alpha2 * x) * e * t);
     const F down  = -scale * ((1 + x) * (alpha1 + lambda * gamma4) * t - (1 - x) * (alpha1 - lambda * gamma4) * e2 * t - 2 * (lambda * gamma4 + alpha1 * x) * e);
     const F u = fuse::max(fuse::min(up, 1 - t), 0);

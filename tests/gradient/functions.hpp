@@ -25,6 +25,20 @@ struct Convert {
   }
 };
 
+/// No gradient can pass through it.
+struct OnlyDoubles {
+  FUSE_HD double operator()(double x) const { return x * x; }
+};
+
+struct Blur {
+  double strength;
+
+  template <class Window, class T>
+  FUSE_HD T operator()(const Window& x, T weight) const {
+    return x[0] + T(strength) * weight * (x[-1] - 2 * x[0] + x[1]);
+  }
+};
+
 struct Fade {
   template <class T>
   FUSE_HD T operator()(T state, T x) const {

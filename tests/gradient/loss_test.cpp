@@ -122,10 +122,6 @@ TEST_P(Loss, NeedsMemoryForTheRootOfTheSteps) {
   EXPECT_NEAR(states_for(10'000) - states_for(100), 2 * (100 - 10), 10);
 }
 
-struct OnlyDoubles {
-  FUSE_HD double operator()(double x) const { return x * x; }
-};
-
 TEST_P(Loss, RefusesWhatItCannotDifferentiateByName) {
   const auto grid = stretched_grid(device);
   const auto x = seeded_field(grid, centers, "x"), y = seeded_field(grid, centers, "y"), bar = make_like(x);

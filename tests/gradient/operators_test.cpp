@@ -1,7 +1,6 @@
 // Both modes through point operations, stencils, limiters and remapping.
 #include "gradient/functions.hpp"
 #include "gradient/gradient_grids.hpp"
-#include "operators/own_operators.hpp"
 
 namespace fuse::testing {
 namespace {
@@ -27,8 +26,8 @@ TEST_P(Operators, AtAPoint) {
       pointwise(Convert{})(x, y, Factors{2}), conj(z) * exp(z) / (z + x) * abs(z)));
 }
 
-TEST_P(Operators, Stencils) {
-  const auto grid = stretched_grid(device);
+template <class G>
+void expect_stencils(const G& grid) {
   const auto x = seeded_field(grid, centers, "x"), q = seeded_field(grid, centers, "q");
   const auto f = seeded_field(grid, faces, "f", -1, 1);
   const auto b = seeded_field(grid, surface, "b");
@@ -42,7 +41,17 @@ TEST_P(Operators, Stencils) {
       div_z(make_vector<Physical3>(x), set_value(b)),
       from_below(x, set_value(b)) * from_above(q, set_value(b)), from_below3(f, set_value(b)),
       advection(v, x, bottom(set_value(b)), top(extrapolate)), flux_correction(v, x, extrapolate),
-      set_boundary(smooth(x, q, 0.25), bottom(set_value(b)), top(extrapolate))));
+      set_boundary(stencil(centers, Blur{0.25}, window<-1, 1>(x), q), bottom(set_value(b)),
+                   top(extrapolate))));
+}
+
+TEST_P(Operators, Stencils) { expect_stencils(stretched_grid(device)); }
+
+TEST_P(Operators, StencilsOnActiveLevels) {
+  const auto grid = stretched_grid(device);
+  const auto first =
+      make_field<int>(grid, surface).fill([](const Position& p) { return static_cast<int>(p.column); });
+  expect_stencils(with_active_levels(grid, first, 12 - first));
 }
 
 TEST_P(Operators, Limiters) {

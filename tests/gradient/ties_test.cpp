@@ -49,6 +49,13 @@ TEST_P(Ties, AHeightOnALevelAndAVanishedLayer) {
   EXPECT_EQ(gradient_of(content, dz), (Values{1, 0, 5}));
 }
 
+TEST_P(Ties, TheStartOfASweepAboveInactiveLevels) {
+  const auto grid = with_active_levels(unit_cells(9, device), 3, 6);
+  const auto x = make_field(grid, centers);
+  const auto start = make_field(grid, surface);
+  EXPECT_EQ(gradient_of(sum(integrate_z(upward, x, start)), start), Values{5});
+}
+
 // A conservative remapping keeps the content, whichever faces meet.
 TEST_P(Ties, FacesOfARemappingThatMeet) {
   const auto grid = unit_cells(5, device);

@@ -48,6 +48,12 @@ struct UnionOf<TypeSet<Head, Tail...>, TypeSet<First, Others...>, Rest...>
 template <class... Sets>
 using Union = typename UnionOf<Sets...>::Type;
 
+/// The same for hundreds of sets. It joins eight at a time, since nvcc nests only 200 instantiations.
+template <class... Sets>
+struct UnionOfMany : UnionOf<Sets...> {};
+template <class A, class B, class C, class D, class E, class F, class G, class H, class... Rest>
+struct UnionOfMany<A, B, C, D, E, F, G, H, Rest...> : UnionOfMany<Union<A, B, C, D, E, F, G, H>, Rest...> {};
+
 template <class Small, class Large>
 concept SubsetOf = std::is_same_v<Union<Large, Small>, Large>;
 

@@ -32,7 +32,7 @@ struct Unpacked {
 };
 template <class... Members, class Residuals, class Steps>
 struct Unpacked<Opaque<TypeSet<Members...>, Residuals, Steps>>
-    : UnionOf<typename Unpacked<Members>::Type...> {};
+    : UnionOfMany<typename Unpacked<Members>::Type...> {};
 
 template <class Member>
 inline constexpr bool is_opaque = false;
@@ -101,7 +101,7 @@ const StageTable& compile_stages(StagesOnly<Stages...> /*stages*/) {
 template <class... Members>
 const StageTable& stage_table(TypeSet<Members...> /*members*/) {
   if constexpr ((is_opaque<Members> || ...)) {
-    return stage_table(Union<typename Unpacked<Members>::Type...>{});
+    return stage_table(typename UnionOfMany<typename Unpacked<Members>::Type...>::Type{});
   } else {
     using Stages = decltype((StagesOnly<>{} + ... + static_cast<Members*>(nullptr)));
     return compile_stages<(0U | ... | feature_bit<Members>)>(Stages{});

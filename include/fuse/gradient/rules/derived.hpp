@@ -16,7 +16,7 @@
 namespace fuse::detail {
 
 template <class... Parts>
-using StagesOf = Union<typename Parts::Stages...>;
+using StagesOf = typename UnionOfMany<typename Parts::Stages...>::Type;
 
 /// The rules of the two modes for a type of stage. `Ranged` says that it keeps to active levels. Each has
 /// `Stages`, and a function `run` that takes the mode's kind of `StageWork`.

@@ -31,8 +31,8 @@ struct Passable {
 };
 template <class All, class... Residuals, class... Steps>
 struct Passable<Opaque<All, TypeSet<Residuals...>, TypeSet<Steps...>>>
-    : UnionOf<typename Passable<Residuals>::Type...,
-              std::conditional_t<makes_jacobian<Steps>, TypeSet<>, typename Passable<Steps>::Type>...> {};
+    : UnionOfMany<typename Passable<Residuals>::Type...,
+                  std::conditional_t<makes_jacobian<Steps>, TypeSet<>, typename Passable<Steps>::Type>...> {};
 
 template <class Stage>
 inline constexpr bool gives_reals = true;
@@ -176,8 +176,8 @@ struct RulesFor<Reverse, By, Real, Width, TypeSet<All...>, TypeSet<Passed...>> {
 };
 
 template <bool Reverse, unsigned By, class Real, int Width, class... Members>
-RulesFor<Reverse, By, Real, Width, Union<typename Unpacked<Members>::Type...>,
-         Union<typename Passable<Members>::Type...>>
+RulesFor<Reverse, By, Real, Width, typename UnionOfMany<typename Unpacked<Members>::Type...>::Type,
+         typename UnionOfMany<typename Passable<Members>::Type...>::Type>
     rules_for(TypeSet<Members...> /*set*/);
 
 /// `Width` is that of the widest field that the request names.

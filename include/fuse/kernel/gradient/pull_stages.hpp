@@ -46,6 +46,13 @@ using SensitivityOf = ReadReals<typename Tree::Value, Tree::place, Width>;
 /// and any active range.
 template <class Tree, class Given, bool Ranged, class... Constants>
 struct PullLeaves : Pointwise<Tree, Given, std::conditional_t<Ranged, ReadRange, Pointwise<>>, Constants...> {
+  /// The ends of the active levels may lie anywhere.
+  static constexpr SlotReach reach = [] {
+    SlotReach joined = join_reach<Tree, Given>();
+    if (Ranged) joined.ends = 0;
+    return joined;
+  }();
+
   template <class Frame>
   FUSE_HD static CellRange range([[maybe_unused]] const Frame& frame) {
     if constexpr (Ranged) {
