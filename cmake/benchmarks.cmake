@@ -1,5 +1,10 @@
 # Builds the sources in all the folders of bench/ into one program, bench/fuse_bench.
 
+# They take minutes to compile, so a short build leaves their check to the linter.
+if(FUSE_SHORT_BUILD)
+  return()
+endif()
+
 find_package(benchmark CONFIG QUIET)
 if(NOT benchmark_FOUND)
   message(STATUS "fuse: Google Benchmark was not found, so the benchmarks are left out")
@@ -13,27 +18,12 @@ if(NOT FUSE_CUDA)
 endif()
 
 if("${PROJECT_SOURCE_DIR}/bench/harness/main.cpp" IN_LIST benchmark_sources)
-  # These workloads have no CUDA code of their own, so a short build leaves them to the host's compiler.
-  set(spared "")
-  if(FUSE_SHORT_BUILD)
-    # The gradients take minutes to compile, so a short build leaves their check to the linter.
-    list(FILTER benchmark_sources EXCLUDE REGEX "/gradient/[^/]+$")
-    set(spared ${benchmark_sources})
-    list(FILTER spared INCLUDE REGEX "/(ensemble|newton|planning|tracers)/[^/]+$")
-    list(REMOVE_ITEM benchmark_sources ${spared})
-  endif()
   fuse_add_program(fuse_bench bench/fuse_bench ${benchmark_sources})
-  target_sources(fuse_bench PRIVATE ${spared})
   target_include_directories(fuse_bench PRIVATE "${PROJECT_SOURCE_DIR}/tests")
   target_link_libraries(fuse_bench PRIVATE fuse_dycore fuse_single_column)
   fuse_kernel_headers(fuse_bench bench/sweeps/species.hpp examples/atmosphere/two_stream_layer.hpp
                       examples/soil/van_genuchten.hpp)
   fuse_link_parts(fuse_bench mpi)
-  if(FUSE_SHORT_BUILD)
-    # The short build only checks that the program compiles. It gets another name, so that nobody times it.
-    target_compile_options(fuse_bench PRIVATE -O0)
-    set_target_properties(fuse_bench PROPERTIES OUTPUT_NAME fuse_bench_not_optimised)
-  endif()
   fuse_link_static(fuse_bench benchmark::benchmark)
   if(TARGET fuse_test_support)
     target_link_libraries(fuse_bench PRIVATE fuse_test_support)

@@ -38,6 +38,11 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION MATCHES "
   fuse_host_options(fuse_program_options -Wno-restrict)  # A false alarm on "text" + std::string.
 endif()
 
+# Collecting garbage would take a tenth of the compiler's time, to save memory that these builds can spare.
+if((FUSE_SHORT_BUILD OR FUSE_SANITIZE) AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  fuse_host_options(fuse_program_options -pipe --param=ggc-min-heapsize=1500000)
+endif()
+
 if(FUSE_SANITIZE)
   if(FUSE_CUDA OR NOT CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
     message(FATAL_ERROR "FUSE_SANITIZE needs g++ and FUSE_CUDA=OFF.")

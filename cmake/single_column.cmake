@@ -4,8 +4,12 @@ set(fuse_single_column_headers clouds.hpp conversions.hpp moist_air.hpp plumes.h
 list(TRANSFORM fuse_single_column_headers PREPEND "${PROJECT_SOURCE_DIR}/examples/single_column/")
 
 add_library(fuse_single_column STATIC EXCLUDE_FROM_ALL)
-fuse_add_sources(fuse_single_column "${PROJECT_SOURCE_DIR}/examples/single_column/compiled.cpp")
-fuse_kernel_headers(fuse_single_column ${fuse_single_column_headers})
+set(source "${PROJECT_SOURCE_DIR}/examples/single_column/compiled.cpp")
 if(FUSE_SHORT_BUILD)
-  target_compile_options(fuse_single_column PRIVATE -O0)  # With nvcc, that is for the host alone.
+  fuse_add_sources(fuse_single_column)
+  target_sources(fuse_single_column PRIVATE "${source}")
+  target_compile_options(fuse_single_column PRIVATE -O0)
+else()
+  fuse_add_sources(fuse_single_column "${source}")
 endif()
+fuse_kernel_headers(fuse_single_column ${fuse_single_column_headers})

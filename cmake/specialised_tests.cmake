@@ -32,8 +32,8 @@ endforeach()
 function(fuse_add_emulated_test program mapping)
   cmake_parse_arguments(PARSE_ARGV 2 "" LONG SHARE "")
   string(REPLACE . _ target "${program}_test")
-  # The build with sanitizers runs these two folders, so a short build need not.
-  if(NOT TARGET ${target} OR (FUSE_SHORT_BUILD AND (_LONG OR program MATCHES "^(engine|language)")))
+  # The build with sanitizers runs the engine's, so a short build need not.
+  if(NOT TARGET ${target} OR (FUSE_SHORT_BUILD AND (_LONG OR program MATCHES "^engine")))
     return()
   endif()
   target_compile_definitions(${target} PRIVATE FUSE_DETAIL_EMULATES_GPU)

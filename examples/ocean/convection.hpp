@@ -31,27 +31,29 @@ struct Convect {
   /// the bottom up, each layer ends where that mean is the densest.
   template <class F>
   FUSE_HD void adjoint(fuse::ColumnView<F> T, fuse::ColumnView<F> S, fuse::ColumnView<const F> dz,
-                       fuse::ColumnView<F> of_T, fuse::ColumnView<F> of_S, fuse::ColumnView<F> of_dz) const {
+                       fuse::ColumnView<F> of_heat, fuse::ColumnView<F> of_salt,
+                       fuse::ColumnView<F> of_dz) const {
     struct Layer {
-      F T, S, depth, of_T, of_S;
+      F T, S, depth, of_heat, of_salt;
       int end;
     };
     const Buoyancy b;
     for (int first = 0; first < T.size();) {
-      Layer layer{T[first], S[first], dz[first], of_T[first], of_S[first], first + 1};
+      Layer layer{T[first], S[first], dz[first], of_heat[first], of_salt[first], first + 1};
       for (Layer grown = layer; grown.end < T.size();) {
         const int k = grown.end++;
         grown.depth += dz[k];
         grown.T += (T[k] - grown.T) * dz[k] / grown.depth;
         grown.S += (S[k] - grown.S) * dz[k] / grown.depth;
-        grown.of_T += of_T[k];
-        grown.of_S += of_S[k];
+        grown.of_heat += of_heat[k];
+        grown.of_salt += of_salt[k];
         if (b(grown.T, grown.S) < b(layer.T, layer.S)) layer = grown;
       }
       for (; first < layer.end; ++first) {
-        of_T[first] = layer.of_T * dz[first] / layer.depth;
-        of_S[first] = layer.of_S * dz[first] / layer.depth;
-        of_dz[first] += (layer.of_T * (T[first] - layer.T) + layer.of_S * (S[first] - layer.S)) / layer.depth;
+        of_heat[first] = layer.of_heat * dz[first] / layer.depth;
+        of_salt[first] = layer.of_salt * dz[first] / layer.depth;
+        of_dz[first] +=
+            (layer.of_heat * (T[first] - layer.T) + layer.of_salt * (S[first] - layer.S)) / layer.depth;
       }
     }
   }

@@ -1,4 +1,5 @@
 // Both modes through point operations, stencils, limiters and remapping.
+// Not in a short build
 #include "gradient/functions.hpp"
 #include "gradient/gradient_grids.hpp"
 

@@ -1,4 +1,5 @@
 // Both modes through matrices, solves, Newton's method and the steppers.
+// Not in a short build
 #include "gradient/gradient_grids.hpp"
 #include "support/throws_with.hpp"
 

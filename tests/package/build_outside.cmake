@@ -99,8 +99,10 @@ endfunction()
 
 configure(ON -DCMAKE_BUILD_TYPE= -DCMAKE_CXX_FLAGS=)
 configure(OFF -DCMAKE_BUILD_TYPE=Debug)
-# This one is built, since it is the quickest to compile.
-configure(OFF -DCMAKE_BUILD_TYPE= -DCMAKE_CXX_FLAGS=-O0)
+# This one is built, and a launcher spares the sources of fuse the optimiser too.
+file(WRITE "${WORK}/unoptimised" "#!/bin/sh\nexec \"$@\" -O0\n")
+file(CHMOD "${WORK}/unoptimised" PERMISSIONS OWNER_READ OWNER_EXECUTE)
+configure(OFF -DCMAKE_BUILD_TYPE= -DCMAKE_CXX_FLAGS=-O0 "-DCMAKE_CXX_COMPILER_LAUNCHER=${WORK}/unoptimised")
 run("${CMAKE_COMMAND}" --build "${WORK}/build")
 run("${WORK}/build/tendency")
 # Tools that follow links would go round in a circle.

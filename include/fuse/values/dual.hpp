@@ -32,13 +32,12 @@ struct CopiedOneByOne {
 
   CopiedOneByOne() = default;
   /// The other items are minus zero, which is the only value whose addition the compiler may drop.
-  FUSE_HD constexpr CopiedOneByOne(
-      T first) {  // NOLINT(google-explicit-constructor): it is initialised as an array is
+  FUSE_HD constexpr CopiedOneByOne(T first) {
     unrolled<Size>([&](int index) FUSE_DETAIL_FORCE_INLINE { items[index] = index == 0 ? first : -T(0); });
   }
   FUSE_HD constexpr CopiedOneByOne(const CopiedOneByOne& other) { *this = other; }
-  FUSE_HD constexpr CopiedOneByOne& operator=(
-      const CopiedOneByOne& other) {  // NOLINT(bugprone-unhandled-self-assignment)
+  // NOLINTNEXTLINE(bugprone-unhandled-self-assignment): each item is then copied onto itself.
+  FUSE_HD constexpr CopiedOneByOne& operator=(const CopiedOneByOne& other) {
     unrolled<Size>([&](int index) FUSE_DETAIL_FORCE_INLINE { items[index] = other.items[index]; });
     return *this;
   }
@@ -335,6 +334,7 @@ FUSE_HD Joined<A, B> operator/(const A& a, const B& b) {
   }
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is an operator.
 #define FUSE_DETAIL_COMPARISON(symbol)                                 \
   template <class A, class B>                                          \
     requires WithDual<A, B>                                            \
@@ -342,6 +342,7 @@ FUSE_HD Joined<A, B> operator/(const A& a, const B& b) {
     using T = decltype(plain(std::conditional_t<is_dual<A>, A, B>{})); \
     return static_cast<T>(plain(a)) symbol static_cast<T>(plain(b));   \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 FUSE_DETAIL_COMPARISON(<)
 FUSE_DETAIL_COMPARISON(<=)
 FUSE_DETAIL_COMPARISON(>)
@@ -354,4 +355,5 @@ FUSE_DETAIL_COMPARISON(!=)
 
 /// Without this, a formula that asks for the limits of its type would silently get zeros.
 template <class T, int First, int Last, fuse::detail::Anchor From>
+// NOLINTNEXTLINE(bugprone-std-namespace-modification): the standard allows this one.
 struct std::numeric_limits<fuse::detail::Dual<T, First, Last, From>> : std::numeric_limits<T> {};

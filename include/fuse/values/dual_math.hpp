@@ -69,7 +69,7 @@ FUSE_DETAIL_DEFINE(is_finite)
 template <class A, class B>
   requires detail::WithDual<A, B>
 FUSE_HD detail::Joined<A, B> where(bool condition, const A& a, const B& b) {
-  const detail::Joined<A, B> taken = a;
+  const detail::Joined<A, B>& taken = a;
   detail::Joined<A, B> result = b;
   detail::unrolled<detail::Joined<A, B>::size>([&](int index) FUSE_DETAIL_FORCE_INLINE {
     result[index] = fuse::where(condition, taken[index], result[index]);

@@ -107,12 +107,10 @@ class CommonWork : public Work {
     return tables_vary_ ? maker_.table_at(of_tree.constants, byte) : nullptr;
   }
 
-  // NOLINTBEGIN(misc-non-private-member-variables-in-classes)
   StageMaker& maker_;
   bool tables_vary_;
   std::string name_;
   Leaves range_;
-  // NOLINTEND(misc-non-private-member-variables-in-classes)
 };
 
 }  // namespace fuse::detail

@@ -215,6 +215,7 @@ class ReverseMode {
   /// Assigns the latest values of the targets to `locals`, all at once.
   FUSE_DETAIL_SETUP void keep_targets(const Region& region, const Arrays& locals) {
     std::vector<StatementPointer> all;
+    all.reserve(locals.size());
     for (int index = 0; index < length(locals); ++index)
       all.push_back(maker_.assign(locals[index], values_.latest(region.targets[index]).value));
     blocks_.emit(make_group(Kind::together, all));
