@@ -9,31 +9,9 @@
 #include <fuse/core/macros.hpp>
 #include <fuse/values/math.hpp>
 #include <fuse/values/nan_rules.hpp>
+#include <fuse/values/weights.hpp>
 
 namespace fuse::detail {
-
-/// The shares that two values, called `own` and `other`, have in their mean. Only the smaller share is kept,
-/// since the larger could round to 1 and lose it. `other_leads` says that `other` has the larger.
-template <class T>
-struct MeanShares {
-  T smaller;
-  bool other_leads;
-
-  [[nodiscard]] FUSE_HD T of_other() const { return other_leads ? 1 - smaller : smaller; }
-};
-
-/// The shares that follow from two weights, each from zero to infinity. If both are zero, the mean is `own`.
-template <class T>
-FUSE_HD MeanShares<T> shares_of(T own, T other) {
-  const T lighter = fuse::min(other, own), both = own + other;
-  return {lighter == T(INFINITY) ? T(0.5) : (both == 0 ? T(0) : lighter / both), other > own};
-}
-
-/// 1 / (1/a + 1/b): the conductance of two links in series.
-template <class T>
-FUSE_HD T in_series(T a, T b) {
-  return fuse::min(b, a) * (1 - shares_of(a, b).smaller);
-}
 
 /// The number `nearest` + `rest`, where `rest` is what rounding took from it.
 template <class T>

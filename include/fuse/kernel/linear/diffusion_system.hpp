@@ -7,7 +7,7 @@
 #include <fuse/core/macros.hpp>
 #include <fuse/values/math.hpp>
 #include <fuse/values/nan_rules.hpp>
-#include <fuse/values/weighted_mean.hpp>
+#include <fuse/values/weights.hpp>
 
 namespace fuse::detail {
 
@@ -35,6 +35,22 @@ struct WeighValue {
   }
 };
 
+struct AsLink {
+  static constexpr int cost = 0;
+  template <class T>
+  FUSE_HD T operator()(T conductance) const {
+    return as_weight(conductance);
+  }
+};
+
+struct ScaleLink {
+  static constexpr int cost = 2;
+  template <class T>
+  FUSE_HD T operator()(T factor, T link) const {
+    return scaled_weight(factor, link);
+  }
+};
+
 /// The one link that acts as two do in series.
 struct JoinInSeries {
   static constexpr int cost = 14;
@@ -53,7 +69,12 @@ struct LinkCells {
     const bool touch = distance == 0;
     const T reach = exposure / fuse::where(touch, T(1), distance);
     const T factor = fuse::where(touch & (reach > 0), T(INFINITY), reach);
-    return product_of_weights(factor, diffusivity);
+    const T link = product_of_weights(factor, diffusivity);
+    if constexpr (is_sloped<T>) {
+      return with_slopes_of_inverse(link, distance / (exposure[0] * diffusivity[0]));
+    } else {
+      return link;
+    }
   }
 };
 

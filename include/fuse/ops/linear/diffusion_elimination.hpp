@@ -66,8 +66,9 @@ auto inlet_at([[maybe_unused]] const Step& dt, [[maybe_unused]] const Masses& ma
         return make_scan<Place::centers, Downward>("response to the top", RespondToTop{}, weights,
                                                    RespondToTop::Search<Real>{0, 1});
       } else {
-        return staged(apply_at_points<RespondToAmount>(face_of_cell<Side::bottom>(part_at<Real>(bodies, 1)),
-                                                       weights + face_of_cell<Side::top>(links)),
+        return staged(apply_at_points<RespondToAmount>(
+                          face_of_cell<Side::bottom>(part_at<Real>(bodies, 1)),
+                          apply_at_points<AddMass>(face_of_cell<Side::top>(links), weights)),
                       StageReason::helper, "response to the bottom");
       }
     }();
@@ -103,7 +104,7 @@ auto eliminate_column(const G& grid, const Diffusivity& diffusivity, const Step&
                                       make_record<BodyBelow<Real>>(at_end<Side::bottom>(links), Real(1)));
   const auto masses = masses_unless_shorted<Bottom, Top>(given, links, part_at<Real>(bodies, 0));
   const auto weight_below = face_of_cell<Side::bottom>(part_at<Real>(bodies, 0));
-  const auto weights = masses + weight_below;
+  const auto weights = apply_at_points<AddMass>(weight_below, masses);
   const auto gathering =
       staged(apply_at_points<ShareMean>(masses, weight_below), StageReason::helper, "upward shares");
   const auto spreading =

@@ -154,21 +154,22 @@ auto end_link([[maybe_unused]] const G& grid, [[maybe_unused]] const Links& link
   if constexpr (!End::open) {
     return zero;
   } else if constexpr (End::law == EndLaw::value) {
-    return 2 * at_end<S>(links);
+    return apply_at_points<ScaleLink>(lift_real<G>(2), at_end<S>(links));
   } else {
     const auto conductance = staged_if_costly<2>(
         at_end<S>(diffusion_coefficient<true>(grid, end.conductance, "conductance")), "conductance");
     const auto link_of = [&](const auto& whole) {
-      return value_or_failure(apply_at_points<WeighValue>(exposure_at<M, S>(grid, dt), whole),
+      return value_or_failure(apply_at_points<ScaleLink>(exposure_at<M, S>(grid, dt), whole),
                               conductance >= 0, "exchange", "diffuse_z: a conductance is negative or NaN");
     };
     if constexpr (End::law == EndLaw::exchange) {
-      return link_of(conductance);
+      return link_of(apply_at_points<AsLink>(conductance));
     } else {
       // The step comes last, which keeps the gradient by it right where it is zero.
       const auto half_cell =
           apply_at_points<LinkCells>(K, times_tilt<M>(grid, lift_real<G>(2)), thickness_in<M>(grid, faces));
-      return link_of(apply_at_points<JoinInSeries>(conductance, at_end<S>(half_cell)));
+      return link_of(
+          apply_at_points<JoinInSeries>(apply_at_points<AsLink>(conductance), at_end<S>(half_cell)));
     }
   }
 }
