@@ -36,10 +36,7 @@ void expect_weather(const DryState<Grid<double>>& Y, const ReferenceFile& file, 
   }
 }
 
-FUSE_DEVICE_SUITE(Wave);
-
-// A sanitizer would take hours over it.
-TEST_P(Wave, FollowsTheReferenceForTenDaysHuge) {
+void expect_reference_wave(int days, const Device& device) {
   const ReferenceFile file("baroclinic_wave");
   const Grid<double> grid(cubed_sphere(sphere_of(file)), Levels(file["z_ref_f"]), device);
   const auto Y = baroclinic_jet(grid, Air{});
@@ -47,7 +44,7 @@ TEST_P(Wave, FollowsTheReferenceForTenDaysHuge) {
   const Prepared step =
       prepare_dynamics<Grid<double>>(Y, hyperviscosity(sphere_of(file)), Stepper::ars343, dt).step;
   int checked = 0, maps = 0;
-  for (int done = 0; done * dt <= 86'400 * file["day"].back() || done <= file["step"].back(); ++done) {
+  for (int done = 0; done * dt <= 86'400 * days || done <= file["step"].back(); ++done) {
     if (done > 0) step.run();
     expect_weather(Y, file, "step", done, checked);
     expect_weather(Y, file, "day", done * dt / 86'400, checked);
@@ -58,10 +55,23 @@ TEST_P(Wave, FollowsTheReferenceForTenDaysHuge) {
     EXPECT_LE(scaled_error(p, file[map]), tolerance);
     ++maps;
   }
-  EXPECT_EQ(checked, file["day"].size() + file["step"].size());
-  EXPECT_EQ(maps, std::ranges::count_if(
-                      file.names(), [](const std::string& name) { return name.starts_with("p_low_day"); }));
+  EXPECT_EQ(checked, days + 1 + file["step"].size());
+  EXPECT_EQ(maps, std::ranges::count_if(file.names(), [&](const std::string& name) {
+              return name.starts_with("p_low_day") && std::stoi(name.substr(9)) <= days;
+            }));
   EXPECT_NEAR(weather_of(Y, Air{}).mass / mass, 1, 1e-12);
+}
+
+FUSE_DEVICE_SUITE(Wave);
+
+// A sanitizer would take hours over these.
+TEST_P(Wave, FollowsTheReferenceForADayHuge) { expect_reference_wave(1, device); }
+
+TEST_P(Wave, FollowsTheReferenceForTenDaysHuge) {
+#ifdef DYCORE_SHORT_BUILD
+  GTEST_SKIP() << "a short build stops after the first day";
+#endif
+  expect_reference_wave(10, device);
 }
 
 TEST_P(Wave, BothSteppersAgreeAndAllocateNothing) {

@@ -1,4 +1,5 @@
 // Host only
+// Not in a short build
 // Newton's tests with several variables, Jacobians by hand, active levels and extra axes; and infinite
 // slopes.
 #include <cmath>

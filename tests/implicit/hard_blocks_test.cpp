@@ -1,4 +1,5 @@
 // Host only
+// Not in a short build
 // Thousands of seeded systems, many of them singular or unstable, that are solved variable by variable.
 #include <numbers>
 

@@ -1,4 +1,5 @@
 // Host only
+// Not in a short build
 // The matrices of advection in a given flow, of shifts, and of nested and periodic operators.
 #include "implicit/identities.hpp"
 #include "implicit/operator_inputs.hpp"

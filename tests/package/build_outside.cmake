@@ -30,7 +30,7 @@ if(ROUTE STREQUAL nvcc)
   file(WRITE "${WORK}/model.cpp" "${program}")
   cmake_path(GET COMPILER PARENT_PATH tools)
   run("${CMAKE_COMMAND}" -E env "FUSE=${SOURCE}" "PATH=${tools}:$ENV{PATH}"
-      "CPATH=${BOOST}" sh -c "${command} && ./model" WORKING_DIRECTORY "${WORK}")
+      NVCC_APPEND_FLAGS=-Xcompiler=-O0 "CPATH=${BOOST}" sh -c "${command} && ./model" WORKING_DIRECTORY "${WORK}")
   return()
 endif()
 

@@ -100,12 +100,16 @@ const StageTable& compile_stages(StagesOnly<Stages...> /*stages*/) {
 /// Compiles the stages for every back end that this compiler has.
 template <class... Members>
 const StageTable& stage_table(TypeSet<Members...> /*members*/) {
+#ifdef FUSE_DETAIL_WITHOUT_STAGES  // This spares a linter the code that it would not read.
+  __builtin_trap();
+#else
   if constexpr ((is_opaque<Members> || ...)) {
     return stage_table(typename UnionOfMany<typename Unpacked<Members>::Type...>::Type{});
   } else {
     using Stages = decltype((StagesOnly<>{} + ... + static_cast<Members*>(nullptr)));
     return compile_stages<(0U | ... | feature_bit<Members>)>(Stages{});
   }
+#endif
 }
 
 }  // namespace FUSE_DETAIL_COMPILER
