@@ -2,5 +2,5 @@
 #pragma once
 
 #define FUSE_VERSION_MAJOR 0
-#define FUSE_VERSION_MINOR 1
+#define FUSE_VERSION_MINOR 2
 #define FUSE_VERSION_PATCH 0
