@@ -48,7 +48,7 @@ void expect_reference_wave(int days, const Device& device) {
     if (done > 0) step.run();
     expect_weather(Y, file, "step", done, checked);
     expect_weather(Y, file, "day", done * dt / 86'400, checked);
-    ASSERT_FALSE(HasFailure());
+    ASSERT_FALSE(::testing::Test::HasFailure());
     const std::string map = "p_low_day" + std::to_string(std::lround(done * dt / 86'400));
     if (std::fmod(done * dt, 86'400) != 0 || !file.has(map)) continue;
     const std::vector<double> p = materialize(at_bottom(diagnose(Y, Air{}).p)).to_host();
