@@ -10,6 +10,7 @@ function(fuse_add_package_test name route compiler library)
            COMMAND "${CMAKE_COMMAND}" -DROUTE=${route} "-DCOMPILER=${compiler}" "-DSOURCE=${PROJECT_SOURCE_DIR}"
                    "-DBINARY=${PROJECT_BINARY_DIR}" "-DWORK=${PROJECT_BINARY_DIR}/package/${name}"
                    "-DBOOST=${FUSE_BOOST_INCLUDE_DIR}" "-DLIBRARY=${library}" "-DPARTS=${ARGN}"
+                   -DSHORT=${FUSE_SHORT_BUILD}
                    -P "${PROJECT_SOURCE_DIR}/tests/package/build_outside.cmake")
   set_tests_properties(package.${name} PROPERTIES LABELS package SKIP_REGULAR_EXPRESSION "skipped:")
 endfunction()

@@ -85,6 +85,15 @@ function(fuse_add_sources target)
   endforeach()
 endfunction()
 
+# The same for sources that a short build gives to the host's compiler, with the optimisation `level`.
+function(fuse_add_spared_sources target level)
+  if(FUSE_SHORT_BUILD)
+    set(FUSE_CUDA OFF)
+    set_source_files_properties(${ARGN} PROPERTIES COMPILE_OPTIONS ${level})
+  endif()
+  fuse_add_sources(${target} ${ARGN})
+endfunction()
+
 # Adds an executable at `path` under the build folder, from the sources that follow.
 function(fuse_add_program target path)
   cmake_path(GET path PARENT_PATH folder)

@@ -65,7 +65,9 @@ void expect_reference_wave(int days, const Device& device) {
 FUSE_DEVICE_SUITE(Wave);
 
 // A sanitizer would take hours over these.
+#ifdef DYCORE_SHORT_BUILD
 TEST_P(Wave, FollowsTheReferenceForADayHuge) { expect_reference_wave(1, device); }
+#endif
 
 TEST_P(Wave, FollowsTheReferenceForTenDaysHuge) {
 #ifdef DYCORE_SHORT_BUILD

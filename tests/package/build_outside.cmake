@@ -29,8 +29,11 @@ if(ROUTE STREQUAL nvcc)
   string(REGEX MATCH "\n#include <fuse/fuse.hpp>[^`]*" program "${readme}")
   file(WRITE "${WORK}/model.cpp" "${program}")
   cmake_path(GET COMPILER PARENT_PATH tools)
+  if(SHORT)
+    set(ENV{NVCC_APPEND_FLAGS} -Xcompiler=-O0)
+  endif()
   run("${CMAKE_COMMAND}" -E env "FUSE=${SOURCE}" "PATH=${tools}:$ENV{PATH}"
-      NVCC_APPEND_FLAGS=-Xcompiler=-O0 "CPATH=${BOOST}" sh -c "${command} && ./model" WORKING_DIRECTORY "${WORK}")
+      "CPATH=${BOOST}" sh -c "${command} && ./model" WORKING_DIRECTORY "${WORK}")
   return()
 endif()
 
@@ -97,12 +100,14 @@ function(configure optimised)
   endforeach()
 endfunction()
 
-configure(ON -DCMAKE_BUILD_TYPE= -DCMAKE_CXX_FLAGS=)
 configure(OFF -DCMAKE_BUILD_TYPE=Debug)
-# This one is built, and a launcher spares the sources of fuse the optimiser too.
-file(WRITE "${WORK}/unoptimised" "#!/bin/sh\nexec \"$@\" -O0\n")
-file(CHMOD "${WORK}/unoptimised" PERMISSIONS OWNER_READ OWNER_EXECUTE)
-configure(OFF -DCMAKE_BUILD_TYPE= -DCMAKE_CXX_FLAGS=-O0 "-DCMAKE_CXX_COMPILER_LAUNCHER=${WORK}/unoptimised")
+configure(ON -DCMAKE_BUILD_TYPE= -DCMAKE_CXX_FLAGS=)
+if(SHORT)
+  # A launcher spares the sources of fuse the optimiser too.
+  file(WRITE "${WORK}/unoptimised" "#!/bin/sh\nexec \"$@\" -O0\n")
+  file(CHMOD "${WORK}/unoptimised" PERMISSIONS OWNER_READ OWNER_EXECUTE)
+  configure(OFF -DCMAKE_BUILD_TYPE= -DCMAKE_CXX_FLAGS=-O0 "-DCMAKE_CXX_COMPILER_LAUNCHER=${WORK}/unoptimised")
+endif()
 run("${CMAKE_COMMAND}" --build "${WORK}/build")
 run("${WORK}/build/tendency")
 # Tools that follow links would go round in a circle.
