@@ -81,7 +81,7 @@ class EmulatedLauncher final : public detail::GpuLauncher {
 
   /// With so few threads at a time, even a small grid makes blocks take several tiles.
   [[nodiscard]] detail::KernelLimits limits_of(const Runtime& gpu, const void* /*kernel*/) const override {
-    return {gpu.tile_bytes(), gpu.tile_bytes(), detail::max_group_threads, 1, 0, false};
+    return {gpu.tile_bytes(), gpu.tile_bytes(), detail::max_group_threads, 1, 0, false, 0};
   }
 
   void launch(const Runtime& gpu, const KernelCall& call) const override {

@@ -128,7 +128,9 @@ class CudaLaunch {
   static constexpr int traffic_per_start_up_byte = 120;
 
   /// Fewer blocks run at once if their scratch would be larger than this.
-  static constexpr std::int64_t most_scratch_bytes = 1 << 30;
+  [[nodiscard]] std::int64_t most_scratch_bytes() const {
+    return largest<std::int64_t>(1 << 30, std::bit_floor(limits_.memory_bytes / 16));
+  }
 
   void use(const void* function) {
     function_ = function;
@@ -143,7 +145,7 @@ class CudaLaunch {
     const std::int64_t resident = std::int64_t{tile.blocks_per_processor} * limits_.processors;
     if (!tile.on_chip) {
       const std::int64_t most =
-          std::clamp<std::int64_t>(most_scratch_bytes / largest<std::int64_t>(1, block_bytes()), 1,
+          std::clamp<std::int64_t>(most_scratch_bytes() / largest<std::int64_t>(1, block_bytes()), 1,
                                    largest<std::int64_t>(1, resident));
       // All blocks take equally many tiles, so that the last round fills the GPU as well as the first.
       const std::int64_t rounds = largest<std::int64_t>(1, (tiles + most - 1) / most);

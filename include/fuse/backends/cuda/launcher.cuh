@@ -98,7 +98,8 @@ class CudaLauncher final : public GpuLauncher {
             .processors = card.multiProcessorCount,
             .registers = attributes.numRegs,
             // Before CUDA 12.3 such a launch could not be captured into a graph.
-            .starts_early = CUDART_VERSION >= 12030 && attributes.ptxVersion >= 90};
+            .starts_early = CUDART_VERSION >= 12030 && attributes.ptxVersion >= 90,
+ .memory_bytes = card.totalGlobalMem};
   }
 
   void launch(const Runtime& gpu, const KernelCall& call) const override {

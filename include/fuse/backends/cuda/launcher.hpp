@@ -26,6 +26,8 @@ struct KernelLimits {
   /// Whether the kernel was compiled to wait by itself for the one before it, and so may start before that
   /// ends.
   bool starts_early;
+  /// All the memory of the GPU.
+  std::size_t memory_bytes;
 };
 
 /// All that CUDA is given for one launch.

@@ -24,6 +24,15 @@ struct HigherKey {
   __device__ Tally::Amount operator()(Tally::Amount a, Tally::Amount b) const { return a < b ? b : a; }
 };
 
+/// Adds to a counter in shared memory, half by half. An atomic sum of all 64 bits would be a loop there, in
+/// which the threads keep undoing each other's tries.
+__device__ inline void add_in_halves(Tally::Amount& counter, Tally::Amount amount) {
+  auto* halves = reinterpret_cast<unsigned*>(&counter);
+  const auto low = static_cast<unsigned>(amount);
+  const bool carries = atomicAdd(&halves[0], low) + low < low;
+  atomicAdd(&halves[1], static_cast<unsigned>(amount >> 32) + (carries ? 1 : 0));
+}
+
 /// Each row of blocks does one job.
 template <class Real, int Count>
 __global__ void __launch_bounds__(tally_threads)
@@ -42,7 +51,7 @@ __global__ void __launch_bounds__(tally_threads)
     const NumberParts number = job.number(column);
     if (job.adds()) {
       Tally::spread(number,
-                    [&](int counter, Tally::Amount amount) { atomicAdd(&counters[counter], amount); });
+                    [&](int counter, Tally::Amount amount) { add_in_halves(counters[counter], amount); });
     } else {
       highest = HigherKey{}(highest, number.key);
     }

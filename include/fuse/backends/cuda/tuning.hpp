@@ -25,7 +25,7 @@ inline PlanTuning gpu_tuning(const Runtime& gpu) {
                          .least_gain_if_long = 110},
           // With columns across lanes every value passes through device memory. On an H200 that takes about 3
           // ps each time, which counts as 8 here. A sweep's unit of waiting counts as 1 for each kilobyte.
-          .mapping = {.most_column_bytes = 64 << 10,
+          .mapping = {.most_column_bytes = 256 << 10,
                       .wait_per_kilobyte = 1,
                       .value_across = 10,
                       .value_along = 10,

@@ -64,11 +64,12 @@ class OpenBlocks {
     if (variable == none) return;
     Extent extent = maker_.extent_of(term);
     if (variables_[variable].shape.place != Place::surface) extent.grid = variables_[variable].grid;
-    std::vector<Terms>& sums = open_.back().sensitivities[variable];
-    auto found = std::ranges::find_if(sums, [&](const Terms& known) { return known.extent.equals(extent); });
-    if (found == sums.end()) found = sums.insert(found, {extent, {}});
-    found->values.push_back(term);
-    if (length(found->values) == 3) found->values = {sum_of(*found)};
+    add_among(variable, term, {extent, {}});
+  }
+
+  /// Adds a term that is zero but for one level, at which the stage `placing` would put the value `share`.
+  FUSE_DETAIL_SETUP void add_at_end(int variable, Input share, const DerivedStage& placing) {
+    add_among(variable, share, {maker_.extent_of(share), {}, &placing});
   }
 
   [[nodiscard]] bool is_sensitive(int variable) const {
@@ -80,7 +81,7 @@ class OpenBlocks {
     const Extent extent = variables_[variable];
     if (!is_sensitive(variable)) return maker_.constant(extent, 0);
     const std::vector<Terms> sums = std::move(open_.back().sensitivities.extract(variable).mapped());
-    for (const Terms& terms : sums) add(variable, reduced(terms, extent.shape));
+    for (const Terms& terms : sums) add(variable, whole_of(terms, extent.shape));
     return sum_of(open_.back().sensitivities.extract(variable).mapped()[0]);
   }
 
@@ -107,6 +108,8 @@ class OpenBlocks {
   struct Terms {
     Extent extent;
     Inputs values;
+    /// So too are the shares for one level, so that only their sum needs a whole column.
+    const DerivedStage* placing = nullptr;
   };
 
   struct Block {
@@ -115,8 +118,24 @@ class OpenBlocks {
     std::map<int, std::vector<Terms>> sensitivities;
   };
 
-  Input reduced(const Terms& terms, const ArrayShape& shape) {
-    return reduced(sum_of(terms), terms.extent, shape);
+  FUSE_DETAIL_SETUP void add_among(int variable, Input term, const Terms& like) {
+    std::vector<Terms>& sums = open_.back().sensitivities[variable];
+    auto found = std::ranges::find_if(sums, [&](const Terms& known) {
+      return known.placing == like.placing && known.extent.equals(like.extent) &&
+             (like.placing == nullptr || known.extent.grid == like.extent.grid);
+    });
+    if (found == sums.end()) found = sums.insert(found, like);
+    found->values.push_back(term);
+    if (length(found->values) == 3) found->values = {sum_of(*found)};
+  }
+
+  /// The sum of some terms, in the shape of their variable.
+  FUSE_DETAIL_SETUP Input whole_of(const Terms& terms, const ArrayShape& shape) {
+    if (terms.placing == nullptr) return reduced(sum_of(terms), terms.extent, shape);
+    const int points = terms.extent.shape.points;
+    const Input placed = maker_.add(*terms.placing, Inputs{sum_of(terms)}, terms.extent.grid, points,
+                                    "sensitivity at an end")[0];
+    return reduced(placed, maker_.extent_of(placed), shape);
   }
 
   /// The planner computes a stage when a statement first needs it. Assigning each sum to a local variable

@@ -53,7 +53,7 @@ class ReverseStage final : public CommonWork<ReverseWork> {
       const Inputs own(next, next + count_shares(facts, tap));
       next += length(own);
       if (!own.empty() && of_tree.slots[slot].varies())
-        hand_to(of_tree.slots[slot], gathered(facts.gathers[slot], tap, own));
+        gather_for(of_tree.slots[slot], facts.gathers[slot], tap, own);
     }
   }
 
@@ -85,14 +85,17 @@ class ReverseStage final : public CommonWork<ReverseWork> {
     return maker_.add(derived, facts.far ? all + own_shape() : all, grid, stage.tree->points, name_);
   }
 
-  FUSE_DETAIL_SETUP Input gathered(const DerivedStage* gather, const Tap& tap, Inputs shares) {
-    if (gather == nullptr) return shares[0];
-    if (tap.anchor == Anchor::level) return add(*gather, shares)[0];
+  FUSE_DETAIL_SETUP void gather_for(const Leaf& leaf, const DerivedStage* gather, const Tap& tap,
+                                    Inputs shares) {
+    if (gather == nullptr) return hand_to(leaf, shares[0]);
+    if (tap.anchor == Anchor::level) return hand_to(leaf, add(*gather, shares)[0]);
     for (Input& share : shares) {
       const Extent extent = maker_.extent_of(share);
       share = blocks_.reduced(share, extent, {.place = Place::surface, .points = extent.shape.points});
     }
-    return add(*gather, Leaves(shares) + range_)[0];
+    if (length(shares) == 1 && range_.slots.empty())
+      return blocks_.add_at_end(leaf.variable, shares[0], *gather);
+    hand_to(leaf, add(*gather, Leaves(shares) + range_)[0]);
   }
 
   FUSE_DETAIL_SETUP void pull_to_tables(const PullFacts& facts, const Leaves& of_tree, const Leaves& all) {

@@ -5,6 +5,7 @@
 #include <type_traits>
 
 #include <fuse/expr/statements.hpp>
+#include <fuse/gradient/rules/diffusion_rules.hpp>
 #include <fuse/gradient/rules/group_rules.hpp>
 #include <fuse/gradient/rules/loop_rules.hpp>
 #include <fuse/gradient/rules/map_rules.hpp>
