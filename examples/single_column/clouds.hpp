@@ -22,7 +22,7 @@ struct Precipitate {
     const Real Fs = dt * fuse::sqrt(Real(1.2) * per_both), Fi = Real(0.15) * Fs, Fr = 5 * Fs;
     const Real old[] = {qv, ql, qi + above.ice_out * per_mass, qr + above.rain_out * per_mass, qs + above.snow_out * per_mass};
 
-    // Each column of the matrix says where one species goes.
+    // Each column of the matrix says where one species goes. No water is made, so the diagonal dominates.
     const auto [wet, share, lv, iv, dry, lr, is, li, ls, melt, freeze] = conversions_in(T, p, old, dt);
     const Real A[5][5] = {{1 + wet,           -lv,                   -iv,                     -dry,                  -dry},
                           {-wet * share,      1 + lv + lr + li + ls, -melt,                   0,                     0},
@@ -30,7 +30,7 @@ struct Precipitate {
                           {0,                 -lr,                   0,                       1 + dry + freeze + Fr, -melt},
                           {0,                 -ls,                   -is,                     -freeze,               1 + dry + melt + Fs}};
     Real q[species_count];
-    fuse::solve_dense(A, old, q);
+    fuse::solve_dominant(A, old, q);
 
     const Real frozen = ((1 + Fi) * q[ice] - old[ice]) + ((1 + Fs) * q[snow] - old[snow]);
     return {T + (Real(Lv / cp) * (qv - q[vapour]) + Real(Lf / cp) * frozen), {q[vapour], q[liquid], q[ice], q[rain], q[snow]},

@@ -25,6 +25,7 @@ struct Rise {
     const Real w2       = fuse::max(kept * kept * plume.w2 + Real(4 / 3.0) * buoyancy * dz, 0);
     return {s + ds, q + dq, w2, fuse::min(growth * plume.M, Real(plume_area) * rho * fuse::sqrt(w2))};
   }
+  template <class Real> FUSE_HD bool done(Plume<Real> plume) const { return plume.M == 0; }
 };
 // clang-format on
 

@@ -119,6 +119,7 @@ TEST_P(Loss, NeedsMemoryForTheRootOfTheSteps) {
     return static_cast<double>(bytes_allocated() - before) /
            static_cast<double>(2 * run.x.size() * sizeof(double));
   };
+  states_for(1);  // The first call also allocates the scratch that the grid keeps.
   EXPECT_NEAR(states_for(10'000) - states_for(100), 2 * (100 - 10), 10);
 }
 

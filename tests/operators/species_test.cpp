@@ -169,5 +169,54 @@ TEST(DenseSolve, RefusesNumbersThatAreNotFinite) {
   }
 }
 
+// The entries are whole numbers times powers of two, so the right side and the margin of dominance are exact.
+template <class T, int Size>
+void check_dominant_systems(int widest_exponent) {
+  std::mt19937 random(Size);
+  const auto whole = [&](int most) { return std::uniform_int_distribution(-most, most)(random); };
+  for (int trial = 0; trial < 600; ++trial) {
+    T matrix[Size][Size], x[Size] = {}, want[Size], units[Size];
+    const bool dominant = trial % 3 != 0;
+    for (int column = 0; column < Size; ++column) {
+      want[column] = T(whole(9));
+      units[column] = std::ldexp(T(1), whole(widest_exponent));
+      int entries[Size], rest = 0;
+      for (int row = 0; row < Size; ++row) rest += row == column ? 0 : std::abs(entries[row] = whole(9));
+      const int margin = !dominant && column == trial / 3 % Size ? 0 : 1;
+      entries[column] = (whole(9) < 0 ? -1 : 1) * (rest + margin);
+      for (int row = 0; row < Size; ++row) {
+        matrix[row][column] = T(entries[row]) / units[column];
+        x[row] += T(entries[row]) * want[column];
+      }
+    }
+    ASSERT_EQ(solve_dominant(matrix, x, x), dominant) << "trial " << trial << " of size " << Size;
+    for (int row = 0; row < Size; ++row) {
+      if (dominant) {
+        ASSERT_NEAR(x[row] / units[row], want[row], 500 * std::numeric_limits<T>::epsilon()) << trial;
+      } else {
+        ASSERT_TRUE(std::isnan(x[row]));
+      }
+    }
+  }
+}
+
+TEST(DominantSolve, SolvesDominantSystemsAndRefusesOthers) {
+  check_dominant_systems<double, 1>(900);
+  check_dominant_systems<double, 5>(900);
+  check_dominant_systems<float, 2>(100);
+  check_dominant_systems<float, 7>(0);
+}
+
+TEST(DominantSolve, RefusesNumbersThatAreNotFinite) {
+  for (const float bad : {NAN, INFINITY}) {
+    for (int place = 0; place < 12; ++place) {
+      float matrix[3][3] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}, x[3] = {1, 2, 3};
+      (place < 9 ? matrix[place / 3][place % 3] : x[place - 9]) = bad;
+      EXPECT_FALSE(solve_dominant(matrix, x, x));
+      EXPECT_TRUE(std::isnan(x[0]) && std::isnan(x[1]) && std::isnan(x[2]));
+    }
+  }
+}
+
 }  // namespace
 }  // namespace fuse::testing

@@ -48,7 +48,8 @@ FUSE_HD SmallMatrix<T, Size, 1> magnified(const SmallMatrix<T, Size>& factors,
 /// grow by the inverse of that error. The vector tried is itself a result of `magnified`, which makes the
 /// verdict almost independent of the units of the rows and the unknowns.
 template <class T, int Size>
-FUSE_HD bool is_regular(const SmallMatrix<T, Size>& factors) {
+FUSE_HD bool is_sound(const SmallInverse<T, Size>& inverse) {
+  const SmallMatrix<T, Size>& factors = inverse.factors;
   using Sizes = SmallMatrix<T, Size, 1>;
   const Sizes once = magnified(factors, Sizes::from([](int) FUSE_DETAIL_FORCE_INLINE { return T(1); }));
   const Sizes twice = magnified(factors, once);
@@ -60,9 +61,40 @@ FUSE_HD bool is_regular(const SmallMatrix<T, Size>& factors) {
   return regular;
 }
 
+/// The inverse of a matrix that needs no row exchanges.
+template <class T, int Size>
+struct DominantInverse {
+  SmallMatrix<T, Size> factors;
+  /// Whether each diagonal entry outweighs the rest of its column, by more than rounding could undo.
+  bool dominant = true;
+
+  FUSE_HD explicit DominantInverse(const SmallMatrix<T, Size>& matrix) : factors(matrix) {
+    unrolled<Size>([&](int column) FUSE_DETAIL_FORCE_INLINE {
+      T rest = -T(0);
+      unrolled<Size>([&](int row) FUSE_DETAIL_FORCE_INLINE {
+        if (row != column) rest += fuse::abs(matrix(row, column));
+      });
+      const T diagonal = fuse::abs(matrix(column, column));
+      // The difference is NaN if the diagonal is infinite.
+      dominant &= diagonal - 2 * Size * rounding<T> * diagonal > rest;
+      eliminate_below(factors, column);
+    });
+  }
+
+  FUSE_HD SmallMatrix<T, Size, 1> operator*(SmallMatrix<T, Size, 1> x) const {
+    substitute(factors, x);
+    return x;
+  }
+};
+
+template <class T, int Size>
+FUSE_HD bool is_sound(const DominantInverse<T, Size>& inverse) {
+  return inverse.dominant;
+}
+
 /// Solves for `X`s, with the `inverse` of the matrix's plain values.
-template <class X, class T, int Size, class A, class B>
-FUSE_HD SmallMatrix<X, Size, 1> solve_with(const SmallInverse<T, Size>& inverse,
+template <class X, template <class, int> class Inverse, class T, int Size, class A, class B>
+FUSE_HD SmallMatrix<X, Size, 1> solve_with(const Inverse<T, Size>& inverse,
                                            [[maybe_unused]] const SmallMatrix<A, Size>& matrix,
                                            const SmallMatrix<B, Size, 1>& right) {
   if constexpr (is_dual<X>) {
@@ -94,6 +126,32 @@ FUSE_HD SmallMatrix<X, Size, 1> solve_with(const SmallInverse<T, Size>& inverse,
   }
 }
 
+template <template <class, int> class Inverse, class A, class B, class X, int Rows, int Columns,
+          int RightSize, int Size>
+FUSE_HD bool solve_at_point(const A (&matrix)[Rows][Columns], const B (&right)[RightSize], X (&x)[Size]) {
+  using T = RealOf<X>;
+  static_assert(
+      Rows == Size && Columns == Size && RightSize == Size,
+      "fuse::solve_dense and solve_dominant take arrays of one size: T matrix[n][n], T right[n] and T x[n]");
+  static_assert(std::floating_point<T> && std::is_same_v<Joined<X, A, B>, X>,
+                "fuse::solve_dense, solve_dominant: declare the solution as T x[n], where T is the real type "
+                "of the point "
+                "function's arguments");
+  const auto entries = SmallMatrix<A, Size>::from(
+      [&](int index) FUSE_DETAIL_FORCE_INLINE { return matrix[index / Size][index % Size]; });
+  const Inverse<T, Size> inverse(SmallMatrix<T, Size>::from(
+      [&](int index) FUSE_DETAIL_FORCE_INLINE { return static_cast<T>(plain(entries[index])); }));
+  auto values = solve_with<X>(
+      inverse, entries,
+      SmallMatrix<B, Size, 1>::from([&](int row) FUSE_DETAIL_FORCE_INLINE { return right[row]; }));
+  bool solved = is_sound(inverse);
+  unrolled<Size>([&](int row) FUSE_DETAIL_FORCE_INLINE { solved &= fuse::is_finite(plain(values[row])); });
+  const T factor = fuse::where(solved, T(1), T(NAN));
+  for_each_scalar(values, [&](T& value, int /*index*/) FUSE_DETAIL_FORCE_INLINE { value *= factor; });
+  unrolled<Size>([&](int row) FUSE_DETAIL_FORCE_INLINE { x[row] = values[row]; });
+  return solved;
+}
+
 }  // namespace detail
 
 /// Solves `matrix` x = `right` at one point, by elimination with row exchanges, and returns whether that
@@ -102,26 +160,15 @@ FUSE_HD SmallMatrix<X, Size, 1> solve_with(const SmallInverse<T, Size>& inverse,
 template <detail::RealScalar A, detail::RealScalar B, detail::RealScalar X, int Rows, int Columns,
           int RightSize, int Size>
 FUSE_HD bool solve_dense(const A (&matrix)[Rows][Columns], const B (&right)[RightSize], X (&x)[Size]) {
-  using T = detail::RealOf<X>;
-  static_assert(Rows == Size && Columns == Size && RightSize == Size,
-                "fuse::solve_dense takes arrays of one size: T matrix[n][n], T right[n] and T x[n]");
-  static_assert(std::floating_point<T> && std::is_same_v<detail::Joined<X, A, B>, X>,
-                "fuse::solve_dense: declare the solution as T x[n], where T is the real type of the point "
-                "function's arguments");
-  const auto entries = detail::SmallMatrix<A, Size>::from(
-      [&](int index) FUSE_DETAIL_FORCE_INLINE { return matrix[index / Size][index % Size]; });
-  const detail::SmallInverse<T, Size> inverse(detail::SmallMatrix<T, Size>::from(
-      [&](int index) FUSE_DETAIL_FORCE_INLINE { return static_cast<T>(detail::plain(entries[index])); }));
-  auto values = detail::solve_with<X>(
-      inverse, entries,
-      detail::SmallMatrix<B, Size, 1>::from([&](int row) FUSE_DETAIL_FORCE_INLINE { return right[row]; }));
-  bool solved = detail::is_regular(inverse.factors);
-  detail::unrolled<Size>(
-      [&](int row) FUSE_DETAIL_FORCE_INLINE { solved &= fuse::is_finite(detail::plain(values[row])); });
-  const T factor = fuse::where(solved, T(1), T(NAN));
-  detail::for_each_scalar(values, [&](T& value, int /*index*/) FUSE_DETAIL_FORCE_INLINE { value *= factor; });
-  detail::unrolled<Size>([&](int row) FUSE_DETAIL_FORCE_INLINE { x[row] = values[row]; });
-  return solved;
+  return detail::solve_at_point<detail::SmallInverse>(matrix, right, x);
+}
+
+/// The same in a fraction of the time, for a matrix in which each diagonal entry is larger in magnitude than
+/// the rest of its column together. It fails on any other.
+template <detail::RealScalar A, detail::RealScalar B, detail::RealScalar X, int Rows, int Columns,
+          int RightSize, int Size>
+FUSE_HD bool solve_dominant(const A (&matrix)[Rows][Columns], const B (&right)[RightSize], X (&x)[Size]) {
+  return detail::solve_at_point<detail::DominantInverse>(matrix, right, x);
 }
 
 }  // namespace fuse

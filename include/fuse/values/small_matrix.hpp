@@ -81,6 +81,35 @@ FUSE_HD T largest_in_row(const SmallMatrix<T, Size>& matrix, int row, int first)
   return largest;
 }
 
+/// One step of Gaussian elimination. It leaves the reciprocal of the pivot, and the multipliers below it.
+template <class T, int Size>
+FUSE_HD void eliminate_below(SmallMatrix<T, Size>& factors, int column) {
+  factors(column, column) = 1 / factors(column, column);
+  unrolled<Size>([&](int row) FUSE_DETAIL_FORCE_INLINE {
+    if (row <= column) return;
+    factors(row, column) *= factors(column, column);
+    unrolled<Size>([&](int entry) FUSE_DETAIL_FORCE_INLINE {
+      if (entry > column) factors(row, entry) -= factors(row, column) * factors(column, entry);
+    });
+  });
+}
+
+/// Turns right sides into solutions, once all those steps are done.
+template <class T, int Size, int Columns>
+FUSE_HD void substitute(const SmallMatrix<T, Size>& factors, SmallMatrix<T, Size, Columns>& x) {
+  unrolled<Columns>([&](int column) FUSE_DETAIL_FORCE_INLINE {
+    unrolled<Size * Size>([&](int index) FUSE_DETAIL_FORCE_INLINE {
+      const int row = index / Size, known = index % Size;
+      if (known < row) x(row, column) -= factors(row, known) * x(known, column);
+    });
+    unrolled<Size * Size>([&](int index) FUSE_DETAIL_FORCE_INLINE {
+      const int row = Size - 1 - index / Size, known = Size - 1 - index % Size;
+      if (known > row) x(row, column) -= factors(row, known) * x(known, column);
+      if (known == row) x(row, column) *= factors(row, row);
+    });
+  });
+}
+
 /// The inverse of a matrix, kept as triangular factors. Multiplying by the entries of an explicit inverse
 /// would leave a residual that grows with the matrix's condition number.
 template <class T, int Size>
@@ -110,14 +139,7 @@ struct SmallInverse {
             fuse::abs(factors(column, column)) * largest_in_row(factors, row, column + 1);
         exchange_rows(factors, column, row);
       });
-      factors(column, column) = 1 / factors(column, column);
-      unrolled<Size>([&](int row) FUSE_DETAIL_FORCE_INLINE {
-        if (row <= column) return;
-        factors(row, column) *= factors(column, column);
-        unrolled<Size>([&](int entry) FUSE_DETAIL_FORCE_INLINE {
-          if (entry > column) factors(row, entry) -= factors(row, column) * factors(column, entry);
-        });
-      });
+      eliminate_below(factors, column);
     });
   }
 
@@ -127,17 +149,7 @@ struct SmallInverse {
     unrolled<Size * Size>([&](int index) FUSE_DETAIL_FORCE_INLINE {
       if (index % Size > index / Size) exchange_rows(x, index / Size, index % Size);
     });
-    unrolled<Columns>([&](int column) FUSE_DETAIL_FORCE_INLINE {
-      unrolled<Size * Size>([&](int index) FUSE_DETAIL_FORCE_INLINE {
-        const int row = index / Size, known = index % Size;
-        if (known < row) x(row, column) -= factors(row, known) * x(known, column);
-      });
-      unrolled<Size * Size>([&](int index) FUSE_DETAIL_FORCE_INLINE {
-        const int row = Size - 1 - index / Size, known = Size - 1 - index % Size;
-        if (known > row) x(row, column) -= factors(row, known) * x(known, column);
-        if (known == row) x(row, column) *= factors(row, row);
-      });
-    });
+    substitute(factors, x);
     return x;
   }
 

@@ -129,7 +129,8 @@ class CudaLaunch {
 
   /// Fewer blocks run at once if their scratch would be larger than this.
   [[nodiscard]] std::int64_t most_scratch_bytes() const {
-    return largest<std::int64_t>(1 << 30, std::bit_floor(limits_.memory_bytes / 16));
+    return static_cast<std::int64_t>(
+        std::bit_floor(std::max<std::size_t>(1 << 30, limits_.memory_bytes / 16)));
   }
 
   void use(const void* function) {

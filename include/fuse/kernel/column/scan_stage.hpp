@@ -227,7 +227,14 @@ struct ScanStage
       }
     };
     each_point([&](int point) FUSE_DETAIL_FORCE_INLINE { states.set(point, begin(C{frame, point}, count)); });
-    for (int position = first_position; position < count; ++position) {
+    const auto all_done = [&]() FUSE_DETAIL_FORCE_INLINE {
+      int going = 0;
+      each_point([&](int point)
+                     FUSE_DETAIL_FORCE_INLINE { going += done(C{frame, point}, states.get(point)) ? 0 : 1; });
+      return going == 0;
+    };
+    int position = first_position;
+    for (; position < count && !(stops && all_done()); ++position) {
       each_point([&](int point) FUSE_DETAIL_FORCE_INLINE {
         const C cursor{frame, point};
         State state = states.get(point);
@@ -235,6 +242,11 @@ struct ScanStage
           state = read(cursor, count, position).pass_to(Function::at(cursor, 0), state);
         states.set(point, state);
         write_level(cursor, count, position, state);
+      });
+    }
+    for (; stops && To != Place::surface && position < count; ++position) {
+      each_point([&](int point) FUSE_DETAIL_FORCE_INLINE {
+        write_level(C{frame, point}, count, position, states.get(point));
       });
     }
     if (To == Place::surface)

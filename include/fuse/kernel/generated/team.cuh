@@ -34,15 +34,28 @@ struct Team {
       memory += Shape.profile_bytes;
     } else {
       memory = argument.scratch_in_memory + std::size_t{blockIdx.x} * Shape.columns * stride;
-      __builtin_assume(__isGlobal(memory));
     }
-    scratch = memory + std::size_t{place / interleaved * interleaved} * stride;
+    memory += std::size_t{place / interleaved * interleaved} * stride;
+    wide_scratch = own_part(memory + place % interleaved * sizeof(double));
+    narrow_scratch = own_part(memory + place % interleaved * sizeof(float));
   }
 
   /// Tells the compiler that all the threads of a warp have this number, if they share a column. It can then
   /// keep what follows from it in the warp's own registers, and knows that they branch together.
   __device__ __forceinline__ static unsigned of_warp(unsigned number) {
     return lanes >= warp_size ? __shfl_sync(~0U, number, 0) : number;
+  }
+
+  /// Hides how an address in device memory came about. The compiler would otherwise merge its parts with each
+  /// slot's offset, and hold all those sums in registers, where an instruction can add the offset for free.
+  __device__ __forceinline__ static std::byte* own_part(std::byte* address) {
+#ifdef __CUDA_ARCH__
+    if constexpr (!Shape.on_chip) {
+      asm("" : "+l"(address));
+      __builtin_assume(__isGlobal(address));
+    }
+#endif
+    return address;
   }
 
   /// With a thread for each column, the columns of a warp lie side by side at each level of a slot.
@@ -52,7 +65,9 @@ struct Team {
   unsigned place;
   unsigned column;
   bool has_column;
-  std::byte* scratch;
+  /// Where the thread's first slot would start, for values of eight bytes and of four.
+  std::byte* wide_scratch;
+  std::byte* narrow_scratch;
   /// Within a loop over an extra axis: where the current chunk starts, and the length of the axis.
   int first_point = 0;
   int points = 0;
@@ -63,7 +78,7 @@ struct Team {
   /// `offset` is that of the slot in a lone column.
   template <class T>
   [[nodiscard]] __device__ __forceinline__ ValuePlace slot(int offset) const {
-    return {scratch + (std::size_t{1} * offset * interleaved + place % interleaved * sizeof(T)),
+    return {(sizeof(T) == 8 ? wide_scratch : narrow_scratch) + std::size_t{1} * offset * interleaved,
             interleaved * sizeof(T), Holder::memory};
   }
 
