@@ -34,7 +34,7 @@ template <Precision Real, State Start>
 auto setting_of(const Model<Real>& model, const Start& air) {
   const auto [ps, Ts, z0, wetness] = on_grid(air.T.grid(), std::array{model.ps, model.Ts, model.z0, model.wetness});
   auto z    = lazy(height(ps.grid(), centers), "z");
-  auto mass = lazy(pressure_thickness(z.grid(), centers) * (1 / g), "mass");
+  auto mass = pressure_thickness(z.grid(), centers) * (1 / g);
   auto qs   = lazy(at_bottom(air.qv + wetness * (member(pointwise(Saturate{})(Ts, ps), &Saturation<Real>::q) - air.qv)), "qs");
   auto b    = lazy(at_bottom(g * ((Ts - air.T - g / cp * z) / air.T + lightness * (qs - air.qv))), "buoyancy");
   // Gusts of 0.1 m/s keep up some exchange in a calm.

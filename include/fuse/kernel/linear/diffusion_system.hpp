@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cmath>
+#include <type_traits>
 
 #include <fuse/core/macros.hpp>
 #include <fuse/values/math.hpp>
@@ -23,6 +24,20 @@ struct JudgeValue {
   template <class T>
   FUSE_HD JudgedValue<T> operator()(T value, bool sound) const {
     return {fuse::where(sound, value, T(NAN)), sound};
+  }
+};
+
+/// The limit on a cell's mass. It lies so far below overflow that the sum over a column is finite, and that a
+/// link which does overflow has no resistance beside such a mass.
+template <class T>
+inline constexpr T largest_weight = static_cast<T>(std::is_same_v<T, float> ? 1e31 : 1e292);
+
+/// Its limits are no constants of the stage, so a kernel can tell that two calls have the same masses.
+struct IsSoundMass {
+  static constexpr int cost = 5;
+  template <class T>
+  FUSE_HD bool operator()(T density, T mass) const {
+    return (density >= 0) & (mass >= 0) & (mass < largest_weight<T>);
   }
 };
 

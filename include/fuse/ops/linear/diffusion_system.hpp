@@ -20,11 +20,6 @@
 
 namespace fuse::detail {
 
-/// The limit on a cell's mass. It lies so far below overflow that the sum over a column is finite, and that a
-/// link which does overflow has no resistance beside such a mass.
-template <class T>
-inline constexpr T largest_weight = static_cast<T>(std::is_same_v<T, float> ? 1e31 : 1e292);
-
 /// Stores `value` in a stage. Where `sound` is false the value becomes NaN, and the message `failure` is
 /// reported.
 template <class X, class Sound>
@@ -130,7 +125,7 @@ auto cell_masses(const G& grid, const Density& density) {
   const auto rho = staged_if_costly<2>(
       placed<Place::centers, G>(diffusion_coefficient<false>(grid, density, "density")), "density");
   const auto mass = rho * times_widening<M, Place::centers>(grid, thickness_in<M>(grid, centers));
-  return value_or_failure(mass, rho >= 0 && mass >= 0 && mass < largest_weight<typename G::Real>, "masses",
+  return value_or_failure(mass, apply_at_points<IsSoundMass>(rho, mass), "masses",
                           "diffuse_z: a density or thickness is negative, NaN or too large");
 }
 

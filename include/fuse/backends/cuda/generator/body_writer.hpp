@@ -8,6 +8,7 @@
 
 #include <fuse/backends/cuda/generator/fetches.hpp>
 #include <fuse/backends/cuda/generator/level_loop_writer.hpp>
+#include <fuse/backends/cuda/generator/repeats.hpp>
 #include <fuse/backends/cuda/generator/step_writer.hpp>
 #include <fuse/core/error.hpp>
 
@@ -16,7 +17,7 @@ namespace fuse::detail::generator {
 class BodyWriter {
  public:
   FUSE_DETAIL_SETUP explicit BodyWriter(const Outline& outline)
-      : outline_(outline),
+      : outline_(without_repeats(outline)),
         profiles_(outline_),
         in_place_(Fetches::place(outline_)),
         passes_(form_passes(outline_, in_place_)),

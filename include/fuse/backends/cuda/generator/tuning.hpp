@@ -131,6 +131,17 @@ inline bool has_unknown_needs(const Outline& outline) {
   });
 }
 
+/// Whether the kernel keeps to its own column and to the library's rules, and hardly ever sweeps.
+inline bool is_mostly_stencils(const Outline& outline) {
+  int stages = 0, sweeps = 0;
+  for (const OutlineStep& step : outline.steps) {
+    if (step.stage == nullptr) continue;
+    if (step.stage->calls_user || step.stage->takes_warp || step.reads_peers) return false;
+    ++(step.stage->form == StageForm::levels ? stages : sweeps);
+  }
+  return stages > std::max(32, 16 * sweeps);
+}
+
 /// Only the assembler fuses a product into a subtraction, but keeping it from doing so across stages costs an
 /// instruction for each result. That pays where stages are long. A kernel over shared nodes must round
 /// exactly as its twin on a rank's border does, so it leaves the assembler no choice.
@@ -147,11 +158,15 @@ inline int resident_threads(const Outline& outline, const KernelNeeds& needs, co
   const bool waits = has_unknown_needs(outline) && team.lanes > warp_size;
   const int registers = needs.registers + (outline.real_size == 8 ? (waits ? 24 : 40) : 4);
   const int block_bytes = team.profile_bytes + (team.on_chip ? team.stride * team.columns : 0);
+  const auto fits = [&](int threads, int each) {
+    return threads / team.threads() * block_bytes <= outline.most_shared_bytes &&
+           round_up(each, 8) * threads <= registers_of_processor;
+  };
   for (const int threads : {has_unknown_needs(outline) && !waits ? 768 : 1024, 768, 640}) {
-    const bool has_memory = threads / team.threads() * block_bytes <= outline.most_shared_bytes;
-    if (has_memory && round_up(registers, 8) * threads <= registers_of_processor) return threads;
+    if (fits(threads, registers)) return threads;
   }
-  return 512;
+  // Many values of a long run of stencils, as in a gradient, are never used, so its needs are overestimated.
+  return is_mostly_stencils(outline) && fits(768, needs.registers * 3 / 4) ? 768 : 512;
 }
 
 /// The team with the memory that it needs.
