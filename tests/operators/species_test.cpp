@@ -207,6 +207,11 @@ TEST(DominantSolve, SolvesDominantSystemsAndRefusesOthers) {
   check_dominant_systems<float, 7>(0);
 }
 
+TEST(DominantSolve, RefusesPivotsThatOverflow) {
+  float matrix[2][2] = {{3e38F, -2e38F}, {2e38F, 3e38F}}, x[2] = {1e38F, 2e38F};
+  EXPECT_FALSE(solve_dominant(matrix, x, x));
+}
+
 TEST(DominantSolve, RefusesNumbersThatAreNotFinite) {
   for (const float bad : {NAN, INFINITY}) {
     for (int place = 0; place < 12; ++place) {

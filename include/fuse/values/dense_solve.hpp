@@ -75,8 +75,8 @@ struct DominantInverse {
         if (row != column) rest += fuse::abs(matrix(row, column));
       });
       const T diagonal = fuse::abs(matrix(column, column));
-      // The difference is NaN if the diagonal is infinite.
-      dominant &= diagonal - 2 * Size * rounding<T> * diagonal > rest;
+      // No pivot outgrows twice the diagonal entry, so that must be finite.
+      dominant &= ((1 - 2 * Size * rounding<T>)*diagonal > rest) & fuse::is_finite(2 * diagonal);
       eliminate_below(factors, column);
     });
   }
