@@ -69,6 +69,13 @@ struct GeneratedFrame {
     return column.rows<P>();
   }
   [[nodiscard]] __device__ __forceinline__ const ColumnShape& shape() const { return column; }
+
+  /// Whether a point of the current chunk lies within the extra axis. The axis' length is a constant, so no
+  /// test is left if all chunks are full.
+  template <int Width>
+  [[nodiscard]] __device__ __forceinline__ bool has_point(int point) const {
+    return column.points % Width == 0 || column.first_point + point < column.points;
+  }
 };
 
 /// Runs a stage at the level `k`, in a column that no mask leaves out. The generator places the barriers.
@@ -133,7 +140,7 @@ struct LevelFrame : GeneratedFrame<Threads, Slots, Mixed> {
     Value sum{};
     if (inside) {
       const Value own = term(std::false_type{}, k, point());
-      if (this->column.first_point + point() < this->column.points) sum = own;
+      if (this->template has_point<Width>(point())) sum = own;
     }
     const unsigned chunk =
         Threads::warp_keeps_together ? ~0U : ((1U << Width) - 1) << (threadIdx.x % warp_size / Width * Width);
@@ -203,7 +210,7 @@ struct ColumnFrame : GeneratedFrame<Threads, Slots, Mixed> {
       for (int index = 0; index < Tree::width; ++index) {
         const int point = index ^ (k / 2 & (Tree::width - 1));
         const Value own = term(std::false_type{}, k, point);
-        terms[index] = this->column.first_point + point < this->column.points ? own : Value{};
+        terms[index] = this->template has_point<Tree::width>(point) ? own : Value{};
       }
       take(k, sum_of_halves<Tree::width>(terms));
     }
