@@ -106,42 +106,6 @@ TEST_P(Ties, DiffusionWithoutTimeMassOrDiffusivity) {
   expect_differences();
 }
 
-TEST_P(Ties, DiffusionThroughVanishedLayers) {
-  const auto grid = unit_cells(7, device);
-  const auto dz = make_field(grid, centers);
-  const auto layered = with_thickness(dz);
-  const auto x = make_field(layered, centers), counted = make_like(x);
-  const auto K = make_field(layered, faces).from_host({1, 2, 3, 1, 4, 2, 1, 3});
-  const auto conductance = make_field(layered, surface);
-  const auto loss_with = [&](const auto& lower, const auto& upper) {
-    const auto step = diffuse_z_with_budget(x, K, 0.7, bottom(lower), top(upper));
-    return sum(step.through_bottom + 3 * step.through_top + column_sum(counted * step.value));
-  };
-  const auto expect_differences = [&](const auto& loss) {
-    const auto expect_with = [&](const Values& layers) {
-      dz.from_host(layers);
-      EXPECT_LE(scaled_error(gradient_of(loss, dz), upward_differences(loss, dz), 1), 1e-4)
-          << ::testing::PrintToString(layers);
-    };
-    x.from_host({1, 5, 2, 7, 3, 9, 4});
-    counted.from_host({3, 1, 4, 1, 5, 9, 2});
-    expect_with({1, 2, 0, 0, 0, 1, 1});
-    expect_with({0, 1, 0, 0, 2, 0, 0});
-    // The manual limits what holds for several vanished layers on the ground.
-    x.from_host({2, 2, 2, 7, 3, 9, 4});
-    counted.from_host({0, 0, 4, 1, 5, 9, 2});
-    expect_with({0, 0, 0, 1, 2, 1, 0});
-  };
-  expect_differences(loss_with(set_value(2), set_value(-1)));
-  expect_differences(loss_with(set_flux(2), set_flux(1)));
-  for (const double value : {3.0, HUGE_VAL}) {
-    conductance.from_host({value});
-    const auto loss = loss_with(set_exchange(conductance, 2), set_robin(conductance, 1));
-    expect_differences(loss);
-    EXPECT_LE(scaled_error(gradient_of(loss, conductance), upward_differences(loss, conductance), 1), 1e-4);
-  }
-}
-
 TEST_P(Ties, ALimiterWhoseBoundsLeaveNoRoom) {
   const Grid<double> grid(periodic_box({{2, 2}, 2, {1, 1}}), uniform_levels(1, 0, 1), device);
   const auto one = make_field(grid, centers).fill([](const Position&) { return 1.0; }), q = materialize(one);

@@ -37,26 +37,6 @@ FUSE_HD Compensated<T> weighted_mean(Compensated<T> own, Compensated<T> other, M
   return {nearest, change - (nearest - heavier.nearest)};
 }
 
-/// The same for a gradient. What rounding took has no slopes, and the others follow from the exact mean.
-template <class T>
-  requires is_sloped<T>
-FUSE_HD Compensated<T> weighted_mean(Compensated<T> own, Compensated<T> other, MeanShares<T> shares,
-                                     T added) {
-  using Real = typename T::Part;
-  const Compensated<Real> ours{own.nearest[0], own.rest[0]}, theirs{other.nearest[0], other.rest[0]};
-  const Real smaller = shares.smaller[0], gap = difference_of(theirs, ours);
-  const Compensated<Real> mean = weighted_mean(ours, theirs, {smaller, shares.other_leads}, added[0]);
-  T nearest = chain(mean.nearest, fuse::where(shares.other_leads, smaller, 1 - smaller), own.nearest,
-                    fuse::where(shares.other_leads, 1 - smaller, smaller), other.nearest);
-  add_slopes(nearest, One{}, added);
-  // A value without weight may be NaN or infinite, and then the share has no slope.
-  add_slopes(
-      nearest,
-      unless_dropped(smaller == 0 && !fuse::is_finite(gap), fuse::where(shares.other_leads, -gap, gap)),
-      shares.smaller);
-  return {nearest, mean.rest};
-}
-
 template <class T>
 using BitsOf = std::conditional_t<std::is_same_v<T, float>, std::uint32_t, std::uint64_t>;
 
@@ -80,17 +60,12 @@ FUSE_HD std::uint32_t digits_of(T x) {
 /// Rounds `x` to one of the two floating-point numbers on either side of it. `hash` serves as a random
 /// number, and the odds are those that make the mean error zero.
 template <class T>
-FUSE_HD T rounded_without_bias(Compensated<T> x, [[maybe_unused]] std::uint32_t hash) {
-  if constexpr (is_dual<T>) {
-    // Only the slopes of this result are used.
-    return x.nearest + x.rest;
-  } else {
-    const auto bits = __builtin_bit_cast(BitsOf<T>, x.nearest);
-    const BitsOf<T> beside = (x.rest > 0) == (x.nearest > 0) ? bits + 1 : bits - 1;
-    const T farther = fuse::where(x.rest == 0, x.nearest, __builtin_bit_cast(T, beside));
-    const T chance = (static_cast<T>(static_cast<int>(hash >> 9)) + T(0.5)) * T(0x1p-23);
-    return fuse::where(fuse::abs(x.rest) > chance * fuse::abs(farther - x.nearest), farther, x.nearest);
-  }
+FUSE_HD T rounded_without_bias(Compensated<T> x, std::uint32_t hash) {
+  const auto bits = __builtin_bit_cast(BitsOf<T>, x.nearest);
+  const BitsOf<T> beside = (x.rest > 0) == (x.nearest > 0) ? bits + 1 : bits - 1;
+  const T farther = fuse::where(x.rest == 0, x.nearest, __builtin_bit_cast(T, beside));
+  const T chance = (static_cast<T>(static_cast<int>(hash >> 9)) + T(0.5)) * T(0x1p-23);
+  return fuse::where(fuse::abs(x.rest) > chance * fuse::abs(farther - x.nearest), farther, x.nearest);
 }
 
 }  // namespace fuse::detail

@@ -20,6 +20,7 @@ struct MeanShares {
   T smaller;
   bool other_leads;
 
+  [[nodiscard]] FUSE_HD T of_own() const { return other_leads ? smaller : 1 - smaller; }
   [[nodiscard]] FUSE_HD T of_other() const { return other_leads ? 1 - smaller : smaller; }
 };
 
@@ -36,13 +37,6 @@ template <class T>
 FUSE_HD T as_weight(T number) {
   if constexpr (is_sloped<T>) number = with_slopes_of_inverse(number, T(0));
   return number;
-}
-
-/// Adds a finite mass to a weight.
-template <class T>
-FUSE_HD T plus_mass(T weight, T mass) {
-  if constexpr (is_sloped<T>) mass = fuse::where(weight == T(INFINITY), T(mass[0]), mass);
-  return weight + mass;
 }
 
 /// Multiplies a weight by a finite factor. Zero times infinity is zero.
@@ -79,7 +73,8 @@ template <class T>
 FUSE_HD T in_series(T a, T b) {
   const T joined = fuse::min(b, a) * (1 - shares_of(a, b).smaller);
   if constexpr (is_sloped<T>) {
-    return with_slopes_of_inverse(joined, a + b);
+    // Opening just one of two closed links lets nothing through.
+    return fuse::where(a + b == 0, T(0), with_slopes_of_inverse(joined, a + b));
   } else {
     return joined;
   }

@@ -160,18 +160,13 @@ struct ReverseSweep {
       StagesOf<FindStates, GoBack, ToOperands, std::conditional_t<varies<Start, By>, ToStart, NotDerived>>;
 
   static void run(ReverseWork& work) {
-    const Leaves outputs = work.sensitivities(0, scalar_count<Output>);
-    Leaves states;
-    if (needs_states)
-      states =
-          shows_states ? work.outputs(0, scalar_count<State>) : work.add(*FindStates::get(), work.leaves);
-    go_back(work, work.leaves, states, outputs);
-  }
-
-  /// `start` comes with all the leaves of the sweep, `before` with its states, and `outputs` are their
-  /// sensitivities.
-  static void go_back(ReverseWork& work, Leaves start, Leaves before, const Leaves& outputs) {
+    Leaves start = work.leaves;
     const Leaves function = start.take<Constant<Function>>(), operands = start.take<X>();
+    const Leaves outputs = work.sensitivities(0, scalar_count<Output>);
+    Leaves before;
+    if (needs_states)
+      before =
+          shows_states ? work.outputs(0, scalar_count<State>) : work.add(*FindStates::get(), work.leaves);
     if (reads_start) before = before + start;
     const Leaves states = work.add(*GoBack::get(), function + outputs + before + operands);
     work.pull(*ToOperands::get(), function + before + operands, states + outputs);

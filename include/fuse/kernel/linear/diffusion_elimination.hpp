@@ -35,18 +35,10 @@ struct BodyBelow {
 struct EliminateCell {
   template <class T>
   FUSE_HD BodyBelow<T> operator()(BodyBelow<T> below, T mass, T link) const {
-    const T weight = plus_mass(below.weight, mass);
+    const T weight = below.weight + mass;
     // Cells with no mass cannot keep a flux, even behind a closed face.
     const T passes = weight + link == 0 ? T(1) : shares_of(weight, link).of_other();
     return {in_series(weight, link), below.passed * passes};
-  }
-};
-
-struct AddMass {
-  static constexpr int cost = 1;
-  template <class T>
-  FUSE_HD T operator()(T weight, T mass) const {
-    return plus_mass(weight, mass);
   }
 };
 
@@ -65,7 +57,7 @@ struct RespondToAmount {
   static constexpr int cost = 14;
   template <class T>
   FUSE_HD T operator()(T passed, T weight) const {
-    return over_weight(fuse::where(weight == 0, T(0), passed), fuse::where(weight == 0, T(1), weight));
+    return fuse::where(weight == 0, T(0), passed) / fuse::where(weight == 0, T(1), weight);
   }
 };
 

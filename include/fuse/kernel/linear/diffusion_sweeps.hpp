@@ -5,6 +5,7 @@
 
 #include <cstdint>
 
+#include <fuse/kernel/geometry/level.hpp>
 #include <fuse/kernel/linear/diffusion_elimination.hpp>
 #include <fuse/kernel/tree.hpp>
 #include <fuse/values/nan_rules.hpp>
@@ -29,7 +30,7 @@ struct GatherUpward {
   }
   template <class T>
   FUSE_HD BodyValue<T> operator()(BodyValue<T> below, T x, T mass, MeanShares<T> shares) const {
-    const std::uint32_t digits = digits_of(plain(fuse::where(mass > 0, x, T(0))));
+    const std::uint32_t digits = digits_of(fuse::where(mass > 0, x, T(0)));
     return {weighted_mean(Compensated<T>{x, 0}, below.value, shares, -T(0)),
             static_cast<int>(stirred(static_cast<std::uint32_t>(below.hash), digits))};
   }
@@ -61,9 +62,11 @@ struct SpreadDownward {
     int changed;
   };
 
-  /// Starts the sweep from the value above the column, and the hash of the whole column.
+  /// Starts the sweep from the value above the column, and the hash of the whole column. The other three
+  /// operands are there for a gradient to find.
   template <class T>
-  FUSE_HD Carried<T> operator()(T outside, int hash) const {
+  FUSE_HD Carried<T> operator()(T outside, int hash, T /*bottom_link*/, T /*given_bottom*/,
+                                T /*given_top*/) const {
     return {{outside, 0}, outside, hash, 0};
   }
   template <class T>
@@ -102,14 +105,39 @@ struct CrossTop {
   }
 };
 
+/// The share of the amount through the face above a cell that also passes the face below it.
+template <class T>
+FUSE_HD T share_from_below(T mass, MeanShares<T> shares) {
+  return fuse::where((mass == 0) & !shares.other_leads, T(1), shares.of_other());
+}
+
 /// Finds the upward amount through the face below a cell from the amount through the face above it. The plain
 /// formula, a link times a difference of results, would have no digits left where the link is strong.
 struct CrossCell {
   template <class T>
   FUSE_HD T operator()(T above, Compensated<T> below, T x, T mass, MeanShares<T> shares) const {
     const T taken = times_weight(mass, difference_of(below, Compensated<T>{x, 0}));
-    return times_weight(fuse::where((mass == 0) & !shares.other_leads, T(1), shares.of_other()),
-                        above + taken);
+    return times_weight(share_from_below(mass, shares), above + taken);
+  }
+};
+
+template <class T>
+struct EndAmounts {
+  T bottom;
+  T top;
+};
+
+/// Two zeros, which have the leaves of the downward sweep. In a gradient they stand for what changes in the
+/// masses and links do to the amounts through the ends.
+template <class Operands, class Start, class Real>
+struct EffectOfWeights : PerColumn<Operands, Start> {
+  using Value = EndAmounts<Real>;
+  static constexpr int cost = 0;
+  static constexpr SlotReach reach = reach_at_end<Pointwise<Operands, Start>>();
+
+  template <class C>
+  FUSE_HD static Value at(C /*cursor*/, int /*k*/) {
+    return {-Real(0), -Real(0)};
   }
 };
 

@@ -31,12 +31,14 @@ auto face_of_cell(const Expr<G, Tree, Stages>& x) {
 
 /// What all the fields of one step share. `gathering` holds the shares of the upward means, and `spreading`
 /// those of the downward means. An end without a given flux has `zero` for its `Inlet`.
-template <class Masses, class Bodies, class Gathering, class Spreading, class BottomInlet, class TopInlet>
+template <class Masses, class Bodies, class Gathering, class Spreading, class BottomLink, class BottomInlet,
+          class TopInlet>
 struct Elimination {
   Masses masses;
   Bodies bodies;
   Gathering gathering;
   Spreading spreading;
+  BottomLink bottom_link;
   BottomInlet bottom_inlet;
   TopInlet top_inlet;
 };
@@ -66,9 +68,8 @@ auto inlet_at([[maybe_unused]] const Step& dt, [[maybe_unused]] const Masses& ma
         return make_scan<Place::centers, Downward>("response to the top", RespondToTop{}, weights,
                                                    RespondToTop::Search<Real>{0, 1});
       } else {
-        return staged(apply_at_points<RespondToAmount>(
-                          face_of_cell<Side::bottom>(part_at<Real>(bodies, 1)),
-                          apply_at_points<AddMass>(face_of_cell<Side::top>(links), weights)),
+        return staged(apply_at_points<RespondToAmount>(face_of_cell<Side::bottom>(part_at<Real>(bodies, 1)),
+                                                       face_of_cell<Side::top>(links) + weights),
                       StageReason::helper, "response to the bottom");
       }
     }();
@@ -91,6 +92,16 @@ auto masses_unless_shorted(const Masses& masses, [[maybe_unused]] const Links& l
   }
 }
 
+/// The link at the bottom face, with any extra axis of the `links`.
+template <class Bottom, class Links>
+auto bottom_link_of(const Links& links) {
+  if constexpr (Bottom::open) {
+    return staged(at_end<Side::bottom>(links), StageReason::helper, "link at the bottom");
+  } else {
+    return zero_like(at_end<Side::bottom>(links));
+  }
+}
+
 template <Measure M, class G, class Diffusivity, class Step, class Density, class Bottom, class Top>
 auto eliminate_column(const G& grid, const Diffusivity& diffusivity, const Step& step, const Density& density,
                       const Bottom& below, const Top& above) {
@@ -99,20 +110,22 @@ auto eliminate_column(const G& grid, const Diffusivity& diffusivity, const Step&
   const auto given = cell_masses<M>(grid, density);
   const auto links = face_links<M>(grid, diffusivity, dt, below, above);
   const auto link_above = face_of_cell<Side::top>(links);
-  const auto bodies =
-      make_scan<Place::faces, Upward>("elimination", EliminateCell{}, zip(given, link_above),
-                                      make_record<BodyBelow<Real>>(at_end<Side::bottom>(links), Real(1)));
+  const auto bottom_link = bottom_link_of<Bottom>(links);
+  const auto bodies = make_scan<Place::faces, Upward>("elimination", EliminateCell{}, zip(given, link_above),
+                                                      make_record<BodyBelow<Real>>(bottom_link, Real(1)));
   const auto masses = masses_unless_shorted<Bottom, Top>(given, links, part_at<Real>(bodies, 0));
   const auto weight_below = face_of_cell<Side::bottom>(part_at<Real>(bodies, 0));
-  const auto weights = apply_at_points<AddMass>(weight_below, masses);
+  const auto weights = weight_below + masses;
   const auto gathering =
       staged(apply_at_points<ShareMean>(masses, weight_below), StageReason::helper, "upward shares");
+  // gradient/rules/diffusion_parts.hpp finds the bodies and the links among the inputs of this stage.
   const auto spreading =
       staged(apply_at_points<ShareMean>(weights, link_above), StageReason::helper, "downward shares");
   const auto lower = inlet_at<M, Side::bottom, Bottom>(dt, masses, links, bodies, weights);
   const auto upper = inlet_at<M, Side::top, Top>(dt, masses, links, bodies, weights);
   return Elimination<decltype(masses), decltype(bodies), decltype(gathering), decltype(spreading),
-                     decltype(lower), decltype(upper)>{masses, bodies, gathering, spreading, lower, upper};
+                     decltype(bottom_link), decltype(lower), decltype(upper)>{
+      masses, bodies, gathering, spreading, bottom_link, lower, upper};
 }
 
 }  // namespace fuse::detail

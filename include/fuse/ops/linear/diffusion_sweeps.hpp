@@ -47,6 +47,21 @@ auto amount_in_column(const X& x, const Amount& amount) {
   return staged(where(has_cells, lift_real<G>(amount), 0), StageReason::helper, "amount that crossed an end");
 }
 
+template <class Operands, class Start>
+auto effect_of_weights(const Operands& operands, const Start& start) {
+  using Effect = EffectOfWeights<typename Operands::Tree, typename Start::Tree, typename Start::Grid::Real>;
+  return staged(assemble<Effect>(operands, start), StageReason::helper, "effect of the weights");
+}
+
+template <bool Wanted, class X, class More>
+auto plus_if(const X& x, [[maybe_unused]] const More& more) {
+  if constexpr (Wanted) {
+    return x + more;
+  } else {
+    return x;
+  }
+}
+
 /// Diffuses one stored scalar `x`. It gives a pack of the result and, if `WithBudget`, the upward amounts
 /// through the bottom and the top. The boundary data, `lower` and `upper`, have no levels.
 template <bool WithBudget, class Bottom, class Top, class Column, class X, class Lower, class Upper>
@@ -62,11 +77,13 @@ auto diffuse_scalar(const Column& column, const X& x, const Lower& lower, const 
       "diffuse_z upward", GatherUpward{}, zip(x, column.masses, column.gathering),
       apply_at_points<GatherUpward>(value_outside<Bottom>(lower)));
   const auto values = part_at<Compensated<Real>>(gathered, 0);
-  const auto spread = make_scan<Place::centers, Downward>(
-      "diffuse_z downward", SpreadDownward{},
-      zip(face_of_cell<Side::top>(values), column.spreading, lift_real<G>(added), x, column.masses),
-      apply_at_points<SpreadDownward>(value_outside<Top>(upper),
-                                      at_end<Side::top>(part_at<int>(gathered, 2))));
+  const auto operands =
+      zip(face_of_cell<Side::top>(values), column.spreading, lift_real<G>(added), x, column.masses);
+  const auto start = apply_at_points<SpreadDownward>(
+      value_outside<Top>(upper), at_end<Side::top>(part_at<int>(gathered, 2)), column.bottom_link,
+      lift_real<G>(given_bottom), lift_real<G>(given_top));
+  const auto spread =
+      make_scan<Place::centers, Downward>("diffuse_z downward", SpreadDownward{}, operands, start);
   const auto result = apply_at_points<ChooseRounding>(at_end<Side::bottom>(part_at<bool>(spread, 2)),
                                                       part_at<Real>(spread, 0), part_at<Real>(spread, 1));
   if constexpr (!WithBudget) {
@@ -81,15 +98,18 @@ auto diffuse_scalar(const Column& column, const X& x, const Lower& lower, const 
         return amount_in_column(x, given_top);
       }
     }();
-    if constexpr (Bottom::open) {
-      const auto cells = zip(face_of_cell<Side::bottom>(values), x, column.masses, column.gathering);
-      return pack(
-          result,
-          make_scan<Place::surface, Downward>("amount through the bottom", CrossCell{}, cells, through_top),
-          through_top);
-    } else {
-      return pack(result, amount_in_column(x, given_bottom), through_top);
-    }
+    const auto through_bottom = [&] {
+      if constexpr (Bottom::open) {
+        const auto cells = zip(face_of_cell<Side::bottom>(values), x, column.masses, column.gathering);
+        return make_scan<Place::surface, Downward>("amount through the bottom", CrossCell{}, cells,
+                                                   through_top);
+      } else {
+        return amount_in_column(x, given_bottom);
+      }
+    }();
+    const auto effect = effect_of_weights(operands.operands, start);
+    return pack(result, plus_if<Bottom::open>(through_bottom, part_at<Real>(effect, 0)),
+                plus_if<Top::open>(through_top, part_at<Real>(effect, 1)));
   }
 }
 
