@@ -160,5 +160,27 @@ TEST_P(Diffusion, FromAFluxToAnExchange) {
   all.expect_differences(set_flux(all.takes_flux * all.lower), set_exchange(all.conductance, all.upper));
 }
 
+TEST_P(Diffusion, ThinLayersHaveTheSlopesOfVanishedOnesInFloat) {
+  const Grid<float> grid(Columns(1), uniform_levels(4, 0, 1), device);
+  const auto dz = make_field(grid, centers);
+  const auto ground = make_field(grid, surface);
+  const auto x = make_field(with_thickness(dz), centers);
+  const auto robin = set_robin(on_grid(x.grid(), ground), 0);
+  const auto by_dz = prepare_gradient(sum(column_sum(x * diffuse_z(x, 1, 1, bottom(robin)))), dz);
+  // With a thickness d in the lowest layer alone, the two thick ones solve
+  //   y2 - 2 = (y3 - y2) - y2 / (1/2 + d) and y3 - 3 = y2 - y3,
+  // to first order. So y2 is 7 / (3 + 2 / (1/2 + d)), and y3 changes half as much. The loss leaves out the
+  // others.
+  x.from_host({0, 0, 2, 3});
+  const double y2_by_d = 8.0 / 7, expected = 2 * y2_by_d + 3 * y2_by_d / 2;
+  for (const float thickness : {0.0F, 1e-10F, 1e-20F, 1e-25F, 1e-35F}) {
+    for (const float conductance : {1e10F, 1e20F, 1e30F, HUGE_VALF}) {
+      dz.from_host({thickness, thickness, 1, 1});
+      ground.from_host({conductance});
+      EXPECT_NEAR(std::get<1>(by_dz.run()).to_host()[0], expected, 1e-5) << thickness << ", " << conductance;
+    }
+  }
+}
+
 }  // namespace
 }  // namespace fuse::testing

@@ -1,8 +1,9 @@
 // The arithmetic of the weights in implicit diffusion, which run from zero to infinity.
 //
-// An infinite weight has no slopes of its own, but its inverse does: a layer of no thickness gains resistance
-// as it grows. So in a gradient, an infinite weight carries the slopes of its inverse, and only these
-// functions may combine weights.
+// The slopes of a strong link overflow long before it does, and an infinite one has none, though a layer of
+// no thickness gains resistance as it grows. So in a gradient, a link carries its own slopes only up to 1.
+// Above that it carries those of its logarithm, and at infinity those of its inverse. Only these functions
+// may combine links.
 #pragma once
 
 #include <cmath>
@@ -24,59 +25,63 @@ struct MeanShares {
   [[nodiscard]] FUSE_HD T of_other() const { return other_leads ? 1 - smaller : smaller; }
 };
 
-/// Gives `weight`, with the slopes of `inverse` where it is infinite.
-template <class T>
-  requires is_sloped<T>
-FUSE_HD T with_slopes_of_inverse(const T& weight, T inverse) {
-  inverse[0] = weight[0];
-  return fuse::where(weight == T(INFINITY), inverse, weight);
-}
-
-/// Makes a weight of an ordinary number, whose slopes mean nothing if it is infinite.
-template <class T>
-FUSE_HD T as_weight(T number) {
-  if constexpr (is_sloped<T>) number = with_slopes_of_inverse(number, T(0));
-  return number;
-}
-
-/// Multiplies a weight by a finite factor. Zero times infinity is zero.
-template <class T>
-FUSE_HD T scaled_weight(T factor, T weight) {
-  if constexpr (is_sloped<T>) {
-    const bool infinite = weight == T(INFINITY);
-    return with_slopes_of_inverse(times_weight(factor, weight),
-                                  fuse::where(infinite, weight, T(0)) / factor[0]);
-  } else {
-    return times_weight(factor, weight);
-  }
-}
-
-/// Divides by a weight that is not zero.
-template <class T>
-FUSE_HD T over_weight(T amount, T weight) {
-  T quotient = amount / weight;
-  if constexpr (is_sloped<T>) add_slopes(quotient, fuse::where(weight == T(INFINITY), amount[0], 0), weight);
-  return quotient;
-}
-
 /// The shares that follow from two weights. If both are zero, the mean is `own`.
 template <class T>
 FUSE_HD MeanShares<T> shares_of(T own, T other) {
-  const T lighter = fuse::min(other, own);
-  T both = own + other;
-  if constexpr (is_sloped<T>) both = with_slopes_of_inverse(both, fuse::where(own > other, own, other));
-  return {lighter == T(INFINITY) ? T(0.5) : (both == 0 ? T(0) : over_weight(lighter, both)), other > own};
+  const T lighter = fuse::min(other, own), both = own + other;
+  return {lighter == T(INFINITY) ? T(0.5) : (both == 0 ? T(0) : lighter / both), other > own};
+}
+
+/// How much a finite link changes if what it carries does so by 1.
+template <class T>
+FUSE_HD T slope_unit(T link) {
+  return fuse::where(link > 1, link, T(1));
+}
+
+/// Chooses among three factors, by the kind of slopes that `link` carries.
+template <class T>
+FUSE_HD Steep<T> factor_for(T link, T own, T logarithm, T inverse) {
+  return {fuse::where(link > 1, fuse::where(link == T(INFINITY), inverse, logarithm), own)};
+}
+
+/// Makes a link of an ordinary number, whose slopes mean nothing if it is infinite.
+template <class T>
+FUSE_HD T as_weight(T number) {
+  if constexpr (is_sloped<T>) number = chain(number[0], Steep{1 / slope_unit(number[0])}, number);
+  return number;
+}
+
+/// Multiplies a link by a finite factor. Zero times infinity is zero.
+template <class T>
+FUSE_HD T scaled_weight(T factor, T link) {
+  if constexpr (is_sloped<T>) {
+    using Real = typename T::Part;
+    const Real f = factor[0], w = link[0], product = times_weight(f, w), unit = slope_unit(w);
+    const bool infinite = w == Real(INFINITY);
+    return chain(
+        product, factor_for(product, fuse::where(infinite, Real(0), w), 1 / f, Real(0)), factor,
+        factor_for(product, times_weight(f, unit), unit / w, fuse::where(infinite, Real(1), -1 / w) / f),
+        link);
+  } else {
+    return times_weight(factor, link);
+  }
 }
 
 /// 1 / (1/a + 1/b): the conductance of two links in series.
 template <class T>
 FUSE_HD T in_series(T a, T b) {
-  const T joined = fuse::min(b, a) * (1 - shares_of(a, b).smaller);
   if constexpr (is_sloped<T>) {
+    using Real = typename T::Part;
+    const Real joined = in_series(a[0], b[0]), unit = slope_unit(joined);
     // Opening just one of two closed links lets nothing through.
-    return fuse::where(a + b == 0, T(0), with_slopes_of_inverse(joined, a + b));
+    const auto by = [&](Real own, Real other) FUSE_DETAIL_FORCE_INLINE {
+      const Real share = shares_of(own, other).of_other();
+      const Real if_infinite = fuse::where(joined == Real(INFINITY), Real(1), -joined * (joined / unit));
+      return Steep{fuse::where(own == Real(INFINITY), if_infinite, share * (share * slope_unit(own) / unit))};
+    };
+    return chain(joined, by(a[0], b[0]), a, by(b[0], a[0]), b);
   } else {
-    return joined;
+    return fuse::min(b, a) * (1 - shares_of(a, b).smaller);
   }
 }
 

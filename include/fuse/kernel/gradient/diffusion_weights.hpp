@@ -4,7 +4,7 @@
 // With y the results and F the upward amounts, a change in a weight acts as a source:
 //
 //   a mass            puts the amount d mass (x[k] - y[k]) into its cell
-//   a finite link     sends the amount d link (y[k-1] - y[k]) up through its face
+//   a finite link     sends the amount d link (y[k-1] - y[k]), or F d log(link), up through its face
 //   an infinite link  makes y fall by F d(1 / link) across its face
 //
 // An upward sweep gathers the sources into an *excess*: the amount that the body below a face sends up beyond
@@ -104,16 +104,17 @@ struct FindSources {
     const bool cut_off = weightless & ((cell.link == 0) | (above.cut_off != 0));
     const bool stays_shut = (cell.link == 0) & (weightless | (above.cut_off != 0));
     const T gap = difference_of(body, above.value), fall = times_weight(cell.shares.of_own(), gap) + added;
+    const T passes = cell.shares.of_other();
     // Where the link is infinite, the amount through it is known from a side whose weight is not.
     const T crossing = fuse::where(
         cell.pinned(),
         fuse::where(cell.shorted(), above.crossing, times_weight(cell.link, fall) + above.arriving),
-        times_weight(cell.weight(), gap) + risen);
+        times_weight(passes * cell.weight(), gap) + passes * risen);
     const T lost = source(cell.mass, difference_of({x, 0}, value), cut_off);
     const T crossing_below = crossing - cell.mass * lost;
-    const T fall_below = difference_of({above.outside_bottom, 0}, value);
-    return {{lost, source(cell.link, fuse::where(cell.shorted(), crossing, fall), stays_shut),
-             source(cell.below, fuse::where(cell.pinned(), -crossing_below, fall_below), cut_off)},
+    const T sent_below = slope_unit(cell.below) * difference_of({above.outside_bottom, 0}, value);
+    return {{lost, source(cell.link, fuse::where(cell.link > 1, crossing, fall), stays_shut),
+             source(cell.below, fuse::where(cell.pinned(), -crossing_below, sent_below), cut_off)},
             value,
             above.outside_bottom,
             crossing_below,

@@ -81,14 +81,20 @@ struct LinkCells {
   static constexpr int cost = 14;
   template <class T>
   FUSE_HD T operator()(T diffusivity, T exposure, T distance) const {
-    const bool touch = distance == 0;
-    const T reach = exposure / fuse::where(touch, T(1), distance);
-    const T factor = fuse::where(touch & (reach > 0), T(INFINITY), reach);
-    const T link = product_of_weights(factor, diffusivity);
     if constexpr (is_sloped<T>) {
-      return with_slopes_of_inverse(link, distance / (exposure[0] * diffusivity[0]));
+      using Real = typename T::Part;
+      const Real K = diffusivity[0], time = exposure[0], link = (*this)(K, time, distance[0]);
+      const Real closeness = 1 / fuse::where(distance == 0, Real(INFINITY), distance[0]);
+      T sloped =
+          chain(link, factor_for(link, time * closeness, 1 / K, Real(0)), diffusivity,
+                factor_for(link, fuse::where(K == Real(INFINITY), Real(0), K * closeness), 1 / time, Real(0)),
+                exposure);
+      add_slopes(sloped, factor_for(link, -link * closeness, -closeness, 1 / (time * K)), distance);
+      return sloped;
     } else {
-      return link;
+      const bool touch = distance == 0;
+      const T reach = exposure / fuse::where(touch, T(1), distance);
+      return product_of_weights(fuse::where(touch & (reach > 0), T(INFINITY), reach), diffusivity);
     }
   }
 };
