@@ -99,7 +99,7 @@ class CudaLauncher final : public GpuLauncher {
             .registers = attributes.numRegs,
             // Before CUDA 12.3 such a launch could not be captured into a graph.
             .starts_early = CUDART_VERSION >= 12030 && attributes.ptxVersion >= 90,
- .memory_bytes = card.totalGlobalMem};
+            .memory_bytes = card.totalGlobalMem};
   }
 
   void launch(const Runtime& gpu, const KernelCall& call) const override {
