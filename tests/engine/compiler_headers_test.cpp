@@ -5,6 +5,7 @@
 #include <gtest/gtest.h>
 
 #include <ctime>
+#include <fuse/backends/cuda/compiler/assembler_fault.hpp>
 #include <fuse/backends/cuda/compiler/compile.hpp>
 #include <fuse/backends/cuda/compiler/embedded.hpp>
 #include <string>
@@ -71,6 +72,23 @@ TEST_F(Compiler, GivesACubinWithItsRegistersAndSpills) {
   EXPECT_EQ(kernels[0].spill_bytes, 0);
   EXPECT_EQ(kernels[1].registers, 32);
   EXPECT_GT(kernels[1].spill_bytes, 100);
+}
+
+TEST_F(Compiler, AvoidsTheAssemblersFaultyClamp) {
+  FUSE_SKIP_WITHOUT_NVRTC();
+  // These are the bytes of VIMNMX.RELU R7, R2, 4 from CUDA 13.0, with the predicate P0 and without any.
+  using namespace std::string_view_literals;
+  EXPECT_TRUE(compiler::has_faulty_clamp("\x48\x78\x07\x02\x04\0\0\0\0\x11\x80\x03\0\xca\x4f\0"sv));
+  EXPECT_FALSE(compiler::has_faulty_clamp("\x48\x78\x07\x02\x04\0\0\0\0\x11\xfe\x03\0\xc8\x4f\0"sv));
+  for (const std::string bound : {"4", "b"}) {
+    const KernelSource clamps = {"clamps",
+                                 "extern \"C\" __global__ void clamps(int* x, int b) {"
+                                 "const int k = x[0] = max(min(x[threadIdx.x], " +
+                                     bound + "), 0); if (k != " + bound + ") x[1] = 1; }"};
+    const CompiledKernel compiled = compile_kernels({clamps}, 90).at(0);
+    ASSERT_EQ(compiled.failure, "");
+    EXPECT_FALSE(compiler::has_faulty_clamp(compiled.cubin)) << bound;
+  }
 }
 
 TEST_F(Compiler, SaysWhyThereIsNoCubin) {

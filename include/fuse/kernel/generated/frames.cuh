@@ -125,7 +125,8 @@ struct LevelFrame : GeneratedFrame<Threads, Slots, Mixed> {
 
   template <class Tree, class Body>
   __device__ __forceinline__ void for_levels(int begin, int end, const Body& body) const {
-    if constexpr (Repeats) k = k < begin ? begin : (k < end ? k : end - 1);
+    // No level is negative, and a clamp at zero would invite the fault in compiler/assembler_fault.hpp.
+    if constexpr (Repeats) k = begin > 0 && k < begin ? begin : (k < end ? k : end - 1);
     if (Repeats ? begin < end : k >= begin && k < end) body(std::false_type{}, k, point());
   }
 

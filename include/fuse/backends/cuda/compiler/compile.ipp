@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include <fuse/backends/cuda/compiler/assembler_fault.hpp>
 #include <fuse/backends/cuda/compiler/compile.hpp>
 #include <fuse/backends/cuda/compiler/needed_headers.hpp>
 #include <fuse/backends/cuda/compiler/service.hpp>
@@ -49,7 +50,8 @@ FUSE_DETAIL_ONCE std::vector<CompiledKernel> compile_kernels(const std::vector<K
   if (sources.empty()) return {};
   if (!loaded_compiler().nvrtc) return {sources.size(), failed(loaded_compiler().absence)};
   const Nvrtc& nvrtc = *loaded_compiler().nvrtc;
-  static auto& service = *new Service([&nvrtc](const NvrtcInput& input) { return nvrtc.compile(input); });
+  static auto& service =
+      *new Service([&nvrtc](const NvrtcInput& input) { return compile_soundly(nvrtc, input); });
   const auto catalogue = Catalogue::current();
   std::vector<Request> requests;
   requests.reserve(sources.size());
