@@ -113,10 +113,11 @@ auto physics(const Model<Real>& model, double dt) {
   const auto at  = setting_of(model, air);
   const auto [mixed, Km, heating, evaporation] = mix(convect(air, at, dt), at, dt);
   const auto [settled, rainfall, snowfall]     = precipitate(mixed, at, dt);
+  // fuse computes a value when a statement first needs it, so the budget comes before the clouds, while its inputs are at hand.
   return together(require(model.z0 > 0 && on_grid(model.grid, at_bottom(at.z)) > model.z0,
                           "the roughness length must lie between 0 and the height of the lowest level"),
-                  into(model.air) = settled, into(model.Km) = Km, into(model.ustar) = at.ustar, into(model.heating) = heating,
-                  into(model.evaporation) = evaporation, into(model.rainfall) = rainfall, into(model.snowfall) = snowfall);
+                  into(model.Km) = Km, into(model.ustar) = at.ustar, into(model.heating) = heating, into(model.evaporation) = evaporation,
+                  into(model.air) = settled, into(model.rainfall) = rainfall, into(model.snowfall) = snowfall);
 }
 // clang-format on
 
