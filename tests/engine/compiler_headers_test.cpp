@@ -80,11 +80,14 @@ TEST_F(Compiler, AvoidsTheAssemblersFaultyClamp) {
   using namespace std::string_view_literals;
   EXPECT_TRUE(compiler::has_faulty_clamp("\x48\x78\x07\x02\x04\0\0\0\0\x11\x80\x03\0\xca\x4f\0"sv));
   EXPECT_FALSE(compiler::has_faulty_clamp("\x48\x78\x07\x02\x04\0\0\0\0\x11\xfe\x03\0\xc8\x4f\0"sv));
+  const char* clamps = R"(
+    extern "C" __global__ void clamps(int* x, int b) {
+      const int k = x[0] = max(min(x[threadIdx.x], BOUND), 0);
+      if (k != BOUND) x[1] = 1;
+    })";
   for (const char* bound : {"4", "b"}) {
-    const KernelSource clamps = {"clamps", text({"extern \"C\" __global__ void clamps(int* x, int b) { const "
-                                                 "int k = x[0] = max(min(x[threadIdx.x], ",
-                                                 bound, "), 0); if (k != ", bound, ") x[1] = 1; }"})};
-    const CompiledKernel compiled = compile_kernels({clamps}, 90).at(0);
+    const CompiledKernel compiled =
+        compile_kernels({{"clamps", text({"#define BOUND ", bound, clamps})}}, 90).at(0);
     ASSERT_EQ(compiled.failure, "");
     EXPECT_FALSE(compiler::has_faulty_clamp(compiled.cubin)) << bound;
   }
