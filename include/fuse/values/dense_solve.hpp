@@ -75,8 +75,9 @@ struct DominantInverse {
         if (row != column) rest += fuse::abs(matrix(row, column));
       });
       const T diagonal = fuse::abs(matrix(column, column));
-      // No pivot outgrows twice the diagonal entry, so that must be finite.
-      dominant &= ((1 - 2 * Size * rounding<T>)*diagonal > rest) & fuse::is_finite(2 * diagonal);
+      // No pivot outgrows twice the diagonal entry, so that must be finite, or else it makes a NaN here. With
+      // a second comparison, g++ would not vectorise a sweep of solves.
+      dominant &= (1 - 2 * Size * rounding<T>)*diagonal + 0 * (diagonal + diagonal) > rest;
       eliminate_below(factors, column);
     });
   }
