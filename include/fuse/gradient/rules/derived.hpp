@@ -127,4 +127,16 @@ struct DerivedPull<Tree, By, Ranged, Given, std::integer_sequence<int, Slot...>>
   }
 };
 
+/// Takes a sensitivity through a tree that may be a constant.
+template <class Tree, unsigned By, bool Ranged, class Given>
+struct PullIfVaries {
+  using Pull = std::conditional_t<varies<Tree, By>, DerivedPull<Tree, By, Ranged, Given>, NotDerived>;
+  using Stages = typename Pull::Stages;
+
+  static void run([[maybe_unused]] ReverseWork& work, [[maybe_unused]] const Leaves& of_tree,
+                  [[maybe_unused]] const Leaves& given) {
+    if constexpr (varies<Tree, By>) work.pull(*Pull::get(), of_tree, given);
+  }
+};
+
 }  // namespace fuse::detail

@@ -17,22 +17,6 @@ using SweepOver =
 template <bool Ranged, class Sweep>
 using DerivedSweep = DerivedAs<Sweep, Ranged, typename Sweep::Result>;
 
-/// Reads a stored value at an end. It is zero in a column without active cells.
-template <Side S, class Tree>
-using AtEndOfCells = Apply<KeepIf<>, HasCells, AtEnd<S, Tree>>;
-
-/// Takes a sensitivity through a tree that may be a constant.
-template <class Tree, unsigned By, bool Ranged, class Given>
-struct PullIfVaries {
-  using Pull = std::conditional_t<varies<Tree, By>, DerivedPull<Tree, By, Ranged, Given>, NotDerived>;
-  using Stages = typename Pull::Stages;
-
-  static void run([[maybe_unused]] ReverseWork& work, [[maybe_unused]] const Leaves& of_tree,
-                  [[maybe_unused]] const Leaves& given) {
-    if constexpr (varies<Tree, By>) work.pull(*Pull::get(), of_tree, given);
-  }
-};
-
 /// The leaves of the downward sweep, and the stages that take changes in the weights through it.
 template <class Operands, class Start, unsigned By, bool Ranged>
 struct DownwardParts;
@@ -47,7 +31,7 @@ struct DownwardParts<Apply<MakePack, Body, Shares, Added, X, Mass>,
   using Stored = Read<V, P, 0, 0, false, Width>;
   using Bodies = Stored<Place::faces, Real, Body::width>;
   using Below = FaceOfCell<Side::bottom, Stored<Place::faces, Real, Shares::width>>;
-  using Cell = Apply<MakeLinkedCell, Below, Mass,
+  using Cell = Apply<MakeRecord<LinkedCell<Real>>, Below, Mass,
                      FaceOfCell<Side::top, Stored<Place::faces, Real, BottomLink::width>>, Shares>;
   using Risen =
       std::conditional_t<GivenBottom::slots == 0, GivenBottom, Apply<WeighValue, GivenBottom, Below>>;

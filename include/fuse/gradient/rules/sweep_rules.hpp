@@ -83,6 +83,10 @@ struct ForwardRule<ScanStage<Up, To, Constant<Function>, X, Start, State>, By, R
           static_cast<ForwardRule<ScanStage<Up, To, Constant<Function>, X, Start, State>, By, Ranged>*>(
               nullptr)))::Type{};
 
+/// Reads a stored value at an end. It is zero in a column without active cells.
+template <Side S, class Tree>
+using AtEndOfCells = Apply<KeepIf<>, HasCells, AtEnd<S, Tree>>;
+
 /// In a fold that only adds, each operand has the sensitivity of the result.
 template <class Function, class Start, class State, unsigned By, bool Ranged, class... Operands>
 struct ReverseSum {
@@ -150,14 +154,12 @@ struct ReverseSweep {
 
   /// The start value is the output at the first face, or that of a fold without levels.
   using OfFirstOutput =
-      std::conditional_t<to_faces, Apply<KeepIf<>, HasCells, AtEnd<first_side, Outputs>>,
+      std::conditional_t<to_faces, AtEndOfCells<first_side, Outputs>,
                          std::conditional_t<To == Place::surface && Ranged,
                                             Apply<KeepIf<false>, HasCells, Outputs>, NoChange<Output>>>;
-  using ToStart =
-      DerivedPull<Apply<WithOutput, Constant<Function>, Start>, By, Ranged,
-                  Apply<Join, Apply<KeepIf<>, HasCells, AtEnd<first_side, States<from>>>, OfFirstOutput>>;
-  using Stages =
-      StagesOf<FindStates, GoBack, ToOperands, std::conditional_t<varies<Start, By>, ToStart, NotDerived>>;
+  using ToStart = PullIfVaries<Apply<WithOutput, Constant<Function>, Start>, By, Ranged,
+                               Apply<Join, AtEndOfCells<first_side, States<from>>, OfFirstOutput>>;
+  using Stages = StagesOf<FindStates, GoBack, ToOperands, ToStart>;
 
   static void run(ReverseWork& work) {
     Leaves start = work.leaves;
@@ -170,8 +172,7 @@ struct ReverseSweep {
     if (reads_start) before = before + start;
     const Leaves states = work.add(*GoBack::get(), function + outputs + before + operands);
     work.pull(*ToOperands::get(), function + before + operands, states + outputs);
-    if constexpr (varies<Start, By>)
-      work.pull(*ToStart::get(), function + start, OfFirstOutput::slots == 0 ? states : states + outputs);
+    ToStart::run(work, function + start, OfFirstOutput::slots == 0 ? states : states + outputs);
   }
 };
 

@@ -56,14 +56,6 @@ struct LinkedCell {
   }
 };
 
-struct MakeLinkedCell {
-  static constexpr int cost = 0;
-  template <class T>
-  FUSE_HD LinkedCell<T> operator()(T below, T mass, T link, MeanShares<T> shares) const {
-    return {below, mass, link, shares};
-  }
-};
-
 /// The sources for a change of 1 in a cell's mass and in the link above it. `bottom_link` is the excess for
 /// such a change in the link at the bottom, and has a meaning only in the lowest cell.
 template <class T>
