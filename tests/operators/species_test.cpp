@@ -149,6 +149,50 @@ TEST(DenseSolve, SolvesRegularSystemsAndRefusesSingularOnesInAnyUnits) {
   check_random_systems<float, 8>(0);
 }
 
+/// Nearly the identity, or else a cyclic shift of its rows, in units that lie up to 2^`spread` apart. Some
+/// couplings are weak, and some are missing.
+template <class T>
+void check_weak_couplings(int shift, int spread) {
+  constexpr int size = 5;
+  std::mt19937 random(spread);
+  const auto unit = [&] { return std::ldexp(T(1), static_cast<int>(random() % (spread + 1)) - spread / 2); };
+  for (int trial = 0; trial < 2000; ++trial) {
+    T matrix[size][size], units[size], x[size];
+    for (T& each : units) each = unit();
+    for (int row = 0; row < size; ++row) {
+      const T scale = unit();
+      long double sum = 0;
+      for (int column = 0; column < size; ++column) {
+        const int weakness = static_cast<int>(random() % (2 * std::numeric_limits<T>::digits));
+        const T coupling = random() % 3 == 0 ? T(0) : std::ldexp(T(-0.1), -weakness);
+        const T entry = column == (row + shift) % size ? T(1) : coupling;
+        matrix[row][column] = scale * entry / units[column];
+        sum += entry;
+      }
+      x[row] = scale * static_cast<T>(sum);
+    }
+    ASSERT_TRUE(solve_dense(matrix, x, x)) << trial;
+    for (int row = 0; row < size; ++row)
+      ASSERT_NEAR(x[row] / units[row], 1, 20 * std::numeric_limits<T>::epsilon()) << trial;
+  }
+}
+
+TEST(DenseSolve, KeepsItsDigitsWhenUnknownsHaveDifferentUnits) {
+  check_weak_couplings<float>(0, 100);
+  check_weak_couplings<double>(0, 600);
+  check_weak_couplings<float>(2, 40);
+  check_weak_couplings<double>(2, 80);
+}
+
+TEST(DenseSolve, TakesRowsAtTheEndsOfTheRange) {
+  const float wide[2][2] = {{1e25F, 1e-25F}, {0, 1e-25F}}, tiny[2][2] = {{1, 0}, {-1e-25F, 3e-25F}};
+  float x[2] = {2, 1}, y[2] = {1e-19F, 0};
+  ASSERT_TRUE(solve_dense(wide, x, x) && solve_dense(tiny, y, y));
+  EXPECT_FLOAT_EQ(x[0], 1e-25F);
+  EXPECT_FLOAT_EQ(x[1], 1e25F);
+  EXPECT_FLOAT_EQ(y[1], 1e-19F / 3);
+}
+
 TEST(DenseSolve, TakesAStiffChain) {
   const auto q = Decay{}(Pools<float>{{1, 0, 0}}, 1e12F);
   EXPECT_FLOAT_EQ(q.q[0], 1e-12F);

@@ -48,17 +48,73 @@ FUSE_HD SmallMatrix<T, Size, 1> magnified(const SmallMatrix<T, Size>& factors,
 /// grow by the inverse of that error. The vector tried is itself a result of `magnified`, which makes the
 /// verdict almost independent of the units of the rows and the unknowns.
 template <class T, int Size>
-FUSE_HD bool is_sound(const SmallInverse<T, Size>& inverse) {
-  const SmallMatrix<T, Size>& factors = inverse.factors;
+FUSE_HD bool proves_regular(const SmallMatrix<T, Size>& factors) {
   using Sizes = SmallMatrix<T, Size, 1>;
   const Sizes once = magnified(factors, Sizes::from([](int) FUSE_DETAIL_FORCE_INLINE { return T(1); }));
   const Sizes twice = magnified(factors, once);
-  // An infinite entry leaves NaN in the factors, except in a system of one unknown.
-  bool regular = Size > 1 || factors[0] != 0;
+  bool regular = true;
   unrolled<Size>([&](int row) FUSE_DETAIL_FORCE_INLINE {
     regular &= twice[row] * (2 * (Size + 2) * rounding<T>) < once[row];
   });
   return regular;
+}
+
+/// Whether some choice of units makes each diagonal entry outweigh the rest of its row. That is so if the
+/// magnitudes, negated off the diagonal, have positive pivots. Elimination is then stable without exchanges.
+template <class T, int Size>
+FUSE_HD bool is_dominant_in_some_units(const SmallMatrix<T, Size>& matrix) {
+  auto factors = SmallMatrix<T, Size>::from([&](int index) FUSE_DETAIL_FORCE_INLINE {
+    return index % (Size + 1) == 0 ? fuse::abs(matrix[index]) : -fuse::abs(matrix[index]);
+  });
+  bool dominant = true;
+  unrolled<Size>([&](int column) FUSE_DETAIL_FORCE_INLINE {
+    dominant &= factors(column, column) > 0;
+    eliminate_below(factors, column);
+  });
+  return dominant;
+}
+
+/// The inverse of any regular matrix, whose unknowns may have different units.
+///
+/// The choice of pivots depends on those units, and a poor one loses as many digits as they lie apart. So
+/// rows are exchanged only if they may have to be, and the solution is corrected by that of its residual.
+template <class T, int Size>
+struct RefinedInverse {
+  using Column = SmallMatrix<T, Size, 1>;
+  /// The first correction wins back as many digits as `T` has. The second gains two or three more.
+  static constexpr int corrections = std::is_same_v<T, float> ? 2 : 1;
+
+  /// Small rows are scaled up, so that their residuals do not underflow. Large rows are not scaled down,
+  /// since their smallest entries could vanish.
+  Column lifts;
+  SmallMatrix<T, Size> lifted;
+  SmallInverse<T, Size> inverse;
+
+  FUSE_HD explicit RefinedInverse(const SmallMatrix<T, Size>& matrix)
+      : lifts(Column::from([&](int row) FUSE_DETAIL_FORCE_INLINE {
+          return fuse::max(T(1), scale_for(largest_in_row(matrix, row, 0)));
+        })),
+        lifted(lift(matrix)),
+        inverse(lifted, is_dominant_in_some_units(lifted)) {}
+
+  FUSE_HD Column operator*(const Column& right) const {
+    const Column wanted = lift(right);
+    Column x = inverse * wanted;
+    unrolled<corrections>([&](int) FUSE_DETAIL_FORCE_INLINE { x = x + inverse * (wanted - lifted * x); });
+    return x;
+  }
+
+ private:
+  template <int Columns>
+  FUSE_HD SmallMatrix<T, Size, Columns> lift(const SmallMatrix<T, Size, Columns>& rows) const {
+    return SmallMatrix<T, Size, Columns>::from(
+        [&](int index) FUSE_DETAIL_FORCE_INLINE { return rows[index] * lifts[index / Columns]; });
+  }
+};
+
+template <class T, int Size>
+FUSE_HD bool is_sound(const RefinedInverse<T, Size>& refined) {
+  return proves_regular(refined.inverse.factors);
 }
 
 /// The inverse of a matrix that needs no row exchanges.
@@ -161,7 +217,11 @@ FUSE_HD bool solve_at_point(const A (&matrix)[Rows][Columns], const B (&right)[R
 template <detail::RealScalar A, detail::RealScalar B, detail::RealScalar X, int Rows, int Columns,
           int RightSize, int Size>
 FUSE_HD bool solve_dense(const A (&matrix)[Rows][Columns], const B (&right)[RightSize], X (&x)[Size]) {
-  return detail::solve_at_point<detail::SmallInverse>(matrix, right, x);
+  if constexpr (Size == 1) {
+    return detail::solve_at_point<detail::DominantInverse>(matrix, right, x);
+  } else {
+    return detail::solve_at_point<detail::RefinedInverse>(matrix, right, x);
+  }
 }
 
 /// The same in a fraction of the time, for a matrix in which each diagonal entry is larger in magnitude than

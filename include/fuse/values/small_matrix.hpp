@@ -123,8 +123,8 @@ struct SmallInverse {
 
   /// Factors the matrix by elimination with row exchanges. A pivot is chosen by its size relative to the rest
   /// of its row, so that scaling a row or the pivot's column changes no choice. The inverse of a singular
-  /// matrix gives products that are huge or not finite.
-  FUSE_HD explicit SmallInverse(const SmallMatrix<T, Size>& matrix)
+  /// matrix gives products that are huge or not finite. With `in_order`, every row keeps its place.
+  FUSE_HD explicit SmallInverse(const SmallMatrix<T, Size>& matrix, bool in_order = false)
       : factors(matrix), row_scales{}, exchanged{} {
     // All rows are scaled to one size, so that the products which choose a pivot stay in range.
     unrolled<Size>([&](int row) FUSE_DETAIL_FORCE_INLINE {
@@ -137,6 +137,7 @@ struct SmallInverse {
         exchanged[column][row] =
             fuse::abs(factors(row, column)) * largest_in_row(factors, column, column + 1) >
             fuse::abs(factors(column, column)) * largest_in_row(factors, row, column + 1);
+        exchanged[column][row] &= !in_order;
         exchange_rows(factors, column, row);
       });
       eliminate_below(factors, column);
