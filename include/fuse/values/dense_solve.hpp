@@ -92,10 +92,12 @@ struct RefinedInverse {
 
   FUSE_HD explicit RefinedInverse(const SmallMatrix<T, Size>& matrix)
       : lifts(Column::from([&](int row) FUSE_DETAIL_FORCE_INLINE {
-          return fuse::max(T(1), scale_for(largest_in_row(matrix, row, 0)));
+          const T scale = scale_for(largest_in_row(matrix, row, 0));
+          return fuse::where(scale > 1, scale, T(1));
         })),
         lifted(lift(matrix)),
-        inverse(lifted, is_dominant_in_some_units(lifted)) {}
+        // A copy from one member to another would keep g++ from vectorising a loop of solves.
+        inverse(lift(matrix), is_dominant_in_some_units(lifted)) {}
 
   FUSE_HD Column operator*(const Column& right) const {
     const Column wanted = lift(right);

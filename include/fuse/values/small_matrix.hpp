@@ -131,13 +131,14 @@ struct SmallInverse {
       row_scales[row] = scale_for(largest_in_row(matrix, row, 0));
     });
     scale_rows(factors);
+    // With a second condition in place of this factor, g++ would not vectorise a loop of solves.
+    const T allowed = fuse::where(in_order, T(0), T(1));
     unrolled<Size>([&](int column) FUSE_DETAIL_FORCE_INLINE {
       unrolled<Size>([&](int row) FUSE_DETAIL_FORCE_INLINE {
         if (row <= column) return;
         exchanged[column][row] =
-            fuse::abs(factors(row, column)) * largest_in_row(factors, column, column + 1) >
+            allowed * fuse::abs(factors(row, column)) * largest_in_row(factors, column, column + 1) >
             fuse::abs(factors(column, column)) * largest_in_row(factors, row, column + 1);
-        exchanged[column][row] &= !in_order;
         exchange_rows(factors, column, row);
       });
       eliminate_below(factors, column);
@@ -165,8 +166,8 @@ struct SmallInverse {
   FUSE_HD void exchange_rows(SmallMatrix<T, Size, Columns>& x, int first, int second) const {
     unrolled<Columns>([&](int column) FUSE_DETAIL_FORCE_INLINE {
       const T upper = x(first, column), lower = x(second, column);
-      x(first, column) = exchanged[first][second] ? lower : upper;
-      x(second, column) = exchanged[first][second] ? upper : lower;
+      x(first, column) = fuse::where(exchanged[first][second], lower, upper);
+      x(second, column) = fuse::where(exchanged[first][second], upper, lower);
     });
   }
 };
