@@ -1,45 +1,35 @@
-// Sweeps of small solves, for cmake/check_vectors.cmake. Only the solves divide, and each in its own
+// Sweeps of small solves, for cmake/check_vectors.cmake. Nothing else divides, and each has its own
 // precision.
 #include <fuse/fuse.hpp>
 
-namespace {
+#include "single_column/clouds.hpp"
 
-constexpr int species = 5;
+using namespace fuse;
 
-template <class T>
 struct Water {
-  T q[species];
+  float q[5];
 };
 
 struct Convert {
-  template <class T>
-  FUSE_HD Water<T> operator()(Water<T> water, T rate) const {
-    T matrix[species][species];
+  FUSE_HD Water operator()(Water water, float rate) const {
+    float matrix[5][5];
     FUSE_UNROLL
-    for (int row = 0; row < species; ++row) {
+    for (int row = 0; row < 5; ++row) {
       FUSE_UNROLL
-      for (int column = 0; column < species; ++column)
-        matrix[row][column] = row == column ? 1 + 16 * rate : -rate * T(row + 1);
+      for (int column = 0; column < 5; ++column)
+        matrix[row][column] = row == column ? 1 + 16 * rate : -rate * float(row + 1);
     }
-    if constexpr (std::is_same_v<T, float>) {
-      fuse::solve_dense(matrix, water.q, water.q);
-    } else {
-      fuse::solve_dominant(matrix, water.q, water.q);
-    }
+    solve_dense(matrix, water.q, water.q);
     return water;
   }
 };
 
-template <class T>
-void sweep(const fuse::Grid<T>& grid) {
-  const auto rate = make_field(grid, fuse::centers);
-  const auto water = fuse::make_field<Water>(grid, fuse::centers);
-  materialize(water, scan(fuse::centers, fuse::downward, Convert{}, rate, Water<T>{{1}}));
+auto sweep_dense_solves(const Grid<float>& grid) {
+  return materialize(scan(centers, downward, Convert{}, make_field(grid, centers), Water{{1}}));
 }
 
-}  // namespace
-
-void sweep_both(const fuse::Grid<float>& in_float, const fuse::Grid<double>& in_double) {
-  sweep(in_float);
-  sweep(in_double);
+auto sweep_dominant_solves(const Grid<double>& grid) {
+  const auto x = make_field(grid, centers);
+  return materialize(scan(centers, downward, single_column::Precipitate{}, zip(x, x, x, x, x, x, x, x, x, x),
+                          single_column::Settled<double>{}));
 }
