@@ -1,5 +1,5 @@
-// Sweeps of small solves, for cmake/check_vectors.cmake. Nothing else divides, and each has its own
-// precision.
+// Two sweeps of small solves, for cmake/check_vectors.cmake. Each has its own precision, so that the check
+// can tell their divisions apart.
 #include <fuse/fuse.hpp>
 
 #include "single_column/clouds.hpp"
