@@ -74,49 +74,97 @@ FUSE_HD bool is_dominant_in_some_units(const SmallMatrix<T, Size>& matrix) {
   return dominant;
 }
 
-/// The inverse of any regular matrix, whose unknowns may have different units.
-///
-/// The choice of pivots depends on those units, and a poor one loses as many digits as they lie apart. So
-/// rows are exchanged only if they may have to be, and the solution is corrected by that of its residual.
 template <class T, int Size>
-struct RefinedInverse {
-  using Column = SmallMatrix<T, Size, 1>;
-  /// The first correction wins back as many digits as `T` has. The second gains two or three more.
-  static constexpr int corrections = std::is_same_v<T, float> ? 2 : 1;
+FUSE_HD SmallMatrix<T, Size> transpose_of(const SmallMatrix<T, Size>& matrix) {
+  return SmallMatrix<T, Size>::from(
+      [&](int index) FUSE_DETAIL_FORCE_INLINE { return matrix(index % Size, index / Size); });
+}
 
-  /// Small rows are scaled up, so that their residuals do not underflow. Large rows are not scaled down,
-  /// since their smallest entries could vanish.
-  Column lifts;
-  SmallMatrix<T, Size> lifted;
-  SmallInverse<T, Size> inverse;
+/// An entry's *share* in the determinant is that entry times its mirror image in the inverse. No units of the
+/// rows or the unknowns change it. The shares of a row or a column add up to 1, so a rough inverse will do.
+template <class T, int Size>
+struct DeterminantShares {
+  /// The powers of two that take the entry with the largest share in each row to about 1.
+  SmallMatrix<T, Size, 1> row_scales;
+  /// The transposed inverse of the rows so scaled, apart from a factor in each column.
+  SmallMatrix<T, Size> mirrored;
+  /// How far the sums of the rows' shares lie from 1, together.
+  T error = 0;
 
-  FUSE_HD explicit RefinedInverse(const SmallMatrix<T, Size>& matrix)
-      : lifts(Column::from([&](int row) FUSE_DETAIL_FORCE_INLINE {
-          const T scale = scale_for(largest_in_row(matrix, row, 0));
-          return fuse::where(scale > 1, scale, T(1));
-        })),
-        lifted(lift(matrix)),
-        // A copy from one member to another would keep g++ from vectorising a loop of solves.
-        inverse(lift(matrix), is_dominant_in_some_units(lifted)) {}
-
-  FUSE_HD Column operator*(const Column& right) const {
-    const Column wanted = lift(right);
-    Column x = inverse * wanted;
-    unrolled<corrections>([&](int) FUSE_DETAIL_FORCE_INLINE { x = x + inverse * (wanted - lifted * x); });
-    return x;
+  FUSE_HD explicit DeterminantShares(const SmallMatrix<T, Size>& matrix) : row_scales(row_scales_of(matrix)) {
+    const auto columns = transpose_of(scaled_rows(row_scales, matrix));
+    const auto even = transpose_of(scaled_rows(row_scales_of(columns), columns));
+    const LargestInItsRow<T> rule{fuse::where(is_dominant_in_some_units(even), T(0), T(1))};
+    const auto inverse = PivotedFactors<T, Size>(even, rule) * identity_matrix<T, Size>();
+    unrolled<Size>([&](int row) FUSE_DETAIL_FORCE_INLINE {
+      T sum = -1, largest = 0, scale = row_scales[row];
+      unrolled<Size>([&](int column) FUSE_DETAIL_FORCE_INLINE {
+        const T product = even(row, column) * inverse(column, row), share = fuse::abs(product);
+        sum += product;
+        scale = fuse::where(share > largest, scale_for(matrix(row, column)), scale);
+        largest = fuse::where(share > largest, share, largest);
+      });
+      error += fuse::abs(sum);
+      const T change = row_scales[row] / scale;
+      unrolled<Size>([&](int column)
+                         FUSE_DETAIL_FORCE_INLINE { mirrored(row, column) = change * inverse(column, row); });
+      row_scales[row] = scale;
+    });
   }
 
- private:
-  template <int Columns>
-  FUSE_HD SmallMatrix<T, Size, Columns> lift(const SmallMatrix<T, Size, Columns>& rows) const {
-    return SmallMatrix<T, Size, Columns>::from(
-        [&](int index) FUSE_DETAIL_FORCE_INLINE { return rows[index] * lifts[index / Columns]; });
+  /// Chooses the pivot with the largest share. Elimination leaves the rest of the inverse as it is.
+  FUSE_HD bool operator()(const SmallMatrix<T, Size>& factors, int column, int row) {
+    const bool takes = fuse::abs(factors(row, column) * mirrored(row, column)) >
+                       fuse::abs(factors(column, column) * mirrored(column, column));
+    exchange_rows_if(takes, mirrored, column, row);
+    return takes;
   }
 };
 
+/// The inverse of any regular matrix, whose rows and unknowns may have any units.
+///
+/// A pivot that only looks large in those units would lose as many digits as they lie apart. So one
+/// elimination serves only to find the shares, which choose the pivots of a second. Each solution is then
+/// corrected by its residual.
+template <class T, int Size>
+struct RefinedInverse {
+  using Column = SmallMatrix<T, Size, 1>;
+
+  Column scales;
+  /// For the residuals, small rows are scaled up, so that they do not underflow. Large rows are scaled down
+  /// only afterwards, since their smallest entries could vanish.
+  Column lifts, drops;
+  SmallMatrix<T, Size> lifted;
+  PivotedFactors<T, Size> scaled;
+  T share_error;
+
+  FUSE_HD explicit RefinedInverse(const SmallMatrix<T, Size>& matrix)
+      : RefinedInverse(matrix, DeterminantShares<T, Size>(matrix)) {}
+
+  FUSE_HD RefinedInverse(const SmallMatrix<T, Size>& matrix, DeterminantShares<T, Size>&& shares)
+      : scales(Column::from([&](int row) FUSE_DETAIL_FORCE_INLINE { return shares.row_scales[row]; })),
+        lifts(Column::from([&](int row) FUSE_DETAIL_FORCE_INLINE {
+          return fuse::where(scales[row] > 1, scales[row], T(1));
+        })),
+        drops(Column::from([&](int row) FUSE_DETAIL_FORCE_INLINE {
+          return fuse::where(scales[row] > 1, T(1), scales[row]);
+        })),
+        lifted(scaled_rows(lifts, matrix)),
+        scaled(scaled_rows(scales, matrix), shares),
+        share_error(shares.error) {}
+
+  FUSE_HD Column operator*(const Column& right) const {
+    const Column x = scaled * scaled_rows(scales, right);
+    return x + scaled * scaled_rows(drops, scaled_rows(lifts, right) - lifted * x);
+  }
+};
+
+/// Shares that do not add up may have chosen a poor pivot, and nothing else would show that.
 template <class T, int Size>
 FUSE_HD bool is_sound(const RefinedInverse<T, Size>& refined) {
-  return proves_regular(refined.inverse.factors);
+  bool sound = proves_regular(refined.scaled.factors);
+  sound &= refined.share_error < T(0.25);
+  return sound;
 }
 
 /// The inverse of a matrix that needs no row exchanges.
@@ -219,11 +267,7 @@ FUSE_HD bool solve_at_point(const A (&matrix)[Rows][Columns], const B (&right)[R
 template <detail::RealScalar A, detail::RealScalar B, detail::RealScalar X, int Rows, int Columns,
           int RightSize, int Size>
 FUSE_HD bool solve_dense(const A (&matrix)[Rows][Columns], const B (&right)[RightSize], X (&x)[Size]) {
-  if constexpr (Size == 1) {
-    return detail::solve_at_point<detail::DominantInverse>(matrix, right, x);
-  } else {
-    return detail::solve_at_point<detail::RefinedInverse>(matrix, right, x);
-  }
+  return detail::solve_at_point<detail::RefinedInverse>(matrix, right, x);
 }
 
 /// The same in a fraction of the time, for a matrix in which each diagonal entry is larger in magnitude than

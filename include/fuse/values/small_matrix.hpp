@@ -110,36 +110,54 @@ FUSE_HD void substitute(const SmallMatrix<T, Size>& factors, SmallMatrix<T, Size
   });
 }
 
-/// The inverse of a matrix, kept as triangular factors. Multiplying by the entries of an explicit inverse
-/// would leave a residual that grows with the matrix's condition number.
+/// The powers of two that take the largest entry of each row to about 1.
 template <class T, int Size>
-struct SmallInverse {
+FUSE_HD SmallMatrix<T, Size, 1> row_scales_of(const SmallMatrix<T, Size>& matrix) {
+  return SmallMatrix<T, Size, 1>::from(
+      [&](int row) FUSE_DETAIL_FORCE_INLINE { return scale_for(largest_in_row(matrix, row, 0)); });
+}
+
+template <class T, int Size, int Columns>
+FUSE_HD SmallMatrix<T, Size, Columns> scaled_rows(const SmallMatrix<T, Size, 1>& scales,
+                                                  const SmallMatrix<T, Size, Columns>& rows) {
+  return SmallMatrix<T, Size, Columns>::from(
+      [&](int index) FUSE_DETAIL_FORCE_INLINE { return rows[index] * scales[index / Columns]; });
+}
+
+template <class T, int Size>
+FUSE_HD SmallMatrix<T, Size> identity_matrix() {
+  return SmallMatrix<T, Size>::from(
+      [](int index) FUSE_DETAIL_FORCE_INLINE { return index % (Size + 1) == 0 ? T(1) : T(0); });
+}
+
+template <class T, int Size, int Columns>
+FUSE_HD void exchange_rows_if(bool exchanged, SmallMatrix<T, Size, Columns>& x, int first, int second) {
+  unrolled<Columns>([&](int column) FUSE_DETAIL_FORCE_INLINE {
+    const T upper = x(first, column), lower = x(second, column);
+    x(first, column) = fuse::where(exchanged, lower, upper);
+    x(second, column) = fuse::where(exchanged, upper, lower);
+  });
+}
+
+/// The inverse of a matrix, kept as triangular factors. Multiplying by the entries of an explicit inverse
+/// would leave a residual that grows with the matrix's condition number. The inverse of a singular matrix
+/// gives products that are huge or not finite.
+template <class T, int Size>
+struct PivotedFactors {
   /// Holds the multipliers below the diagonal, the reciprocals of the pivots on it, and the rest of the
   /// pivots' rows above it.
   SmallMatrix<T, Size> factors;
-  T row_scales[Size];
   /// `exchanged[i][j]` says whether rows i and j changed places in the search for the pivot of row i.
   bool exchanged[Size][Size];
 
-  /// Factors the matrix by elimination with row exchanges. A pivot is chosen by its size relative to the rest
-  /// of its row, so that scaling a row or the pivot's column changes no choice. The inverse of a singular
-  /// matrix gives products that are huge or not finite. With `in_order`, every row keeps its place.
-  FUSE_HD explicit SmallInverse(const SmallMatrix<T, Size>& matrix, bool in_order = false)
-      : factors(matrix), row_scales{}, exchanged{} {
-    // All rows are scaled to one size, so that the products which choose a pivot stay in range.
-    unrolled<Size>([&](int row) FUSE_DETAIL_FORCE_INLINE {
-      row_scales[row] = scale_for(largest_in_row(matrix, row, 0));
-    });
-    scale_rows(factors);
-    // With a second condition in place of this factor, g++ would not vectorise a loop of solves.
-    const T allowed = fuse::where(in_order, T(0), T(1));
+  /// `takes(factors, column, row)` says whether that row has a better pivot than the one on the diagonal.
+  template <class Rule>
+  FUSE_HD PivotedFactors(const SmallMatrix<T, Size>& matrix, Rule&& takes) : factors(matrix), exchanged{} {
     unrolled<Size>([&](int column) FUSE_DETAIL_FORCE_INLINE {
       unrolled<Size>([&](int row) FUSE_DETAIL_FORCE_INLINE {
         if (row <= column) return;
-        exchanged[column][row] =
-            allowed * fuse::abs(factors(row, column)) * largest_in_row(factors, column, column + 1) >
-            fuse::abs(factors(column, column)) * largest_in_row(factors, row, column + 1);
-        exchange_rows(factors, column, row);
+        exchanged[column][row] = takes(factors, column, row);
+        exchange_rows_if(exchanged[column][row], factors, column, row);
       });
       eliminate_below(factors, column);
     });
@@ -147,28 +165,41 @@ struct SmallInverse {
 
   template <int Columns>
   FUSE_HD SmallMatrix<T, Size, Columns> operator*(SmallMatrix<T, Size, Columns> x) const {
-    scale_rows(x);
     unrolled<Size * Size>([&](int index) FUSE_DETAIL_FORCE_INLINE {
-      if (index % Size > index / Size) exchange_rows(x, index / Size, index % Size);
+      const int first = index / Size, second = index % Size;
+      if (second > first) exchange_rows_if(exchanged[first][second], x, first, second);
     });
     substitute(factors, x);
     return x;
   }
+};
 
- private:
-  template <int Columns>
-  FUSE_HD void scale_rows(SmallMatrix<T, Size, Columns>& x) const {
-    unrolled<Size * Columns>([&](int index)
-                                 FUSE_DETAIL_FORCE_INLINE { x[index] *= row_scales[index / Columns]; });
+/// Chooses a pivot by its size relative to the rest of its row, so that scaling a row or the pivot's column
+/// changes no choice. The rows must have about one size, so that the products stay in range.
+template <class T>
+struct LargestInItsRow {
+  /// With 0, every row keeps its place. With a condition instead, g++ would not vectorise a loop of solves.
+  T allowed = 1;
+
+  template <int Size>
+  FUSE_HD bool operator()(const SmallMatrix<T, Size>& factors, int column, int row) const {
+    return allowed * fuse::abs(factors(row, column)) * largest_in_row(factors, column, column + 1) >
+           fuse::abs(factors(column, column)) * largest_in_row(factors, row, column + 1);
   }
+};
+
+/// The inverse of a block, whose rows may have any sizes.
+template <class T, int Size>
+struct SmallInverse {
+  SmallMatrix<T, Size, 1> row_scales;
+  PivotedFactors<T, Size> scaled;
+
+  FUSE_HD explicit SmallInverse(const SmallMatrix<T, Size>& matrix)
+      : row_scales(row_scales_of(matrix)), scaled(scaled_rows(row_scales, matrix), LargestInItsRow<T>{}) {}
 
   template <int Columns>
-  FUSE_HD void exchange_rows(SmallMatrix<T, Size, Columns>& x, int first, int second) const {
-    unrolled<Columns>([&](int column) FUSE_DETAIL_FORCE_INLINE {
-      const T upper = x(first, column), lower = x(second, column);
-      x(first, column) = fuse::where(exchanged[first][second], lower, upper);
-      x(second, column) = fuse::where(exchanged[first][second], upper, lower);
-    });
+  FUSE_HD SmallMatrix<T, Size, Columns> operator*(const SmallMatrix<T, Size, Columns>& x) const {
+    return scaled * scaled_rows(row_scales, x);
   }
 };
 
@@ -188,9 +219,7 @@ struct SmallInverse<T, 1> {
 /// The magnitudes of the entries of the explicit inverse.
 template <class T, int Size>
 FUSE_HD SmallMatrix<T, Size> magnitudes(const SmallInverse<T, Size>& inverse) {
-  return magnitudes(inverse * SmallMatrix<T, Size>::from([](int index) FUSE_DETAIL_FORCE_INLINE {
-                      return index % (Size + 1) == 0 ? T(1) : T(0);
-                    }));
+  return magnitudes(inverse * identity_matrix<T, Size>());
 }
 
 }  // namespace fuse::detail
