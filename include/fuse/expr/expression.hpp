@@ -5,6 +5,7 @@
 #include <type_traits>
 
 #include <fuse/core/held_exceptions.hpp>
+#include <fuse/core/standard_maths.hpp>
 #include <fuse/core/type_set.hpp>
 #include <fuse/expr/graph.hpp>
 #include <fuse/field/field.hpp>
@@ -67,6 +68,11 @@ class Expr : public NamesGrid<G>,
                   "fuse: `if` and `?:` cannot test an expression, which has a value at each point; write "
                   "where(condition, a, b), or move the test into a point function");
     return false;
+  }
+
+  template <LongDouble N>
+  FUSE_DETAIL_IN_FORMULAS operator N() const {  // NOLINT(google-explicit-constructor)
+    return refuse_standard_maths<N>();
   }
 
   Capture capture;

@@ -13,6 +13,7 @@
 
 #include <fuse/core/error.hpp>
 #include <fuse/core/held_exceptions.hpp>
+#include <fuse/core/standard_maths.hpp>
 #include <fuse/core/type_set.hpp>
 #include <fuse/field/field_data.hpp>
 #include <fuse/field/scalar_types.hpp>
@@ -85,6 +86,11 @@ class BasicField {
   template <class X>
   void operator-=(const X& /*x*/) const {
     static_assert(never<X>, "fuse: a field is a handle; write materialize(into(field) -= x)");
+  }
+
+  template <LongDouble N>
+  FUSE_DETAIL_IN_FORMULAS operator N() const {  // NOLINT(google-explicit-constructor)
+    return refuse_standard_maths<N>();
   }
 
   [[nodiscard]] G grid() const { return Access::make<G>(inside_->grid); }

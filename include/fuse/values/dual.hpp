@@ -14,6 +14,7 @@
 #include <type_traits>
 
 #include <fuse/core/macros.hpp>
+#include <fuse/core/standard_maths.hpp>
 #include <fuse/core/unrolled.hpp>
 
 namespace fuse::detail {
@@ -72,6 +73,11 @@ struct Dual {
     unrolled<OtherLast - OtherFirst + 1>([&](int index) FUSE_DETAIL_FORCE_INLINE {
       parts[1 + OtherFirst - First + index] = other[1 + index];
     });
+  }
+
+  template <LongDouble N>
+  FUSE_HD operator N() const {
+    return refuse_standard_maths<N>();
   }
   // NOLINTEND(google-explicit-constructor)
 
