@@ -6,6 +6,8 @@
 #include "dycore/hyperdiffusion.hpp"
 #include "dycore/reference_sphere.hpp"
 #include "support/devices.hpp"
+#include "support/own_part.hpp"
+#include "support/two_ranks.hpp"
 #include "tendency/reference_atmosphere.hpp"
 
 namespace fuse::testing {
@@ -82,6 +84,31 @@ TEST_P(SphereModel, Steps) {
       expect_state(Y, file, "final_");
     });
   }
+}
+
+// The second rank always has a CPU, since an emulated GPU serves only one thread.
+TEST_P(SphereModel, StepsAcrossABorderBetweenRanks) {
+  const ReferenceFile file("sphere_step1");
+  const Mountains whole = sphere_grid(file, cpu());
+  const auto first = state_of(file, whole), last = state_of(file, whole, "final_");
+  on_two_ranks(whole.columns(), [&](const Columns& own) {
+    const auto part = [&](const auto& field) { return own_part(own, field.to_host()); };
+    const auto Y =
+        make_atmosphere(Mountains(own, Levels(file["z_ref_f"]), own.ground(own_part(own, file["z_surface"])),
+                                  own.rank() == 0 ? device : cpu()));
+    Y.rho.from_host(part(first.rho));
+    Y.rho_e.from_host(part(first.rho_e));
+    Y.uh.from_host(part(first.uh));
+    Y.u3.from_host(part(first.u3));
+    run(step_of(Y, file, file.scalar("dt")));
+    const auto expect_near = [](const std::vector<double>& got, const std::vector<double>& want) {
+      EXPECT_LE(scaled_error(got, want, max_magnitude(want)), sphere_tolerance);
+    };
+    expect_near(Y.rho.to_host(), part(last.rho));
+    expect_near(Y.rho_e.to_host(), part(last.rho_e));
+    expect_near(components(Y.uh.to_host()), components(part(last.uh)));
+    expect_near(components(Y.u3.to_host()), components(part(last.u3)));
+  });
 }
 
 }  // namespace

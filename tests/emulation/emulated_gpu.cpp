@@ -3,9 +3,11 @@
 
 #include <dlfcn.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
+#include <fuse/backends/cpu/border.hpp>
 #include <fuse/backends/cuda/launcher.hpp>
 #include <memory>
 #include <span>
@@ -68,6 +70,26 @@ class EmulatedGraph final : public detail::LaunchGraph {
   std::vector<KernelCall> calls_;
 };
 
+/// The emulated GPU's memory is the host's, and it does all its work at once.
+class EmulatedCopies final : public detail::BorderCopies {
+ public:
+  void move(const detail::Buffer& moves) const override {
+    const auto* first = reinterpret_cast<const detail::ColumnMove*>(moves.data());
+    const std::span all(first, moves.bytes() / sizeof(detail::ColumnMove));
+    detail::move_on_cpu({all.begin(), all.end()});
+  }
+  void copy_after_queue(void* to, const void* from, std::size_t bytes) const override {
+    std::copy_n(static_cast<const std::byte*>(from), bytes, static_cast<std::byte*>(to));
+  }
+  void copy_before_queue(void* to, const void* from, std::size_t bytes) const override {
+    copy_after_queue(to, from, bytes);
+  }
+  void exchange(detail::Exchange& messages, const std::byte* out, std::byte* in) const override {
+    messages.start(out, in);
+    messages.finish();
+  }
+};
+
 class EmulatedLauncher final : public detail::GpuLauncher {
  public:
   [[nodiscard]] int ordinal_of(const Runtime& gpu) const override { return gpu.tile_bytes(); }
@@ -94,6 +116,9 @@ class EmulatedLauncher final : public detail::GpuLauncher {
   [[nodiscard]] std::unique_ptr<detail::LaunchGraph> make_graph(
       const Runtime& /*gpu*/, std::span<const KernelCall* const> calls) const override {
     return std::make_unique<EmulatedGraph>(calls);
+  }
+  [[nodiscard]] std::unique_ptr<detail::BorderCopies> own_border_copies() const override {
+    return std::make_unique<EmulatedCopies>();
   }
   void begin_profile_range(const char* /*name*/) const override {}
   void end_profile_range() const override {}

@@ -6,7 +6,8 @@
 
 #include <fuse/mpi/distribute.hpp>
 #include <random>
-#include <vector>
+
+#include "support/own_part.hpp"
 
 namespace fuse::testing {
 
@@ -14,17 +15,6 @@ inline int rank_count() {
   int count = 0;
   MPI_Comm_size(MPI_COMM_WORLD, &count);
   return count;
-}
-
-template <class T>
-std::vector<T> own_part(const Columns& columns, const std::vector<T>& whole) {
-  const std::int64_t rows = whole.size() / columns.whole().count();
-  std::vector<T> own;
-  for (std::int64_t column = 0; column < columns.count(); ++column) {
-    const auto first = whole.begin() + columns.index_in_whole(column) * rows;
-    own.insert(own.end(), first, first + rows);
-  }
-  return own;
 }
 
 /// The same however the columns are dealt out, and different at each copy of a node.

@@ -23,7 +23,8 @@ class CudaBorder final : public BorderWork {
         storing_(uploaded(plan.grid->runtime(), small_.storing)),
         through_host_(environment_switch("FUSE_MPI_THROUGH_HOST") ||
                       !kernel.groups.border->share.ranks->reads_gpu_memory()),
-        copies_(table.gpu.make_border_copies(runtime_)) {
+        copies_(table.gpu.launcher_for(runtime_)->own_border_copies()) {
+    if (!copies_) copies_ = table.gpu.make_border_copies(runtime_);
     launch_.get_ready();
     Mailbox& mailbox = *small_.mailbox;
     if (through_host_ && mailbox.host.data() == nullptr)

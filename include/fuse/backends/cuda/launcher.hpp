@@ -92,6 +92,8 @@ class GpuLauncher {
   virtual void launch(const Runtime& gpu, const KernelCall& call) const = 0;
   [[nodiscard]] virtual std::unique_ptr<LaunchGraph> make_graph(
       const Runtime& gpu, std::span<const KernelCall* const> calls) const = 0;
+  /// This is null for CUDA, whose copies only those files compile that may have a border.
+  [[nodiscard]] virtual std::unique_ptr<BorderCopies> own_border_copies() const { return nullptr; }
   virtual void begin_profile_range(const char* name) const = 0;
   virtual void end_profile_range() const = 0;
 
