@@ -1,11 +1,7 @@
 # Tests that read what a compiler made of a source in tests/assembly/. Their scripts say what they check.
 
 set(assembly_folder "${PROJECT_SOURCE_DIR}/tests/assembly")
-set(assembly_flags -std=c++20 -O3 -DFUSE_COMPILED_LIBRARY
-                   "-I${PROJECT_SOURCE_DIR}/include" "-I${PROJECT_SOURCE_DIR}/examples")
-if(NOT FUSE_BOOST_INCLUDE_DIR IN_LIST CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES)
-  list(APPEND assembly_flags -isystem "${FUSE_BOOST_INCLUDE_DIR}")
-endif()
+set(assembly_flags ${fuse_bare_flags} -O3 -DFUSE_COMPILED_LIBRARY)
 
 add_test(NAME assembly.float_kernels
          COMMAND "${CMAKE_COMMAND}" "-DNVCC=${CMAKE_CUDA_COMPILER}" "-DFLAGS=${assembly_flags};-arch=sm_90"

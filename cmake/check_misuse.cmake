@@ -28,9 +28,12 @@ function(fail reason)
   message(FATAL_ERROR "${reason}")
 endfunction()
 
-compile()
-if(NOT status EQUAL 0)
-  fail("The source must compile without -DMISUSE.")
+# A short build leaves this to the linter, which compiles every source as it is.
+if(NOT SHORT)
+  compile()
+  if(NOT status EQUAL 0)
+    fail("The source must compile without -DMISUSE.")
+  endif()
 endif()
 
 compile(-DMISUSE)

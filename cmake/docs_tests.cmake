@@ -21,7 +21,7 @@ endif()
 
 # Each page's code needs only the header that the page names.
 function(fuse_add_header_test page header)
-  set(flags -std=c++20 "-I${PROJECT_SOURCE_DIR}/include" "-idirafter${FUSE_BOOST_INCLUDE_DIR}")
+  set(flags ${fuse_bare_flags})
   # With a bare include path, the reader's definitions follow all the names of fuse.hpp.
   if(NOT page STREQUAL reading)
     list(APPEND flags -DFUSE_COMPILED_LIBRARY)

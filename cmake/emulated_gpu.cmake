@@ -1,8 +1,7 @@
 # The library fuse_emulated_gpu, which tests/emulation/emulated_gpu.hpp describes.
 
 set(folder "${PROJECT_BINARY_DIR}/emulation")
-set(flags -std=c++20 -fPIC -fvisibility=hidden -Wno-attributes "-idirafter${FUSE_BOOST_INCLUDE_DIR}"
-          "-I${PROJECT_SOURCE_DIR}/include" "-I${PROJECT_SOURCE_DIR}/tests" "-I${PROJECT_SOURCE_DIR}/examples")
+set(flags ${fuse_bare_flags} -fPIC -fvisibility=hidden -Wno-attributes)
 if(FUSE_SANITIZE)
   list(APPEND flags -fsanitize=address)
 endif()

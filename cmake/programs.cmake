@@ -22,6 +22,13 @@ endif()
 add_library(fuse_program_options INTERFACE)
 target_include_directories(fuse_program_options INTERFACE "${PROJECT_SOURCE_DIR}/examples")
 
+# For the tests that call a compiler themselves.
+set(fuse_bare_flags -std=c++20 "-I${PROJECT_SOURCE_DIR}/include" "-I${PROJECT_SOURCE_DIR}/tests"
+                    "-I${PROJECT_SOURCE_DIR}/examples")
+if(NOT FUSE_BOOST_INCLUDE_DIR IN_LIST CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES)
+  list(APPEND fuse_bare_flags -isystem "${FUSE_BOOST_INCLUDE_DIR}")
+endif()
+
 # Every header that examples.cmake lists with fuse_kernel_headers, for the tests that run the examples' code.
 set(fuse_example_kernel_headers
   atmosphere/two_stream_layer.hpp ocean/convection.hpp ocean/seawater.hpp soil/van_genuchten.hpp)

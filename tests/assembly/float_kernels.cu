@@ -1,5 +1,6 @@
 // Float kernels that use every kind of expression, with numbers written as doubles. It is compiled to PTX
 // alone.
+#include <fuse/horizontal.hpp>
 #include <fuse/reduce.hpp>
 #include <vector>
 
@@ -32,4 +33,10 @@ double operators(const FloatGrid& grid) {
       when(integrate_z(x, 0.5) > 1.0, into(y) = from_below3(to_faces(x, set_gradient(0.1)), set_value(2.0))),
       require(x < 1e30, "x is bounded")));
   return std::get<0>(reduce(integral(x), min(y), norm(uh)));
+}
+
+// A short build gives nvcc no other horizontal operators, and so no other code for the borders of ranks.
+void horizontal_operators(const FloatGrid& grid) {
+  const auto x = make_field(grid, centers), rho = make_field(grid, centers);
+  materialize(into(x) = dss(limit_tracer(div_h(grad_h(x), weak), rho, neighbor_bounds(x))));
 }

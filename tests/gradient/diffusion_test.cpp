@@ -1,4 +1,5 @@
 // Gradients of diffuse_z in seeded columns that are full of zero and infinite weights.
+// Not in a short build
 #include <cmath>
 #include <fuse/gradient.hpp>
 #include <random>

@@ -1,5 +1,6 @@
 // Host only
 // The block Jacobian of the atmosphere's implicit tendency, against central differences.
+// Not in a short build
 #include "atmosphere/implicit_tendency.hpp"
 #include "atmosphere/mountain_world.hpp"
 #include "implicit/identities.hpp"

@@ -1,5 +1,6 @@
 // Host only
 // Block matrices of each pattern that the solver tells apart.
+// Not in a short build
 #include "implicit/systems.hpp"
 #include "implicit/variables.hpp"
 #include "support/devices.hpp"

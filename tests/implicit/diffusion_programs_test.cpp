@@ -1,4 +1,5 @@
 // `diffuse_z` among the rest of fuse: on each geometry, for states, under masks, in loops and with views.
+// Not in a short build
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
