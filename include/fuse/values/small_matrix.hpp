@@ -188,18 +188,22 @@ struct LargestInItsRow {
   }
 };
 
+/// As a base class, these are set before the factors that need them.
+template <class T, int Size>
+struct RowScales {
+  SmallMatrix<T, Size, 1> row_scales;
+};
+
 /// The inverse of a block, whose rows may have any sizes.
 template <class T, int Size>
-struct SmallInverse {
-  SmallMatrix<T, Size, 1> row_scales;
-  PivotedFactors<T, Size> scaled;
-
+struct SmallInverse : private RowScales<T, Size>, PivotedFactors<T, Size> {
   FUSE_HD explicit SmallInverse(const SmallMatrix<T, Size>& matrix)
-      : row_scales(row_scales_of(matrix)), scaled(scaled_rows(row_scales, matrix), LargestInItsRow<T>{}) {}
+      : RowScales<T, Size>{row_scales_of(matrix)},
+        PivotedFactors<T, Size>(scaled_rows(this->row_scales, matrix), LargestInItsRow<T>{}) {}
 
   template <int Columns>
   FUSE_HD SmallMatrix<T, Size, Columns> operator*(const SmallMatrix<T, Size, Columns>& x) const {
-    return scaled * scaled_rows(row_scales, x);
+    return PivotedFactors<T, Size>::operator*(scaled_rows(this->row_scales, x));
   }
 };
 
