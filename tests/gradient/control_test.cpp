@@ -1,4 +1,5 @@
 // Both modes through groups of statements, masks, loops, extra axes, views and other grids.
+// Not in a short build
 #include <algorithm>
 
 #include "gradient/functions.hpp"

@@ -1,4 +1,5 @@
 // Both modes through folds, scans, plain loops, implicit diffusion, tables and networks.
+// Not in a short build
 #include "gradient/functions.hpp"
 #include "gradient/gradient_grids.hpp"
 
