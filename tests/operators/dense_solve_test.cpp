@@ -140,17 +140,22 @@ TEST(DenseSolve, TakesRowsAtTheEndsOfTheRange) {
   EXPECT_FLOAT_EQ(z[1], 1e-26F);
 }
 
-TEST(DenseSolve, RefusesNumbersThatAreNotFinite) {
+template <class Solve>
+void check_refuses_what_is_not_finite(const Solve& solve) {
   for (const float bad : {NAN, INFINITY}) {
     for (int place = 0; place < 12; ++place) {
       float matrix[3][3] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}, x[3] = {1, 2, 3};
       (place < 9 ? matrix[place / 3][place % 3] : x[place - 9]) = bad;
-      EXPECT_FALSE(solve_dense(matrix, x, x));
+      EXPECT_FALSE(solve(matrix, x));
       EXPECT_TRUE(std::isnan(x[0]) && std::isnan(x[1]) && std::isnan(x[2]));
     }
     double lone[1][1] = {{bad}}, x[1] = {1};
-    EXPECT_FALSE(solve_dense(lone, x, x));
+    EXPECT_FALSE(solve(lone, x));
   }
+}
+
+TEST(DenseSolve, RefusesNumbersThatAreNotFinite) {
+  check_refuses_what_is_not_finite([](const auto& matrix, auto& x) { return solve_dense(matrix, x, x); });
 }
 
 // The entries are whole numbers times powers of two, so the right side and the margin of dominance are exact.
@@ -197,14 +202,7 @@ TEST(DominantSolve, RefusesPivotsThatOverflow) {
 }
 
 TEST(DominantSolve, RefusesNumbersThatAreNotFinite) {
-  for (const float bad : {NAN, INFINITY}) {
-    for (int place = 0; place < 12; ++place) {
-      float matrix[3][3] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}, x[3] = {1, 2, 3};
-      (place < 9 ? matrix[place / 3][place % 3] : x[place - 9]) = bad;
-      EXPECT_FALSE(solve_dominant(matrix, x, x));
-      EXPECT_TRUE(std::isnan(x[0]) && std::isnan(x[1]) && std::isnan(x[2]));
-    }
-  }
+  check_refuses_what_is_not_finite([](const auto& matrix, auto& x) { return solve_dominant(matrix, x, x); });
 }
 
 }  // namespace
