@@ -22,6 +22,7 @@ endif()
 # Each page's code needs only the header that the page names.
 function(fuse_add_header_test page header)
   set(flags ${fuse_bare_flags})
+  list(REMOVE_ITEM flags "-I${PROJECT_SOURCE_DIR}/tests" "-I${PROJECT_SOURCE_DIR}/examples")
   # With a bare include path, the reader's definitions follow all the names of fuse.hpp.
   if(NOT page STREQUAL reading)
     list(APPEND flags -DFUSE_COMPILED_LIBRARY)
